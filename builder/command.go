@@ -1,0 +1,166 @@
+package builder
+
+import (
+	"errors"
+	"fmt"
+	goversion "go/version"
+	"maps"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/viaduct-build/viaduct/builder/internal/gotool"
+	"github.com/viaduct-build/viaduct/internal/cache"
+	"github.com/viaduct-build/viaduct/internal/disk"
+	"github.com/viaduct-build/viaduct/platforms"
+)
+
+// ownEnv returns the program's own settings, in order.
+func (p Program) ownEnv() []string {
+	var env []string
+	for _, name := range slices.Sorted(maps.Keys(p.Env)) {
+		env = append(env, name+"="+p.Env[name])
+	}
+	return env
+}
+
+// settings returns what we add to the environment. The target comes last, so it wins.
+func (p Program) settings(platform platforms.Platform) []string {
+	cgo := "CGO_ENABLED=0"
+	if p.Cgo {
+		cgo = "CGO_ENABLED=1"
+	}
+	return slices.Concat(p.ownEnv(), platform.GoEnv(), []string{cgo})
+}
+
+func (p Program) verb() []string {
+	if p.Test {
+		return []string{"test", "-c"}
+	}
+	return []string{"build"}
+}
+
+// flags returns all but -ldflags. The program's own come last, so they win.
+func (p Program) flags() []string {
+	flags := []string{"-trimpath", "-buildvcs=false"}
+	if len(p.Tags) > 0 {
+		flags = append(flags, "-tags="+strings.Join(p.Tags, ","))
+	}
+	return append(flags, p.Flags...)
+}
+
+var errUnquotable = errors.New("go cannot pass the linker a value that holds a space and both kinds of quote")
+
+// joinLdflags quotes arguments as the go command splits them. It has no escapes.
+func joinLdflags(args []string) (string, error) {
+	quoted := make([]string, len(args))
+	for i, arg := range args {
+		switch {
+		case arg != "" && !strings.ContainsAny(arg, " \t\r\n") && !strings.ContainsAny(arg[:1], `'"`):
+			quoted[i] = arg
+		case !strings.Contains(arg, "'"):
+			quoted[i] = "'" + arg + "'"
+		case !strings.Contains(arg, `"`):
+			quoted[i] = `"` + arg + `"`
+		default:
+			return "", errUnquotable
+		}
+	}
+	return strings.Join(quoted, " "), nil
+}
+
+// ldflags returns the value of -ldflags. What go cannot quote goes to the linker in a file in dir.
+func ldflags(args []string, goVersion, dir string) (string, error) {
+	joined, err := joinLdflags(args)
+	// The file's syntax is the one that linkers up to Go 1.26 read.
+	if err == nil || goversion.Compare(goversion.Lang(goVersion), "go1.26") > 0 || strings.Contains(strings.Join(args, ""), "\r") {
+		return joined, err
+	}
+	var lines []string
+	// The build ID would hash the file's path, and so vary from machine to machine.
+	for _, arg := range append(slices.Clip(args), "-buildid=") {
+		lines = append(lines, strings.NewReplacer(`\`, `\\`, "\n", `\n`).Replace(arg))
+	}
+	file := filepath.Join(dir, cache.Key(args))
+	if err := disk.Write(file, strings.NewReader(strings.Join(lines, "\n"))); err != nil {
+		return "", err
+	}
+	return joinLdflags([]string{"@" + file})
+}
+
+var majorVersion = regexp.MustCompile(`^v([2-9]|[1-9]\d+)$`)
+
+// outputName is the file that "go build -o DIR/" writes for a package.
+func outputName(importPath string, p platforms.Platform) string {
+	dir, name := path.Split(importPath)
+	if dir != "" && majorVersion.MatchString(name) {
+		name = path.Base(dir)
+	}
+	if p.OS == "windows" {
+		name += ".exe"
+	}
+	return name
+}
+
+// Flags that read no file and start no program that the input key does not cover.
+var (
+	plainFlag   = regexp.MustCompile(`^--?(trimpath|v|x|a|modcacherw|(tags|mod|p|installsuffix)=.*|buildvcs=false|buildmode=(exe|default|pie)|pgo=(auto|off))$`)
+	plainGcflag = regexp.MustCompile(`^([^-=]+=)?-(N|l|l=\d|B|e|C|m|m=\d|dwarf=\w+|dwarflocationlists=\w+|trimpath=.*|spectre=.*)$`)
+	plainLdflag = regexp.MustCompile(`^--?([sw](=\w+)?|(X|buildid|B|H|extldflags|checklinkname|compressdwarf)=(?s:.*)|linkmode=internal)$`)
+)
+
+// untracked returns the first flag whose effect the input key cannot cover, or "".
+func untracked(flags, linker []string) string {
+	for _, flag := range withValues(flags, "tags", "mod", "p", "installsuffix", "buildmode", "pgo", "gcflags", "asmflags", "ldflags") {
+		_, value, _ := strings.Cut(flag, "=")
+		switch gotool.FlagName(flag) {
+		case "gcflags", "asmflags":
+			if slices.ContainsFunc(strings.Fields(value), func(arg string) bool { return !plainGcflag.MatchString(arg) }) {
+				return flag
+			}
+		case "ldflags":
+			if untracked(nil, strings.Fields(value)) != "" {
+				return flag
+			}
+		default:
+			if !plainFlag.MatchString(flag) {
+				return flag
+			}
+		}
+	}
+	for _, flag := range withValues(linker, "X", "buildid", "B", "H", "extldflags", "linkmode") {
+		if !plainLdflag.MatchString(flag) {
+			return flag
+		}
+	}
+	return ""
+}
+
+// withValues rewrites "-name value" as "-name=value", for the named flags.
+func withValues(args []string, names ...string) []string {
+	var joined []string
+	for i := 0; i < len(args); i++ {
+		arg := args[i]
+		if !strings.Contains(arg, "=") && slices.Contains(names, gotool.FlagName(arg)) && i+1 < len(args) {
+			i++
+			arg = fmt.Sprintf("%s=%s", arg, args[i])
+		}
+		joined = append(joined, arg)
+	}
+	return joined
+}
+
+// Variables that change what the compiler emits, though "go env" does not list them.
+var compilerVariables = []string{"GOCOMPILEDEBUG", "GOCLOBBERDEADHASH", "GOSSAHASH", "GO_EXTLINK_ENABLED", "GO_LDSO", "GOWASM", "GODEBUG"}
+
+func compilerSettings(environ []string) []string {
+	values := map[string]string{}
+	for _, setting := range environ {
+		if name, value, _ := strings.Cut(setting, "="); slices.Contains(compilerVariables, name) {
+			values[name] = value
+		}
+	}
+	return Program{Env: values}.ownEnv()
+}

@@ -1,0 +1,194 @@
+package builder
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/viaduct-build/viaduct/builder/internal/gotool"
+	"github.com/viaduct-build/viaduct/internal/cache"
+)
+
+// batch is what one go command builds.
+type batch struct {
+	group *group
+	slot  int
+	units []*unit
+}
+
+// batches splits the units that must be compiled. Two programs with one base
+// name go to separate commands, since "go build -o DIR/" would let one replace
+// the other. A program's slot does not depend on which others are cached.
+func (g *group) batches() []*batch {
+	var batches []*batch
+	taken := map[string]int{}
+	for i, u := range g.units {
+		name := strings.ToLower(u.outputName()) // some file systems ignore case
+		slot := taken[name]
+		if taken[name]++; g.program.Test {
+			slot = i
+		}
+		for len(batches) <= slot {
+			batches = append(batches, &batch{group: g, slot: len(batches)})
+		}
+		if u.status.State == ToBuild {
+			batches[slot].units = append(batches[slot].units, u)
+		}
+	}
+	return slices.DeleteFunc(batches, func(b *batch) bool { return len(b.units) == 0 })
+}
+
+func (u *unit) outputName() string {
+	if u.root == nil {
+		return "program"
+	}
+	return outputName(u.root.ImportPath, u.group.platform)
+}
+
+// compile builds a batch, and holds its folder until every binary is in its layers.
+func (w *Work) compile(ctx context.Context, b *batch) error {
+	ws, err := openWorkspace(ctx, w.builder.cache, cache.Key("workspace", b.group.key, b.slot))
+	if err != nil {
+		return err
+	}
+	defer ws.close()
+	if notify := w.builder.options.Compiling; notify != nil {
+		var targets []int
+		for _, u := range b.units {
+			for _, use := range u.users {
+				targets = append(targets, use.target)
+			}
+		}
+		notify(targets)
+	}
+	if b.group.program.Compile != nil {
+		err = b.compileElsewhere(ctx, ws)
+	} else {
+		err = w.builder.withCPU(ctx, w.builder.options.Jobs, func() error { return b.compileHere(ctx, ws, w.builder.options) })
+	}
+	if err != nil {
+		return w.blame(b, err)
+	}
+
+	steady := b.group.graph != nil && b.group.graph.Unchanged()
+	checks, checkCtx := errgroup.WithContext(ctx)
+	for _, u := range b.units {
+		checks.Go(func() error {
+			err := w.builder.withCPU(checkCtx, 1, func() error { return u.inspect(checkCtx, ws.output(u.outputName())) })
+			if err != nil {
+				return fmt.Errorf("%s: %w", w.describe([]*unit{u}), err)
+			}
+			// After an edit during the build, the binary may hold either text, so no key fits it.
+			if steady && u.parts != nil {
+				u.binary.Key = u.parts.Key()
+			}
+			close(u.ready)
+			return nil
+		})
+	}
+	if err := checks.Wait(); err != nil {
+		return err
+	}
+	for _, u := range b.units {
+		u.layered.Wait()
+		if err := ws.keep(u.outputName(), u.binary.Digest); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (b *batch) compileHere(ctx context.Context, ws *workspace, o Options) error {
+	g, p := b.group, b.group.program
+	tool := g.tool.With("GOTMPDIR=" + ws.temp) // so that a killed go leaves nothing outside the cache
+	output := ws.output("") + string(filepath.Separator)
+	if p.Test {
+		output = ws.output(b.units[0].outputName())
+	}
+	args := slices.Concat(p.verb(), []string{"-o", output}, p.flags())
+	if o.Jobs > 0 {
+		args, tool = append(args, "-p="+strconv.Itoa(o.Jobs)), tool.With("GOMAXPROCS=1")
+	}
+	var packages []string
+	for _, u := range b.units {
+		if !o.NoCache {
+			ws.restore(ctx, u.outputName())
+		}
+		packages = append(packages, u.root.ImportPath)
+		if len(u.program.Ldflags) == 0 {
+			continue
+		}
+		value, err := ldflags(u.program.Ldflags, g.env.GOVERSION, ws.temp)
+		if err != nil {
+			return err
+		}
+		if !p.Test { // a pattern, so that programs with different ldflags still share the command
+			value = u.root.ImportPath + "=" + value
+		}
+		args = append(args, "-ldflags="+value)
+	}
+	_, err := tool.Run(ctx, append(args, packages...)...)
+	return err
+}
+
+func (b *batch) compileElsewhere(ctx context.Context, ws *workspace) error {
+	u := b.units[0]
+	p := u.program
+	c := Command{Env: p.settings(b.group.platform), Verb: p.verb(), Flags: p.flags(), Main: p.Main}
+	if len(p.Ldflags) > 0 {
+		value, err := joinLdflags(p.Ldflags)
+		if err != nil {
+			return err
+		}
+		c.Flags = append(c.Flags, "-ldflags="+value)
+	}
+	return p.Compile(ctx, c, ws.output(u.outputName()))
+}
+
+// CompileError is a go command that failed.
+type CompileError struct {
+	Targets string // the components, and the platform
+	Dir     string // where the paths in Output start
+	Output  string
+}
+
+func (e *CompileError) Error() string {
+	return fmt.Sprintf("compiling %s failed\n  %s", e.Targets, strings.ReplaceAll(e.Output, "\n", "\n  "))
+}
+
+// blame names the components that import a package that the compiler complained of.
+func (w *Work) blame(b *batch, err error) error {
+	var failure *gotool.Error
+	if !errors.As(err, &failure) {
+		return fmt.Errorf("compiling %s: %w", w.describe(b.units), err)
+	}
+	broken := map[string]bool{}
+	for line := range strings.Lines(failure.Output) {
+		if words := strings.Fields(line); len(words) > 1 && words[0] == "#" {
+			broken[words[1]] = true
+		}
+	}
+	for _, p := range b.group.graph.Packages {
+		broken[p.ImportPath] = broken[p.ImportPath] || p.Error != nil
+	}
+	blamed := slices.DeleteFunc(slices.Clone(b.units), func(u *unit) bool {
+		return !broken[u.root.ImportPath] && !slices.ContainsFunc(u.root.Deps, func(dep string) bool { return broken[dep] })
+	})
+	if len(blamed) == 0 {
+		blamed = b.units
+	}
+	output := failure.Output
+	if output == "" {
+		output = failure.Error()
+	}
+	if b.group.program.Cgo && broken["runtime/cgo"] {
+		output += fmt.Sprintf("\ncgo needs a C compiler for %s: name one as CC in this platform's environment", b.group.platform)
+	}
+	return &CompileError{w.describe(blamed), b.group.program.Dir, output}
+}

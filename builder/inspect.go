@@ -1,0 +1,71 @@
+package builder
+
+import (
+	"context"
+	"debug/buildinfo"
+	"debug/elf"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"runtime/debug"
+	"slices"
+	"strings"
+
+	"github.com/viaduct-build/viaduct/platforms"
+)
+
+// inspect checks that the file is code for u's platform, and describes it in u.binary.
+func (u *unit) inspect(ctx context.Context, path string) (err error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return fmt.Errorf("go wrote no program: %w", err)
+	}
+	defer f.Close()
+	head := make([]byte, platforms.HeaderSize)
+	n, err := f.ReadAt(head, 0)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return err
+	}
+	platform := u.group.platform
+	code, ok := platforms.Identify(head[:n])
+	if !ok {
+		return errors.New("go wrote something that is no program; check -buildmode")
+	}
+	if !code.Fits(platform) {
+		return fmt.Errorf("go wrote a program for %s", code)
+	}
+	bin := Binary{Loader: code.Loader, Open: opener(path), Warnings: u.checkVariables()}
+	if code.Format != "wasm" { // the one format whose build info cannot be read
+		if bin.BuildInfo, err = buildinfo.Read(f); err != nil {
+			return err
+		}
+		if err := checkSettings(bin.BuildInfo, platform); err != nil {
+			return err
+		}
+	}
+	if code.Loader != "" {
+		dynamic, err := elf.NewFile(f)
+		if err != nil {
+			return err
+		}
+		if bin.Libraries, err = dynamic.ImportedLibraries(); err != nil {
+			return err
+		}
+	}
+	bin.Digest, bin.Size, err = hashOf(ctx, bin.Open)
+	u.binary = bin
+	return err
+}
+
+// checkSettings covers what a header does not tell: the variant, and often the system.
+func checkSettings(info *debug.BuildInfo, p platforms.Platform) error {
+	for _, wanted := range p.GoEnv() {
+		name, value, _ := strings.Cut(wanted, "=")
+		i := slices.IndexFunc(info.Settings, func(s debug.BuildSetting) bool { return s.Key == name })
+		if i >= 0 && info.Settings[i].Value != value {
+			return fmt.Errorf("go built it with %s=%s, not %s", name, info.Settings[i].Value, value)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,131 @@
+// Package gotool runs the go command.
+package gotool
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os/exec"
+	"slices"
+	"strings"
+
+	"github.com/viaduct-build/viaduct/internal/process"
+)
+
+// Tool is the go command in one folder and environment.
+type Tool struct {
+	Dir     string
+	Environ []string
+}
+
+// With returns t with more NAME=value settings, which win over those it has.
+func (t Tool) With(settings ...string) Tool {
+	t.Environ = slices.Concat(t.Environ, settings)
+	return t
+}
+
+// Error is a go command that failed.
+type Error struct {
+	Verb   string
+	Output string
+	Err    error
+}
+
+func (e *Error) Error() string {
+	return strings.TrimSpace(fmt.Sprintf("go %s: %v\n%s", e.Verb, e.Err, e.Output))
+}
+func (e *Error) Unwrap() error { return e.Err }
+
+// Run returns the command's standard output.
+func (t Tool) Run(ctx context.Context, args ...string) ([]byte, error) {
+	var stdout, stderr bytes.Buffer
+	cmd := process.Command(ctx, "go", args...)
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = t.Dir, t.Environ, &stdout, &stderr
+	switch err := cmd.Run(); {
+	case ctx.Err() != nil:
+		return nil, ctx.Err()
+	case errors.Is(err, exec.ErrNotFound):
+		return nil, errors.New(`"go" is not on the PATH; install Go from https://go.dev/dl`)
+	case err != nil:
+		return nil, &Error{args[0], strings.TrimSpace(stderr.String()), err}
+	}
+	return stdout.Bytes(), nil
+}
+
+// Env is the go command's effective configuration: the shell, "go env -w" and defaults together.
+type Env struct {
+	GOVERSION, GOFLAGS, GOEXPERIMENT, GOFIPS140, GO111MODULE string // these change binaries
+	GOROOT, GOTOOLDIR, GOMOD, GOWORK, GOMODCACHE, GOPATH     string // these say where things are
+}
+
+// Env asks for the effective configuration.
+func (t Tool) Env(ctx context.Context) (env Env, err error) {
+	// By name, because the full list runs the C compiler.
+	out, err := t.Run(ctx, "env", "-json", "GOVERSION", "GOFLAGS", "GOEXPERIMENT", "GOFIPS140", "GO111MODULE",
+		"GOROOT", "GOTOOLDIR", "GOMOD", "GOWORK", "GOMODCACHE", "GOPATH")
+	if err != nil {
+		return env, err
+	}
+	err = json.Unmarshal(out, &env)
+	// Flags that we override, or that change no binary, must not tell two machines apart.
+	env.GOFLAGS = strings.Join(slices.DeleteFunc(strings.Fields(env.GOFLAGS), func(flag string) bool {
+		return slices.Contains([]string{"buildvcs", "trimpath", "p", "v", "x", "modcacherw"}, FlagName(flag))
+	}), " ")
+	if env.GOFIPS140 == "off" {
+		env.GOFIPS140 = ""
+	}
+	return env, err
+}
+
+// FlagName returns "tags" for -tags, --tags and -tags=x, and "" for what is no flag.
+func FlagName(arg string) string {
+	if !strings.HasPrefix(arg, "-") {
+		return ""
+	}
+	name, _, _ := strings.Cut(strings.TrimLeft(arg, "-"), "=")
+	return name
+}
+
+// Package is what "go list" says of a package.
+type Package struct {
+	ImportPath, Name, Dir, DefaultGODEBUG string
+	Standard                              bool
+	Module                                *Module
+	Error                                 *struct{ Err string }
+
+	Match, Deps, EmbedPatterns                               []string
+	GoFiles, CgoFiles, SFiles, HFiles, SysoFiles, EmbedFiles []string
+	InvalidGoFiles, TestGoFiles, XTestGoFiles                []string
+}
+
+// Module is what "go list" says of a package's module.
+type Module struct {
+	Path, Version, Sum, GoVersion, Dir string
+	Replace                            *Module
+}
+
+const packageFields = "ImportPath,Name,Dir,DefaultGODEBUG,Standard,Module,Error,Match,Deps,EmbedPatterns," +
+	"GoFiles,CgoFiles,SFiles,HFiles,SysoFiles,EmbedFiles,InvalidGoFiles,TestGoFiles,XTestGoFiles"
+
+// List returns the packages that patterns name, and all that they import.
+func (t Tool) List(ctx context.Context, flags, patterns []string) ([]Package, error) {
+	// A profile would only make the list repeat each package for each program.
+	args := slices.Concat([]string{"list", "-e", "-deps", "-json=" + packageFields}, flags, []string{"-pgo=off", "-buildvcs=false", "--"}, patterns)
+	out, err := t.Run(ctx, args...)
+	if err != nil {
+		return nil, err
+	}
+	var packages []Package
+	for dec := json.NewDecoder(bytes.NewReader(out)); ; {
+		var p Package
+		if err := dec.Decode(&p); errors.Is(err, io.EOF) {
+			return packages, nil
+		} else if err != nil {
+			return nil, fmt.Errorf("reading the output of go list: %w", err)
+		}
+		packages = append(packages, p)
+	}
+}

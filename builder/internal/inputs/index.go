@@ -1,0 +1,189 @@
+// Package inputs works out a key for all that goes into a binary, so that an
+// unchanged one needs no compiler.
+//
+// Keys come from content alone. Two things make them cheap. The Index, like
+// git's, rereads a file only when its stat data changes. And a Graph stays
+// valid, with no "go list", until a file's imports, constraints or embed lines
+// change, or a file comes or goes.
+package inputs
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"go/parser"
+	"go/token"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"sync"
+	"time"
+
+	"github.com/viaduct-build/viaduct/internal/cache"
+)
+
+// A file changed this recently may change again and keep its stamp: some file
+// systems keep time in steps of two seconds.
+const clockStep = 2 * time.Second
+
+type stamp struct {
+	Exists, Dir       bool
+	Size              int64
+	Inode             uint64
+	Modified, Changed int64
+}
+
+type hash = [sha256.Size]byte
+
+// file is what we know of a path.
+type file struct {
+	Stamp   stamp
+	Content hash
+	Shape   hash     // of the part that decides what "go list" says
+	Names   []string // of a folder, each with a "/" for a folder or an "@" for a symlink
+	Unread  bool     // reading it failed
+	Reaches bool     // it includes a file from another folder
+}
+
+// Index gives one view of each file for the length of a run.
+type Index struct {
+	cache      *cache.Cache
+	key        string
+	settled    int64 // stamps older than this can be trusted
+	remembered map[string]*file
+	seen       sync.Map // *sighting by path
+}
+
+type sighting struct {
+	once sync.Once
+	file *file
+}
+
+// OpenIndex loads what earlier runs for the project learnt, unless fresh is set.
+func OpenIndex(c *cache.Cache, project string, fresh bool) *Index {
+	x := &Index{cache: c, key: cache.Key("index", format, project), settled: time.Now().Add(-clockStep).UnixNano()}
+	if !fresh {
+		x.remembered, _ = cache.Load[map[string]*file](c, x.key)
+	}
+	return x
+}
+
+// Save keeps what this run learnt. No lookup may be under way.
+func (x *Index) Save() error {
+	files, learnt := map[string]*file{}, false
+	for path, s := range x.seen.Range {
+		if f := s.(*sighting).file; x.trusts(f) {
+			files[path.(string)] = f
+			learnt = learnt || x.remembered[path.(string)] != f
+		}
+	}
+	if !learnt {
+		return nil
+	}
+	// Files of other platforms and components stay, until they far outnumber the rest.
+	if len(x.remembered) < 2*len(files)+20_000 && x.remembered != nil {
+		all := maps.Clone(x.remembered)
+		maps.Copy(all, files)
+		files = all
+	}
+	return cache.Save(x.cache, x.key, files)
+}
+
+func (x *Index) trusts(f *file) bool { return f.Stamp.Changed < x.settled && !f.Unread }
+
+func (x *Index) look(path string) *file {
+	entry, ok := x.seen.Load(path)
+	if !ok {
+		entry, _ = x.seen.LoadOrStore(path, &sighting{})
+	}
+	s := entry.(*sighting)
+	s.once.Do(func() {
+		now := stampOf(path)
+		if s.file = x.remembered[path]; s.file == nil || s.file.Stamp != now {
+			s.file = read(path, now)
+		}
+	})
+	return s.file
+}
+
+// unchanged reports whether path has stayed as this run first saw it, all along.
+func (x *Index) unchanged(path string) bool {
+	f := x.look(path)
+	if stampOf(path) != f.Stamp {
+		return false
+	}
+	return x.trusts(f) || read(path, f.Stamp).Content == f.Content
+}
+
+var foreignInclude = regexp.MustCompile(`(?m)^\s*#\s*include\s*"[^"]*[/\\]`)
+
+func read(path string, s stamp) *file {
+	f := &file{Stamp: s}
+	var err error
+	switch ext := filepath.Ext(path); {
+	case !s.Exists:
+	case s.Dir:
+		err = f.readDir(path)
+	case (ext == ".go" || ext == ".s" || ext == ".h") && s.Size < 16<<20:
+		var data []byte
+		data, err = os.ReadFile(path)
+		f.Content = sha256.Sum256(data)
+		if ext == ".go" {
+			f.Shape = goShape(data)
+		} else {
+			f.Shape, f.Reaches = f.Content, foreignInclude.Match(data)
+		}
+	default:
+		f.Content, err = hashFile(path)
+		f.Shape = f.Content
+	}
+	f.Unread = err != nil
+	return f
+}
+
+func (f *file) readDir(path string) error {
+	entries, err := os.ReadDir(path)
+	sum := sha256.New()
+	for _, e := range entries {
+		name := e.Name()
+		if e.IsDir() {
+			name += "/"
+		} else if !e.Type().IsRegular() {
+			name += "@"
+		}
+		f.Names = append(f.Names, name)
+		sum.Write([]byte(name + "\x00"))
+	}
+	f.Content = hash(sum.Sum(nil))
+	return err
+}
+
+func hashFile(path string) (hash, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return hash{}, err
+	}
+	defer f.Close()
+	sum := sha256.New()
+	_, err = io.Copy(sum, f)
+	return hash(sum.Sum(nil)), err
+}
+
+// goShape hashes a file's constraints, directives, package clause, imports and embed lines.
+func goShape(src []byte) hash {
+	parsed, err := parser.ParseFile(token.NewFileSet(), "", src, parser.ImportsOnly|parser.SkipObjectResolution)
+	if err != nil {
+		return sha256.Sum256(src)
+	}
+	end := parsed.Name.End()
+	if n := len(parsed.Decls); n > 0 {
+		end = parsed.Decls[n-1].End()
+	}
+	header, body := src[:end-parsed.FileStart], src[end-parsed.FileStart:]
+	if bytes.Contains(body, []byte("//go:embed")) {
+		// Whether such a line counts depends on the comments and strings around it.
+		return sha256.Sum256(src)
+	}
+	return sha256.Sum256(header)
+}

@@ -1,0 +1,103 @@
+package inputs
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/viaduct-build/viaduct/builder/internal/gotool"
+	"github.com/viaduct-build/viaduct/internal/cache"
+)
+
+// Parts are a binary's inputs: a hash for each thing that a user would name as
+// the cause of a rebuild. No path of the checkout is in them.
+type Parts map[string]string
+
+// Key returns the input key.
+func (p Parts) Key() string { return cache.Key("binary", format, p) }
+
+// Changed says what differs from an earlier build's inputs, or returns "".
+func (p Parts) Changed(before Parts) string {
+	var names []string
+	for _, name := range slices.Sorted(maps.Keys(p)) {
+		if p[name] != before[name] {
+			names = append(names, name)
+		}
+	}
+	// Another toolchain changes the standard library too, and is the better answer.
+	slices.SortStableFunc(names, func(a, b string) int {
+		return strings.Count(a, "package ") - strings.Count(b, "package ")
+	})
+	switch len(names) {
+	case 0:
+		return ""
+	case 1:
+		return names[0] + " changed"
+	}
+	return fmt.Sprintf("%s and %d more changed", names[0], len(names)-1)
+}
+
+// Toolchain hashes the tools themselves, since vendors patch Go without renaming it.
+func (x *Index) Toolchain(env gotool.Env) string {
+	var contents []hash
+	for _, dir := range []string{env.GOTOOLDIR, filepath.Join(env.GOROOT, "pkg", "include")} {
+		for _, name := range x.look(dir).Names {
+			name = strings.TrimSuffix(name, "@")
+			if tool := strings.TrimSuffix(name, ".exe"); tool == "compile" || tool == "link" || tool == "asm" || filepath.Ext(name) == ".h" {
+				contents = append(contents, x.look(filepath.Join(dir, name)).Content)
+			}
+		}
+	}
+	return cache.Key(env.GOVERSION, contents)
+}
+
+// Sources returns the parts that root's packages contribute, or else the
+// reason why they cannot all be known.
+func (g *Graph) Sources(root *gotool.Package) (parts Parts, unknown string) {
+	if !g.sound {
+		return nil, "its sources are changing, or do not load"
+	}
+	parts = Parts{}
+	for _, importPath := range append([]string{root.ImportPath}, root.Deps...) {
+		p := g.byPath[importPath]
+		if p == nil || len(p.CgoFiles) > 0 {
+			return nil, "it uses cgo"
+		}
+		digest, opaque := g.digest(p)
+		if opaque != "" {
+			return nil, fmt.Sprintf("%s in %s reads files that cannot be tracked", opaque, importPath)
+		}
+		parts["package "+importPath] = digest
+	}
+	return parts, ""
+}
+
+func (g *Graph) digest(p *gotool.Package) (digest, opaque string) {
+	if known, ok := g.digests[p]; ok {
+		return known, ""
+	}
+	sum := sha256.New()
+	fmt.Fprintf(sum, "%q %q\n", p.Name, p.DefaultGODEBUG)
+	for m := p.Module; m != nil; m = m.Replace { // as they go into the build info
+		fmt.Fprintf(sum, "%q %q %q %q\n", m.Path, m.Version, m.Sum, m.GoVersion)
+	}
+	names := slices.Concat(p.GoFiles, p.SFiles, p.SysoFiles, p.EmbedFiles)
+	if p.Name == "main" {
+		names = append(names, profileName)
+	}
+	names = append(names, g.survey.index.includable(p)...)
+	for _, name := range names {
+		f := g.survey.index.look(filepath.Join(p.Dir, name))
+		if f.Unread || f.Reaches && !p.Standard {
+			return "", name
+		}
+		sum.Write([]byte(name + "\x00"))
+		sum.Write(f.Content[:])
+	}
+	g.digests[p] = hex.EncodeToString(sum.Sum(nil))
+	return g.digests[p], ""
+}

@@ -1,0 +1,106 @@
+package inputs
+
+import (
+	"crypto/sha256"
+	stdhash "hash"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/viaduct-build/viaduct/builder/internal/gotool"
+)
+
+// survey is one pass over every file and folder that a listing depends on.
+type survey struct {
+	index  *Index
+	paths  []string
+	recent bool // some stamp is too new to trust
+	shape  hash
+	sum    stdhash.Hash
+}
+
+// All that go/build takes for a source file. It reads each one's constraints.
+var sourceExtensions = strings.Fields(".go .s .S .sx .c .cc .cpp .cxx .m .h .hh .hpp .hxx .f .F .for .f90 .swig .swigcxx .syso")
+
+const profileName = "default.pgo"
+
+func (x *Index) survey(l listing) *survey {
+	s := &survey{index: x, sum: sha256.New()}
+	for _, name := range l.Watched {
+		s.note(name, s.visit(name).Content)
+	}
+	for _, p := range l.Packages {
+		if p.Dir == "" {
+			continue
+		}
+		for _, entry := range s.visit(p.Dir).Names {
+			if name := strings.TrimSuffix(entry, "@"); isSource(name) {
+				s.note(name, s.visit(p.Dir+string(filepath.Separator)+name).Shape)
+			}
+		}
+		for _, pattern := range p.EmbedPatterns {
+			s.embedded(p.Dir, strings.Split(strings.TrimPrefix(pattern, "all:"), "/"))
+		}
+		for _, name := range slices.Concat(p.EmbedFiles, x.includable(&p)) {
+			s.visit(filepath.Join(p.Dir, name))
+		}
+		s.note(p.Dir, hash{})
+	}
+	s.shape = hash(s.sum.Sum(nil))
+	return s
+}
+
+func isSource(name string) bool {
+	return name == profileName || slices.Contains(sourceExtensions, filepath.Ext(name)) && !strings.HasSuffix(name, "_test.go")
+}
+
+// includable returns the files that p's assembly could include: any beside it,
+// whatever their constraints. The standard library includes headers alone.
+func (x *Index) includable(p *gotool.Package) (names []string) {
+	if len(p.SFiles) == 0 {
+		return nil
+	}
+	for _, entry := range x.look(p.Dir).Names {
+		name := strings.TrimSuffix(entry, "@")
+		if ext := filepath.Ext(name); ext == ".h" || !p.Standard && ext != ".go" && !strings.HasSuffix(name, "/") {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func (s *survey) visit(name string) *file {
+	f := s.index.look(name)
+	s.paths = append(s.paths, name)
+	s.recent = s.recent || f.Stamp.Changed >= s.index.settled
+	return f
+}
+
+func (s *survey) note(name string, h hash) {
+	s.sum.Write([]byte(name + "\x00"))
+	s.sum.Write(h[:])
+}
+
+// embedded notes the names that an embed pattern matches, and all below them.
+func (s *survey) embedded(dir string, pattern []string) {
+	for _, entry := range s.visit(dir).Names {
+		rest := pattern
+		if len(pattern) > 0 {
+			// A real name may end in "@" too.
+			exact, _ := path.Match(pattern[0], entry)
+			if trimmed, _ := path.Match(pattern[0], strings.TrimRight(entry, "/@")); !exact && !trimmed {
+				continue
+			}
+			rest = pattern[1:]
+		}
+		s.note(dir+"/"+entry, hash{})
+		if strings.HasSuffix(entry, "/") || len(rest) > 0 {
+			s.embedded(filepath.Join(dir, strings.TrimRight(entry, "/@")), rest)
+		}
+	}
+}
+
+func (s *survey) unchanged() bool {
+	return !slices.ContainsFunc(s.paths, func(name string) bool { return !s.index.unchanged(name) })
+}

@@ -1,0 +1,129 @@
+package builder
+
+import (
+	"archive/tar"
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"runtime/debug"
+
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/viaduct-build/viaduct/builder/internal/inputs"
+	"github.com/viaduct-build/viaduct/internal/cache"
+	"github.com/viaduct-build/viaduct/internal/disk"
+)
+
+// binaryNote is a Binary as the cache keeps it. Its bytes are in the layer.
+type binaryNote struct {
+	Digest    v1.Hash
+	Size      int64
+	Loader    string
+	Libraries []string
+	BuildInfo *debug.BuildInfo
+	Warnings  []string
+	LayerKey  string
+}
+
+// Look-ups mostly wait for the disk or for a registry.
+const lookups = 16
+
+// lookUp finds the binaries that need no compiler.
+func (w *Work) lookUp(ctx context.Context) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(lookups)
+	for _, g := range w.groups {
+		for _, u := range g.units {
+			if u.parts != nil {
+				group.Go(func() error { return w.builder.lookUp(ctx, u) })
+			}
+		}
+	}
+	return group.Wait()
+}
+
+func (b *Builder) lookUp(ctx context.Context, u *unit) (err error) {
+	key, found := u.parts.Key(), false
+	_ = b.withCPU(ctx, 1, func() error {
+		u.binary, found = b.cachedBinary(key)
+		return nil
+	})
+	if found {
+		u.status = Status{Cached, "its inputs are unchanged"}
+		return nil
+	}
+	if b.options.Reuse != nil {
+		if u.binary, found, err = b.options.Reuse(ctx, key); err != nil {
+			return err
+		}
+	}
+	switch last, known := cache.Load[inputs.Parts](b.cache, u.historyKey()); {
+	case found:
+		u.binary.Key, u.status = key, Status{Reused, "an earlier release has the same inputs"}
+		if u.binary.Open == nil {
+			u.binary.Open = extractor(u.binary.Layer, u.binary.Digest)
+		}
+	case b.options.NoCache:
+		u.status.Reason = "the cache is off"
+	case known:
+		u.status.Reason = cmp.Or(u.parts.Changed(last), "its cache entry is gone or damaged")
+	default:
+		u.status.Reason = "it has not been built here before"
+	}
+	return ctx.Err()
+}
+
+// historyKey names the note of a program's last inputs, which only explains rebuilds.
+func (u *unit) historyKey() string {
+	return cache.Key("history", u.program.Dir, u.program.Main, u.program.Path, u.group.platform)
+}
+
+func (b *Builder) cachedBinary(key string) (Binary, bool) {
+	note, ok := cache.Load[binaryNote](b.cache, key)
+	if !ok {
+		return Binary{}, false
+	}
+	layer, ok := b.cachedLayer(note.LayerKey)
+	if !ok {
+		return Binary{}, false
+	}
+	return Binary{
+		Key: key, Digest: note.Digest, Size: note.Size, Loader: note.Loader, Libraries: note.Libraries,
+		BuildInfo: note.BuildInfo, Warnings: note.Warnings,
+		Layer: layer, LayerKey: note.LayerKey, Open: extractor(layer, note.Digest),
+	}, true
+}
+
+// remember keeps a binary that was compiled here. One that was reused stays
+// out, or a run without Reuse would come to trust it.
+func (b *Builder) remember(u *unit, bin Binary) error {
+	if bin.Key == "" || u.status.State != ToBuild {
+		return nil
+	}
+	note := binaryNote{bin.Digest, bin.Size, bin.Loader, bin.Libraries, bin.BuildInfo, bin.Warnings, bin.LayerKey}
+	return errors.Join(cache.Save(b.cache, bin.Key, note), cache.Save(b.cache, u.historyKey(), u.parts))
+}
+
+// extractor reads a binary back out of its layer, where it is the only file.
+func extractor(layer v1.Layer, digest v1.Hash) func() (io.ReadCloser, error) {
+	return func() (io.ReadCloser, error) {
+		stream, err := layer.Uncompressed()
+		if err != nil {
+			return nil, err
+		}
+		for archive := tar.NewReader(stream); ; {
+			h, err := archive.Next()
+			if err != nil {
+				return nil, errors.Join(errors.New("the layer does not hold the binary"), err, stream.Close())
+			}
+			if h.Typeflag == tar.TypeReg {
+				return disk.Checked(struct {
+					io.Reader
+					io.Closer
+				}{archive, stream}, digest.Hex), nil
+			}
+		}
+	}
+}

@@ -1,0 +1,247 @@
+package builder
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/viaduct-build/viaduct/builder/internal/gotool"
+	"github.com/viaduct-build/viaduct/builder/internal/inputs"
+	"github.com/viaduct-build/viaduct/internal/cache"
+	"github.com/viaduct-build/viaduct/platforms"
+)
+
+// Work is a set of targets, checked and ready to run once.
+type Work struct {
+	builder *Builder
+	targets []Target
+	units   [][]*unit // for each program of each target
+	groups  []*group
+}
+
+// group is the programs that one go command can build: all settings but ldflags are equal.
+type group struct {
+	key      string
+	platform platforms.Platform
+	program  Program // any one of them
+	tool     gotool.Tool
+	env      gotool.Env
+	graph    *inputs.Graph
+	units    []*unit
+}
+
+// unit is one binary. Targets that want the same one, as two Windows versions do, share it.
+type unit struct {
+	group   *group
+	program Program
+	users   []use
+	root    *gotool.Package
+	parts   inputs.Parts // nil where the inputs cannot all be known
+	status  Status
+
+	ready   chan struct{} // closed when binary is set
+	binary  Binary
+	layered sync.WaitGroup // its users, until they have no more need of the linker's file
+}
+
+type use struct{ target, program int }
+
+// State says where a binary will come from.
+type State string
+
+// The states.
+const (
+	Cached  State = "cached"
+	Reused  State = "reused"
+	ToBuild State = "build"
+)
+
+// Status is a binary's State, and the reason for it.
+type Status struct {
+	State  State
+	Reason string
+}
+
+// PackageError is a Program that names no package that can be built as asked.
+type PackageError struct {
+	Target, Program int // indexes
+	Problem         string
+}
+
+func (e *PackageError) Error() string { return e.Problem }
+
+// Prepare compiles nothing. If programs name bad packages, its error joins a
+// [*PackageError] for each.
+func (b *Builder) Prepare(ctx context.Context, targets []Target) (*Work, error) {
+	w := &Work{builder: b, targets: targets, units: make([][]*unit, len(targets))}
+	w.sortIntoGroups()
+	if len(w.groups) == 0 {
+		return w, nil
+	}
+	project := slices.MinFunc(w.groups, func(a, b *group) int { return cmp.Compare(a.program.Dir, b.program.Dir) })
+	index := inputs.OpenIndex(b.cache, project.program.Dir, b.options.NoCache)
+
+	envs := map[string]func() (gotool.Env, error){}
+	loading, loadCtx := errgroup.WithContext(ctx)
+	loading.SetLimit(b.jobs())
+	for _, g := range w.groups {
+		if g.program.Compile != nil {
+			continue
+		}
+		key := cache.Key(g.program.Dir, g.program.Env)
+		if envs[key] == nil {
+			envs[key] = sync.OnceValues(func() (gotool.Env, error) { return g.tool.Env(loadCtx) })
+		}
+		env := envs[key]
+		loading.Go(func() (err error) {
+			if g.env, err = env(); err == nil {
+				err = g.load(loadCtx, index, b.options.NoCache)
+			}
+			if err != nil {
+				return fmt.Errorf("%s: %w", w.describe(g.units), err)
+			}
+			return nil
+		})
+	}
+	if err := errors.Join(loading.Wait(), index.Save()); err != nil {
+		return nil, err
+	}
+	if err := w.checkPackages(); err != nil {
+		return nil, err
+	}
+	return w, w.lookUp(ctx)
+}
+
+// Status says where one program of one target will come from.
+func (w *Work) Status(target, program int) Status { return w.units[target][program].status }
+
+func (w *Work) sortIntoGroups() {
+	groups, units := map[string]*group{}, map[string]*unit{}
+	for t, target := range w.targets {
+		platform := target.Platform
+		platform.OSVersion = ""
+		for i, p := range target.Programs {
+			key := cache.Key(p.Dir, p.settings(platform), p.verb(), p.flags())
+			if p.Compile != nil { // two functions cannot be compared, but one component has one builder
+				key = cache.Key(key, target.Name, i)
+			}
+			g := groups[key]
+			if g == nil {
+				tool := gotool.Tool{Dir: p.Dir, Environ: w.builder.options.Environ}.With(p.settings(platform)...)
+				g = &group{key: key, platform: platform, program: p, tool: tool}
+				groups[key], w.groups = g, append(w.groups, g)
+			}
+			key = cache.Key(key, p.Main, p.Ldflags)
+			u := units[key]
+			if u == nil {
+				u = &unit{group: g, program: p, ready: make(chan struct{}), status: Status{ToBuild, "it is compiled elsewhere"}}
+				units[key], g.units = u, append(g.units, u)
+			}
+			u.users = append(u.users, use{t, i})
+			w.units[t] = append(w.units[t], u)
+		}
+	}
+}
+
+func (g *group) load(ctx context.Context, index *inputs.Index, fresh bool) (err error) {
+	p := g.program
+	query := inputs.Query{
+		Tool: g.tool, Env: g.env, Flags: p.flags(), Fresh: fresh,
+		Settings: append(p.settings(g.platform), compilerSettings(g.tool.Environ)...),
+	}
+	for _, u := range g.units {
+		query.Mains = append(query.Mains, u.program.Main)
+	}
+	slices.Sort(query.Mains)
+	query.Mains = slices.Compact(query.Mains)
+	flags := append(strings.Fields(g.env.GOFLAGS), p.Flags...)
+	// Such a flag may change what the list says too, as -overlay and -modfile do.
+	query.Fresh = fresh || untracked(flags, nil) != ""
+	if g.graph, err = index.Graph(ctx, query); err != nil {
+		return err
+	}
+	toolchain := index.Toolchain(g.env)
+	for _, u := range g.units {
+		if u.root = g.graph.Root(u.program.Main); u.root == nil {
+			continue
+		}
+		switch flag := untracked(flags, u.program.Ldflags); {
+		case p.Cgo:
+			u.status.Reason = "it uses cgo"
+		case p.Test:
+			u.status.Reason = "it is a test"
+		case flag != "":
+			u.status.Reason = fmt.Sprintf("the effect of -%s cannot be tracked", cmp.Or(gotool.FlagName(flag), "ldflags"))
+		default:
+			u.parts, u.status.Reason = g.graph.Sources(u.root)
+		}
+		if u.parts == nil {
+			u.status.Reason = "go build decides: " + u.status.Reason
+			continue
+		}
+		u.parts["the toolchain"] = toolchain
+		u.parts["the Go environment"] = cache.Key(g.env.GOFLAGS, g.env.GOEXPERIMENT, g.env.GOFIPS140, g.env.GO111MODULE, query.Settings)
+		u.parts["the flags"] = cache.Key(u.root.ImportPath, p.flags())
+		u.parts["ldflags"] = cache.Key(append([]string{}, u.program.Ldflags...))
+	}
+	return nil
+}
+
+func (w *Work) checkPackages() error {
+	var problems []error
+	for t, units := range w.units {
+		for i, u := range units {
+			if problem := u.packageProblem(); problem != "" {
+				problems = append(problems, &PackageError{t, i, problem})
+			}
+		}
+	}
+	return errors.Join(problems...)
+}
+
+// packageProblem leaves errors inside a package to the compiler, which words them best.
+func (u *unit) packageProblem() string {
+	root, p := u.root, u.program
+	switch {
+	case p.Compile != nil:
+		return ""
+	case root == nil:
+		return fmt.Sprintf("%s names no package", p.Main)
+	case p.Test && len(root.TestGoFiles)+len(root.XTestGoFiles) > 0:
+		return ""
+	case root.Error != nil && len(root.GoFiles)+len(root.CgoFiles)+len(root.InvalidGoFiles) == 0:
+		problem := fmt.Sprintf("%s cannot be built for %s: %s", p.Main, u.group.platform, root.Error.Err)
+		if strings.Contains(root.Error.Err, "build constraints") && !p.Cgo {
+			problem += "\n  check the platforms and build tags; a package that imports \"C\" needs cgo"
+		}
+		return problem
+	case p.Test:
+		return fmt.Sprintf("%s has no tests for %s", p.Main, u.group.platform)
+	case root.Name != "main" && root.Error == nil:
+		return fmt.Sprintf("%s is package %s, not package main", p.Main, root.Name)
+	}
+	return ""
+}
+
+// describe names the targets that want the units.
+func (w *Work) describe(units []*unit) string {
+	const most = 5
+	var names []string
+	for _, u := range units {
+		for _, use := range u.users {
+			if name := w.targets[use.target].Name; !slices.Contains(names, name) {
+				names = append(names, name)
+			}
+		}
+	}
+	if len(names) > most {
+		names = append(names[:most], fmt.Sprintf("and %d more", len(names)-most))
+	}
+	return strings.Join(names, ", ") + " for " + units[0].group.platform.String()
+}

@@ -1,0 +1,144 @@
+package builder
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
+
+	"github.com/viaduct-build/viaduct/manifest"
+	"github.com/viaduct-build/viaduct/platforms"
+)
+
+// Run builds the targets, and calls deliver for each, concurrently, while
+// others still compile. The first error stops all work.
+func (w *Work) Run(ctx context.Context, deliver func(ctx context.Context, target int, r Result) error) error {
+	run, ctx := errgroup.WithContext(ctx)
+	queues := map[platforms.Platform][]*batch{}
+	for _, g := range w.groups {
+		for _, u := range g.units {
+			if u.layered.Add(len(u.users)); u.status.State != ToBuild {
+				close(u.ready)
+			}
+		}
+		if g.program.Compile != nil {
+			run.Go(func() error { return w.compile(ctx, &batch{group: g, units: g.units}) })
+			continue
+		}
+		queues[g.platform] = append(queues[g.platform], g.batches()...)
+	}
+	// One go command leaves cores idle while it loads and links, so a second
+	// fills them. Under a limit on jobs, each has them all in turn.
+	lanes := semaphore.NewWeighted(lanesFor(w.builder.options.Jobs))
+	for _, queue := range queues {
+		// A platform's batches run in order, so that each finds the packages of the last compiled.
+		run.Go(func() error {
+			for _, batch := range queue {
+				if err := lanes.Acquire(ctx, 1); err != nil {
+					return err
+				}
+				if err := w.compile(ctx, batch); err != nil {
+					return err // with the lane held, so that nothing more starts
+				}
+				lanes.Release(1)
+			}
+			return nil
+		})
+	}
+	for i, target := range w.targets {
+		run.Go(func() error {
+			result, err := w.assemble(ctx, i)
+			if err != nil {
+				return fmt.Errorf("%s for %s: %w", target.Name, target.Platform, err)
+			}
+			return deliver(ctx, i, result)
+		})
+	}
+	return run.Wait()
+}
+
+func lanesFor(jobs int) int64 {
+	if jobs > 0 {
+		return 1
+	}
+	return 3
+}
+
+// assemble layers a target's programs as they come, and makes its image.
+func (w *Work) assemble(ctx context.Context, t int) (Result, error) {
+	target := w.targets[t]
+	image, entries, err := place(ctx, target)
+	if err != nil {
+		for _, u := range w.units[t] {
+			u.layered.Done()
+		}
+		return Result{}, err
+	}
+	result := Result{Binaries: make([]Binary, len(target.Programs))}
+	layers := make([]v1.Layer, len(entries))
+	group, ctx := errgroup.WithContext(ctx)
+	if len(entries[0]) > 0 {
+		group.Go(func() (err error) {
+			layers[0], err = w.builder.filesLayer(ctx, target.Platform.OS, entries[0])
+			return err
+		})
+	}
+	for i, u := range w.units[t] {
+		group.Go(func() (err error) {
+			defer u.layered.Done()
+			result.Binaries[i], err = w.builder.layerBinary(ctx, u, entries[i+1])
+			layers[i+1] = result.Binaries[i].Layer
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil || target.Image == nil {
+		return result, err
+	}
+	layers = slices.DeleteFunc(layers, func(l v1.Layer) bool { return l == nil })
+	result.Image, err = manifest.Image(image.Base, target.Platform, image.Config, layers...)
+	return result, err
+}
+
+// place returns the entries of the extra files' layer, which changes least, and then of each program's.
+func place(ctx context.Context, target Target) (image Image, entries [][]manifest.File, err error) {
+	if target.Image != nil {
+		if image, err = target.Image(ctx); err != nil {
+			return image, nil, err
+		}
+	}
+	groups := [][]manifest.File{image.Files}
+	for _, p := range target.Programs {
+		if !strings.HasPrefix(p.Path, "/") {
+			return image, nil, fmt.Errorf("the path of %s, %q, is not absolute", p.Main, p.Path)
+		}
+		groups = append(groups, []manifest.File{{Path: p.Path, Mode: 0o755, Capabilities: p.Capabilities}})
+	}
+	entries, err = image.Base.Place(groups...)
+	return image, entries, err
+}
+
+// layerBinary waits for u's binary, and puts it at the last of the entries, below its folders.
+func (b *Builder) layerBinary(ctx context.Context, u *unit, entries []manifest.File) (Binary, error) {
+	select {
+	case <-u.ready:
+	case <-ctx.Done():
+		return Binary{}, ctx.Err()
+	}
+	bin, os := u.binary, u.group.platform.OS
+	file := &entries[len(entries)-1]
+	file.Size, file.Open = bin.Size, bin.Open
+	key := layerKey(os, entries, bin.Digest)
+	if key == bin.LayerKey {
+		return bin, nil
+	}
+	layer, err := b.layer(ctx, key, os, entries)
+	if err != nil {
+		return Binary{}, err
+	}
+	bin.Layer, bin.LayerKey, bin.Open = layer, key, extractor(layer, bin.Digest)
+	return bin, b.remember(u, bin)
+}

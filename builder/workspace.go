@@ -1,0 +1,86 @@
+package builder
+
+import (
+	"context"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+
+	"github.com/viaduct-build/viaduct/internal/cache"
+)
+
+// workspace keeps a batch's binaries between runs, because go skips the link
+// when its output file is already right. It is locked from the link to the hash.
+//
+// Go judges that file by its build ID alone, and would accept half of one. So
+// binaries rest under their hashes, and go works in a folder of this run's own,
+// where the compiler of a killed run cannot reach either.
+type workspace struct {
+	dir, temp string
+	unlock    func()
+}
+
+const runPrefix = "run-"
+
+func openWorkspace(ctx context.Context, c *cache.Cache, key string) (*workspace, error) {
+	dir, unlock, err := c.Workdir(ctx, key)
+	if err != nil {
+		return nil, err
+	}
+	ws := &workspace{dir: dir, unlock: unlock}
+	for _, abandoned := range ws.find(runPrefix) {
+		_ = os.RemoveAll(abandoned) // only wasted space
+	}
+	if ws.temp, err = os.MkdirTemp(dir, runPrefix); err == nil {
+		err = os.Mkdir(ws.output(""), 0o777)
+	}
+	if err != nil {
+		unlock()
+		return nil, err
+	}
+	return ws, nil
+}
+
+func (ws *workspace) close() {
+	_ = os.RemoveAll(ws.temp)
+	ws.unlock()
+}
+
+func (ws *workspace) find(prefix string) (paths []string) {
+	entries, _ := os.ReadDir(ws.dir)
+	for _, e := range entries {
+		if strings.HasPrefix(e.Name(), prefix) {
+			paths = append(paths, filepath.Join(ws.dir, e.Name()))
+		}
+	}
+	return paths
+}
+
+func (ws *workspace) output(name string) string { return filepath.Join(ws.temp, "out", name) }
+
+func restingName(name string) string { return "bin-" + name + "@" }
+
+// restore puts the last binary, if it is sound, where go will look for it. A failure costs one link.
+func (ws *workspace) restore(ctx context.Context, name string) {
+	for _, path := range ws.find(restingName(name)) {
+		if digest, _, err := hashOf(ctx, opener(path)); err == nil && strings.HasSuffix(path, digest.Hex) {
+			_ = os.Rename(path, ws.output(name))
+		}
+	}
+}
+
+func (ws *workspace) keep(name string, digest v1.Hash) error {
+	for _, old := range ws.find(restingName(name)) {
+		if err := os.Remove(old); err != nil {
+			return err
+		}
+	}
+	return os.Rename(ws.output(name), filepath.Join(ws.dir, restingName(name)+digest.Hex))
+}
+
+func opener(path string) func() (io.ReadCloser, error) {
+	return func() (io.ReadCloser, error) { return os.Open(path) }
+}

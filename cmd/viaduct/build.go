@@ -1,0 +1,122 @@
+package main
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/viaduct-build/viaduct/internal/config"
+	"github.com/viaduct-build/viaduct/internal/record"
+	"github.com/viaduct-build/viaduct/internal/release"
+)
+
+// buildFlags are shared by build and plan, so that a plan is of the very build that follows.
+type buildFlags struct {
+	project projectFlags
+	network networkFlags
+	release release.Options
+	json    bool
+}
+
+func (f *buildFlags) add(cmd *cobra.Command) {
+	f.project.addDestination(cmd)
+	f.network.addWithMirrors(cmd)
+	flags := cmd.Flags()
+	flags.StringSliceVar(&f.project.Platforms, "platform", nil, "select these of the config's platforms")
+	flags.StringSliceVar(&f.project.Tags, "tag", nil, "write these tags alone, and no record or marker: for trying things out")
+	flags.BoolVar(&f.release.Push, "push", false, "publish to the registry and the store")
+	flags.BoolVar(&f.release.Force, "force", false, "replace a release that has this version and other content")
+	flags.BoolVar(&f.release.Reuse, "reuse", false, "take unchanged binaries from the release that the first marker names; trusts the store")
+	flags.BoolVar(&f.release.NoCache, "no-cache", false, "ignore the binaries and layers in Viaduct's cache")
+	flags.IntVarP(&f.release.Jobs, "jobs", "j", 0, "run at most `N` compilers, linkers and compressors at once (default: fill the machine)")
+	flags.BoolVar(&f.json, "json", false, "print JSON")
+}
+
+func (a *app) loadPlan(ctx context.Context, f *buildFlags, components []string) (*config.Plan, error) {
+	if f.release.Jobs < 0 {
+		return nil, usage("--jobs cannot be negative")
+	}
+	f.project.Components, f.project.Push, f.project.ReadsStore = components, f.release.Push, f.release.Reuse
+	project, err := a.open(ctx, f.project)
+	if err != nil {
+		return nil, err
+	}
+	plan, err := project.Plan(ctx)
+	if err == nil {
+		f.release.Tags = plan.TrialTags
+	}
+	return plan, err
+}
+
+func (a *app) buildCommand() *cobra.Command {
+	var f buildFlags
+	cmd := &cobra.Command{
+		Use:   "build [COMPONENT...]",
+		Short: "Build the components into dist/, or push them",
+		Long: `Build every component for every platform into dist/. With --push, publish them:
+no tag moves until all are in the registry, and the markers move last.
+
+COMPONENT and --platform select a part, which never moves the config's tags or markers.`,
+		Example: `  viaduct build
+  viaduct build --push --registry ghcr.io/acme
+  viaduct build --push --shard --platform linux/arm64
+  viaduct build controller --push --tag my-test`,
+		ValidArgsFunction: a.completeComponents(&f.project),
+		RunE:              func(cmd *cobra.Command, args []string) error { return a.build(cmd.Context(), &f, args) },
+	}
+	f.add(cmd)
+	cmd.Flags().BoolVar(&f.release.Shard, "shard", false, "push by digest and record what was built, for \"publish\" to join")
+	cmd.Flags().StringVar(&f.release.RunID, "run-id", "", "the attempt that a shard belongs to (default: the CI's run and attempt)")
+	return cmd
+}
+
+func (a *app) build(ctx context.Context, f *buildFlags, components []string) error {
+	if f.release.Shard && len(f.project.Tags) > 0 {
+		return usage("a shard names nothing, so --shard and --tag exclude each other")
+	}
+	plan, err := a.loadPlan(ctx, f, components)
+	if err != nil {
+		return err
+	}
+	if plan.Partial && f.release.Push && !f.release.Shard && len(plan.TrialTags) == 0 {
+		return usage(`this is only a part of the release, so it cannot move the config's tags or markers; say which you mean:
+  --shard   push by digest, and record it for "viaduct publish" to join with the rest
+  --tag T   push under that tag alone, to try it out`)
+	}
+	f.release.RunID, a.publishing = cmp.Or(f.release.RunID, a.runID()), f.release.Push
+	return a.withServices(ctx, f.network, func(s release.Services) error {
+		f.release.Services = s
+		result, err := release.Build(ctx, plan, f.release)
+		if err != nil {
+			return err
+		}
+		return a.printResult(result, f.json)
+	})
+}
+
+func (a *app) printResult(result release.Result, asJSON bool) error {
+	a.publishing = false
+	switch {
+	case result.Release == nil && asJSON:
+		return printJSON(a.stdout, result.Shard)
+	case result.Release == nil:
+		return printLines(a.stdout, shardReferences(result.Shard)...)
+	case asJSON:
+		return printJSON(a.stdout, result.Release)
+	}
+	var lines []string
+	for _, c := range result.Release.Components {
+		lines = append(lines, c.Reference())
+	}
+	return printLines(a.stdout, lines...)
+}
+
+func shardReferences(shard *record.Shard) (references []string) {
+	for _, b := range shard.Built {
+		if b.Image != nil {
+			references = append(references, shard.Plan.Repository(b.Component)+"@"+b.Image.Digest.String())
+		}
+	}
+	return references
+}

@@ -1,0 +1,65 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"github.com/viaduct-build/viaduct/internal/cache"
+)
+
+func (a *app) cacheCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "cache",
+		Short: "Show the cache's size, or prune it",
+		Long: `Show where the cache is and how much it holds. Each run prunes it to its limit.
+VIADUCT_CACHE names the folder, and VIADUCT_CACHE_LIMIT sets the limit.`,
+		Example: "  viaduct cache\n  viaduct cache prune --keep 1GB",
+		Args:    cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			dir, limit, err := a.cacheSettings()
+			if err != nil {
+				return err
+			}
+			used, err := cache.Measure(dir)
+			if err != nil {
+				return err
+			}
+			return a.printUsage(dir, used, limit)
+		},
+	}
+	var keep string
+	prune := &cobra.Command{
+		Use:     "prune",
+		Short:   "Empty the cache, or delete its least recently used entries",
+		Example: "  viaduct cache prune\n  viaduct cache prune --keep 1GB",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			dir, limit, err := a.cacheSettings()
+			if err != nil {
+				return err
+			}
+			size, err := parseSize("--keep", keep)
+			if err != nil {
+				return err
+			}
+			used, err := cache.Prune(cmd.Context(), dir, size, func() { a.log.Info("waiting for the runs that use the cache") })
+			if err != nil {
+				return err
+			}
+			return a.printUsage(dir, used, limit)
+		},
+	}
+	prune.Flags().StringVar(&keep, "keep", "0", "keep the most recently used entries, up to this `SIZE`")
+	cmd.AddCommand(prune)
+	return cmd
+}
+
+func (a *app) printUsage(dir string, used cache.Usage, limit int64) error {
+	return printTable(a.stdout, [][]string{
+		{"folder", dir},
+		{"size", fmt.Sprintf("%s in %d entries", humanize.IBytes(uint64(used.Bytes)), used.Entries)},
+		{"limit", humanize.IBytes(uint64(limit))},
+	})
+}

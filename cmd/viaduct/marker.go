@@ -1,0 +1,121 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"github.com/viaduct-build/viaduct/internal/config"
+	"github.com/viaduct-build/viaduct/internal/record"
+	"github.com/viaduct-build/viaduct/internal/release"
+)
+
+func (a *app) markerCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "marker",
+		Short:   "Show or set markers",
+		Example: "  viaduct marker show\n  viaduct marker set green.txt v1.2.0",
+		Args:    cobra.NoArgs,
+		RunE:    func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	cmd.AddCommand(a.markerShowCommand(), a.markerSetCommand())
+	return cmd
+}
+
+func (a *app) markerShowCommand() *cobra.Command {
+	var (
+		f      projectFlags
+		n      networkFlags
+		asJSON bool
+	)
+	cmd := &cobra.Command{
+		Use:   "show [NAME...]",
+		Short: "Show each marker's version and age, and whether its release is whole",
+		Long: `Show the named markers, or else those of build.yaml, or else latest-ci.txt. Each release
+is read back in full. It exits 3 if a marker is missing, or its release is not whole.`,
+		Example: "  viaduct marker show\n  viaduct marker show stable.txt --store gs://acme-ci --json",
+		RunE: func(cmd *cobra.Command, names []string) error {
+			if len(names) == 0 {
+				project, err := a.open(cmd.Context(), f)
+				if names = []string{config.DefaultMarker}; err == nil {
+					names, err = project.MarkerNames()
+				}
+				if err != nil && !errors.Is(err, config.ErrNoFile) {
+					return err
+				}
+			}
+			return a.withShelf(cmd.Context(), f, n, func(shelf *release.Shelf) error {
+				states := make([]release.MarkerState, len(names))
+				for i, name := range names {
+					err := config.CheckMarkerName(name)
+					if err == nil {
+						states[i], err = shelf.Show(cmd.Context(), name)
+					}
+					if err != nil {
+						return err
+					}
+				}
+				return a.printMarkers(states, asJSON)
+			})
+		},
+	}
+	f.addStore(cmd)
+	n.add(cmd)
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	return cmd
+}
+
+func (a *app) printMarkers(states []release.MarkerState, asJSON bool) error {
+	rows := [][]string{{"MARKER", "VERSION", "MOVED", "RELEASE"}}
+	var problems []error
+	for _, s := range states {
+		row := []string{s.Name, s.Version, humanize.Time(s.Moved), "whole"}
+		if !s.Whole {
+			row[3], problems = "not whole", append(problems, refusal("%s", s.Problem))
+		}
+		if !s.Exists {
+			row = []string{s.Name, "-", "-", "none"}
+		}
+		rows = append(rows, row)
+	}
+	if asJSON {
+		return cmp.Or(printJSON(a.stdout, states), errors.Join(problems...))
+	}
+	return cmp.Or(printTable(a.stdout, rows), errors.Join(problems...))
+}
+
+func (a *app) markerSetCommand() *cobra.Command {
+	var (
+		f       projectFlags
+		n       networkFlags
+		content string
+		force   bool
+	)
+	cmd := &cobra.Command{
+		Use:     "set NAME VERSION",
+		Short:   "Point a marker at a release that reads back whole",
+		Example: "  viaduct marker set latest-green.txt v1.2.0\n  viaduct marker set latest-ci.txt v1.1.9 --force",
+		Args:    cobra.ExactArgs(2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			name, version := args[0], args[1]
+			if err := config.CheckMarkerName(name); err != nil {
+				return err
+			}
+			content = strings.NewReplacer(`\n`, "\n", "{{.Version}}", version).Replace(content)
+			if content != "" && record.MarkedVersion(content) != version {
+				return usage(`--content must end in the version, after a "/" or alone, so that it can be read back`)
+			}
+			return a.withShelf(cmd.Context(), f, n, func(shelf *release.Shelf) error {
+				return shelf.SetMarker(cmd.Context(), name, version, content, force)
+			})
+		},
+	}
+	f.addStore(cmd)
+	n.add(cmd)
+	cmd.Flags().StringVar(&content, "content", "", `the content, which may use {{.Version}} and \n (default: as the release's own markers)`)
+	cmd.Flags().BoolVar(&force, "force", false, "roll the marker back to an older release")
+	return cmd
+}

@@ -1,0 +1,79 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/viaduct-build/viaduct/internal/release"
+)
+
+func (a *app) planCommand() *cobra.Command {
+	var f buildFlags
+	var matrix bool
+	cmd := &cobra.Command{
+		Use:   "plan [COMPONENT...]",
+		Short: "Show what a build would do, and check that it can",
+		Long: `Run a build's checks without compiling: list the targets, their pinned bases, whether
+each is cached, and the tags and markers. With --push, check the credentials and the store too.`,
+		Example: `  viaduct plan
+  viaduct plan --push --json
+  viaduct plan --matrix`,
+		ValidArgsFunction: a.completeComponents(&f.project),
+		RunE:              func(cmd *cobra.Command, args []string) error { return a.plan(cmd.Context(), &f, args, matrix) },
+	}
+	f.add(cmd)
+	cmd.Flags().BoolVar(&matrix, "matrix", false, "print the platforms as a CI job matrix, on one line")
+	return cmd
+}
+
+func (a *app) plan(ctx context.Context, f *buildFlags, components []string, matrix bool) error {
+	plan, err := a.loadPlan(ctx, f, components)
+	if err != nil {
+		return err
+	}
+	if matrix {
+		return printLines(a.stdout, release.Matrix(plan))
+	}
+	return a.withServices(ctx, f.network, func(s release.Services) error {
+		f.release.Services = s
+		preview, err := release.Plan(ctx, plan, f.release)
+		if err != nil {
+			return err
+		}
+		if f.json {
+			return printJSON(a.stdout, preview)
+		}
+		return a.printPreview(preview)
+	})
+}
+
+func (a *app) printPreview(p release.Preview) error {
+	targets := [][]string{{"COMPONENT", "PLATFORM", "BASE", "STATE", "WHY"}}
+	names := [][]string{{"version", p.Version}, {"store", p.Store}}
+	for _, c := range p.Components {
+		for _, tag := range c.Tags {
+			names = append(names, []string{"tag", c.Repository + ":" + tag})
+		}
+		for _, t := range c.Targets {
+			base := t.Base
+			if name, digest, pinned := strings.Cut(base, "@"); pinned {
+				base = fmt.Sprintf("%s@%.19s", name, digest)
+			}
+			targets = append(targets, []string{c.Name, t.Platform.String(), cmp.Or(base, "-"), string(t.State), t.Reason})
+			for _, name := range t.ArchTags {
+				names = append(names, []string{"tag", name})
+			}
+			for _, name := range t.Files {
+				names = append(names, []string{"file", name})
+			}
+		}
+	}
+	for _, m := range p.Markers {
+		names = append(names, []string{"marker", fmt.Sprintf("%s = %q", m.Name, m.Content)})
+	}
+	return cmp.Or(printTable(a.stdout, targets), printLines(a.stdout, ""), printTable(a.stdout, names))
+}

@@ -1,0 +1,88 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/viaduct-build/viaduct/internal/config"
+	"github.com/viaduct-build/viaduct/internal/release"
+	"github.com/viaduct-build/viaduct/internal/store"
+)
+
+// projectFlags say which build.yaml to read, and what to lay over it.
+type projectFlags struct{ config.Options }
+
+func (f *projectFlags) addFile(cmd *cobra.Command) {
+	cmd.Flags().StringVarP(&f.File, "file", "f", "", "the `build.yaml` to read (default: the one here)")
+	_ = cmd.MarkFlagFilename("file", "yaml", "yml")
+}
+
+func (f *projectFlags) addStore(cmd *cobra.Command) {
+	f.addFile(cmd)
+	cmd.Flags().StringVar(&f.Store, "store", "", "where records and markers are: a folder, s3://, gs://, azblob:// or oci://")
+	cmd.Flags().StringVar(&f.Profile, "profile", "", "the `NAME` of a profile")
+}
+
+func (f *projectFlags) addDestination(cmd *cobra.Command) {
+	f.addStore(cmd)
+	cmd.Flags().StringVar(&f.Version, "version", "", "the release's version (default: from git)")
+	cmd.Flags().StringVar(&f.Registry, "registry", "", "images go to `REGISTRY`/<name> (default: $VIADUCT_REGISTRY, or the config's)")
+	cmd.Flags().StringVar(&f.Dist, "dist", "", "the output `FOLDER` (default: dist, beside build.yaml)")
+}
+
+func (a *app) open(ctx context.Context, f projectFlags) (*config.Project, error) {
+	f.Environ = a.environ
+	return config.Open(ctx, f.Options)
+}
+
+// withShelf runs a verb that reads releases. It needs build.yaml only to learn the store.
+func (a *app) withShelf(ctx context.Context, f projectFlags, n networkFlags, work func(*release.Shelf) error) error {
+	location, err := a.storeLocation(ctx, f)
+	if err != nil {
+		return err
+	}
+	return a.withServices(ctx, n, func(s release.Services) error {
+		shelf, err := release.OpenShelf(ctx, s, location, f.Profile)
+		if err != nil {
+			return err
+		}
+		return work(shelf)
+	})
+}
+
+func (a *app) storeLocation(ctx context.Context, f projectFlags) (string, error) {
+	if strings.ContainsAny(f.Profile, `/\`) {
+		return "", usage("%q cannot name a profile", f.Profile)
+	}
+	if f.Store != "" {
+		return f.Store, checkStore(f.Store)
+	}
+	project, err := a.open(ctx, f)
+	if errors.Is(err, config.ErrNoFile) {
+		return "", usage("name the store with --store; there is no build.yaml here to take it from")
+	} else if err != nil {
+		return "", err
+	}
+	return project.Store()
+}
+
+func checkStore(location string) error {
+	if err := store.CheckLocation(location); err != nil {
+		return usageError{err}
+	}
+	return nil
+}
+
+// completeComponents offers the components of the build.yaml that f names.
+func (a *app) completeComponents(f *projectFlags) cobra.CompletionFunc {
+	return func(cmd *cobra.Command, _ []string, _ string) ([]cobra.Completion, cobra.ShellCompDirective) {
+		project, err := a.open(cmd.Context(), *f)
+		if err != nil {
+			return nil, cobra.ShellCompDirectiveNoFileComp
+		}
+		return project.ComponentNames(), cobra.ShellCompDirectiveNoFileComp
+	}
+}

@@ -1,0 +1,54 @@
+package main
+
+import (
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/viaduct-build/viaduct/internal/registry"
+	"github.com/viaduct-build/viaduct/internal/release"
+)
+
+func (a *app) promoteCommand() *cobra.Command {
+	var (
+		f             projectFlags
+		n             networkFlags
+		to, toStore   string
+		force, asJSON bool
+	)
+	cmd := &cobra.Command{
+		Use:   "promote VERSION --to REGISTRY",
+		Short: "Copy a release to another registry, with the same digests",
+		Long: `Read a release back, copy it by digest, read the copy back, and only then move its tags.
+With --to-store, its files, record and markers go to that store too.`,
+		Example: `  viaduct promote v1.2.0 --store s3://acme-ci/builds --to registry.example.com/prod
+  viaduct promote v1.2.0 --to ghcr.io/acme --to-store gs://acme-releases`,
+		Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if to = strings.TrimRight(to, "/"); to == "" {
+				return usage("name the registry to copy to with --to")
+			}
+			if err := registry.CheckPrefix(to); err != nil {
+				return usage("--to: %w", err)
+			}
+			if err := checkStore(toStore); err != nil {
+				return err
+			}
+			return a.withShelf(cmd.Context(), f, n, func(shelf *release.Shelf) error {
+				a.publishing = true
+				result, err := shelf.Promote(cmd.Context(), args[0], to, toStore, force)
+				if err != nil {
+					return err
+				}
+				return a.printResult(result, asJSON)
+			})
+		},
+	}
+	f.addStore(cmd)
+	n.add(cmd)
+	cmd.Flags().StringVar(&to, "to", "", "the `REGISTRY` to copy to")
+	cmd.Flags().StringVar(&toStore, "to-store", "", "the `STORE` to copy the files, record and markers to")
+	cmd.Flags().BoolVar(&force, "force", false, "replace a release that has this version and other content")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	return cmd
+}

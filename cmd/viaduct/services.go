@@ -1,0 +1,135 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"github.com/viaduct-build/viaduct/internal/cache"
+	"github.com/viaduct-build/viaduct/internal/network"
+	"github.com/viaduct-build/viaduct/internal/registry"
+	"github.com/viaduct-build/viaduct/internal/release"
+	"github.com/viaduct-build/viaduct/internal/store"
+)
+
+// networkFlags belong to every verb that uses the network.
+type networkFlags struct {
+	retryFor, stall   time.Duration
+	insecure, mirrors []string
+}
+
+func (f *networkFlags) add(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.DurationVar(&f.retryFor, "retry-for", network.DefaultRetryFor, "how long to retry a failing request")
+	flags.DurationVar(&f.stall, "stall-timeout", network.DefaultStall, "drop and retry a connection that makes no progress for this long")
+	flags.StringSliceVar(&f.insecure, "insecure-registry", nil, "allow plain HTTP to this `HOST`[:PORT]")
+}
+
+func (f *networkFlags) addWithMirrors(cmd *cobra.Command) {
+	f.add(cmd)
+	cmd.Flags().StringSliceVar(&f.mirrors, "mirror", nil, "read other people's images through a mirror, as `FROM=TO`")
+}
+
+// withServices runs a verb's work with the cache, a registry client and stores.
+func (a *app) withServices(ctx context.Context, f networkFlags, work func(release.Services) error) error {
+	if f.retryFor < 0 || f.stall < 0 {
+		return usage("--retry-for and --stall-timeout cannot be negative")
+	}
+	options := registry.Options{
+		Policy: network.Policy{RetryFor: f.retryFor, Stall: f.stall, Log: a.log}, Insecure: f.insecure,
+		Keychain: registry.NewKeychain(a.credentialFiles()...),
+	}
+	for _, text := range f.mirrors {
+		mirror, err := registry.ParseMirror(text)
+		if err != nil {
+			return usageError{err}
+		}
+		options.Mirrors = append(options.Mirrors, mirror)
+	}
+	dir, limit, err := a.cacheSettings()
+	if err != nil {
+		return err
+	}
+	if options.Cache, err = cache.Open(ctx, dir); err != nil {
+		return err
+	}
+	defer func() {
+		options.Cache.Close()
+		if err := cache.Trim(ctx, dir, limit); err != nil {
+			a.log.Warn("pruning the cache: %v", err)
+		}
+	}()
+	client, err := registry.New(options)
+	if err != nil {
+		return err
+	}
+	return work(release.Services{
+		Log: a.log, Registry: client, Environ: a.environ,
+		OpenStore: func(ctx context.Context, location string) (store.Store, error) {
+			return store.Open(ctx, location, store.Options{Policy: options.Policy, Registry: client, Getenv: a.getenv})
+		},
+	})
+}
+
+func (a *app) cacheSettings() (dir string, limit int64, err error) {
+	if limit, err = parseSize("VIADUCT_CACHE_LIMIT", cmp.Or(a.getenv("VIADUCT_CACHE_LIMIT"), fmt.Sprint(cache.DefaultLimit))); err != nil {
+		return "", 0, err
+	}
+	if dir = a.getenv("VIADUCT_CACHE"); dir != "" {
+		return dir, limit, nil
+	}
+	if dir, err = os.UserCacheDir(); err != nil {
+		return "", 0, usage("there is no cache folder (%w); name one in VIADUCT_CACHE", err)
+	}
+	return filepath.Join(dir, "viaduct"), limit, nil
+}
+
+func parseSize(what, text string) (int64, error) {
+	size, err := humanize.ParseBytes(text)
+	if err != nil || int64(size) < 0 {
+		return 0, usage("%s is %q, not a size such as 2GB", what, text)
+	}
+	return int64(size), nil
+}
+
+// credentialFiles lists where Docker and podman keep logins.
+func (a *app) credentialFiles() (files []string) {
+	add := func(dir string, rest ...string) {
+		if dir != "" {
+			files = append(files, filepath.Join(append([]string{dir}, rest...)...))
+		}
+	}
+	home := cmp.Or(a.getenv("HOME"), a.getenv("USERPROFILE"))
+	add(a.getenv("REGISTRY_AUTH_FILE"))
+	if dir := a.getenv("DOCKER_CONFIG"); dir != "" {
+		add(dir, "config.json")
+	} else {
+		add(home, ".docker", "config.json")
+	}
+	if dir := a.getenv("XDG_RUNTIME_DIR"); dir != "" {
+		add(dir, "containers", "auth.json")
+	} else {
+		add("/run/containers", fmt.Sprint(os.Getuid()), "auth.json")
+	}
+	if dir := a.getenv("XDG_CONFIG_HOME"); dir != "" {
+		add(dir, "containers", "auth.json")
+	} else {
+		add(home, ".config", "containers", "auth.json")
+	}
+	return files
+}
+
+// runID tells one attempt of a CI run from the next. Where all of an attempt's
+// jobs cannot share an ID, there is none.
+func (a *app) runID() string {
+	if id := a.getenv("GITHUB_RUN_ID"); id != "" {
+		return id + "-" + cmp.Or(a.getenv("GITHUB_RUN_ATTEMPT"), "1")
+	}
+	return cmp.Or(a.getenv("CI_PIPELINE_ID"), a.getenv("BUILDKITE_BUILD_ID"), a.getenv("CIRCLE_WORKFLOW_ID"))
+}

@@ -1,0 +1,115 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/viaduct-build/viaduct/internal/registry"
+	"github.com/viaduct-build/viaduct/internal/release"
+	"github.com/viaduct-build/viaduct/internal/verify"
+	"github.com/viaduct-build/viaduct/platforms"
+)
+
+func (a *app) verifyCommand() *cobra.Command {
+	var (
+		n      networkFlags
+		wanted []string
+		asJSON bool
+	)
+	cmd := &cobra.Command{
+		Use:   "verify REF...",
+		Short: "Check that images are whole, and of the architecture that they say",
+		Long: `Check anyone's image: every child and blob is there, and the index entry, the config,
+the entrypoint's machine code and its loader agree. It exits 3 on a mismatch.`,
+		Example: `  viaduct verify ghcr.io/acme/controller:v1.2.0 --platform linux/amd64,linux/arm64
+  viaduct verify oci:dist/oci:controller`,
+		Args: cobra.MinimumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			refs, err := parseReferences(args)
+			if err != nil {
+				return err
+			}
+			targets, err := parsePlatforms(wanted)
+			if err != nil {
+				return err
+			}
+			return a.withServices(cmd.Context(), n, func(s release.Services) error {
+				return a.verify(cmd.Context(), s, refs, targets, asJSON)
+			})
+		},
+	}
+	n.addWithMirrors(cmd)
+	cmd.Flags().StringSliceVar(&wanted, "platform", nil, "platforms that each image must offer")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	return cmd
+}
+
+func parseReferences(args []string) (refs []registry.Reference, err error) {
+	for _, arg := range args {
+		ref, err := registry.ParseReference(arg, "")
+		if err != nil {
+			return nil, usageError{err}
+		}
+		refs = append(refs, ref)
+	}
+	return refs, nil
+}
+
+func parsePlatforms(args []string) (list []platforms.Platform, err error) {
+	for _, arg := range args {
+		p, err := platforms.Parse(arg)
+		if err != nil {
+			return nil, usage("--platform: %w", err)
+		}
+		list = append(list, p)
+	}
+	return list, nil
+}
+
+func (a *app) verify(ctx context.Context, s release.Services, refs []registry.Reference, wanted []platforms.Platform, asJSON bool) error {
+	inspector := verify.NewInspector(s.Registry.Cache, 0)
+	reports, failures, mismatches := []verify.Report{}, []error{}, 0
+	for _, ref := range refs {
+		found, err := inspector.Check(ctx, s.Registry, ref, wanted)
+		if err != nil { // one that cannot be read does not stop the rest
+			failures = append(failures, fmt.Errorf("%s: %w", ref, err))
+		}
+		for _, report := range found {
+			if reports = append(reports, report); !report.OK {
+				mismatches++
+			}
+		}
+	}
+	if err := a.printReports(reports, asJSON); err != nil {
+		return err
+	}
+	if mismatches > 0 {
+		failures = append(failures, refusal("%d of %d failed the check", mismatches, len(reports)))
+	}
+	return errors.Join(failures...)
+}
+
+func (a *app) printReports(reports []verify.Report, asJSON bool) error {
+	if asJSON {
+		return printJSON(a.stdout, reports)
+	}
+	rows := [][]string{{"IMAGE", "PLATFORM", "DIGEST", "CODE", "RESULT"}}
+	for _, report := range reports {
+		if report.Problem != "" {
+			rows = append(rows, []string{report.Reference, "-", "-", "-", report.Problem})
+		}
+		for _, row := range report.Images {
+			rows = append(rows, []string{
+				report.Reference, row.Platform, cmp.Or(fmt.Sprintf("%.12s", row.Digest.Hex), "-"), cmp.Or(row.Code, "-"), cmp.Or(row.Problem, "ok"),
+			})
+		}
+	}
+	if len(rows) == 1 {
+		return nil
+	}
+	return printTable(a.stdout, rows)
+}

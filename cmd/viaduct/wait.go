@@ -1,0 +1,50 @@
+package main
+
+import (
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/viaduct-build/viaduct/internal/config"
+	"github.com/viaduct-build/viaduct/internal/release"
+)
+
+func (a *app) waitCommand() *cobra.Command {
+	var (
+		f        projectFlags
+		n        networkFlags
+		patience release.Patience
+		atLeast  string
+	)
+	cmd := &cobra.Command{
+		Use:   "wait MARKER",
+		Short: "Wait until a marker names a whole release, and print its version",
+		Example: `  viaduct wait latest-ci.txt --store s3://acme-ci/builds
+  viaduct wait latest-ci.txt --version v1.2.0 --timeout 1h`,
+		Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if patience.Interval <= 0 {
+				return usage("--interval must be more than zero")
+			}
+			if err := config.CheckMarkerName(args[0]); err != nil {
+				return err
+			}
+			if err := config.CheckVersion(atLeast); err != nil && atLeast != "" {
+				return err
+			}
+			return a.withShelf(cmd.Context(), f, n, func(shelf *release.Shelf) error {
+				version, err := shelf.Wait(cmd.Context(), args[0], atLeast, patience)
+				if err != nil {
+					return err
+				}
+				return printLines(a.stdout, version)
+			})
+		},
+	}
+	f.addStore(cmd)
+	n.add(cmd)
+	cmd.Flags().StringVar(&atLeast, "version", "", "wait until the marker has reached this version")
+	cmd.Flags().DurationVar(&patience.Timeout, "timeout", 30*time.Minute, "exit 3 after this long; 0 looks once")
+	cmd.Flags().DurationVar(&patience.Interval, "interval", 2*time.Second, "how soon to look again; it grows to 30s")
+	return cmd
+}

@@ -1,0 +1,156 @@
+// Package cache keeps blobs and small notes between runs. Every read is checked
+// against a hash, so a damaged entry is a miss, and any entry may vanish.
+package cache
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"encoding/gob"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+
+	"github.com/viaduct-build/viaduct/internal/disk"
+)
+
+// Cache is a folder that several processes may use at once.
+type Cache struct {
+	dir     string
+	release func()
+	sound   sync.Map // digests of the blobs that this process has hashed
+}
+
+// Open starts to use a cache. Nothing is pruned from it until Close.
+func Open(ctx context.Context, dir string) (*Cache, error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return nil, err
+	}
+	release, err := disk.Share(ctx, filepath.Join(dir, lockName))
+	if err != nil {
+		return nil, fmt.Errorf("opening the cache: %w\n  VIADUCT_CACHE names another folder", err)
+	}
+	return &Cache{dir: dir, release: release}, nil
+}
+
+// Close ends the use of the cache.
+func (c *Cache) Close() { c.release() }
+
+// Dir returns the cache's folder.
+func (c *Cache) Dir() string { return c.dir }
+
+// Key hashes values, in their JSON form, into a name for an entry.
+func Key(parts ...any) string {
+	h := sha256.New()
+	if err := json.NewEncoder(h).Encode(parts); err != nil {
+		panic(err) // only a type that JSON cannot hold, which is a bug
+	}
+	return hex.EncodeToString(h.Sum(nil))
+}
+
+// Load returns the note saved under key.
+func Load[T any](c *Cache, key string) (T, bool) {
+	var note, none T
+	path := filepath.Join(c.dir, notesDir, key)
+	data, err := os.ReadFile(path)
+	if err != nil || len(data) < sha256.Size {
+		return none, false
+	}
+	sum, body := data[:sha256.Size], data[sha256.Size:]
+	if !bytes.Equal(sum, seal(key, body)) || gob.NewDecoder(bytes.NewReader(body)).Decode(&note) != nil {
+		return none, false
+	}
+	touch(path)
+	return note, true
+}
+
+// Save stores a note under key.
+func Save[T any](c *Cache, key string, note T) error {
+	var body bytes.Buffer
+	if err := gob.NewEncoder(&body).Encode(note); err != nil {
+		return err
+	}
+	return disk.Write(filepath.Join(c.dir, notesDir, key), io.MultiReader(bytes.NewReader(seal(key, body.Bytes())), &body))
+}
+
+// seal covers the key too, so that a note under another's name is damage.
+func seal(key string, body []byte) []byte {
+	h := sha256.New()
+	h.Write([]byte(key))
+	h.Write(body)
+	return h.Sum(nil)
+}
+
+func (c *Cache) blobPath(digest v1.Hash) string { return filepath.Join(c.dir, blobsDir, digest.Hex) }
+
+// HasBlob reports whether the blob is there, whole.
+func (c *Cache) HasBlob(digest v1.Hash) bool {
+	if _, ok := c.sound.Load(digest); ok {
+		return true
+	}
+	f, err := os.Open(c.blobPath(digest))
+	if err != nil {
+		return false
+	}
+	defer f.Close()
+	if got, _, err := v1.SHA256(f); err != nil || got != digest {
+		return false
+	}
+	touch(f.Name())
+	c.sound.Store(digest, true)
+	return true
+}
+
+// OpenBlob opens a blob that HasBlob or PutBlob has vouched for.
+func (c *Cache) OpenBlob(digest v1.Hash) (io.ReadCloser, error) { return os.Open(c.blobPath(digest)) }
+
+// PutBlob stores what write produces, and hashes it on the way.
+func (c *Cache) PutBlob(write func(io.Writer) error) (digest v1.Hash, size int64, err error) {
+	f, err := disk.Begin(filepath.Join(c.dir, blobsDir))
+	if err != nil {
+		return digest, 0, err
+	}
+	defer f.Discard()
+	h := sha256.New()
+	if err := write(io.MultiWriter(f, h)); err != nil {
+		return digest, 0, err
+	}
+	if size, err = f.Seek(0, io.SeekCurrent); err != nil {
+		return digest, 0, err
+	}
+	digest = v1.Hash{Algorithm: "sha256", Hex: hex.EncodeToString(h.Sum(nil))}
+	if err := f.Commit(c.blobPath(digest)); err != nil {
+		return digest, 0, err
+	}
+	c.sound.Store(digest, true)
+	return digest, size, nil
+}
+
+// Keep is PutBlob for a stream.
+func (c *Cache) Keep(r io.Reader) (digest v1.Hash, size int64, err error) {
+	return c.PutBlob(func(w io.Writer) error {
+		_, err := io.Copy(w, r)
+		return err
+	})
+}
+
+// Workdir returns a folder that keeps its path between runs, locked until unlock.
+func (c *Cache) Workdir(ctx context.Context, key string) (dir string, unlock func(), err error) {
+	dir = filepath.Join(c.dir, workDir, key)
+	if unlock, err = disk.Lock(ctx, filepath.Join(dir, lockName), nil); err != nil {
+		return "", nil, err
+	}
+	touch(dir)
+	return dir, unlock, nil
+}
+
+// touch marks an entry as used. Failing to only makes it an earlier victim of pruning.
+func touch(path string) { _ = os.Chtimes(path, time.Time{}, time.Now()) }

@@ -1,0 +1,192 @@
+package config
+
+import (
+	"errors"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	specs "github.com/opencontainers/image-spec/specs-go/v1"
+	"golang.org/x/mod/modfile"
+
+	"github.com/viaduct-build/viaduct/internal/record"
+	"github.com/viaduct-build/viaduct/internal/registry"
+	"github.com/viaduct-build/viaduct/manifest"
+	"github.com/viaduct-build/viaduct/platforms"
+)
+
+// The built-in bases.
+const (
+	Static  = "static"
+	Scratch = "scratch"
+)
+
+// Image is a target's image, less its programs.
+type Image struct {
+	Base     Source
+	Trust    bool
+	Files    []manifest.File
+	Borrowed []Borrowed
+	Config   manifest.Config
+}
+
+// Source is an image that a build reads.
+type Source struct {
+	Name string // as written
+	Ref  registry.Reference
+	At   Position
+}
+
+// BuiltIn reports whether s is static or scratch.
+func (s Source) BuiltIn() bool { return s.Name == Static || s.Name == Scratch }
+
+// Key names s in build.lock and in records, however it was spelt.
+func (s Source) Key() string {
+	if s.Ref.Layout != "" {
+		return s.Name
+	}
+	return s.Ref.Canonical()
+}
+
+func (s scope) image(settings PerPlatform, at Position, programs []Program, source record.Source) Image {
+	c := settings.Image
+	img := Image{Base: s.base(c.Base, at), Trust: c.TrustBase.On}
+	img.Config = manifest.Config{
+		Entrypoint: s.list(c.Entrypoint), Cmd: s.list(c.Cmd),
+		User: s.text(c.User), WorkingDir: s.text(c.Workdir), StopSignal: s.text(c.StopSignal),
+		Env: s.environment(c.Env), Volumes: s.list(c.Volumes), Labels: s.mapping(c.Labels),
+		Annotations: s.annotations(settings, source),
+	}
+	img.Config.Created, _ = s.project.date() // annotations reports its error
+	if len(programs) > 0 {
+		program := []string{programs[0].Path}
+		if s.platform.OS == "windows" {
+			program[0] = "C:" + strings.ReplaceAll(program[0], "/", `\`)
+		}
+		if c.Entrypoint == nil {
+			img.Config.Entrypoint = program
+		} else if len(c.Entrypoint) == 0 && c.Cmd == nil {
+			img.Config.Cmd = program
+		}
+	}
+	if dir := img.Config.WorkingDir; dir != "" && s.platform.OS != "windows" {
+		s.imagePath(c.Workdir)
+	}
+	for _, port := range s.words(c.Ports) {
+		img.Config.Ports = append(img.Config.Ports, s.port(port))
+	}
+	img.Files, img.Borrowed = s.files(c.Files, programs)
+	return img
+}
+
+func (s scope) base(t text, at Position) Source {
+	base := s.source(t.or(Static, at))
+	if base.Name == Static && s.platform.OS != "linux" || base.Name == Scratch && s.platform.OS == "windows" {
+		s.problem(base.At, "%s: the base %q is not for %s; give this platform its own base under \"overrides\"", s.name, base.Name, s.platform)
+	}
+	return base
+}
+
+func (s scope) source(t text) Source {
+	name, ok := s.expand(t)
+	source := Source{Name: strings.TrimSpace(name), At: t.At}
+	if ok && !source.BuiltIn() {
+		var err error
+		if source.Ref, err = registry.ParseReference(source.Name, s.project.Dir); err != nil {
+			s.problem(t.At, "%v", err)
+		}
+	}
+	return source
+}
+
+func (s scope) port(t text) string {
+	number, protocol, found := strings.Cut(strings.ToLower(t.Value), "/")
+	if !found {
+		protocol = "tcp"
+	}
+	if n, err := strconv.ParseUint(number, 10, 16); err != nil || n == 0 || !slices.Contains([]string{"tcp", "udp", "sctp"}, protocol) {
+		s.problem(t.At, "%q is not a port, such as 8080 or 53/udp", t.Value)
+	}
+	return number + "/" + protocol
+}
+
+// annotations returns an image's or, in a scope without a platform, the index's.
+func (s scope) annotations(settings PerPlatform, source record.Source) map[string]string {
+	date, err := s.project.date()
+	if err != nil {
+		s.problem(Position{}, "%v", err)
+	}
+	dir, _ := s.try(settings.Go.Dir.Value)
+	annotations := map[string]string{
+		specs.AnnotationTitle:    s.name,
+		specs.AnnotationCreated:  date.Format(time.RFC3339),
+		specs.AnnotationRevision: source.Commit,
+		specs.AnnotationSource:   sourceURL(s.project.path(s.project.Dir, dir)),
+	}
+	for key, t := range settings.Image.Annotations {
+		if key == specs.AnnotationVersion || key == record.AnnotationCommitTime {
+			s.problem(t.At, "Viaduct orders releases by %s, and sets it itself", key)
+		}
+		if _, err := s.try(t.Value); !errors.Is(err, errNoPlatform) { // those are for the images alone
+			annotations[key] = s.text(t)
+		}
+	}
+	annotations[specs.AnnotationVersion] = source.Version
+	annotations[record.AnnotationCommitTime] = source.CommitTime.Format(time.RFC3339)
+	maps.DeleteFunc(annotations, func(_, value string) bool { return value == "" })
+	return annotations
+}
+
+var hostedModule = regexp.MustCompile(`^(github\.com|gitlab\.com|bitbucket\.org|codeberg\.org)/[^/]+/[^/]+`)
+
+// sourceURL comes from the module's path. Git's remote would differ from clone
+// to clone, and may hold a token.
+func sourceURL(dir string) string {
+	data, _ := os.ReadFile(filepath.Join(dir, "go.mod"))
+	if repository := hostedModule.FindString(modfile.ModulePath(data)); repository != "" {
+		return "https://" + repository
+	}
+	return ""
+}
+
+// Need is an image that the project reads, and a platform that it is read for.
+type Need struct {
+	Source
+	Component string
+	Platform  platforms.Platform
+}
+
+// Needs returns every image that any profile of the project reads.
+func (p *Project) Needs() ([]Need, error) {
+	var needs []Need
+	for _, profile := range append([]TopLevel{{}}, p.profiles...) {
+		p.settings = overlay(p.plain, profile)
+		for _, c := range p.components() {
+			for _, platform := range c.platforms {
+				s, settings := c.on(platform.Platform)
+				if !s.wantsImage(settings.Outputs) {
+					continue
+				}
+				sources := []Source{s.base(settings.Image.Base, c.At)}
+				for _, f := range settings.Image.Files {
+					if f.From.set() {
+						sources = append(sources, s.source(f.From))
+					}
+				}
+				for _, source := range slices.DeleteFunc(sources, Source.BuiltIn) {
+					needs = append(needs, Need{source, c.Name.Value, platform.Platform})
+				}
+			}
+		}
+	}
+	return needs, p.err()
+}
+
+func (s scope) wantsImage(outputs list) bool {
+	return outputs == nil || slices.ContainsFunc(s.words(outputs), func(t text) bool { return t.Value != "binary" })
+}

@@ -1,0 +1,210 @@
+package config
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/viaduct-build/viaduct/builder"
+	"github.com/viaduct-build/viaduct/internal/record"
+	"github.com/viaduct-build/viaduct/platforms"
+)
+
+// Plan is all that a build will do. Nothing changes it once it is made.
+type Plan struct {
+	File, Dir, Dist string
+	Release         record.Plan // the whole release, whatever part is selected
+	Targets         []Target    // the selected part, in order
+	Partial         bool
+	TrialTags       []string // from --tag
+	Go              record.Toolchain
+	Warnings        []string
+}
+
+// Target is one component on one platform.
+type Target struct {
+	record.Target
+	Repository string // below the registry
+	Programs   []Program
+	Image      *Image // nil where only binaries are wanted
+	PushImage  bool   // false where the image is wanted only as an archive
+	Archive    string // the name of that file, or ""
+}
+
+// Program is a Go program of a target.
+type Program struct {
+	builder.Program
+	At   Position
+	File string // its name as a raw binary, or ""
+}
+
+// resolved is a component with its defaults applied.
+type resolved struct {
+	component
+	scope      scope
+	repository string
+	tags       []string
+	platforms  []placedPlatform
+}
+
+type placedPlatform struct {
+	platforms.Platform
+	at Position
+}
+
+// Plan validates the project, and works out what the options select of it.
+func (p *Project) Plan(ctx context.Context) (*Plan, error) {
+	toolchain := sync.OnceValues(func() (builder.Toolchain, error) { return builder.FindToolchain(ctx, p.Dir, p.options.Environ) })
+	go toolchain() //nolint:errcheck // a head start while git runs; the result is read below
+
+	plan := &Plan{File: p.File, Dir: p.Dir, Dist: p.Dist, Release: p.header()}
+	plan.Release.Markers = p.markers(plan.Release.Version)
+	components := p.components()
+	selection := p.selection(components)
+	names := newNames(&p.problems)
+	for _, c := range components {
+		c.repository = c.scope.text(c.Image.Repository.or(c.Name.Value, c.Name.At))
+		c.tags = c.scope.tags(tagsOr(p.settings.Tags))
+		planned := record.PlannedComponent{Name: c.Name.Value, Repository: c.repository, Tags: c.tags}
+		planned.Annotations = c.scope.annotations(c.PerPlatform, plan.Release.Source)
+		for _, platform := range c.platforms {
+			s, settings := c.on(platform.Platform)
+			target, outputs := s.outputs(c, settings, platform.at, names)
+			planned.Targets = append(planned.Targets, outputs)
+			if !selection.has(target.Target) {
+				plan.Partial = true
+				continue
+			}
+			s.complete(&target, c.At, settings, plan.Release.Source)
+			plan.Targets = append(plan.Targets, target)
+			if tc, err := toolchain(); err == nil && !slices.Contains(tc.Ports, platform.OS+"/"+platform.Arch) {
+				p.problems.Add(platform.at, "%s cannot build for %s; \"go tool dist list\" shows what it can", tc.Version, platform)
+			}
+		}
+		plan.Release.Components = append(plan.Release.Components, planned)
+		plan.Warnings = append(plan.Warnings, c.warnings()...)
+	}
+	if p.options.Push && plan.Release.HasImages() && plan.Release.Registry == "" {
+		if _, err := p.registry(); err == nil {
+			p.problems.Add(Position{}, `there is no registry to push to; pass --registry, or set VIADUCT_REGISTRY or "registry" in %s`, p.File)
+		}
+	}
+	plan.TrialTags = p.trialTags(plan)
+	if err := p.err(); err != nil {
+		return nil, err
+	}
+	tc, err := toolchain()
+	plan.Go = record.Toolchain{Version: tc.Version, Flags: tc.Flags, Experiment: tc.Experiment, FIPS140: tc.FIPS140}
+	return plan, err
+}
+
+// components returns those that are sound enough to look further into.
+func (p *Project) components() (components []resolved) {
+	if len(p.settings.Components) == 0 && p.err() == nil {
+		p.problems.Add(Position{1, 1}, "there are no components; the smallest file is \"components: [{name: app}]\"")
+	}
+	lines := map[string]int{}
+	for _, c := range p.settings.Components {
+		name := c.Name.Value
+		switch line, twice := lines[name]; {
+		case !c.Name.set():
+			if c.At.Line > 0 {
+				p.problems.Add(c.At, "a component needs a name")
+			}
+			continue
+		case !namePattern.MatchString(name):
+			p.problems.Add(c.Name.At, "component %.120q: %s", name, nameRule)
+			continue
+		case twice:
+			p.problems.Add(c.Name.At, "two components are named %q; the first is on line %d", name, line)
+			continue
+		}
+		lines[name] = c.Name.At.Line
+		c.Settings = overlay(p.settings.Defaults, c.Settings)
+		r := resolved{component: c, scope: scope{project: p, name: name}}
+		r.platforms = p.platforms(c)
+		p.checkOverrides(c.Overrides)
+		components = append(components, r)
+	}
+	return components
+}
+
+func (p *Project) platforms(c component) (found []placedPlatform) {
+	items := c.Platforms
+	if items == nil {
+		items = p.settings.Platforms
+	}
+	if items == nil {
+		items = list{{"linux/amd64", c.At}, {"linux/arm64", c.At}}
+	}
+	if items = p.top().words(items); len(items) == 0 {
+		p.problems.Add(c.At, "%s has no platforms", c.Name.Value)
+	}
+	for _, item := range items {
+		platform, err := platforms.Parse(item.Value)
+		if err != nil {
+			p.problems.Add(item.At, "%v", err)
+		} else if !slices.ContainsFunc(found, func(f placedPlatform) bool { return f.Platform == platform }) {
+			found = append(found, placedPlatform{platform, item.At})
+		}
+	}
+	slices.SortFunc(found, func(a, b placedPlatform) int { return platforms.Compare(a.Platform, b.Platform) })
+	return found
+}
+
+// words expands items and splits them at commas and spaces, as other tools' lists are written.
+func (s scope) words(items list) (words list) {
+	for _, item := range items {
+		value, ok := s.expand(item)
+		for word := range strings.FieldsSeq(strings.ReplaceAll(value, ",", " ")) {
+			if ok {
+				words = append(words, text{word, item.At})
+			}
+		}
+	}
+	return words
+}
+
+func (p *Project) checkOverrides(overrides []override) {
+	for _, o := range overrides {
+		if len(o.Platforms) == 0 {
+			p.problems.Add(o.At, "an override needs the platforms that it applies to")
+		}
+		if o.Image.Repository.set() {
+			p.problems.Add(o.Image.Repository.At, `all platforms share one index, and so one repository; "archTags" gives each a name of its own`)
+		}
+		for _, item := range p.top().words(o.Platforms) {
+			if _, err := parsePattern(item.Value); err != nil {
+				p.problems.Add(item.At, "%v", err)
+			}
+		}
+	}
+}
+
+// on returns the component's settings for one platform.
+func (c resolved) on(platform platforms.Platform) (scope, PerPlatform) {
+	settings := c.PerPlatform
+	for _, o := range c.Overrides {
+		if slices.ContainsFunc(c.scope.project.top().words(o.Platforms), func(item text) bool {
+			pattern, err := parsePattern(item.Value)
+			return err == nil && pattern.matches(platform)
+		}) {
+			settings = overlay(settings, o.PerPlatform)
+		}
+	}
+	return scope{c.scope.project, c.scope.name, platform}, settings
+}
+
+func (c resolved) warnings() (warnings []string) {
+	has := func(want platforms.Platform) bool {
+		return slices.ContainsFunc(c.platforms, func(p placedPlatform) bool { return p.Platform == want })
+	}
+	for _, p := range c.platforms {
+		if plain := (platforms.Platform{OS: p.OS, Arch: p.Arch}); p.Variant != "" && p.Arch != "arm" && !has(plain) {
+			warnings = append(warnings, p.String()+" is listed without "+plain.String()+
+				": a default containerd host asks for the plain platform, and will find no image")
+		}
+	}
+	return warnings
+}

@@ -1,0 +1,139 @@
+package config
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/viaduct-build/viaduct/builder"
+	"github.com/viaduct-build/viaduct/internal/capability"
+	"github.com/viaduct-build/viaduct/internal/record"
+	"github.com/viaduct-build/viaduct/platforms"
+)
+
+// complete fills in how a selected target is built.
+func (s scope) complete(target *Target, at Position, settings PerPlatform, source record.Source) {
+	g := settings.Go
+	common := builder.Program{Ldflags: s.ldflags(g.Ldflags), Env: s.goEnv(g), Cgo: g.Cgo.On}
+	for _, tag := range s.words(g.Tags) {
+		common.Tags = append(common.Tags, tag.Value)
+	}
+	common.Flags = s.goFlags(g)
+	mains := list{g.Main.or("./cmd/"+s.name, at)}
+	for _, b := range g.Binaries {
+		if b.Main.set() {
+			mains = append(mains, b.Main)
+		}
+	}
+	for i, main := range mains {
+		program := common
+		program.Path, program.Test = target.Programs[i].Path, g.Test.On && i == 0
+		program.Dir, program.Main = s.findPackage(g.Dir, main, program.Test)
+		target.Programs[i].Program = program
+	}
+	if s.platform.OS == "linux" {
+		for _, c := range s.words(settings.Image.Capabilities) {
+			if _, err := capability.Attribute(c.Value); err != nil {
+				s.problem(c.At, "%v", err)
+			}
+			target.Programs[0].Capabilities = append(target.Programs[0].Capabilities, c.Value)
+		}
+	}
+	if target.Image != nil {
+		*target.Image = s.image(settings, at, target.Programs, source)
+	}
+}
+
+func (s scope) goEnv(g goSettings) map[string]string {
+	env := s.environment(g.Env)
+	for name, t := range g.Env {
+		switch on, _ := parseFlag(env[name]); {
+		case slices.Contains(platforms.GoVariables(), name):
+			s.problem(t.At, `%s cannot be set here, or the binary would not match its label; use "platforms", such as linux/arm/v6 or linux/amd64/v3`, name)
+		case name == "CGO_ENABLED" && on != g.Cgo.On:
+			s.problem(t.At, `CGO_ENABLED=%s goes against "cgo: %t"; set "go.cgo" alone`, env[name], g.Cgo.On)
+		}
+	}
+	delete(env, "CGO_ENABLED")
+	return env
+}
+
+func (s scope) environment(m map[string]text) map[string]string {
+	for name, t := range m {
+		if name == "" || strings.ContainsAny(name, "= \t\n\x00") {
+			s.problem(t.At, `%q cannot name a variable; write "NAME: value"`, name)
+		}
+	}
+	return s.mapping(m)
+}
+
+func (s scope) goFlags(g goSettings) (flags []string) {
+	for _, item := range g.Flags {
+		args := []string{s.text(item)}
+		// "-tags netgo" is two arguments, and "-gcflags=all=-N -l" is one.
+		if name, value, found := strings.Cut(item.Value, " "); found && !strings.ContainsAny(name, "={") && value != "" {
+			args = s.arguments(item)
+		}
+		for _, arg := range args {
+			name, _, _ := strings.Cut(strings.TrimLeft(arg, "-"), "=")
+			switch {
+			case arg == "":
+				continue
+			case !strings.HasPrefix(arg, "-"):
+			case name == "o" || name == "C" || name == "n":
+				s.problem(item.At, "Viaduct decides where go build runs and what it writes, so -%s cannot be set", name)
+			case name == "ldflags" && len(g.Ldflags) > 0, name == "tags" && len(g.Tags) > 0:
+				s.problem(item.At, "go keeps only the last -%s; move this one to \"go.%[1]s\"", name)
+			}
+			flags = append(flags, arg)
+		}
+	}
+	return flags
+}
+
+func (s scope) ldflags(items list) (args []string) {
+	for _, item := range items {
+		for _, arg := range s.arguments(item) {
+			// The linker would stop reading flags here, and only print its usage.
+			if n := len(args); !strings.HasPrefix(arg, "-") && (n == 0 || !strings.HasPrefix(args[n-1], "-") || strings.Contains(args[n-1], "=")) {
+				s.problem(item.At, "%.40q in ldflags belongs to no flag; quote a whole value with spaces, as in -X 'main.motto=two words'", arg)
+			}
+			args = append(args, arg)
+		}
+	}
+	return args
+}
+
+var (
+	// As the go command splits: quotes count only around a whole argument. An action is never split.
+	argument   = regexp.MustCompile(`(?s)'((?:\{\{.*?\}\}|[^'])*)'|"((?:\{\{.*?\}\}|[^"])*)"|((?:\{\{.*?\}\}|\S)+)`)
+	plainArg   = regexp.MustCompile(`'([^']*)'|"([^"]*)"|(\S+)`)
+	loneAction = regexp.MustCompile(`(?s)^\s*\{\{([^}]|\}[^}])*\}\}\s*$`)
+	block      = regexp.MustCompile(`\{\{-?\s*(if|with|range)\b`)
+)
+
+// arguments splits an item and then expands it, so that a value may hold
+// spaces. An item that is one action, or an if, is split afterwards.
+func (s scope) arguments(item text) (args []string) {
+	if loneAction.MatchString(item.Value) || block.MatchString(item.Value) && !s.splitsCleanly(item.Value) {
+		return split(plainArg, s.text(item))
+	}
+	for _, arg := range split(argument, item.Value) {
+		if value, ok := s.expand(text{arg, item.At}); ok && (value != "" || arg == "") {
+			args = append(args, value)
+		}
+	}
+	return args
+}
+
+// splitsCleanly reports whether no block of a template runs from one argument into the next.
+func (s scope) splitsCleanly(source string) bool {
+	return !slices.ContainsFunc(split(argument, source), func(arg string) bool { _, err := s.project.template(arg); return err != nil })
+}
+
+func split(pattern *regexp.Regexp, s string) (args []string) {
+	for _, m := range pattern.FindAllStringSubmatch(s, -1) {
+		args = append(args, m[1]+m[2]+m[3])
+	}
+	return args
+}

@@ -1,0 +1,265 @@
+// Package config turns build.yaml, the flags and git into a Plan. It reports
+// every mistake that it finds, each with its place in the file.
+package config
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+	"text/template"
+
+	"go.yaml.in/yaml/v4"
+
+	"github.com/viaduct-build/viaduct/internal/record"
+	"github.com/viaduct-build/viaduct/internal/suggest"
+	"github.com/viaduct-build/viaduct/internal/version"
+	"github.com/viaduct-build/viaduct/internal/yamlfile"
+	"github.com/viaduct-build/viaduct/manifest"
+)
+
+const (
+	maxFileSize   = 4 << 20
+	maxComponents = 2000
+)
+
+// ErrNoFile means that no file was named, and the current folder has no build.yaml.
+var ErrNoFile = errors.New("there is no build.yaml here; name one with -f, or write one with \"viaduct init\"")
+
+// Options are the flags and the environment that bear on a Plan.
+type Options struct {
+	File       string
+	Profile    string
+	Version    string
+	Registry   string
+	Store      string
+	Dist       string
+	Components []string // select a part,
+	Platforms  []string // as these do
+	Tags       []string // in place of the config's tags and markers
+	Push       bool     // the registry and the store will be used
+	ReadsStore bool     // the store will be, even without Push
+	Environ    []string
+}
+
+// Project is a build.yaml that has been read. Its methods expand only the
+// templates that they need, so "wait" runs without the variables of a build.
+type Project struct {
+	File string // as the user would name it
+	Dir  string // absolute
+	Dist string
+
+	options             Options
+	settings            TopLevel // with the profile laid over
+	plain               TopLevel // without
+	profiles            []TopLevel
+	profileChangesBuild bool
+	digest              string
+	env                 map[string]string
+	problems            Problems
+
+	git       func() (version.Git, error)
+	version   func() (string, error)
+	registry  func() (string, error)
+	templates map[string]*template.Template
+	collected map[collection][]manifest.File
+	busy      map[string]bool // values being worked out, to catch one that needs itself
+}
+
+// Open reads a build.yaml. Mistakes that leave the rest readable are reported
+// by whichever method is called next, along with its own.
+func Open(ctx context.Context, o Options) (*Project, error) {
+	file, err := find(o.File)
+	if err != nil {
+		return nil, err
+	}
+	abs, err := filepath.Abs(file)
+	if err != nil {
+		return nil, err
+	}
+	p := &Project{
+		File: file, Dir: filepath.Dir(abs), options: o,
+		env: map[string]string{}, templates: map[string]*template.Template{}, busy: map[string]bool{},
+		collected: map[collection][]manifest.File{},
+	}
+	if p.Dist, err = filepath.Abs(cmp.Or(o.Dist, filepath.Join(p.Dir, "dist"))); err != nil {
+		return nil, err
+	}
+	for _, setting := range o.Environ {
+		name, value, _ := strings.Cut(setting, "=")
+		p.env[name] = value
+	}
+	root := p.parse()
+	if root == nil {
+		return nil, p.err()
+	}
+	p.load(root)
+	p.git = sync.OnceValues(func() (version.Git, error) {
+		return version.ReadGit(ctx, p.Dir, p.settings.GitTagPrefix.Value, o.Environ)
+	})
+	p.version, p.registry = p.once("version", p.findVersion), p.once("registry", p.findRegistry)
+	return p, nil
+}
+
+func (p *Project) err() error { return p.problems.Err(p.File) }
+
+func find(named string) (string, error) {
+	if info, err := os.Stat(named); named != "" && (err != nil || !info.IsDir()) {
+		return named, nil
+	}
+	var found []string
+	for _, name := range []string{"build.yaml", "build.yml"} {
+		if _, err := os.Stat(filepath.Join(named, name)); !errors.Is(err, fs.ErrNotExist) {
+			found = append(found, filepath.Join(named, name))
+		}
+	}
+	switch {
+	case len(found) > 1:
+		return "", &Error{Problems: []Problem{{Message: "there is both a build.yaml and a build.yml; delete one, or choose with -f"}}}
+	case len(found) == 1:
+		return found[0], nil
+	case named != "":
+		return filepath.Join(named, "build.yaml"), nil
+	}
+	return "", ErrNoFile
+}
+
+func readLimited(name string) ([]byte, error) {
+	f, err := os.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	data, err := io.ReadAll(io.LimitReader(f, maxFileSize+1))
+	if len(data) > maxFileSize {
+		return nil, fmt.Errorf("%s is larger than %d MiB, the limit", name, maxFileSize>>20)
+	}
+	return data, err
+}
+
+// parse returns the file's one document, or nil if there is none to go on with.
+func (p *Project) parse() (root *yaml.Node) {
+	data, err := readLimited(p.File)
+	if err != nil {
+		p.problems.Add(Position{}, "%v", err)
+		return nil
+	}
+	for doc, problem := range yamlfile.Documents(bytes.NewReader(data)) {
+		switch node := yamlfile.Resolve(doc); {
+		case problem != nil:
+			p.problems.Add(Position{problem.Line, problem.Column}, "%s%s", problem.Message, syntaxHint(data, problem.Line))
+			return nil
+		case yamlfile.IsNull(node):
+		case root != nil:
+			p.problems.Add(positionOf(node), `a second document starts here; remove the "---" before it`)
+			return nil
+		default:
+			root = node
+		}
+	}
+	if root == nil {
+		p.problems.Add(Position{1, 1}, "the file is empty; the smallest is \"components: [{name: app}]\"")
+		return nil
+	}
+	lists := []*yaml.Node{root}
+	for _, profile := range yamlfile.Pairs(yamlfile.Get(root, "profiles")) {
+		lists = append(lists, profile)
+	}
+	for _, list := range lists {
+		if components := yamlfile.Items(list, "components"); len(components) > maxComponents {
+			p.problems.Add(positionOf(components[maxComponents]), "there are %d components, and the limit is %d", len(components), maxComponents)
+			return nil
+		}
+	}
+	return root
+}
+
+func syntaxHint(data []byte, line int) string {
+	lines := bytes.SplitN(data, []byte("\n"), line+1)
+	switch source := string(lines[min(line, len(lines))-1]); {
+	case strings.HasPrefix(strings.TrimLeft(source, " "), "\t"):
+		return "; indent with spaces, not tabs"
+	case strings.Contains(source, "{{"):
+		return `; put quotes around a value with a template, as in "{{.Version}}-x"`
+	}
+	return ""
+}
+
+func (p *Project) load(root *yaml.Node) {
+	var doc document
+	decoder{&p.problems}.decode(root, reflect.ValueOf(&doc).Elem(), "")
+	if doc.Schema.set() && doc.Schema.Value != fmt.Sprint(record.Schema) {
+		p.problems.Add(doc.Schema.At, "this Viaduct reads schema %d, not %q; upgrade it", record.Schema, doc.Schema.Value)
+	}
+	p.settings, p.plain = doc.TopLevel, doc.TopLevel
+	sum := sha256.New()
+	fingerprint(sum, root)
+	p.digest = fmt.Sprintf("sha256:%x", sum.Sum(nil))
+
+	names := slices.Sorted(maps.Keys(doc.Profiles))
+	for key := range yamlfile.Pairs(yamlfile.Get(root, "profiles")) {
+		p.checkProfile(key, doc.Profiles[key.Value])
+		p.profiles = append(p.profiles, doc.Profiles[key.Value])
+	}
+	if name := p.options.Profile; slices.Contains(names, name) {
+		p.settings, p.profileChangesBuild = overlay(p.settings, doc.Profiles[name]), changesBuild(doc.Profiles[name])
+	} else if name != "" {
+		p.problems.Add(Position{}, "%s has no profile %q%s", p.File, name, suggest.Hint(name, names))
+	}
+}
+
+func (p *Project) checkProfile(name *yaml.Node, profile TopLevel) {
+	if !namePattern.MatchString(name.Value) {
+		p.problems.Add(positionOf(name), "profile %q: %s", name.Value, nameRule)
+	}
+	if changesBuild(profile) && (profile.Tags == nil || profile.Markers == nil) {
+		p.problems.Add(positionOf(name), "profile %s changes what is built, so it must set its own tags and markers\n"+
+			"  otherwise it could pass for the full release; [] means none", name.Value)
+	}
+}
+
+func changesBuild(profile TopLevel) bool {
+	return profile.Platforms != nil || profile.Components != nil || !reflect.ValueOf(profile.Defaults).IsZero()
+}
+
+// fingerprint writes a file's settings without its comments, quoting or line ends.
+func fingerprint(w io.Writer, n *yaml.Node) {
+	_, _ = fmt.Fprintf(w, "(%q", n.Value)
+	for key, value := range yamlfile.Pairs(n) {
+		fingerprint(w, key)
+		fingerprint(w, value)
+	}
+	for _, item := range yamlfile.Items(n) {
+		fingerprint(w, item)
+	}
+	_, _ = io.WriteString(w, ")")
+}
+
+// ComponentNames returns the names as they are written, for shell completion.
+func (p *Project) ComponentNames() []string {
+	var names []string
+	for _, c := range p.settings.Components {
+		names = append(names, c.Name.Value)
+	}
+	return names
+}
+
+// path resolves a path in the file. Windows users' backslashes mean the same everywhere.
+func (p *Project) path(from, name string) string {
+	name = filepath.FromSlash(strings.ReplaceAll(name, `\`, "/"))
+	if filepath.IsAbs(name) {
+		return filepath.Clean(name)
+	}
+	return filepath.Join(from, name)
+}

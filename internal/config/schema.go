@@ -1,0 +1,130 @@
+package config
+
+// The types in this file are build.yaml. Their tags drive the decoder, the JSON
+// Schema and the check on the reference page. A "short" field is the one that a
+// lone string stands for.
+
+type document struct {
+	Schema text `key:"schema" doc:"The version of this format. Optional; always 1."`
+	TopLevel
+	Profiles map[string]TopLevel `key:"profiles" doc:"Named sets of top-level keys, which --profile lays over the rest."`
+}
+
+// TopLevel holds the keys that a profile can set. It is exported for reflection alone.
+type TopLevel struct {
+	Registry        text        `key:"registry" doc:"Images go to <registry>/<name>."`
+	Version         text        `key:"version" doc:"The release's version. Default: {{.Git.Describe}}."`
+	GitTagPrefix    text        `key:"gitTagPrefix" doc:"Only git tags with this prefix count, and it is stripped."`
+	Platforms       list        `key:"platforms" doc:"What to build for. Default: linux/amd64 and linux/arm64."`
+	Tags            list        `key:"tags" doc:"The tags of every index. Default: the version. Empty results are skipped."`
+	TagPlus         text        `key:"tagPlus" doc:"What + becomes in a tag. Default: _."`
+	ChecksumNewline flag        `key:"checksumNewline" doc:"Whether a .sha256 file ends in a newline. Default: true."`
+	Store           text        `key:"store" doc:"Where --push puts records, files and markers: a folder, s3://, gs://, azblob:// or oci://. Default: dist/."`
+	Markers         []marker    `key:"markers" doc:"Files that name the newest whole release. Default: latest-ci.txt."`
+	Defaults        Settings    `key:"defaults" doc:"Keys for every component. Maps merge, lists replace, [] clears."`
+	Components      []component `key:"components" doc:"What to build."`
+}
+
+type marker struct {
+	At      Position
+	Name    text `key:"name" short:"true" doc:"The marker's key in the store. Skipped when empty."`
+	Content text `key:"content" doc:"Its content, whose last path segment must be the version. Default: the version and a newline."`
+}
+
+type component struct {
+	At   Position
+	Name text `key:"name" short:"true" doc:"Names the component, and by default its repository, package and program."`
+	Settings
+}
+
+// Settings holds the keys that defaults can set. It is exported for reflection alone.
+type Settings struct {
+	Platforms list `key:"platforms" doc:"Replaces the top-level platforms."`
+	PerPlatform
+	Overrides []override `key:"overrides" doc:"Settings for some platforms, applied in order."`
+}
+
+type override struct {
+	At        Position
+	Platforms list `key:"platforms" doc:"The platforms that it applies to. A system alone, such as windows, means all of its platforms."`
+	PerPlatform
+}
+
+// PerPlatform holds the keys that an override can set. It is exported for reflection alone.
+type PerPlatform struct {
+	Go      goSettings    `key:"go" doc:"How the Go program is built."`
+	Image   imageSettings `key:"image" doc:"The image around it."`
+	Outputs list          `key:"outputs" doc:"What to publish: image (the default), binary, archive."`
+}
+
+type goSettings struct {
+	At       Position
+	Dir      text            `key:"dir" doc:"The module's folder. Default: that of build.yaml."`
+	Main     text            `key:"main" doc:"The main package: a path from dir, or an import path. Default: ./cmd/<name>."`
+	Path     text            `key:"path" doc:"Where the program goes in the image. Default: /usr/local/bin/<name>."`
+	Ldflags  list            `key:"ldflags" doc:"Flags for the linker."`
+	Tags     list            `key:"tags" doc:"Build tags."`
+	Flags    list            `key:"flags" doc:"Further flags for go build."`
+	Env      map[string]text `key:"env" doc:"The environment of go build."`
+	Cgo      flag            `key:"cgo" doc:"Build with cgo. Default: false."`
+	Test     flag            `key:"test" doc:"Package the tests of main, as go test -c does."`
+	Binaries []binary        `key:"binaries" doc:"Further programs in the same image, built with the same settings."`
+}
+
+type binary struct {
+	At   Position
+	Main text `key:"main" short:"true" doc:"Its main package."`
+	Path text `key:"path" doc:"Where it goes. Default: beside the first program, under the package's name."`
+}
+
+type imageSettings struct {
+	Base         text            `key:"base" doc:"An image reference, oci:FOLDER[:NAME], static (the default) or scratch."`
+	TrustBase    flag            `key:"trustBase" doc:"Believe the base's label, and do not check its machine code."`
+	Repository   text            `key:"repository" doc:"The repository below the registry. Default: the name."`
+	ArchTags     switchOrList    `key:"archTags" doc:"Names for each platform's image: true for <repository>-<slug>, or a list of REPOSITORY:TAG."`
+	Entrypoint   list            `key:"entrypoint" doc:"Default: the program. [] for none."`
+	Cmd          list            `key:"cmd" doc:"The default arguments."`
+	User         text            `key:"user" doc:"Default: the base's."`
+	Workdir      text            `key:"workdir" doc:"Default: the base's."`
+	Env          map[string]text `key:"env" doc:"Variables, which replace the base's by name."`
+	Ports        list            `key:"ports" doc:"Exposed ports, such as 8080 or 53/udp."`
+	Volumes      list            `key:"volumes" doc:"Paths to declare as volumes."`
+	StopSignal   text            `key:"stopSignal" doc:"Such as SIGINT."`
+	Labels       map[string]text `key:"labels" doc:"Labels in the image's config."`
+	Annotations  map[string]text `key:"annotations" doc:"Annotations on the index and its images. An empty value removes a standard one."`
+	Capabilities list            `key:"capabilities" doc:"File capabilities of the first program, such as cap_net_bind_service."`
+	Files        []fileSettings  `key:"files" doc:"Further files and folders."`
+}
+
+type fileSettings struct {
+	At    Position
+	Src   text `key:"src" doc:"A file, folder or glob. Without it, dst is an empty folder."`
+	Dst   text `key:"dst" doc:"The path in the image. With a glob or a closing slash, the folder to put it in."`
+	From  text `key:"from" doc:"Take src out of this image, and not from the project."`
+	Mode  text `key:"mode" doc:"Octal permissions of the files. Default: 0755 for executables, else 0644."`
+	Owner text `key:"owner" doc:"UID or UID:GID. Default: 0."`
+}
+
+// text is a scalar exactly as it was typed, so that 1.20 is never 1.2.
+type text struct {
+	Value string
+	At    Position
+}
+
+func (t text) set() bool { return t.At.Line > 0 }
+
+// or returns t, or else a default that is blamed on the given place.
+func (t text) or(value string, at Position) text {
+	if t.set() {
+		return t
+	}
+	return text{value, at}
+}
+
+// list is nil when its key is absent, and empty for [].
+type list []text
+
+// switchOrList is a list that may also be a lone true or false.
+type switchOrList []text
+
+type flag struct{ Set, On bool }

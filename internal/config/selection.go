@@ -1,0 +1,89 @@
+package config
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/viaduct-build/viaduct/internal/record"
+	"github.com/viaduct-build/viaduct/internal/suggest"
+	"github.com/viaduct-build/viaduct/platforms"
+)
+
+// pattern is a platform that may leave out its Windows version, or be a system alone.
+type pattern platforms.Platform
+
+func parsePattern(s string) (pattern, error) {
+	if !strings.Contains(s, "/") {
+		if p, err := platforms.Parse(s + "/amd64"); err == nil {
+			return pattern{OS: p.OS, OSVersion: p.OSVersion}, nil
+		}
+	}
+	p, err := platforms.Parse(s)
+	return pattern(p), err
+}
+
+func (pat pattern) matches(p platforms.Platform) bool {
+	return pat.OS == p.OS && cmp.Or(pat.OSVersion, p.OSVersion) == p.OSVersion &&
+		(pat.Arch == "" || pat.Arch == p.Arch && pat.Variant == p.Variant)
+}
+
+type selection struct {
+	components []string
+	patterns   []pattern
+}
+
+func (s selection) has(t record.Target) bool {
+	return (len(s.components) == 0 || slices.Contains(s.components, t.Component)) &&
+		(len(s.patterns) == 0 || slices.ContainsFunc(s.patterns, func(pat pattern) bool { return pat.matches(t.Platform) }))
+}
+
+// selection checks that everything asked for selects something, so that nothing is dropped in silence.
+func (p *Project) selection(components []resolved) selection {
+	s := selection{components: p.options.Components}
+	offered := func(s selection) (names []string) {
+		for _, c := range components {
+			for _, platform := range c.platforms {
+				if s.has(record.Target{Component: c.Name.Value, Platform: platform.Platform}) && !slices.Contains(names, platform.String()) {
+					names = append(names, platform.String())
+				}
+			}
+		}
+		return names
+	}
+	for _, name := range s.components {
+		if !slices.Contains(p.ComponentNames(), name) {
+			p.problems.Add(Position{}, "%s has no component %q%s", p.File, name, suggest.Hint(name, p.ComponentNames()))
+		}
+	}
+	all := offered(s)
+	for _, item := range p.options.Platforms {
+		pat, err := parsePattern(strings.TrimSpace(item))
+		if err != nil {
+			p.problems.Add(Position{}, "--platform: %v", err)
+			continue
+		}
+		if s.patterns = append(s.patterns, pat); len(all) > 0 && len(offered(selection{s.components, []pattern{pat}})) == 0 {
+			p.problems.Add(Position{}, "--platform selects from %s, which does not build this for %s\n  it has: %s", p.File, item, strings.Join(all, ", "))
+		}
+	}
+	for _, name := range s.components {
+		if p.err() == nil && len(offered(selection{[]string{name}, s.patterns})) == 0 {
+			p.problems.Add(Position{}, "%s is not built for %s", name, strings.Join(p.options.Platforms, ", "))
+		}
+	}
+	return s
+}
+
+func (p *Project) trialTags(plan *Plan) (tags []string) {
+	for _, raw := range p.options.Tags {
+		tag := p.top().tag(raw, Position{})
+		if plan.Partial && slices.ContainsFunc(plan.Release.Components, func(c record.PlannedComponent) bool { return slices.Contains(c.Tags, tag) }) {
+			p.problems.Add(Position{}, "--tag %s is one of the release's own tags, which a part of it never moves; choose another", tag)
+		}
+		if !slices.Contains(tags, tag) {
+			tags = append(tags, tag)
+		}
+	}
+	return tags
+}

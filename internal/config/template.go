@@ -1,0 +1,233 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"text/template"
+	"time"
+
+	"github.com/viaduct-build/viaduct/internal/suggest"
+	"github.com/viaduct-build/viaduct/internal/version"
+	"github.com/viaduct-build/viaduct/platforms"
+)
+
+// scope is the dot of a template. Its exported methods are the template's
+// values; being methods, they cost nothing and fail nothing unless they are used.
+type scope struct {
+	project  *Project
+	name     string
+	platform platforms.Platform
+}
+
+var templateValues = strings.Fields(`Version Major Minor Patch Prerelease Name Registry OS Arch Variant Slug Date Env Git
+	Describe Tag Branch Commit ShortCommit Dirty`)
+
+// The subject comes last, so that each works in a pipeline.
+var templateFuncs = template.FuncMap{
+	"lower":      strings.ToLower,
+	"upper":      strings.ToUpper,
+	"replace":    func(old, replacement, s string) string { return strings.ReplaceAll(s, old, replacement) },
+	"trimPrefix": func(prefix, s string) string { return strings.TrimPrefix(s, prefix) },
+}
+
+var (
+	errNoPlatform = errors.New("this value is the same for all platforms, so it cannot use .OS, .Arch, .Variant or .Slug")
+	// errReported stands for a mistake in another value, which has its own message.
+	errReported = errors.New("see the other messages")
+)
+
+func (s scope) Version() (string, error) { return s.project.version() }
+func (s scope) Env() map[string]string   { return s.project.env }
+
+func (s scope) Major() (uint64, error) { v, err := s.semantic(); return v.Major, err }
+func (s scope) Minor() (uint64, error) { v, err := s.semantic(); return v.Minor, err }
+func (s scope) Patch() (uint64, error) { v, err := s.semantic(); return v.Patch, err }
+
+func (s scope) OS() (string, error)      { return s.ofPlatform(s.platform.OS) }
+func (s scope) Arch() (string, error)    { return s.ofPlatform(s.platform.Arch) }
+func (s scope) Variant() (string, error) { return s.ofPlatform(s.platform.Variant) }
+func (s scope) Slug() (string, error)    { return s.ofPlatform(s.platform.Slug()) }
+
+func (s scope) ofPlatform(value string) (string, error) {
+	if s.platform.OS == "" {
+		return "", errNoPlatform
+	}
+	return value, nil
+}
+
+func (s scope) semantic() (version.Version, error) {
+	text, err := s.Version()
+	v, ok := version.Parse(text)
+	if err == nil && !ok {
+		err = fmt.Errorf("version %q has no major, minor and patch number; fetch git's tags, or pass --version", text)
+	}
+	return v, err
+}
+
+// Prerelease is never empty for a hash or "dev", so that neither passes for a final release.
+func (s scope) Prerelease() (string, error) {
+	text, err := s.Version()
+	if v, ok := version.Parse(text); ok {
+		return v.Prerelease, nil
+	}
+	return text, err
+}
+
+func (s scope) Name() (string, error) {
+	if s.name == "" {
+		return "", errors.New("this value belongs to no component, so it cannot use .Name")
+	}
+	return s.name, nil
+}
+
+func (s scope) Registry() (string, error) {
+	registry, err := s.project.registry()
+	if err == nil && registry == "" {
+		err = errors.New(`.Registry is not set; pass --registry, or set "registry"`)
+	}
+	return registry, err
+}
+
+func (s scope) Date() (string, error) {
+	date, err := s.project.date()
+	return date.Format(time.RFC3339), err
+}
+
+type gitValues struct {
+	Describe, Tag, Branch, Commit, ShortCommit string
+	Dirty                                      bool
+}
+
+func (s scope) Git() (gitValues, error) {
+	g, err := s.project.git()
+	return gitValues{g.Describe, g.Tag, g.Branch, g.Commit, g.ShortCommit, g.Dirty}, err
+}
+
+func (p *Project) date() (time.Time, error) {
+	if epoch := p.env["SOURCE_DATE_EPOCH"]; epoch != "" {
+		seconds, err := strconv.ParseUint(epoch, 10, 37) // JSON has no year past 9999
+		if err != nil {
+			return time.Time{}, fmt.Errorf("SOURCE_DATE_EPOCH is %q, not a number of seconds", epoch)
+		}
+		return time.Unix(int64(seconds), 0).UTC(), nil
+	}
+	g, err := p.git()
+	return g.CommitTime, err
+}
+
+// try expands a template, and leaves it to the caller to report a failure.
+func (s scope) try(source string) (string, error) {
+	if !strings.Contains(source, "{{") {
+		return source, nil
+	}
+	t, err := s.project.template(source)
+	if err != nil {
+		return "", err
+	}
+	var out limitedText
+	err = t.Execute(&out, s)
+	return out.String(), err
+}
+
+func (p *Project) template(source string) (t *template.Template, err error) {
+	if t = p.templates[source]; t == nil {
+		t, err = template.New("").Funcs(templateFuncs).Option("missingkey=error").Parse(source)
+		p.templates[source] = t
+	}
+	return t, err
+}
+
+type limitedText struct{ strings.Builder }
+
+func (t *limitedText) Write(p []byte) (int, error) {
+	if t.Len()+len(p) > maxFileSize {
+		return 0, fmt.Errorf("the template expands past %d MiB, the limit", maxFileSize>>20)
+	}
+	return t.Builder.Write(p)
+}
+
+// expand reports false when t has a mistake, which it notes.
+func (s scope) expand(t text) (string, bool) {
+	value, err := s.try(t.Value)
+	if err != nil && !errors.Is(err, errReported) {
+		s.problem(t.At, "%s", explainTemplate(t.Value, err))
+	}
+	return value, err == nil
+}
+
+func (s scope) text(t text) string {
+	value, _ := s.expand(t)
+	return value
+}
+
+func (s scope) list(items list) []string {
+	var values []string
+	for _, item := range items {
+		values = append(values, s.text(item))
+	}
+	return values
+}
+
+func (s scope) mapping(m map[string]text) map[string]string {
+	values := map[string]string{}
+	for key, value := range m {
+		values[key] = s.text(value)
+	}
+	return values
+}
+
+func (s scope) problem(at Position, format string, args ...any) {
+	s.project.problems.Add(at, format, args...)
+}
+
+var (
+	templatePrefix = regexp.MustCompile(`^template: :[\d:]* (executing "" at <.*?>: )?(error calling \w+: )?`)
+	unknownField   = regexp.MustCompile(`^can't evaluate field (\w+)`)
+	unsetVariable  = regexp.MustCompile(`^map has no entry for key "(.*)"`)
+)
+
+func explainTemplate(source string, err error) string {
+	message := templatePrefix.ReplaceAllString(err.Error(), "")
+	if m := unknownField.FindStringSubmatch(message); m != nil {
+		hint := "; did you mean .Git." + m[1] + "?"
+		if near := suggest.Nearest(m[1], templateValues); near != m[1] {
+			hint = suggest.Hint(m[1], templateValues)
+		}
+		message = "there is no value ." + m[1] + hint
+	} else if m := unsetVariable.FindStringSubmatch(message); m != nil {
+		message = fmt.Sprintf(`the environment variable %s is not set; for an optional one, write {{index .Env %[1]q}}`, m[1])
+	}
+	return fmt.Sprintf("in %.100q: %s", source, message)
+}
+
+// once remembers a value that templates can use, and that is itself a template.
+func (p *Project) once(name string, find func() (string, bool)) func() (string, error) {
+	var value string
+	var done, ok bool
+	return func() (string, error) {
+		if p.busy[name] {
+			return "", fmt.Errorf("the %s cannot be made from itself", name)
+		}
+		if !done {
+			p.busy[name] = true
+			value, ok = find()
+			p.busy[name], done = false, true
+		}
+		if !ok {
+			return "", errReported
+		}
+		return value, nil
+	}
+}
+
+// flagOr lets a flag, which is no template, stand in for a key.
+func (s scope) flagOr(flag string, key text) (value string, at Position, ok bool) {
+	if flag != "" {
+		return flag, Position{}, true
+	}
+	value, ok = s.expand(key)
+	return strings.TrimSpace(value), key.At, ok
+}

@@ -1,0 +1,33 @@
+package disk
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"hash"
+	"io"
+)
+
+// ErrMismatch means that content is not what its hash promised.
+var ErrMismatch = errors.New("the content does not match its hash")
+
+// Checked returns a reader that fails, instead of ending, unless r has the given SHA-256.
+func Checked(r io.ReadCloser, sha256Hex string) io.ReadCloser {
+	return &checked{r, sha256.New(), sha256Hex}
+}
+
+type checked struct {
+	io.ReadCloser
+	sum  hash.Hash
+	want string
+}
+
+func (c *checked) Read(p []byte) (int, error) {
+	n, err := c.ReadCloser.Read(p)
+	c.sum.Write(p[:n])
+	if errors.Is(err, io.EOF) && hex.EncodeToString(c.sum.Sum(nil)) != c.want {
+		return n, fmt.Errorf("%w, sha256:%s", ErrMismatch, c.want)
+	}
+	return n, err
+}

@@ -1,0 +1,239 @@
+// Package record defines what Viaduct stores: the release record, and the shard
+// records that it is joined from. These are stored formats. A field may be
+// added; none may change its meaning.
+package record
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+
+	"github.com/viaduct-build/viaduct/internal/version"
+	"github.com/viaduct-build/viaduct/platforms"
+)
+
+// Schema is the version of the formats in this package.
+const Schema = 1
+
+// AnnotationCommitTime breaks ties between releases. The standard "created"
+// annotation cannot, because SOURCE_DATE_EPOCH overrides it.
+const AnnotationCommitTime = "build.viaduct.commit-time"
+
+// Source says what a release was made from.
+type Source struct {
+	Version    string    `json:"version"`
+	Commit     string    `json:"commit"`
+	CommitTime time.Time `json:"commitTime"`
+	Edits      string    `json:"edits,omitempty"` // a hash of a dirty tree's changes
+	Profile    string    `json:"profile,omitempty"`
+	Config     string    `json:"config"` // the digest of build.yaml's settings
+}
+
+var versionPattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._+-]{0,127}$`)
+
+// ValidVersion reports whether a version can name a folder and, but for any "+", a tag.
+func ValidVersion(version string) bool { return versionPattern.MatchString(version) }
+
+// Rank returns what orders this release among others.
+func (s Source) Rank() version.Release {
+	return version.Release{Version: s.Version, CommitTime: s.CommitTime}
+}
+
+// Folder returns the release's folder in a store.
+func (s Source) Folder() string {
+	if s.Profile == "" {
+		return s.Version
+	}
+	return path.Join(s.Version, "profiles", s.Profile)
+}
+
+// RecordKey returns where the release's record lies in a store.
+func (s Source) RecordKey() string { return path.Join(s.Folder(), "release.json") }
+
+// FileKey returns where f lies in a store once it is released.
+func (s Source) FileKey(f File) string { return path.Join(s.Folder(), f.Name) }
+
+// StagedKey returns where f waits in a store until then.
+func (s Source) StagedKey(f File) string { return path.Join(s.Folder(), ".staged", f.SHA256) }
+
+// Release is release.json.
+type Release struct {
+	Schema int `json:"schema"`
+	Source
+	Complete   bool               `json:"complete"`
+	Pushed     bool               `json:"pushed"` // false: the images are in the OCI layout beside the record
+	Registry   string             `json:"registry,omitempty"`
+	Go         Toolchain          `json:"go,omitzero"`
+	Bases      map[string]v1.Hash `json:"bases,omitempty"`
+	Components []Component        `json:"components"`
+	Files      []File             `json:"files,omitempty"`
+	Markers    []Marker           `json:"markers,omitempty"`
+}
+
+// Toolchain is the part of the Go environment that changes binaries.
+type Toolchain struct {
+	Version    string `json:"version"`
+	Flags      string `json:"GOFLAGS,omitempty"`
+	Experiment string `json:"GOEXPERIMENT,omitempty"`
+	FIPS140    string `json:"GOFIPS140,omitempty"`
+}
+
+// Component is one index.
+type Component struct {
+	Name       string   `json:"name"`
+	Repository string   `json:"repository"`
+	Digest     v1.Hash  `json:"digest"`
+	Tags       []string `json:"tags"`
+	Images     []Image  `json:"images"`
+}
+
+// Reference returns repo:tag@digest, with the first tag if there is one.
+func (c Component) Reference() string {
+	if len(c.Tags) == 0 {
+		return c.Repository + "@" + c.Digest.String()
+	}
+	return c.Repository + ":" + c.Tags[0] + "@" + c.Digest.String()
+}
+
+// Image is one entry of an index.
+type Image struct {
+	Platform platforms.Platform `json:"platform"` // with the base's full Windows version
+	Digest   v1.Hash            `json:"digest"`
+	Size     int64              `json:"size"`  // of the manifest
+	Bytes    int64              `json:"bytes"` // of the layers, compressed
+	Base     string             `json:"base"`
+	ArchTags []Name             `json:"archTags,omitempty"`
+	Programs []Program          `json:"programs,omitempty"`
+}
+
+// OtherRepositories returns where the image's own tags put it, beside its component's repository.
+func (img Image) OtherRepositories(c Component) (repositories []string) {
+	for _, name := range img.ArchTags {
+		if name.Repository != c.Repository && !slices.Contains(repositories, name.Repository) {
+			repositories = append(repositories, name.Repository)
+		}
+	}
+	return repositories
+}
+
+// Name is a tag in a repository.
+type Name struct {
+	Repository string `json:"repository"`
+	Tag        string `json:"tag"`
+}
+
+func (n Name) String() string { return n.Repository + ":" + n.Tag }
+
+// Program describes a binary well enough for a later build to reuse it.
+type Program struct {
+	Path      string   `json:"path"`
+	Key       string   `json:"key,omitempty"` // of its inputs; empty where they are not all known
+	Digest    v1.Hash  `json:"digest"`
+	Size      int64    `json:"size"`
+	GoVersion string   `json:"goVersion"`
+	Loader    string   `json:"loader,omitempty"`
+	Libraries []string `json:"libraries,omitempty"`
+	Layer     Layer    `json:"layer,omitzero"`
+	Reused    bool     `json:"reused,omitempty"`
+}
+
+// Layer describes the layer that holds a program.
+type Layer struct {
+	Key    string  `json:"key"`
+	Digest v1.Hash `json:"digest"`
+	DiffID v1.Hash `json:"diffID"`
+	Size   int64   `json:"size"`
+}
+
+// File is a file in the store.
+type File struct {
+	Name      string   `json:"name"` // below the release's folder
+	SHA256    string   `json:"sha256"`
+	Size      int64    `json:"size"`
+	Component string   `json:"component,omitempty"`
+	Program   *Program `json:"program,omitempty"` // for a raw binary
+}
+
+// Marker is a small file that names a release.
+type Marker struct {
+	Name    string `json:"name"`
+	Content string `json:"content"`
+}
+
+// MarkedVersion returns the version that a marker's content names.
+func MarkedVersion(content string) string {
+	content = strings.TrimRight(strings.TrimSpace(content), "/")
+	return content[strings.LastIndexByte(content, '/')+1:]
+}
+
+// Differences lists where two releases differ in content: index digests and
+// file hashes, and nothing else.
+func (r *Release) Differences(other *Release) []string {
+	ours, theirs := r.content(), other.content()
+	var names []string
+	for name, hash := range ours {
+		if theirs[name] != hash {
+			names = append(names, name)
+		}
+		delete(theirs, name)
+	}
+	names = slices.AppendSeq(names, maps.Keys(theirs))
+	slices.Sort(names)
+	return names
+}
+
+func (r *Release) content() map[string]string {
+	content := map[string]string{}
+	for _, c := range r.Components {
+		content[c.Name] = c.Digest.Hex
+	}
+	for _, f := range r.Files {
+		content["file "+f.Name] = f.SHA256
+	}
+	return content
+}
+
+// Encode returns a record as it is stored.
+func Encode[T Release | Shard | Lock](record *T) []byte {
+	data, err := json.MarshalIndent(record, "", "  ")
+	if err != nil {
+		panic(err) // every field has a JSON form
+	}
+	return append(data, '\n')
+}
+
+// Decode reads a stored record.
+func Decode[T Release | Shard | Lock](data []byte) (*T, error) {
+	var header struct{ Schema int }
+	if err := json.Unmarshal(data, &header); err != nil {
+		return nil, err
+	}
+	if header.Schema < 1 {
+		return nil, fmt.Errorf("it has no %q field, so Viaduct did not write it", "schema")
+	}
+	if header.Schema > Schema {
+		return nil, fmt.Errorf("it has schema %d, and this Viaduct reads up to %d; upgrade it", header.Schema, Schema)
+	}
+	record := new(T)
+	return record, json.Unmarshal(data, record)
+}
+
+// Lock is build.lock.
+type Lock struct {
+	Schema int                   `json:"schema"`
+	Bases  map[string]LockedBase `json:"bases"`
+}
+
+// LockedBase pins a reference. The digest alone decides; Platforms shows a
+// reviewer which image each platform gets.
+type LockedBase struct {
+	Digest    v1.Hash                        `json:"digest"`
+	Platforms map[platforms.Platform]v1.Hash `json:"platforms"`
+}

@@ -1,0 +1,117 @@
+package record
+
+import (
+	"path"
+	"slices"
+
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+
+	"github.com/viaduct-build/viaduct/platforms"
+)
+
+// Plan is all that publishing needs from build.yaml, with templates expanded.
+type Plan struct {
+	Source
+	Registry        string             `json:"registry,omitempty"`
+	Store           string             `json:"store,omitempty"`
+	StoreUnknown    bool               `json:"storeUnknown,omitempty"` // a local build lacked what its template needs
+	ChecksumNewline bool               `json:"checksumNewline"`
+	Components      []PlannedComponent `json:"components"`
+	Markers         []Marker           `json:"markers"`
+}
+
+// PlannedComponent is a component of a Plan. Repositories are relative to the registry.
+type PlannedComponent struct {
+	Name        string            `json:"name"`
+	Repository  string            `json:"repository"`
+	Tags        []string          `json:"tags"`
+	Annotations map[string]string `json:"annotations"`
+	Targets     []PlannedTarget   `json:"targets"`
+}
+
+// PlannedTarget says what one platform of a component must yield.
+type PlannedTarget struct {
+	Platform platforms.Platform `json:"platform"`
+	Image    bool               `json:"image"`
+	ArchTags []Name             `json:"archTags,omitempty"`
+	Files    []string           `json:"files,omitempty"`
+}
+
+// Target is one component on one platform.
+type Target struct {
+	Component string             `json:"component"`
+	Platform  platforms.Platform `json:"platform"`
+}
+
+func (t Target) String() string { return t.Component + " " + t.Platform.String() }
+
+// Qualify returns the full name of a repository below the registry.
+func (p Plan) Qualify(repository string) string { return path.Join(p.Registry, repository) }
+
+// Repository returns the full name of a component's repository.
+func (p Plan) Repository(component string) string {
+	i := slices.IndexFunc(p.Components, func(c PlannedComponent) bool { return c.Name == component })
+	if i < 0 {
+		return ""
+	}
+	return p.Qualify(p.Components[i].Repository)
+}
+
+// Targets returns every target of the plan, in order.
+func (p Plan) Targets() []Target {
+	var targets []Target
+	for _, c := range p.Components {
+		for _, t := range c.Targets {
+			targets = append(targets, Target{c.Name, t.Platform})
+		}
+	}
+	return targets
+}
+
+// HasImages reports whether the plan needs a registry.
+func (p Plan) HasImages() bool {
+	return slices.ContainsFunc(p.Components, func(c PlannedComponent) bool {
+		return slices.ContainsFunc(c.Targets, func(t PlannedTarget) bool { return t.Image })
+	})
+}
+
+// Only returns the plan of a part, which has no tags and no markers.
+func (p Plan) Only(targets []Target) Plan {
+	keep := map[Target]bool{}
+	for _, t := range targets {
+		keep[t] = true
+	}
+	all := p.Components
+	p.Components, p.Markers = nil, nil
+	for _, c := range all {
+		c.Tags = []string{}
+		c.Targets = slices.DeleteFunc(slices.Clone(c.Targets), func(t PlannedTarget) bool { return !keep[Target{c.Name, t.Platform}] })
+		for i := range c.Targets {
+			c.Targets[i].ArchTags = nil
+		}
+		if len(c.Targets) > 0 {
+			p.Components = append(p.Components, c)
+		}
+	}
+	return p
+}
+
+// Shard records what one run built of a Plan.
+type Shard struct {
+	Schema  int                `json:"schema"`
+	Plan    Plan               `json:"plan"`
+	RunID   string             `json:"runID,omitempty"`
+	Targets []Target           `json:"targets"` // what the run set out to build
+	Failed  bool               `json:"failed,omitempty"`
+	Pushed  bool               `json:"pushed"`
+	Go      Toolchain          `json:"go,omitzero"`
+	Bases   map[string]v1.Hash `json:"bases,omitempty"`
+	Built   []Built            `json:"built"`
+}
+
+// Built is what one target yielded.
+type Built struct {
+	Target
+	Image *Image `json:"image,omitempty"`
+	Files []File `json:"files,omitempty"`
+}

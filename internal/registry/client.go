@@ -1,0 +1,121 @@
+package registry
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/google/go-containerregistry/pkg/authn"
+	"github.com/google/go-containerregistry/pkg/name"
+	"github.com/google/go-containerregistry/pkg/v1/remote"
+	"golang.org/x/sync/singleflight"
+
+	"github.com/viaduct-build/viaduct/internal/cache"
+	"github.com/viaduct-build/viaduct/internal/network"
+)
+
+// Options configure a Client.
+type Options struct {
+	Policy   network.Policy
+	Keychain authn.Keychain
+	Cache    *cache.Cache // keeps every blob that is read, so that none is read twice
+	Insecure []string     // hosts that may be reached over plain HTTP, beside loopback
+	Mirrors  []Mirror
+}
+
+// Client talks to registries. One serves a whole run.
+type Client struct {
+	Options
+	transport http.RoundTripper
+	puller    *remote.Puller
+	pusher    *remote.Pusher
+	downloads singleflight.Group
+}
+
+// New returns a Client.
+func New(o Options) (*Client, error) {
+	c := &Client{Options: o, transport: newTransport(o.Policy.Transport(), o.Insecure)}
+	options := []remote.Option{
+		remote.WithTransport(c.transport),
+		remote.WithAuthFromKeychain(o.Keychain),
+		remote.WithUserAgent("viaduct"),
+		remote.WithJobs(network.Connections),
+		// The policy retries; the library must not.
+		remote.WithRetryBackoff(remote.Backoff{Steps: 1}),
+		remote.WithRetryPredicate(func(error) bool { return false }),
+		remote.WithRetryStatusCodes(),
+	}
+	var err error
+	if c.puller, err = remote.NewPuller(options...); err != nil {
+		return nil, err
+	}
+	c.pusher, err = remote.NewPusher(options...)
+	return c, err
+}
+
+// Repository returns a repository as it is now: no mirror and no remembered
+// manifest stands in for it.
+func (c *Client) Repository(repository string) (*Remote, error) {
+	repo, err := name.NewRepository(repository)
+	if err != nil {
+		return nil, err
+	}
+	if slices.Contains(c.Insecure, repo.RegistryStr()) {
+		if repo, err = name.NewRepository(repository, name.Insecure); err != nil {
+			return nil, err
+		}
+	}
+	return &Remote{client: c, repo: repo, display: repository}, nil
+}
+
+// Open returns the repository that r points into, through any mirror.
+func (c *Client) Open(r Reference) (Repository, error) {
+	if r.Layout != "" {
+		return NewLayout(r.Layout, nil), nil
+	}
+	return c.Repository(c.mirrored(r.Repository))
+}
+
+// Source is Open for reading other people's images: manifests that were seen
+// before come from the cache, so that a digest needs no network.
+func (c *Client) Source(r Reference) (Repository, error) {
+	repo, err := c.Open(r)
+	return remembering{repo, c.Cache}, err
+}
+
+// Mirror stands in for a registry, or for the repositories under a prefix.
+type Mirror struct{ From, To string }
+
+// ParseMirror reads FROM=TO.
+func ParseMirror(text string) (Mirror, error) {
+	from, to, _ := strings.Cut(text, "=")
+	m := Mirror{strings.Trim(from, "/"), strings.Trim(to, "/")}
+	for _, prefix := range []string{m.From, m.To} {
+		if err := CheckPrefix(prefix); err != nil {
+			return m, fmt.Errorf("a mirror is FROM=TO, such as docker.io=mirror.example.com/hub: %w", err)
+		}
+	}
+	return m, nil
+}
+
+// mirrored applies the mirror with the longest prefix.
+func (c *Client) mirrored(repository string) string {
+	full, best, result := canonical(repository)+"/", 0, repository
+	for _, m := range c.Mirrors {
+		// The two extra parts keep "docker.io" from gaining the "library" that a short name gets.
+		from := strings.TrimSuffix(canonical(m.From+"/a/b"), "a/b")
+		if rest, ok := strings.CutPrefix(full, from); ok && len(from) > best {
+			best, result = len(from), strings.TrimSuffix(m.To+"/"+rest, "/")
+		}
+	}
+	return result
+}
+
+func canonical(repository string) string {
+	repo, err := name.NewRepository(repository)
+	if err != nil {
+		return repository
+	}
+	return repo.Name()
+}

@@ -1,0 +1,63 @@
+package registry
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"sync"
+
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+
+	"github.com/viaduct-build/viaduct/internal/cache"
+)
+
+// remembering keeps a repository's manifests in the cache, by digest.
+type remembering struct {
+	Repository
+	cache *cache.Cache
+}
+
+func (r remembering) Manifest(ctx context.Context, ref string) (Manifest, error) {
+	digest, err := v1.NewHash(ref)
+	if !isDigest(ref) {
+		digest, err = r.Digest(ctx, ref)
+	}
+	if err != nil {
+		return Manifest{}, err
+	}
+	if !r.cache.HasBlob(digest) {
+		m, err := r.Repository.Manifest(ctx, ref)
+		if err != nil {
+			return m, err
+		}
+		_, _, err = r.cache.Keep(bytes.NewReader(m.Raw))
+		return m, err
+	}
+	f, err := r.cache.OpenBlob(digest)
+	if err != nil {
+		return Manifest{}, err
+	}
+	defer f.Close()
+	return readManifest(f)
+}
+
+func readManifest(r io.Reader) (Manifest, error) {
+	raw, err := io.ReadAll(io.LimitReader(r, maxManifest+1))
+	if err != nil {
+		return Manifest{}, err
+	}
+	return ParseManifest(raw)
+}
+
+// AskOnce returns a view of repo, for one pass over it, that asks about each blob only once.
+func AskOnce(repo Repository) Repository { return &askingOnce{Repository: repo} }
+
+type askingOnce struct {
+	Repository
+	answers sync.Map
+}
+
+func (r *askingOnce) HasBlob(ctx context.Context, digest v1.Hash) (bool, error) {
+	answer, _ := r.answers.LoadOrStore(digest, sync.OnceValues(func() (bool, error) { return r.Repository.HasBlob(ctx, digest) }))
+	return answer.(func() (bool, error))()
+}

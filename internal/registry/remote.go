@@ -1,0 +1,197 @@
+package registry
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+
+	"github.com/google/go-containerregistry/pkg/name"
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/partial"
+	"github.com/google/go-containerregistry/pkg/v1/remote"
+	"github.com/google/go-containerregistry/pkg/v1/types"
+)
+
+// Remote is a repository in a registry.
+type Remote struct {
+	client  *Client
+	repo    name.Repository
+	display string
+}
+
+func (r *Remote) String() string { return r.display }
+
+func (r *Remote) reference(ref string) name.Reference {
+	if isDigest(ref) {
+		return r.repo.Digest(ref)
+	}
+	return r.repo.Tag(ref)
+}
+
+// do runs one operation under the retry policy, and words its error.
+func (r *Remote) do(ctx context.Context, kind access, ref string, op func() error) error {
+	what := fmt.Sprintf("%s %s%s%s", kind, r, separator(ref), ref)
+	if err := r.client.Policy.Do(ctx, what, func() error { return explain(op(), kind, r.repo) }); err != nil {
+		return fmt.Errorf("%s: %w", what, err)
+	}
+	return nil
+}
+
+// Digest implements Repository. Docker Hub's rate limit does not count it.
+func (r *Remote) Digest(ctx context.Context, ref string) (digest v1.Hash, err error) {
+	err = r.do(ctx, reading, ref, func() error {
+		desc, err := r.client.puller.Head(ctx, r.reference(ref))
+		if err == nil {
+			digest = desc.Digest
+		} else if lacksHeaders(err) {
+			var full *remote.Descriptor
+			if full, err = r.client.puller.Get(ctx, r.reference(ref)); err == nil {
+				digest = full.Digest
+			}
+		}
+		return err
+	})
+	return digest, err
+}
+
+// Manifest implements Repository.
+func (r *Remote) Manifest(ctx context.Context, ref string) (m Manifest, err error) {
+	err = r.do(ctx, reading, ref, func() error {
+		desc, err := r.client.puller.Get(ctx, r.reference(ref))
+		if err != nil {
+			return err
+		}
+		m, err = ParseManifest(desc.Manifest)
+		return err
+	})
+	return m, err
+}
+
+// PutManifest implements Repository.
+func (r *Remote) PutManifest(ctx context.Context, ref string, m Manifest) error {
+	tried := false
+	return r.do(ctx, writing, ref, func() error {
+		// The first try may have landed with its reply lost, and an immutable tag refuses a second.
+		if tried {
+			if now, err := r.client.puller.Head(ctx, r.reference(ref)); err == nil && now.Digest == m.Digest && m.Subject == nil {
+				return nil
+			}
+		}
+		tried = true
+		return r.client.pusher.Put(ctx, r.reference(ref), rawManifest{m})
+	})
+}
+
+type rawManifest struct{ m Manifest }
+
+func (r rawManifest) RawManifest() ([]byte, error)        { return r.m.Raw, nil }
+func (r rawManifest) MediaType() (types.MediaType, error) { return r.m.MediaType, nil }
+
+// HasBlob implements Repository.
+func (r *Remote) HasBlob(ctx context.Context, digest v1.Hash) (present bool, err error) {
+	err = r.do(ctx, reading, digest.String(), func() error {
+		blob, err := r.client.puller.Layer(ctx, r.repo.Digest(digest.String()))
+		if err != nil {
+			return err
+		}
+		present, err = partial.Exists(blob)
+		return err
+	})
+	return present, err
+}
+
+// ReadBlob streams a blob to read, which starts over after a passing fault.
+// The stream fails at its end if it does not match the digest.
+func (r *Remote) ReadBlob(ctx context.Context, desc v1.Descriptor, read func(io.Reader) error) error {
+	return r.do(ctx, reading, desc.Digest.String(), func() error {
+		blob, err := r.client.puller.Layer(ctx, r.repo.Digest(desc.Digest.String()))
+		if err != nil {
+			return err
+		}
+		body, err := blob.Compressed()
+		if err != nil {
+			return err
+		}
+		defer body.Close()
+		return read(http.MaxBytesReader(nil, body, desc.Size))
+	})
+}
+
+// Blob implements Repository. The blob goes to the cache whole before it is
+// read, so no reader holds a connection while it waits for another.
+func (r *Remote) Blob(ctx context.Context, desc v1.Descriptor) v1.Layer {
+	open := func() (io.ReadCloser, error) {
+		if err := r.download(ctx, desc); err != nil {
+			return nil, err
+		}
+		return r.client.Cache.OpenBlob(desc.Digest)
+	}
+	return &remote.MountableLayer{Layer: NewBlob(desc, open), Reference: r.repo.Digest(desc.Digest.String())}
+}
+
+func (r *Remote) download(ctx context.Context, desc v1.Descriptor) error {
+	_, err, shared := r.client.downloads.Do(desc.Digest.Hex, func() (any, error) { return nil, r.fetch(ctx, desc) })
+	if err != nil && shared {
+		// The failure may be another repository's, or another caller's context.
+		return r.fetch(ctx, desc)
+	}
+	return err
+}
+
+func (r *Remote) fetch(ctx context.Context, desc v1.Descriptor) error {
+	if r.client.Cache.HasBlob(desc.Digest) {
+		return nil
+	}
+	return r.ReadBlob(ctx, desc, func(body io.Reader) error {
+		_, _, err := r.client.Cache.Keep(body)
+		return err
+	})
+}
+
+// PutBlob implements Repository. A blob from the same registry is mounted, not sent.
+func (r *Remote) PutBlob(ctx context.Context, blob v1.Layer) error {
+	if mountable, ok := blob.(*remote.MountableLayer); ok && mountable.Reference.Context().RegistryStr() != r.repo.RegistryStr() {
+		blob = mountable.Layer
+	}
+	digest, err := blob.Digest()
+	if err != nil {
+		return err
+	}
+	return r.do(ctx, writing, digest.String(), func() error { return r.client.pusher.Upload(ctx, r.repo, blob) })
+}
+
+// CheckPush starts an upload and abandons it, to learn whether we may push.
+func (r *Remote) CheckPush(ctx context.Context) error {
+	bound := roundTripper(func(req *http.Request) (*http.Response, error) {
+		return r.client.transport.RoundTrip(req.WithContext(ctx)) // the library's check takes no context
+	})
+	return r.do(ctx, writing, "", func() error { return remote.CheckPushPermission(r.repo.Tag("x"), r.client.Keychain, bound) })
+}
+
+// Tags lists at most limit tags, and reports whether there are more.
+func (r *Remote) Tags(ctx context.Context, limit int) (tags []string, more bool, err error) {
+	err = r.do(ctx, reading, "", func() error {
+		tags = nil
+		pages, err := r.client.puller.Lister(ctx, r.repo)
+		if err != nil {
+			return err
+		}
+		for empty := 0; pages.HasNext() && len(tags) < limit && empty < 3; {
+			page, err := pages.Next(ctx)
+			if err != nil {
+				return err
+			}
+			if tags = append(tags, page.Tags...); len(page.Tags) == 0 {
+				empty++
+			}
+		}
+		more = pages.HasNext()
+		return nil
+	})
+	if errors.Is(err, ErrNotFound) { // also the answer for a repository that holds digests alone
+		return nil, false, nil
+	}
+	return tags, more, err
+}

@@ -1,0 +1,167 @@
+// Package registry reads and writes images, in registries and in OCI layouts.
+// All registry traffic goes through it.
+package registry
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/partial"
+	"github.com/google/go-containerregistry/pkg/v1/types"
+	"golang.org/x/sync/errgroup"
+)
+
+// ErrNotFound means that the repository answered, and does not have the thing.
+var ErrNotFound = errors.New("not found")
+
+// The size that every registry takes, and that we read at most.
+const maxManifest = 4 << 20
+
+// Repository holds images: a repository in a registry, or an OCI layout.
+// A ref is a tag or a digest.
+type Repository interface {
+	fmt.Stringer
+	Digest(ctx context.Context, ref string) (v1.Hash, error)
+	Manifest(ctx context.Context, ref string) (Manifest, error)
+	PutManifest(ctx context.Context, ref string, m Manifest) error
+	HasBlob(ctx context.Context, digest v1.Hash) (bool, error)
+	// Blob returns a handle that reads under ctx, and checks what it reads.
+	Blob(ctx context.Context, desc v1.Descriptor) v1.Layer
+	PutBlob(ctx context.Context, blob v1.Layer) error
+}
+
+// Manifest is an image manifest or an index, byte for byte.
+type Manifest struct {
+	MediaType types.MediaType
+	Digest    v1.Hash
+	Raw       []byte
+	Content
+}
+
+// Content holds the fields of both kinds of manifest.
+type Content struct {
+	ArtifactType string
+	Config       v1.Descriptor
+	Layers       []v1.Descriptor
+	Manifests    []v1.Descriptor
+	Subject      *v1.Descriptor
+	Annotations  map[string]string
+}
+
+// ParseManifest reads raw. The media type may be left out of an OCI manifest.
+func ParseManifest(raw []byte) (Manifest, error) {
+	if len(raw) > maxManifest {
+		return Manifest{}, fmt.Errorf("the manifest is larger than %d MiB, the limit", maxManifest>>20)
+	}
+	var doc struct {
+		SchemaVersion int
+		MediaType     types.MediaType
+		Content
+	}
+	if err := json.Unmarshal(raw, &doc); err != nil {
+		return Manifest{}, fmt.Errorf("the manifest is malformed: %w", err)
+	}
+	switch {
+	case doc.SchemaVersion != 2:
+		return Manifest{}, fmt.Errorf("the manifest has schema version %d; only 2 is in use today", doc.SchemaVersion)
+	case doc.MediaType == "" && doc.Config.Digest.Hex == "":
+		doc.MediaType = types.OCIImageIndex
+	case doc.MediaType == "":
+		doc.MediaType = types.OCIManifestSchema1
+	}
+	digest, _, err := v1.SHA256(bytes.NewReader(raw))
+	return Manifest{doc.MediaType, digest, raw, doc.Content}, err
+}
+
+// Descriptor returns the descriptor that points to m.
+func (m Manifest) Descriptor() v1.Descriptor {
+	return v1.Descriptor{MediaType: m.MediaType, Digest: m.Digest, Size: int64(len(m.Raw))}
+}
+
+// Blobs returns the config and those layers that live in the repository.
+// Windows bases may leave theirs on the vendor's servers.
+func (m Manifest) Blobs() []v1.Descriptor {
+	if m.MediaType.IsIndex() {
+		return nil
+	}
+	blobs := []v1.Descriptor{m.Config}
+	for _, layer := range m.Layers {
+		if layer.MediaType.IsDistributable() {
+			blobs = append(blobs, layer)
+		}
+	}
+	return blobs
+}
+
+// ManifestOf returns an image's manifest.
+func ManifestOf(img v1.Image) (Manifest, error) {
+	raw, err := img.RawManifest()
+	if err != nil {
+		return Manifest{}, err
+	}
+	return ParseManifest(raw)
+}
+
+// Put points ref at m, unless it points there already: registries with
+// immutable tags refuse even that.
+func Put(ctx context.Context, repo Repository, ref string, m Manifest) error {
+	switch now, err := repo.Digest(ctx, ref); {
+	case err == nil && now == m.Digest:
+		return nil
+	case err != nil && !errors.Is(err, ErrNotFound):
+		return err
+	}
+	return repo.PutManifest(ctx, ref, m)
+}
+
+// Push writes an image by its digest. It asks for every blob even where the
+// manifest is there, so that a rerun mends what a clean-up job has deleted.
+func Push(ctx context.Context, repo Repository, img v1.Image) (Manifest, error) {
+	m, err := ManifestOf(img)
+	if err != nil {
+		return m, err
+	}
+	group, groupCtx := errgroup.WithContext(ctx)
+	for _, desc := range m.Blobs() {
+		group.Go(func() error {
+			blob, err := img.LayerByDigest(desc.Digest)
+			if err != nil {
+				return err
+			}
+			return repo.PutBlob(groupCtx, blob)
+		})
+	}
+	present := false
+	group.Go(func() error {
+		_, err := repo.Digest(groupCtx, m.Digest.String())
+		if present = err == nil; errors.Is(err, ErrNotFound) {
+			return nil
+		}
+		return err
+	})
+	if err := group.Wait(); err != nil || present {
+		return m, err
+	}
+	return m, repo.PutManifest(ctx, m.Digest.String(), m)
+}
+
+// Copy copies one image by its digest.
+func Copy(ctx context.Context, from, to Repository, digest v1.Hash) error {
+	m, err := from.Manifest(ctx, digest.String())
+	if err != nil {
+		return err
+	}
+	_, err = Push(ctx, to, Image(ctx, from, m))
+	return err
+}
+
+// Image returns the image that m describes. It reads from repo, under ctx, as it is used.
+func Image(ctx context.Context, repo Repository, m Manifest) v1.Image {
+	img := &storedImage{manifest: m, blob: func(desc v1.Descriptor) v1.Layer { return repo.Blob(ctx, desc) }}
+	img.Image, _ = partial.CompressedToImage(imageCore{img}) // never fails
+	return img
+}

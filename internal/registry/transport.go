@@ -1,0 +1,79 @@
+package registry
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/viaduct-build/viaduct/internal/network"
+)
+
+// guard sits under the library, which would speak plain HTTP to any private
+// address, and would greet a registry again for each of its repositories.
+type guard struct {
+	inner     http.RoundTripper
+	insecure  []string
+	greetings sync.Map // by URL
+}
+
+type greeting struct {
+	sync.Mutex
+	done bool
+	resp *http.Response
+	body []byte
+	err  error
+}
+
+var errPlainHTTP = errors.New("plain HTTP is not allowed")
+
+func newTransport(inner http.RoundTripper, insecure []string) http.RoundTripper {
+	return &guard{inner: inner, insecure: insecure}
+}
+
+func (g *guard) RoundTrip(req *http.Request) (*http.Response, error) {
+	if req.URL.Scheme == "http" && !isLoopback(req.URL.Hostname()) && !slices.Contains(g.insecure, req.URL.Host) {
+		if req.Body != nil {
+			_ = req.Body.Close()
+		}
+		return nil, fmt.Errorf("%w to %s", errPlainHTTP, req.URL.Host)
+	}
+	if req.Method != http.MethodGet || req.URL.Path != "/v2/" {
+		return g.inner.RoundTrip(req)
+	}
+	entry, _ := g.greetings.LoadOrStore(req.URL.String(), &greeting{})
+	return entry.(*greeting).answer(g.inner, req)
+}
+
+func (g *greeting) answer(inner http.RoundTripper, req *http.Request) (*http.Response, error) {
+	g.Lock()
+	defer g.Unlock()
+	if !g.done {
+		if g.resp, g.err = inner.RoundTrip(req); g.err == nil {
+			g.body, g.err = io.ReadAll(io.LimitReader(g.resp.Body, 4<<10))
+			_ = g.resp.Body.Close()
+		}
+		var passing *network.Passing
+		g.done = g.err == nil || req.Context().Err() == nil && !errors.As(g.err, &passing)
+	}
+	if g.err != nil {
+		return nil, g.err
+	}
+	resp := *g.resp
+	resp.Request, resp.Body = req, io.NopCloser(bytes.NewReader(g.body))
+	return &resp, nil
+}
+
+func isLoopback(host string) bool {
+	return host == "localhost" || strings.HasSuffix(host, ".localhost") || net.ParseIP(host).IsLoopback()
+}
+
+// roundTripper makes a function a transport.
+type roundTripper func(*http.Request) (*http.Response, error)
+
+func (f roundTripper) RoundTrip(req *http.Request) (*http.Response, error) { return f(req) }

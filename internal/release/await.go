@@ -1,0 +1,131 @@
+package release
+
+import (
+	"context"
+	"path"
+	"slices"
+	"time"
+
+	"github.com/viaduct-build/viaduct/internal/network"
+	"github.com/viaduct-build/viaduct/internal/record"
+	"github.com/viaduct-build/viaduct/internal/store"
+	"github.com/viaduct-build/viaduct/internal/verify"
+)
+
+// Patience says how long to wait, and how often to look.
+type Patience struct {
+	Timeout  time.Duration
+	Interval time.Duration // the first; it grows to 30 seconds, unless it is longer
+}
+
+// poll calls look until it has nothing left to wait for. look always runs once, and once more at the end.
+func (s Services) poll(ctx context.Context, p Patience, look func() (waitingFor string, err error)) error {
+	deadline, longest, said := time.Now().Add(p.Timeout), max(p.Interval, 30*time.Second), ""
+	for interval := p.Interval; ; interval = min(interval*3/2, longest) {
+		waitingFor, err := look()
+		switch left := time.Until(deadline); {
+		case err != nil || waitingFor == "":
+			return err
+		case left <= 0:
+			return refuse("gave up after %s: %s", p.Timeout, waitingFor)
+		default:
+			if waitingFor != said {
+				said = waitingFor
+				s.Log.Info("waiting: %s", waitingFor)
+			}
+			if err := network.Sleep(ctx, min(interval, left)); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+// AwaitShards finds a release's shards in the store. want has at least its
+// version; with a commit or a config too, shards of others are not taken for it.
+func AwaitShards(ctx context.Context, s Services, location string, want record.Source, runID string, p Patience) (Shards, error) {
+	at, err := s.OpenStore(ctx, location)
+	if err == nil {
+		err = at.Check(ctx)
+	}
+	if err != nil {
+		return Shards{}, err
+	}
+	var shards []*record.Shard
+	err = s.poll(ctx, p, func() (waitingFor string, err error) {
+		found, err := listShards(ctx, at, want)
+		if err != nil {
+			return "", err
+		}
+		var setAside string
+		if shards, setAside, err = sortShards(found, want, runID); err != nil {
+			return "", err
+		}
+		if len(shards) == 0 {
+			return "there is no shard of " + want.Version + " in " + at.String() + setAside, nil
+		}
+		if missing := missingTargets(shards[0].Plan, shards); len(missing) > 0 {
+			return "missing " + listTargets(missing) + setAside, nil
+		}
+		return "", nil
+	})
+	return Shards{list: shards}, err
+}
+
+func listShards(ctx context.Context, s store.Store, source record.Source) ([]*record.Shard, error) {
+	names, err := s.List(ctx, shardsFolder(source))
+	if err != nil {
+		return nil, err
+	}
+	slices.Sort(names)
+	shards := make([]*record.Shard, len(names))
+	err = each(ctx, names, func(ctx context.Context, i int, name string) (err error) {
+		shards[i], _, err = read[record.Shard](ctx, s, path.Join(shardsFolder(source), name))
+		return err
+	})
+	return slices.DeleteFunc(shards, func(s *record.Shard) bool { return s == nil }), err
+}
+
+// sortShards returns the shards that count. Those of this attempt must agree.
+// One of another attempt fills a gap if it agrees too; otherwise it is set
+// aside, since its job may be running again right now.
+func sortShards(found []*record.Shard, want record.Source, runID string) (shards []*record.Shard, setAside string, err error) {
+	ofThisAttempt := func(s *record.Shard) bool { return runID == "" || s.RunID == runID }
+	for _, current := range []bool{true, false} {
+		for _, shard := range found {
+			if ofThisAttempt(shard) != current {
+				continue
+			}
+			if shard.Failed {
+				if current && runID != "" {
+					return nil, "", refuse("the shard of %s failed in this attempt (%s)", listTargets(shard.Targets), runID)
+				}
+				setAside = "\n  the shard of " + listTargets(shard.Targets) + " failed when it last ran"
+				continue
+			}
+			switch err := joins(shards, shard, want); {
+			case err == nil:
+				shards = append(shards, shard)
+			case current || !verify.IsMismatch(err):
+				return nil, "", err
+			default:
+				setAside = "\n  from another attempt, " + err.Error()
+			}
+		}
+	}
+	return shards, setAside, nil
+}
+
+func joins(shards []*record.Shard, shard *record.Shard, want record.Source) error {
+	expected := shard.Plan.Source
+	if want.Commit != "" {
+		expected.Commit = want.Commit
+	}
+	if want.Config != "" {
+		expected.Config = want.Config
+	}
+	if difference := differentSource(expected, shard.Plan.Source); difference != "" {
+		return refuse("the shard of %s does not belong to this checkout: %s", listTargets(shard.Targets), difference)
+	}
+	_, err := barrier(record.Plan{}, append(slices.Clip(shards), shard))
+	return err
+}

@@ -1,0 +1,156 @@
+package release
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/viaduct-build/viaduct/builder"
+	"github.com/viaduct-build/viaduct/internal/config"
+	"github.com/viaduct-build/viaduct/internal/record"
+	"github.com/viaduct-build/viaduct/internal/registry"
+	"github.com/viaduct-build/viaduct/internal/version"
+)
+
+// work is a plan that has passed preflight.
+type work struct {
+	*run
+	config  *config.Plan
+	bases   *bases
+	builder *builder.Builder
+	goWork  *builder.Work
+}
+
+func (w *work) close() { w.builder.Close() }
+
+// preflight finds all that can be found wrong before the first compile.
+func (r *run) preflight(ctx context.Context, plan *config.Plan) (_ *work, err error) {
+	for _, warning := range plan.Warnings {
+		r.Log.Warn("%s", warning)
+	}
+	w := &work{run: r, config: plan, bases: newBases(r.Services, r.Jobs)}
+	options := builder.Options{
+		CacheDir: r.Registry.Cache.Dir(), NoCache: r.NoCache, Environ: r.Environ, Jobs: r.Jobs, Compiling: w.reportCompiling,
+	}
+	if r.Reuse {
+		if options.Reuse, err = r.reuser(ctx, plan.Release); err != nil {
+			return nil, err
+		}
+	}
+	if w.builder, err = builder.New(ctx, options); err != nil {
+		return nil, err
+	}
+	// A mistake in the packages is the user's to mend first, so it does not yield to the others.
+	var packagesErr error
+	checks, checkCtx := errgroup.WithContext(ctx)
+	checks.Go(func() error {
+		packagesErr = w.preparePrograms(ctx)
+		return packagesErr
+	})
+	checks.Go(func() error { return w.checkStore(checkCtx) })
+	checks.Go(func() error { return w.pinBases(checkCtx, ctx) })
+	if err = checks.Wait(); packagesErr != nil {
+		err = packagesErr
+	}
+	if err == nil {
+		err = w.checkPush(ctx)
+	}
+	if err != nil {
+		w.close()
+		return nil, err
+	}
+	return w, nil
+}
+
+func (w *work) checkStore(ctx context.Context) error {
+	if w.plain {
+		return nil
+	}
+	return w.site.Store.Check(ctx)
+}
+
+func (w *work) preparePrograms(ctx context.Context) (err error) {
+	targets := make([]builder.Target, len(w.config.Targets))
+	for i, t := range w.config.Targets {
+		targets[i] = builder.Target{Name: t.Component, Platform: t.Platform}
+		for _, p := range t.Programs {
+			targets[i].Programs = append(targets[i].Programs, p.Program)
+		}
+		if t.Image != nil {
+			targets[i].Image = func(ctx context.Context) (builder.Image, error) { return w.bases.image(ctx, t) }
+		}
+	}
+	if w.goWork, err = w.builder.Prepare(ctx, targets); !errors.As(err, new(*builder.PackageError)) {
+		return err
+	}
+	var problems config.Problems
+	for _, each := range err.(interface{ Unwrap() []error }).Unwrap() { //nolint:errorlint // Prepare's own join
+		var bad *builder.PackageError
+		if errors.As(each, &bad) {
+			t := w.config.Targets[bad.Target]
+			problems.Add(t.Programs[bad.Program].At, "%s: %s", t.Component, bad.Problem)
+		}
+	}
+	return problems.Err(w.config.File)
+}
+
+// pinBases takes the claim's digests first, so that a rerun ends as the first run would have.
+func (w *work) pinBases(ctx, lasting context.Context) error {
+	lock, err := readLock(w.config.Dir)
+	if err != nil {
+		return err
+	}
+	w.bases.lock = lock
+	if w.Push && !w.Force && !version.Mutable(w.plan.Version) && len(w.Tags) == 0 {
+		claim, _, err := readRecord(ctx, w.site.Store, w.plan.RecordKey())
+		if err != nil {
+			return err
+		}
+		if claim != nil && claim.Pushed && (!w.plain || claim.Registry == w.plan.Registry) {
+			w.bases.claimed, w.bases.whyClaimed = claim.Bases, "\n  an earlier run of this version pinned that digest; --force starts afresh"
+		}
+	}
+	return w.bases.choose(ctx, lasting, w.config)
+}
+
+// checkPush probes the repositories that a compile stands before. The others
+// learn as soon from the push itself, and a rerun must write nothing.
+func (w *work) checkPush(ctx context.Context) error {
+	var repositories []string
+	for i, t := range w.config.Targets {
+		name := w.plan.Qualify(t.Repository)
+		if w.Push && t.PushImage && w.status(i).State == builder.ToBuild && !slices.Contains(repositories, name) {
+			repositories = append(repositories, name)
+		}
+	}
+	return each(ctx, repositories, func(ctx context.Context, _ int, name string) error {
+		repo, err := w.Registry.Repository(name)
+		if err != nil {
+			return err
+		}
+		return checkPush(ctx, repo, w.plan)
+	})
+}
+
+func checkPush(ctx context.Context, repo *registry.Remote, plan record.Plan) error {
+	// A version that is there was pushed with these credentials, or fails at its first write.
+	if registry.CheckTag(plan.Version) == nil {
+		if _, err := repo.Digest(ctx, plan.Version); !errors.Is(err, registry.ErrNotFound) {
+			return err
+		}
+	}
+	return repo.CheckPush(ctx)
+}
+
+// status is that of the target's program with the most work to do.
+func (w *work) status(target int) builder.Status {
+	status := builder.Status{State: builder.ToBuild}
+	for i := range w.config.Targets[target].Programs {
+		if s := w.goWork.Status(target, i); i == 0 || status.State != builder.ToBuild && s.State != builder.Cached {
+			status = s
+		}
+	}
+	return status
+}

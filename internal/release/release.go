@@ -1,0 +1,81 @@
+// Package release is the order of work, from a Plan to a marker:
+//
+//	preflight  pin each base; check the packages, credentials and store
+//	build      per target: compile, check, layer, push by digest; stage files
+//	barrier    all targets, from this process or from shards
+//	index      one per component, pushed by digest
+//	gate       read everything back against the Plan
+//	claim      check every tag and marker for a conflict; claim the version
+//	name       files, then version tags, then the other tags
+//	commit     complete the record, then move the markers
+package release
+
+import (
+	"context"
+
+	"github.com/viaduct-build/viaduct/internal/config"
+	"github.com/viaduct-build/viaduct/internal/gate"
+	"github.com/viaduct-build/viaduct/internal/record"
+)
+
+// Build builds the selected part of a plan and, unless that is a shard to push, releases it.
+func Build(ctx context.Context, plan *config.Plan, o Options) (Result, error) {
+	r, err := start(ctx, o, planFor(plan, o), plan.Dist)
+	if err != nil {
+		return Result{}, err
+	}
+	defer r.close()
+
+	shard, err := r.buildShard(ctx, plan)
+	if o.Shard && o.Push {
+		return Result{Shard: shard}, r.recordShard(ctx, shard, err)
+	}
+	if err != nil {
+		return Result{}, err
+	}
+	r.shard = shard
+	return r.release(ctx, []*record.Shard{shard}) // one machine's build is a merge of one shard
+}
+
+func (r *run) buildShard(ctx context.Context, plan *config.Plan) (*record.Shard, error) {
+	shard := r.newShard(plan)
+	work, err := r.preflight(ctx, plan)
+	if err != nil {
+		return shard, err
+	}
+	defer work.close()
+	return shard, work.build(ctx, shard)
+}
+
+// release runs from the barrier on.
+func (r *run) release(ctx context.Context, shards []*record.Shard) (Result, error) {
+	built, err := barrier(r.plan, shards)
+	if err != nil {
+		return Result{}, err
+	}
+	release, err := r.index(ctx, built, shards)
+	if err != nil {
+		return Result{}, err
+	}
+	passed, err := gate.Pass(ctx, r.site, r.plan, release)
+	if err != nil {
+		return Result{}, failedGate(err)
+	}
+	return r.publish(ctx, passed)
+}
+
+// publish gives a release its names. Nothing before it can be seen by a consumer.
+func (r *run) publish(ctx context.Context, passed gate.Passed) (Result, error) {
+	tags, err := r.claim(ctx, passed)
+	if err != nil {
+		return Result{}, err
+	}
+	if err := r.name(ctx, passed, tags); err != nil {
+		return Result{}, &Unfinished{err}
+	}
+	moved, err := r.commit(ctx, passed)
+	if err != nil {
+		return Result{}, &Unfinished{err}
+	}
+	return Result{Release: passed.Release(), Moved: moved}, nil
+}

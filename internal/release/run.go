@@ -1,0 +1,150 @@
+package release
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/viaduct-build/viaduct/internal/config"
+	"github.com/viaduct-build/viaduct/internal/gate"
+	"github.com/viaduct-build/viaduct/internal/network"
+	"github.com/viaduct-build/viaduct/internal/progress"
+	"github.com/viaduct-build/viaduct/internal/record"
+	"github.com/viaduct-build/viaduct/internal/registry"
+	"github.com/viaduct-build/viaduct/internal/store"
+	"github.com/viaduct-build/viaduct/internal/verify"
+)
+
+// Services are what every verb needs of the world.
+type Services struct {
+	Log       *progress.Log
+	Registry  *registry.Client
+	OpenStore func(ctx context.Context, location string) (store.Store, error)
+	Environ   []string
+}
+
+// Options say how to release.
+type Options struct {
+	Services
+	Push    bool
+	Shard   bool
+	Force   bool
+	Reuse   bool
+	NoCache bool
+	Jobs    int
+	RunID   string   // tells one attempt's shards from another's
+	Tags    []string // for trying things out, in place of the plan's names
+}
+
+// Result is what a run made.
+type Result struct {
+	Release *record.Release // nil for a shard that was pushed
+	Shard   *record.Shard
+	Moved   []string // the markers that this run moved
+}
+
+// Unfinished is a failure after the claim, when some names may have moved.
+type Unfinished struct{ Err error }
+
+func (e *Unfinished) Error() string { return e.Err.Error() }
+func (e *Unfinished) Unwrap() error { return e.Err }
+
+// failedGate does not wrap err: a mismatch in our own release is a failure, not a verdict.
+func failedGate(err error) error {
+	if verify.IsMismatch(err) {
+		return fmt.Errorf("the release does not read back whole: %s\n  run the same command again; if this repeats, something is deleting what Viaduct writes", err.Error())
+	}
+	return err
+}
+
+// run is one release on its way.
+type run struct {
+	Options
+	plan     record.Plan // what this run names: the whole, or a part
+	part     bool
+	site     gate.Site
+	dist     *dist         // nil for a promotion
+	plain    bool          // the store is dist/, which is output and follows no rule
+	rollBack bool          // a marker may move to an older release
+	shard    *record.Shard // what this run built itself, if anything
+}
+
+type scope struct {
+	plan record.Plan
+	part bool
+}
+
+// planFor narrows a plan to what a run may name.
+func planFor(plan *config.Plan, o Options) scope {
+	s := scope{plan.Release, plan.Partial || o.Shard}
+	if s.part && (!o.Push || !o.Shard) {
+		s.plan = s.plan.Only(selected(plan))
+	}
+	return s
+}
+
+func selected(plan *config.Plan) (targets []record.Target) {
+	for _, t := range plan.Targets {
+		targets = append(targets, t.Target)
+	}
+	return targets
+}
+
+// start takes dist/ for a run.
+func start(ctx context.Context, o Options, s scope, distDir string) (*run, error) {
+	d, err := openDist(ctx, distDir, o.Log)
+	if err != nil {
+		return nil, err
+	}
+	r, err := newRun(ctx, o, s, d)
+	if err != nil {
+		d.close()
+	}
+	return r, err
+}
+
+func newRun(ctx context.Context, o Options, s scope, d *dist) (r *run, err error) {
+	r = &run{Options: o, plan: s.plan, part: s.part, dist: d}
+	if len(o.Tags) > 0 {
+		r.plan = r.plan.Only(r.plan.Targets())
+		for i := range r.plan.Components {
+			r.plan.Components[i].Tags = slices.Clone(o.Tags)
+		}
+	}
+	r.site = gate.Site{Images: imagesAt(o.Registry, o.Push, d.layout), Store: d.store}
+	if r.plain = !o.Push || len(o.Tags) > 0 || r.plan.Store == ""; !r.plain {
+		r.site.Store, err = o.OpenStore(ctx, r.plan.Store)
+	}
+	return r, err
+}
+
+func (r *run) close() { r.dist.close() }
+
+// whole reports whether the run makes a release of record, and not a part or a trial.
+func (r *run) whole() bool { return !r.part && len(r.Tags) == 0 }
+
+func imagesAt(client *registry.Client, pushed bool, layout *registry.Layout) func(string) (registry.Repository, error) {
+	return func(repository string) (registry.Repository, error) {
+		if !pushed {
+			return layout, nil
+		}
+		return client.Repository(repository)
+	}
+}
+
+// each runs f for every item, as many at a time as there are connections, and stops at the first error.
+func each[T any](ctx context.Context, items []T, f func(ctx context.Context, i int, item T) error) error {
+	group, groupCtx := errgroup.WithContext(ctx)
+	group.SetLimit(network.Connections)
+	for i, item := range items {
+		group.Go(func() error {
+			if err := groupCtx.Err(); err != nil {
+				return err
+			}
+			return f(groupCtx, i, item)
+		})
+	}
+	return group.Wait()
+}

@@ -1,0 +1,200 @@
+package release
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+	specs "github.com/opencontainers/image-spec/specs-go/v1"
+
+	"github.com/viaduct-build/viaduct/internal/cache"
+	"github.com/viaduct-build/viaduct/internal/gate"
+	"github.com/viaduct-build/viaduct/internal/record"
+	"github.com/viaduct-build/viaduct/internal/registry"
+	"github.com/viaduct-build/viaduct/internal/version"
+)
+
+// tag is a name that the release wants, and what is to be done with it.
+type tag struct {
+	record.Name
+	digest v1.Hash
+	action action
+	own    bool // it holds the version, so no other release wants it
+}
+
+func (r *run) decideTags(ctx context.Context, release *record.Release) ([]tag, error) {
+	if !r.Push {
+		return nil, nil
+	}
+	var tags []tag
+	for _, c := range release.Components {
+		for _, name := range c.Tags {
+			tags = append(tags, tag{Name: record.Name{Repository: c.Repository, Tag: name}, digest: c.Digest})
+		}
+		for _, img := range c.Images {
+			for _, name := range img.ArchTags {
+				tags = append(tags, tag{Name: name, digest: img.Digest})
+			}
+		}
+	}
+	return tags, each(ctx, tags, func(ctx context.Context, i int, t tag) (err error) {
+		tags[i].own = spells(t.Tag, release.Version) || strings.HasPrefix(t.Tag, release.Version+"-")
+		tags[i].action, err = r.decideTag(ctx, release.Rank(), t)
+		return err
+	})
+}
+
+// spells reports whether a tag is the version, with or without a "v", and whatever "+" became.
+func spells(tag, version string) bool {
+	before, after, plus := strings.Cut(strings.TrimPrefix(version, "v"), "+")
+	rest, ok := strings.CutPrefix(strings.TrimPrefix(tag, "v"), before)
+	return ok && (!plus && rest == "" || plus && strings.HasSuffix(rest, after))
+}
+
+func (r *run) decideTag(ctx context.Context, ours version.Release, t tag) (action, error) {
+	repo, err := r.site.Images(t.Repository)
+	if err != nil {
+		return leave, err
+	}
+	switch digest, err := repo.Digest(ctx, t.Tag); {
+	case errors.Is(err, registry.ErrNotFound):
+		return move, nil
+	case err != nil || digest == t.digest:
+		return keep, err
+	}
+	m, err := repo.Manifest(ctx, t.Tag)
+	if err != nil || m.Digest == t.digest {
+		return keep, err
+	}
+	now := version.Release{Version: m.Annotations[specs.AnnotationVersion]}
+	now.CommitTime, _ = time.Parse(time.RFC3339, m.Annotations[record.AnnotationCommitTime])
+	if spells(t.Tag, ours.Version) {
+		now.Version = ours.Version
+	} else if len(r.Tags) > 0 && now.Version == ours.Version {
+		return move, nil // trying again is what --tag is for
+	}
+	decision, err := r.rule(t.String(), ours, now)
+	if decision == leave && err == nil {
+		r.Log.Info("left %s alone: it names %s, which is newer", t.Name, now.Version)
+	}
+	return decision, err
+}
+
+// name makes the release visible, all but its markers.
+func (r *run) name(ctx context.Context, passed gate.Passed, tags []tag) error {
+	if err := r.nameFiles(ctx, passed.Staged()); err != nil {
+		return err
+	}
+	if !r.Push {
+		return r.dist.nameImages(passed.Release(), passed.Manifest)
+	}
+	for _, own := range []bool{true, false} {
+		moving := slices.DeleteFunc(slices.Clone(tags), func(t tag) bool { return t.own != own || t.action != move && t.action != overrun })
+		if err := each(ctx, moving, func(ctx context.Context, _ int, t tag) error { return r.putTag(ctx, t.Name, passed.Manifest(t.digest)) }); err != nil {
+			return err
+		}
+	}
+	return r.reconcileTags(ctx, passed.Release(), tags)
+}
+
+// putTag reads the tag back. Another digest there is a race, for reconcileTags to settle.
+func (r *run) putTag(ctx context.Context, name record.Name, m registry.Manifest) error {
+	repo, err := r.site.Images(name.Repository)
+	if err != nil {
+		return err
+	}
+	before, err := repo.Digest(ctx, name.Tag)
+	if before == m.Digest || err != nil && !errors.Is(err, registry.ErrNotFound) {
+		return err
+	}
+	// Twice, because a racing run can put back just what was there.
+	for range 2 {
+		if err := repo.PutManifest(ctx, name.Tag, m); err != nil {
+			return err
+		}
+		if after, err := repo.Digest(ctx, name.Tag); err != nil && !errors.Is(err, registry.ErrNotFound) {
+			return err
+		} else if after != before {
+			return nil
+		}
+		if r.outranked(ctx, name) {
+			return nil
+		}
+	}
+	return fmt.Errorf("the registry accepted the tag %s, and then lost it", name)
+}
+
+// outranked reports whether a newer release has claimed a tag.
+func (r *run) outranked(ctx context.Context, name record.Name) bool {
+	if !r.reconciles() {
+		return false
+	}
+	newer, _ := r.tagClaims(name.Tag).newerThan(ctx, r.plan.Rank())
+	return len(newer) > 0
+}
+
+// reconciles reports whether there is a store that other runs share.
+func (r *run) reconciles() bool { return !r.plain && r.site.Store != nil }
+
+func (r *run) tagClaims(tag string) claims {
+	return claims{r.site.Store, path.Join(claimsDir, "tags", cache.Key(r.plan.Registry)[:12], tag)}
+}
+
+// contested groups, by tag, the names that we hold or take and that other releases want too.
+func contested(tags []tag) (names []string, groups map[string][]tag) {
+	groups = map[string][]tag{}
+	for _, t := range tags {
+		if !t.own && t.action != leave {
+			groups[t.Tag] = append(groups[t.Tag], t)
+		}
+	}
+	return slices.Sorted(maps.Keys(groups)), groups
+}
+
+func (r *run) stakeTags(ctx context.Context, release *record.Release, tags []tag) error {
+	if !r.reconciles() {
+		return nil
+	}
+	names, groups := contested(tags)
+	return each(ctx, names, func(ctx context.Context, _ int, name string) error {
+		digests, overrule := map[string]string{}, false
+		for _, t := range groups[name] {
+			digests[t.Repository], overrule = t.digest.String(), overrule || t.action == overrun
+		}
+		return r.tagClaims(name).stake(ctx, release.Rank(), digests, overrule)
+	})
+}
+
+// reconcileTags puts back the tags of any newer release that claimed them while we were writing.
+func (r *run) reconcileTags(ctx context.Context, release *record.Release, tags []tag) error {
+	if !r.reconciles() {
+		return nil
+	}
+	names, groups := contested(tags)
+	return each(ctx, names, func(ctx context.Context, _ int, name string) error {
+		var repositories []string
+		for _, t := range groups[name] {
+			repositories = append(repositories, t.Repository)
+		}
+		return r.tagClaims(name).yield(ctx, release.Rank(), repositories, func(ctx context.Context, repository, digest, newer string) (bool, error) {
+			repo, err := r.site.Images(repository)
+			if err != nil {
+				return false, err
+			}
+			m, err := repo.Manifest(ctx, digest)
+			if errors.Is(err, registry.ErrNotFound) { // that release has been deleted since
+				return false, nil
+			} else if err != nil {
+				return false, err
+			}
+			r.Log.Info("put %s:%s back to %s, which is newer", repository, name, newer)
+			return true, registry.Put(ctx, repo, name, m)
+		})
+	})
+}

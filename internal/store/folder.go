@@ -1,0 +1,146 @@
+package store
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/viaduct-build/viaduct/internal/disk"
+)
+
+// Folder is a store on disk. Writes are atomic renames, and swaps hold a lock.
+type Folder struct {
+	dir     string
+	writing func(path string) error
+}
+
+// NewFolder returns the store in dir. It tells writing, if not nil, of each file before it writes it.
+func NewFolder(dir string, writing func(path string) error) *Folder { return &Folder{dir, writing} }
+
+func (f *Folder) String() string { return f.dir }
+
+// Atomic implements Store.
+func (f *Folder) Atomic() bool { return true }
+
+// Path returns the file that holds a key.
+func (f *Folder) Path(key string) string { return filepath.Join(f.dir, filepath.FromSlash(key)) }
+
+// local refuses a key that leads outside, as one from a damaged record might.
+func (f *Folder) local(key string) (string, error) {
+	if !filepath.IsLocal(filepath.FromSlash(key)) {
+		return "", fmt.Errorf("%q is not a key below %s", key, f)
+	}
+	return f.Path(key), nil
+}
+
+// Check implements Store. A folder that does not exist yet is empty.
+func (f *Folder) Check(context.Context) error {
+	if _, err := os.ReadDir(f.dir); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("the store cannot be used: %w", err)
+	}
+	return nil
+}
+
+// Read implements Store. The revision is the hash of what read took.
+func (f *Folder) Read(_ context.Context, key string, read func(io.Reader) error) (Info, error) {
+	path, err := f.local(key)
+	if err != nil {
+		return Info{}, err
+	}
+	file, err := os.Open(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return Info{}, fmt.Errorf("%s: %w", path, ErrNotFound)
+	} else if err != nil {
+		return Info{}, err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return Info{}, err
+	}
+	sum := sha256.New()
+	err = read(io.TeeReader(file, sum))
+	return Info{hex.EncodeToString(sum.Sum(nil)), info.ModTime(), info.Size()}, err
+}
+
+// Put implements Store.
+func (f *Folder) Put(_ context.Context, key string, o Object) error {
+	r, err := o.Open()
+	if err != nil {
+		return err
+	}
+	defer r.Close()
+	return f.write(key, disk.Checked(r, o.SHA256), o.Executable)
+}
+
+func (f *Folder) write(key string, r io.Reader, executable bool) error {
+	path, err := f.local(key)
+	if err == nil && f.writing != nil {
+		err = f.writing(path)
+	}
+	if err == nil {
+		err = disk.Write(path, r)
+	}
+	if err == nil && executable {
+		err = os.Chmod(path, 0o755)
+	}
+	return err
+}
+
+// Swap implements Store.
+func (f *Folder) Swap(ctx context.Context, key, revision string, o Object) error {
+	unlock, err := disk.Lock(ctx, f.Path(".lock"), nil)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	_, now, err := ReadAll(ctx, f, key)
+	if err != nil && !errors.Is(err, ErrNotFound) {
+		return err
+	}
+	if now.Revision != revision {
+		return ErrChanged
+	}
+	return f.Put(ctx, key, o)
+}
+
+// Copy implements Store.
+func (f *Folder) Copy(ctx context.Context, from, to string) error {
+	info, err := os.Stat(f.Path(from))
+	executable := err == nil && info.Mode()&0o100 != 0
+	_, err = f.Read(ctx, from, func(r io.Reader) error { return f.write(to, r, executable) })
+	return err
+}
+
+// List implements Store.
+func (f *Folder) List(_ context.Context, folder string) (names []string, err error) {
+	entries, err := os.ReadDir(f.Path(folder))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	for _, e := range entries {
+		if !e.IsDir() && !strings.HasPrefix(e.Name(), disk.TempPrefix) {
+			names = append(names, e.Name())
+		}
+	}
+	return names, err
+}
+
+// Delete implements Store.
+func (f *Folder) Delete(_ context.Context, key string) error {
+	path, err := f.local(key)
+	if err == nil {
+		err = os.Remove(path)
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
+}

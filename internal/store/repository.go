@@ -1,0 +1,181 @@
+package store
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"net/url"
+	"path"
+	"strings"
+	"time"
+
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/static"
+	"github.com/google/go-containerregistry/pkg/v1/types"
+	specs "github.com/opencontainers/image-spec/specs-go/v1"
+
+	"github.com/viaduct-build/viaduct/internal/registry"
+)
+
+// repository keeps each object as an OCI artifact with one blob, under a tag made from its key.
+type repository struct{ remote *registry.Remote }
+
+const (
+	artifactType = "application/vnd.viaduct.object.v1"
+	// Few registries delete tags, so a deleted object is an artifact that says so.
+	annotationDeleted = "build.viaduct.deleted"
+)
+
+func openRepository(name string, client *registry.Client) (Store, error) {
+	remote, err := client.Repository(name)
+	return repository{remote}, err
+}
+
+func (r repository) String() string { return "oci://" + r.remote.String() }
+func (r repository) Atomic() bool   { return false }
+
+func (r repository) Check(ctx context.Context) error {
+	if _, err := r.remote.Digest(ctx, "latest"); err != nil && !errors.Is(err, registry.ErrNotFound) {
+		return err
+	}
+	return nil
+}
+
+func (r repository) find(ctx context.Context, key string) (registry.Manifest, error) {
+	m, err := r.remote.Manifest(ctx, tagFor(key))
+	switch {
+	case errors.Is(err, registry.ErrNotFound), err == nil && m.Annotations[annotationDeleted] != "":
+		return registry.Manifest{}, fmt.Errorf("%s/%s: %w", r, key, ErrNotFound)
+	case err == nil && (m.ArtifactType != artifactType || len(m.Layers) != 1):
+		return m, fmt.Errorf("%s:%s is an image, and not Viaduct's; give the store a repository of its own", r.remote, tagFor(key))
+	}
+	return m, err
+}
+
+func (r repository) Read(ctx context.Context, key string, read func(io.Reader) error) (Info, error) {
+	m, err := r.find(ctx, key)
+	if err != nil {
+		return Info{}, err
+	}
+	modified, _ := time.Parse(time.RFC3339, m.Annotations[specs.AnnotationCreated])
+	return Info{m.Digest.String(), modified, m.Layers[0].Size}, r.remote.ReadBlob(ctx, m.Layers[0], read)
+}
+
+func (r repository) Put(ctx context.Context, key string, o Object) error {
+	blob := v1.Descriptor{MediaType: types.MediaType(o.ContentType), Size: o.Size, Digest: v1.Hash{Algorithm: "sha256", Hex: o.SHA256}}
+	if err := r.remote.PutBlob(ctx, registry.NewBlob(blob, o.Open)); err != nil {
+		return err
+	}
+	return r.tag(ctx, key, blob, map[string]string{})
+}
+
+func (r repository) Swap(ctx context.Context, key, revision string, o Object) error {
+	m, err := r.find(ctx, key)
+	if absent := errors.Is(err, ErrNotFound); err != nil && !absent {
+		return err
+	} else if absent != (revision == "") || !absent && m.Digest.String() != revision {
+		return ErrChanged
+	}
+	return r.Put(ctx, key, o)
+}
+
+func (r repository) Copy(ctx context.Context, from, to string) error {
+	m, err := r.find(ctx, from)
+	if err != nil {
+		return err
+	}
+	return r.tag(ctx, to, m.Layers[0], map[string]string{})
+}
+
+func (r repository) Delete(ctx context.Context, key string) error {
+	if _, err := r.find(ctx, key); errors.Is(err, ErrNotFound) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return r.tag(ctx, key, registry.EmptyJSON, map[string]string{annotationDeleted: "true"})
+}
+
+func (r repository) tag(ctx context.Context, key string, blob v1.Descriptor, annotations map[string]string) error {
+	if err := r.remote.PutBlob(ctx, static.NewLayer([]byte("{}"), specs.MediaTypeEmptyJSON)); err != nil {
+		return err
+	}
+	annotations[specs.AnnotationCreated], annotations[specs.AnnotationTitle] = time.Now().UTC().Format(time.RFC3339), key
+	blob.Annotations = map[string]string{specs.AnnotationTitle: path.Base(key)} // the name that "oras pull" saves it under
+	raw, err := json.Marshal(v1.Manifest{
+		SchemaVersion: 2, MediaType: types.OCIManifestSchema1, ArtifactType: artifactType,
+		Config: registry.EmptyJSON, Layers: []v1.Descriptor{blob}, Annotations: annotations,
+	})
+	if err != nil {
+		return err
+	}
+	m, err := registry.ParseManifest(raw)
+	if err != nil {
+		return err
+	}
+	return r.remote.PutManifest(ctx, tagFor(key), m)
+}
+
+func (r repository) List(ctx context.Context, folder string) (names []string, err error) {
+	tags, _, err := r.remote.Tags(ctx, math.MaxInt)
+	for _, tag := range tags {
+		name, inside := strings.CutPrefix(tag, folderPrefix(folder))
+		if !inside || strings.Contains(name, "__") {
+			continue
+		}
+		if strings.HasPrefix(name, hashed) {
+			m, err := r.remote.Manifest(ctx, tag)
+			if err != nil {
+				return nil, err
+			}
+			names = append(names, path.Base(m.Annotations[specs.AnnotationTitle]))
+		} else if name, err := url.PathUnescape(strings.ReplaceAll(name, "_", "%")); err == nil {
+			names = append(names, name)
+		}
+	}
+	return names, err
+}
+
+// A key's tag is a stored format: "/" becomes "__", any other character that a
+// tag cannot hold becomes "_" and its hex code, and a part that is too long
+// becomes "_h" and its hash. So latest-ci.txt is its own tag.
+const hashed = "_h"
+
+func tagFor(key string) string {
+	folder, name := path.Split(key)
+	prefix := folderPrefix(folder)
+	return prefix + shorten(escape(name), 128-len(prefix))
+}
+
+func folderPrefix(folder string) string {
+	if folder = strings.Trim(folder, "/"); folder == "" {
+		return ""
+	}
+	return shorten(escape(folder), 60) + "__"
+}
+
+func shorten(escaped string, limit int) string {
+	if len(escaped) <= limit {
+		return escaped
+	}
+	return fmt.Sprintf("%s%.12x", hashed, sha256.Sum256([]byte(escaped)))
+}
+
+func escape(s string) string {
+	var out strings.Builder
+	for i, c := range []byte(s) {
+		switch {
+		case c == '/':
+			out.WriteString("__")
+		case 'a' <= c && c <= 'z', 'A' <= c && c <= 'Z', '0' <= c && c <= '9', i > 0 && (c == '.' || c == '-'):
+			out.WriteByte(c)
+		default:
+			fmt.Fprintf(&out, "_%02x", c)
+		}
+	}
+	return out.String()
+}

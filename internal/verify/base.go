@@ -1,0 +1,84 @@
+package verify
+
+import (
+	"path"
+	"regexp"
+	"strings"
+
+	"github.com/viaduct-build/viaduct/internal/rootfs"
+	"github.com/viaduct-build/viaduct/platforms"
+)
+
+var (
+	shells = []string{"/bin/sh", "/bin/bash", "/bin/busybox", "/busybox/sh", "/Windows/System32/cmd.exe"}
+	loader = regexp.MustCompile(`^(/usr)?/lib(32|64)?/([^/]+-linux-[^/]+/)?(ld-linux[^/]*|ld-musl-[^/]*|ld64|ld|ld-[\d.]+)\.so[.\d]*$`)
+	// Code that nobody starts, and that is often for another machine.
+	passive = regexp.MustCompile(`\.(so(\.[\d.]+)?|ko|o|fw|bin|elf|dll|efi|node)$|/firmware/`)
+)
+
+func isMachineCode(f rootfs.File) bool { return f.Code != nil && f.Code.Format != rootfs.Script }
+
+func isExecutable(f rootfs.File) bool {
+	if !isMachineCode(f) || passive.MatchString(f.Path) {
+		return false
+	}
+	return f.Code.Format == "ELF" && f.Mode&0o111 != 0 || strings.EqualFold(path.Ext(f.Path), ".exe")
+}
+
+// CheckMachine refuses an image whose shell or loader is for another machine
+// than p, or none of whose executables is for p. Stray foreign code is no reason.
+func (in Inside) CheckMachine(p platforms.Platform) error {
+	for _, name := range shells {
+		shell, ok, err := in.Stat(name)
+		if err != nil {
+			return &Mismatch{err.Error()}
+		}
+		if ok && isMachineCode(shell) && !shell.Code.Fits(p) {
+			return mismatch("its shell %s is %s code", name, shell.Code)
+		}
+	}
+	var loaders, executables census
+	for f := range in.Files("/") {
+		if isMachineCode(f) && loader.MatchString(f.Path) {
+			loaders.count(f, p)
+		} else if isExecutable(f) {
+			executables.count(f, p)
+		}
+	}
+	if f, foreign := loaders.allForeign(); foreign {
+		return mismatch("its loader %s is %s code", f.Path, f.Code)
+	}
+	if f, foreign := executables.allForeign(); foreign {
+		return mismatch("none of its executables is for %s: %s is %s code", p, f.Path, f.Code)
+	}
+	return nil
+}
+
+type census struct {
+	native  bool
+	foreign *rootfs.File
+}
+
+func (c *census) count(f rootfs.File, p platforms.Platform) {
+	if f.Code.Fits(p) {
+		c.native = true
+	} else if c.foreign == nil {
+		c.foreign = &f
+	}
+}
+
+func (c *census) allForeign() (*rootfs.File, bool) { return c.foreign, c.foreign != nil && !c.native }
+
+// MachineCode names some machine code that the image holds, or may hold. It
+// returns "" only for an image that is proved to hold none.
+func (in Inside) MachineCode() string {
+	if in.Partial {
+		return "layers that cannot be read"
+	}
+	for f := range in.Files("/") {
+		if isMachineCode(f) {
+			return f.Code.String() + " code, such as " + f.Path
+		}
+	}
+	return ""
+}

@@ -1,0 +1,150 @@
+package verify
+
+import (
+	"archive/tar"
+	"cmp"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+
+	"github.com/viaduct-build/viaduct/internal/rootfs"
+	"github.com/viaduct-build/viaduct/platforms"
+)
+
+// What runtimes use when the image sets no PATH.
+const (
+	unixPath    = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+	windowsPath = `C:\Windows\System32;C:\Windows`
+)
+
+// Entrypoint returns the program that the image starts, as its config writes it, or "".
+func Entrypoint(config v1.Config) string {
+	if args := slices.Concat(config.Entrypoint, config.Cmd); len(args) > 0 {
+		return args[0]
+	}
+	return ""
+}
+
+// Getenv returns a variable of the image's environment.
+func Getenv(config v1.Config, name string) (value string) {
+	for _, setting := range config.Env {
+		if v, ok := strings.CutPrefix(setting, name+"="); ok {
+			value = v
+		}
+	}
+	return value
+}
+
+// CheckEntrypoint refuses an image that cannot start on p. It returns the code
+// that would run, which is nil when the image starts nothing that can be read.
+func (in Inside) CheckEntrypoint(config v1.Config, p platforms.Platform) (*platforms.Code, error) {
+	name := Entrypoint(config)
+	if name == "" {
+		return nil, nil
+	}
+	role := "its entrypoint " + name
+	for range 4 { // Linux follows this many interpreters
+		f, found, err := in.findProgram(name, config, p)
+		switch {
+		case err != nil:
+			return nil, &Mismatch{err.Error()}
+		case !found && (in.Partial || p.OS == "windows" && strings.Contains(name, " ")): // may be a whole command line
+			return nil, nil
+		case !found:
+			return nil, mismatch("%s is not in the image", role)
+		case f.Code == nil && p.OS == "windows": // a batch file
+			return nil, nil
+		case f.Code == nil:
+			return nil, mismatch("%s is no program", role)
+		case p.OS != "windows" && f.Mode&0o111 == 0:
+			return f.Code, mismatch("%s is not executable", role)
+		case f.Code.Format == rootfs.Script:
+			name = f.Code.Loader
+			role = "the interpreter " + strings.ReplaceAll(name, "\r", `\r`) + " of " + f.Path
+			continue
+		case !f.Code.Fits(p):
+			return f.Code, mismatch("%s is %s code", role, f.Code)
+		}
+		return f.Code, in.checkLoader(f.Path, f.Code.Loader, p)
+	}
+	return nil, mismatch("its entrypoint is a loop of interpreters")
+}
+
+var drive = regexp.MustCompile(`^[A-Za-z]:`)
+
+func (in Inside) findProgram(name string, config v1.Config, p platforms.Platform) (rootfs.File, bool, error) {
+	clean, suffixes := func(s string) string { return s }, []string{""}
+	dirs := strings.Split(cmp.Or(Getenv(config, "PATH"), unixPath), ":")
+	if p.OS == "windows" {
+		clean = func(s string) string { return drive.ReplaceAllString(strings.ReplaceAll(s, `\`, "/"), "") }
+		dirs = append(strings.Split(Getenv(config, "PATH")+";"+windowsPath, ";"), config.WorkingDir)
+		suffixes = append(suffixes, ".exe")
+	}
+	if name = clean(name); path.IsAbs(name) {
+		dirs = []string{"/"}
+	} else if strings.Contains(name, "/") {
+		dirs = []string{config.WorkingDir}
+	}
+	for _, dir := range dirs {
+		for _, suffix := range suffixes {
+			if f, ok, err := in.Stat("/" + clean(dir) + "/" + name + suffix); err != nil || ok && f.Type == tar.TypeReg {
+				return f, ok, err
+			}
+		}
+	}
+	return rootfs.File{}, false, nil
+}
+
+func (in Inside) checkLoader(program, loader string, p platforms.Platform) error {
+	if loader == "" {
+		return nil
+	}
+	switch f, found, err := in.Stat(loader); {
+	case err != nil:
+		return &Mismatch{err.Error()}
+	case !found || !isMachineCode(f):
+		return mismatch("%s is dynamically linked, and its loader %s is not in the image", program, loader)
+	case !f.Code.Fits(p):
+		return mismatch("the loader %s of %s is %s code", loader, program, f.Code)
+	}
+	return nil
+}
+
+var libraryDir = regexp.MustCompile(`^(/usr(/local)?)?/lib(32|64)?(/[^/]+-linux-[^/]+)?$`)
+
+// CheckLinked refuses a dynamic program whose loader or libraries the image
+// lacks. It returns the libraries that are there only in a folder that the
+// loader searches if something else, such as an rpath, tells it to.
+func (in Inside) CheckLinked(program, loader string, libraries []string, config v1.Config, p platforms.Platform) (outOfTheWay []string, err error) {
+	if err := in.checkLoader(program, loader, p); err != nil || loader == "" {
+		return nil, err
+	}
+	var extra []string
+	for dir := range strings.SplitSeq(Getenv(config, "LD_LIBRARY_PATH"), ":") {
+		if f, ok, _ := in.Stat(dir); ok && dir != "" {
+			extra = append(extra, f.Path)
+		}
+	}
+	found, searched := map[string]string{}, map[string]bool{}
+	for f := range in.Files("/") {
+		if name := path.Base(f.Path); slices.Contains(libraries, name) {
+			if target, ok, _ := in.Stat(f.Path); ok && isMachineCode(target) && target.Code.Fits(p) {
+				found[name] = f.Path
+				searched[name] = searched[name] || libraryDir.MatchString(path.Dir(f.Path)) || slices.Contains(extra, path.Dir(f.Path))
+			}
+		}
+	}
+	for _, name := range libraries {
+		switch {
+		case name == "libc.so" && strings.Contains(loader, "ld-musl-"): // musl's loader is its libc
+		case found[name] == "":
+			return nil, mismatch("%s is dynamically linked, and the image has no %s for %s", program, name, p)
+		case !searched[name]:
+			outOfTheWay = append(outOfTheWay, found[name])
+		}
+	}
+	return outOfTheWay, nil
+}

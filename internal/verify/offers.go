@@ -1,0 +1,160 @@
+// Package verify answers two questions about any image: is it whole, and is it
+// of the architecture that it says?
+package verify
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+
+	"github.com/viaduct-build/viaduct/internal/registry"
+	"github.com/viaduct-build/viaduct/platforms"
+)
+
+// Limits on an index. Real ones nest once, and list a few dozen images.
+const (
+	maxNesting = 4
+	maxEntries = 1000
+)
+
+// Mismatch is a check that says no, as opposed to one that could not be made.
+type Mismatch struct{ Reason string }
+
+func (m *Mismatch) Error() string { return m.Reason }
+
+func mismatch(format string, args ...any) error { return &Mismatch{fmt.Sprintf(format, args...)} }
+
+// IsMismatch reports whether err is, or wraps, a Mismatch.
+func IsMismatch(err error) bool { return errors.As(err, new(*Mismatch)) }
+
+// Offer is one platform's image within a reference.
+type Offer struct {
+	Platform platforms.Platform // as its index entry claims, or else its config
+	Digest   v1.Hash
+}
+
+// Offers lists the images that top stands for, through nested indexes and
+// without attestations.
+func Offers(ctx context.Context, repo registry.Repository, top registry.Manifest) ([]Offer, error) {
+	w := offerWalk{repo: repo}
+	err := w.manifest(ctx, top, 0)
+	return w.offers, err
+}
+
+type offerWalk struct {
+	repo    registry.Repository
+	offers  []Offer
+	entries int
+}
+
+func (w *offerWalk) manifest(ctx context.Context, m registry.Manifest, depth int) error {
+	if !m.MediaType.IsIndex() {
+		if !m.Config.MediaType.IsConfig() {
+			return nil // a chart, a signature, or some other artifact
+		}
+		config, err := registry.Image(ctx, w.repo, m).ConfigFile()
+		if err == nil && config.OS != "unknown" {
+			w.offers = append(w.offers, Offer{platformOf(config), m.Digest})
+		}
+		return err
+	}
+	if depth > maxNesting {
+		return fmt.Errorf("its indexes nest more than %d deep, the limit", maxNesting)
+	}
+	for _, entry := range m.Manifests {
+		if w.entries++; w.entries > maxEntries {
+			return fmt.Errorf("its indexes have more than %d entries, the limit", maxEntries)
+		}
+		switch {
+		case entry.Annotations["vnd.docker.reference.type"] != "", entry.Platform != nil && entry.Platform.OS == "unknown":
+		case entry.MediaType.IsImage() && entry.Platform != nil && entry.Platform.OS != "":
+			w.offers = append(w.offers, Offer{platforms.FromOCI(*entry.Platform), entry.Digest})
+		case entry.MediaType.IsImage() || entry.MediaType.IsIndex():
+			child, err := w.repo.Manifest(ctx, entry.Digest.String())
+			if errors.Is(err, registry.ErrNotFound) {
+				return mismatch("its index lists %s, which is missing", entry.Digest)
+			} else if err != nil {
+				return err
+			}
+			if err := w.manifest(ctx, child, depth+1); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func platformOf(config *v1.ConfigFile) platforms.Platform {
+	return platforms.FromOCI(v1.Platform{OS: config.OS, Architecture: config.Architecture, Variant: config.Variant, OSVersion: config.OSVersion})
+}
+
+// Best returns the offer that suits p best.
+func Best(offers []Offer, p platforms.Platform) (Offer, bool) {
+	if i := p.Best(Platforms(offers)); i >= 0 {
+		return offers[i], true
+	}
+	return Offer{}, false
+}
+
+// Platforms returns each offer's platform.
+func Platforms(offers []Offer) []platforms.Platform {
+	list := make([]platforms.Platform, len(offers))
+	for i, o := range offers {
+		list[i] = o.Platform
+	}
+	return list
+}
+
+// Describe lists what is offered, for a message.
+func Describe(offers []Offer) string {
+	var names []string
+	for _, p := range slices.Compact(slices.SortedFunc(slices.Values(Platforms(offers)), platforms.Compare)) {
+		names = append(names, p.String())
+	}
+	if len(names) == 0 {
+		return "no images"
+	}
+	return strings.Join(names, ", ")
+}
+
+// Open returns an offer's image, if its config agrees with its index entry.
+func Open(ctx context.Context, repo registry.Repository, offer Offer) (v1.Image, error) {
+	m, err := repo.Manifest(ctx, offer.Digest.String())
+	if errors.Is(err, registry.ErrNotFound) {
+		return nil, mismatch("its manifest %s is missing", offer.Digest)
+	} else if err != nil {
+		return nil, err
+	}
+	if !m.MediaType.IsImage() {
+		return nil, mismatch("its index entry says it is an image, but it is %s", m.MediaType)
+	}
+	img := registry.Image(ctx, repo, m)
+	config, err := img.ConfigFile()
+	if errors.Is(err, registry.ErrNotFound) {
+		return nil, mismatch("its config %s is missing", m.Config.Digest)
+	} else if err != nil {
+		return nil, err
+	}
+	// Configs often leave out the variant, and either side may leave out the Windows version.
+	claimed, actual := offer.Platform, platformOf(config)
+	if config.Variant == "" {
+		actual.Variant = claimed.Variant
+	}
+	if claimed.OSVersion = WindowsBuild(claimed.OSVersion); actual.OSVersion == "" {
+		claimed.OSVersion = ""
+	}
+	if !claimed.Runs(actual) {
+		return nil, mismatch("its index entry says %s, but its config says %s", offer.Platform, platformOf(config))
+	}
+	return img, nil
+}
+
+// WindowsBuild drops the revision from a Windows version. Hosts run any revision of their build.
+func WindowsBuild(osVersion string) string {
+	parts := strings.Split(osVersion, ".")
+	return strings.Join(parts[:min(3, len(parts))], ".")
+}

@@ -1,0 +1,144 @@
+package verify
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/viaduct-build/viaduct/internal/registry"
+	"github.com/viaduct-build/viaduct/platforms"
+)
+
+// Report is what "viaduct verify" finds in one reference. Its JSON form is that command's output.
+type Report struct {
+	Reference string  `json:"reference"`
+	Digest    v1.Hash `json:"digest,omitzero"`
+	OK        bool    `json:"ok"`
+	Problem   string  `json:"problem,omitempty"` // with the reference as a whole
+	Images    []Row   `json:"images"`
+}
+
+// Row is one platform of a Report.
+type Row struct {
+	Platform   string  `json:"platform"`
+	Digest     v1.Hash `json:"digest,omitzero"`
+	Entrypoint string  `json:"entrypoint,omitempty"`
+	Code       string  `json:"code,omitempty"`
+	OK         bool    `json:"ok"`
+	Problem    string  `json:"problem,omitempty"`
+}
+
+// Check checks every image that ref stands for, and that it offers the wanted
+// platforms. Its error is for checks that could not be made.
+func (in *Inspector) Check(ctx context.Context, client *registry.Client, ref registry.Reference, wanted []platforms.Platform) ([]Report, error) {
+	repo, err := client.Open(ref)
+	if err != nil {
+		return nil, err
+	}
+	report, err := in.reference(ctx, registry.AskOnce(repo), ref.Identifier(), wanted)
+	if report.Reference = ref.String(); err != nil {
+		return nil, err
+	}
+	return []Report{report}, nil
+}
+
+func (in *Inspector) reference(ctx context.Context, repo registry.Repository, ref string, wanted []platforms.Platform) (Report, error) {
+	report := Report{Images: []Row{}}
+	top, err := repo.Manifest(ctx, ref)
+	if errors.Is(err, registry.ErrNotFound) {
+		report.Problem = "there is no such image"
+		return report, nil
+	} else if err != nil {
+		return report, err
+	}
+	report.Digest = top.Digest
+	offers, err := Offers(ctx, repo, top)
+	if IsMismatch(err) {
+		report.Problem = err.Error()
+	} else if err != nil {
+		return report, err
+	} else if len(offers) == 0 {
+		report.Problem = "it holds no image"
+	}
+
+	report.Images = make([]Row, len(offers))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(4)
+	for i, offer := range offers {
+		group.Go(func() (err error) {
+			report.Images[i], err = in.Offer(ctx, repo, offer)
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return report, err
+	}
+	for _, p := range wanted {
+		if _, ok := Best(offers, p); !ok {
+			report.Images = append(report.Images, Row{Platform: p.String(), Problem: "there is no image for it"})
+		}
+	}
+	report.OK = report.Problem == "" && !slices.ContainsFunc(report.Images, func(r Row) bool { return !r.OK })
+	return report, nil
+}
+
+// Offer makes every check on one platform's image.
+func (in *Inspector) Offer(ctx context.Context, repo registry.Repository, offer Offer) (Row, error) {
+	row := Row{Platform: offer.Platform.String(), Digest: offer.Digest}
+	img, err := Whole(ctx, repo, offer)
+	if err == nil {
+		err = in.Image(ctx, img, offer.Platform, &row)
+	}
+	if row.OK = err == nil; IsMismatch(err) {
+		row.Problem, err = err.Error(), nil
+	}
+	return row, err
+}
+
+// Image checks an image's machine code against p, and notes in row what it starts.
+func (in *Inspector) Image(ctx context.Context, img v1.Image, p platforms.Platform, row *Row) error {
+	config, err := img.ConfigFile()
+	if err != nil {
+		return err
+	}
+	inside, err := in.Look(ctx, img)
+	if err != nil {
+		return err
+	}
+	row.Entrypoint = Entrypoint(config.Config)
+	code, err := inside.CheckEntrypoint(config.Config, p)
+	if code != nil {
+		row.Code = code.String()
+	}
+	if err != nil {
+		return err
+	}
+	return inside.CheckMachine(p)
+}
+
+// Whole is Open for an image that must have all its blobs, too. Each is asked
+// for, since a config may have come from the cache.
+func Whole(ctx context.Context, repo registry.Repository, offer Offer) (v1.Image, error) {
+	img, err := Open(ctx, repo, offer)
+	if err != nil {
+		return nil, err
+	}
+	m, err := registry.ManifestOf(img)
+	if err != nil {
+		return nil, err
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	for _, blob := range m.Blobs() {
+		group.Go(func() error {
+			present, err := repo.HasBlob(ctx, blob.Digest)
+			if err == nil && !present {
+				return mismatch("its blob %s is missing", blob.Digest)
+			}
+			return err
+		})
+	}
+	return img, group.Wait()
+}

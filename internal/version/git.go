@@ -1,0 +1,145 @@
+package version
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// Git is the state of a checkout.
+type Git struct {
+	Describe    string // Dev outside git, or before the first commit
+	Tag         string // the version tag on this very commit, if any
+	Branch      string // empty when detached
+	Commit      string
+	ShortCommit string
+	Dirty       bool      // a tracked file differs from the commit
+	Edits       string    // a hash of those differences
+	CommitTime  time.Time // the epoch where there is no commit
+}
+
+// git lengthens its short hashes with the size of the clone. Ours must not vary.
+const shortHash = 7
+
+var described = regexp.MustCompile(`^(.+)-(\d+)-g[0-9a-f]+$`)
+
+// ReadGit describes the checkout that holds dir. Only tags made of prefix and
+// a version count, and the prefix is stripped.
+func ReadGit(ctx context.Context, dir, prefix string, environ []string) (Git, error) {
+	g := Git{Describe: Dev, CommitTime: time.Unix(0, 0).UTC()}
+	// Asked first, so that any failure of git, such as "dubious ownership" in a
+	// CI container, is an error and never a silent "dev".
+	if _, ok := CheckoutRoot(dir); !ok {
+		return g, nil
+	}
+	repo := checkout{dir, environ}
+	status, err := repo.output(ctx, "status", "--porcelain=v2", "--branch", "--no-ahead-behind", "--untracked-files=no")
+	if err != nil {
+		return g, err
+	}
+	for line := range strings.Lines(status) {
+		switch fields := strings.Fields(line); {
+		case fields[0] != "#":
+			g.Dirty = true
+		case fields[1] == "branch.oid" && fields[2] != "(initial)":
+			g.Commit = fields[2]
+		case fields[1] == "branch.head" && fields[2] != "(detached)":
+			g.Branch = fields[2]
+		}
+	}
+	if g.Commit == "" {
+		g.Dirty = false
+		return g, nil
+	}
+	g.ShortCommit = g.Commit[:shortHash]
+
+	var group errgroup.Group
+	group.Go(func() error { return repo.describe(ctx, &g, prefix) })
+	group.Go(func() error {
+		out, err := repo.output(ctx, "-c", "log.showSignature=false", "log", "-1", "--format=%ct")
+		if err != nil {
+			return err
+		}
+		seconds, err := strconv.ParseInt(out, 10, 64)
+		g.CommitTime = time.Unix(seconds, 0).UTC()
+		return err
+	})
+	if g.Dirty {
+		group.Go(func() error {
+			h := sha256.New()
+			err := repo.run(ctx, h, "diff-index", "--patch", "--binary", "HEAD", "--")
+			g.Edits = hex.EncodeToString(h.Sum(nil))
+			return err
+		})
+	}
+	err = group.Wait()
+	return g, err
+}
+
+// CheckoutRoot returns the top of the git checkout that holds the absolute path dir.
+func CheckoutRoot(dir string) (string, bool) {
+	for ; ; dir = filepath.Dir(dir) {
+		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
+			return dir, true
+		}
+		if dir == filepath.Dir(dir) {
+			return "", false
+		}
+	}
+}
+
+type checkout struct {
+	dir     string
+	environ []string
+}
+
+func (c checkout) describe(ctx context.Context, g *Git, prefix string) error {
+	out, err := c.output(ctx, "describe", "--tags", "--always", "--long",
+		"--match="+prefix+"v[0-9]*", "--match="+prefix+"[0-9]*")
+	if err != nil {
+		return err
+	}
+	switch m := described.FindStringSubmatch(out); {
+	case m == nil:
+		g.Describe = g.ShortCommit
+	case m[2] == "0":
+		g.Tag = strings.TrimPrefix(m[1], prefix)
+		g.Describe = g.Tag
+	default:
+		g.Describe = strings.TrimPrefix(m[1], prefix) + "-" + m[2] + "-g" + g.ShortCommit
+	}
+	if g.Dirty {
+		g.Describe += "-dirty"
+	}
+	return nil
+}
+
+func (c checkout) output(ctx context.Context, args ...string) (string, error) {
+	var out strings.Builder
+	err := c.run(ctx, &out, args...)
+	return strings.TrimSpace(out.String()), err
+}
+
+func (c checkout) run(ctx context.Context, stdout io.Writer, args ...string) error {
+	var stderr bytes.Buffer
+	cmd := exec.CommandContext(ctx, "git", args...)
+	cmd.Dir, cmd.Stdout, cmd.Stderr = c.dir, stdout, &stderr
+	cmd.Env = append(slices.Clip(c.environ), "GIT_OPTIONAL_LOCKS=0") // or "status" writes to .git
+	if err := cmd.Run(); err != nil {
+		return fmt.Errorf("reading the version from git: %w\n%s", err, bytes.TrimSpace(stderr.Bytes()))
+	}
+	return nil
+}

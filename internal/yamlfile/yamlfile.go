@@ -1,0 +1,189 @@
+// Package yamlfile reads YAML as nodes, which keep their positions and their
+// text, and does for nodes what the library does only for Go values: aliases and merge keys.
+package yamlfile
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+
+	"go.yaml.in/yaml/v4"
+)
+
+// Error is a mistake at a place in a file.
+type Error struct {
+	Line, Column int
+	Message      string
+}
+
+func (e *Error) Error() string { return fmt.Sprintf("%d:%d: %s", e.Line, e.Column, e.Message) }
+
+// At returns an Error at n.
+func At(n *yaml.Node, format string, args ...any) *Error {
+	return &Error{n.Line, n.Column, fmt.Sprintf(format, args...)}
+}
+
+// Documents yields each document node of a stream, and stops after an error.
+// Every alias in them is safe to follow.
+func Documents(r io.Reader) iter.Seq2[*yaml.Node, *Error] {
+	return func(yield func(*yaml.Node, *Error) bool) {
+		for dec := yaml.NewDecoder(r); ; {
+			doc := new(yaml.Node)
+			err := dec.Decode(doc)
+			if errors.Is(err, io.EOF) {
+				return
+			}
+			problem := syntaxError(err)
+			if problem == nil {
+				problem = checkAliases(doc)
+			}
+			if !yield(doc, problem) || problem != nil {
+				return
+			}
+		}
+	}
+}
+
+func syntaxError(err error) *Error {
+	var load *yaml.LoadError
+	switch {
+	case err == nil:
+		return nil
+	case !errors.As(err, &load):
+		return &Error{1, 1, err.Error()}
+	case load.ContextMsg != "" && load.ContextMark.Line > 0 && load.ContextMark.Line != load.Mark.Line:
+		load.Message += fmt.Sprintf(", %s that starts on line %d", load.ContextMsg, load.ContextMark.Line)
+	}
+	return &Error{max(load.Mark.Line, 1), max(load.Mark.Column, 1), load.Message}
+}
+
+// What aliases may add to a document, counting nodeWeight for each node beside its text.
+const (
+	maxExpansion = 32 << 20
+	nodeWeight   = 16
+)
+
+func checkAliases(doc *yaml.Node) (problem *Error) {
+	sizes, added := map[*yaml.Node]int{}, 0
+	var measure func(n *yaml.Node) int
+	measure = func(n *yaml.Node) int {
+		if problem != nil {
+			return 0
+		}
+		if n.Kind == yaml.AliasNode {
+			size, finished := sizes[n.Alias]
+			if added += size; !finished {
+				problem = At(n, "the alias *%s stands inside its own anchor, or in another document", n.Value)
+			} else if added > maxExpansion {
+				problem = At(n, "aliases expand the file by more than %d MiB, the limit", maxExpansion>>20)
+			}
+			return size
+		}
+		size := nodeWeight + len(n.Value)
+		for _, child := range n.Content {
+			size += measure(child)
+		}
+		if n.Anchor != "" {
+			sizes[n] = size
+		}
+		return size
+	}
+	measure(doc)
+	return problem
+}
+
+// Resolve returns the node that a document or an alias stands for.
+func Resolve(n *yaml.Node) *yaml.Node {
+	switch {
+	case n == nil:
+		return nil
+	case n.Kind == yaml.AliasNode:
+		return n.Alias
+	case n.Kind == yaml.DocumentNode && len(n.Content) > 0:
+		return Resolve(n.Content[0])
+	}
+	return n
+}
+
+// IsNull reports whether n is absent, empty, "~" or "null".
+func IsNull(n *yaml.Node) bool {
+	return n == nil || n.Kind == yaml.DocumentNode || n.Kind == yaml.ScalarNode && n.ShortTag() == "!!null"
+}
+
+// Pairs yields a mapping's keys and resolved values: its own, and then those
+// that "<<" merges in and that it has not given itself.
+func Pairs(mapping *yaml.Node) iter.Seq2[*yaml.Node, *yaml.Node] {
+	return func(yield func(key, value *yaml.Node) bool) {
+		if mapping == nil || mapping.Kind != yaml.MappingNode {
+			return
+		}
+		var merged []*yaml.Node
+		for i := 0; i+1 < len(mapping.Content); i += 2 {
+			key, value := Resolve(mapping.Content[i]), Resolve(mapping.Content[i+1])
+			switch {
+			case key.Value == "<<" && value.Kind == yaml.MappingNode:
+				merged = append(merged, value)
+			case key.Value == "<<" && value.Kind == yaml.SequenceNode:
+				merged = append(merged, value.Content...)
+			case !yield(key, value):
+				return
+			}
+		}
+		if len(merged) == 0 {
+			return
+		}
+		given := map[string]bool{}
+		for i := 0; i < len(mapping.Content); i += 2 {
+			given[Resolve(mapping.Content[i]).Value] = true
+		}
+		for _, source := range merged {
+			for key, value := range Pairs(Resolve(source)) {
+				if !given[key.Value] && !yield(key, value) {
+					return
+				}
+				given[key.Value] = true
+			}
+		}
+	}
+}
+
+// Get follows keys down from n, and returns nil where one is missing.
+func Get(n *yaml.Node, keys ...string) *yaml.Node {
+	n = Resolve(n)
+	for _, wanted := range keys {
+		var found *yaml.Node
+		for key, value := range Pairs(n) {
+			if key.Value == wanted {
+				found = value
+			}
+		}
+		n = found
+	}
+	return n
+}
+
+// Text is Get for a scalar, and returns "" for anything else.
+func Text(n *yaml.Node, keys ...string) string {
+	if n = Get(n, keys...); IsNull(n) || n.Kind != yaml.ScalarNode {
+		return ""
+	}
+	return n.Value
+}
+
+// Items is Get for a list, and returns its resolved items.
+func Items(n *yaml.Node, keys ...string) []*yaml.Node {
+	if n = Get(n, keys...); n == nil || n.Kind != yaml.SequenceNode {
+		return nil
+	}
+	items := make([]*yaml.Node, len(n.Content))
+	for i, item := range n.Content {
+		items[i] = Resolve(item)
+	}
+	return items
+}
+
+// IsTemplate reports whether n is an unquoted {{ action }}, which YAML reads as a map whose key is a map.
+func IsTemplate(n *yaml.Node) bool {
+	return n.Kind == yaml.MappingNode && n.Style&yaml.FlowStyle != 0 && len(n.Content) > 0 && n.Content[0].Kind == yaml.MappingNode
+}
