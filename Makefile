@@ -1,0 +1,34 @@
+# make images                            build Viaduct's images into dist/
+# make images REGISTRY=ghcr.io/acme      push them
+# make test                              needs only Go and git
+# make test-integration                  needs the programs that .ci/run installs
+
+export PATH := $(CURDIR)/bin/tools:$(PATH)
+
+.PHONY: build images test test-integration bench lint tools
+
+build:
+	go build -trimpath -o bin/viaduct ./cmd/viaduct
+
+images: build
+	bin/viaduct build $(if $(REGISTRY),--push --registry '$(REGISTRY)') $(if $(VERSION),--version '$(VERSION)') $(FLAGS)
+
+test:
+	go test -timeout 30m $(TESTFLAGS) ./...
+
+test-integration: tools
+	go test -timeout 60m -tags integration $(TESTFLAGS) ./...
+
+BENCH ?= .
+bench: build
+	go test -tags integration -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 2h ./benchmarks
+
+lint:
+	@unformatted=$$(gofmt -l .); test -z "$$unformatted" || { echo "run gofmt -w on: $$unformatted"; exit 1; }
+	go vet ./...
+	go vet -tags integration ./...
+	golangci-lint run ./...
+
+# The pinned Go programs that the integration tests start.
+tools:
+	cd tools && GOBIN='$(CURDIR)/bin/tools' go install tool
