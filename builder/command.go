@@ -1,19 +1,15 @@
 package builder
 
 import (
-	"errors"
 	"fmt"
-	goversion "go/version"
 	"maps"
 	"path"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/viaduct-build/viaduct/builder/internal/gotool"
 	"github.com/viaduct-build/viaduct/internal/cache"
-	"github.com/viaduct-build/viaduct/internal/disk"
 	"github.com/viaduct-build/viaduct/platforms"
 )
 
@@ -51,10 +47,12 @@ func (p Program) flags() []string {
 	return append(flags, p.Flags...)
 }
 
-var errUnquotable = errors.New("go cannot pass the linker a value that holds a space and both kinds of quote")
-
-// joinLdflags quotes arguments as the go command splits them. It has no escapes.
-func joinLdflags(args []string) (string, error) {
+// ldflags returns the value of -ldflags, quoted as the go command splits it.
+//
+// That syntax has no escapes, so it cannot hold a space and both kinds of quote.
+// Such an argument travels in a variable, named for its hash so that the build ID
+// follows it, and restoreArguments puts it back on the linker's command line.
+func ldflags(args []string) (value string, variables []string) {
 	quoted := make([]string, len(args))
 	for i, arg := range args {
 		switch {
@@ -65,30 +63,14 @@ func joinLdflags(args []string) (string, error) {
 		case !strings.Contains(arg, `"`):
 			quoted[i] = `"` + arg + `"`
 		default:
-			return "", errUnquotable
+			quoted[i] = "VIADUCT_ARG_" + cache.Key(arg)
+			variables = append(variables, quoted[i]+"="+arg)
 		}
 	}
-	return strings.Join(quoted, " "), nil
+	return strings.Join(quoted, " "), variables
 }
 
-// ldflags returns the value of -ldflags. What go cannot quote goes to the linker in a file in dir.
-func ldflags(args []string, goVersion, dir string) (string, error) {
-	joined, err := joinLdflags(args)
-	// The file's syntax is the one that linkers up to Go 1.26 read.
-	if err == nil || goversion.Compare(goversion.Lang(goVersion), "go1.26") > 0 || strings.Contains(strings.Join(args, ""), "\r") {
-		return joined, err
-	}
-	var lines []string
-	// The build ID would hash the file's path, and so vary from machine to machine.
-	for _, arg := range append(slices.Clip(args), "-buildid=") {
-		lines = append(lines, strings.NewReplacer(`\`, `\\`, "\n", `\n`).Replace(arg))
-	}
-	file := filepath.Join(dir, cache.Key(args))
-	if err := disk.Write(file, strings.NewReader(strings.Join(lines, "\n"))); err != nil {
-		return "", err
-	}
-	return joinLdflags([]string{"@" + file})
-}
+const restoreArguments = `-toolexec=sh -c 'for a do shift; case $a in VIADUCT_ARG_*) eval "a=\$$a";; esac; set -- "$@" "$a"; done; exec "$@"' sh`
 
 var majorVersion = regexp.MustCompile(`^v([2-9]|[1-9]\d+)$`)
 

@@ -124,9 +124,9 @@ func (b *batch) compileHere(ctx context.Context, ws *workspace, o Options) error
 		if len(u.program.Ldflags) == 0 {
 			continue
 		}
-		value, err := ldflags(u.program.Ldflags, g.env.GOVERSION, ws.temp)
-		if err != nil {
-			return err
+		value, variables := ldflags(u.program.Ldflags)
+		if len(variables) > 0 {
+			args, tool = append(args, restoreArguments), tool.With(variables...)
 		}
 		if !p.Test { // a pattern, so that programs with different ldflags still share the command
 			value = u.root.ImportPath + "=" + value
@@ -142,11 +142,10 @@ func (b *batch) compileElsewhere(ctx context.Context, ws *workspace) error {
 	p := u.program
 	c := Command{Env: p.settings(b.group.platform), Verb: p.verb(), Flags: p.flags(), Main: p.Main}
 	if len(p.Ldflags) > 0 {
-		value, err := joinLdflags(p.Ldflags)
-		if err != nil {
-			return err
+		value, variables := ldflags(p.Ldflags)
+		if c.Flags = append(c.Flags, "-ldflags="+value); len(variables) > 0 {
+			c.Flags, c.Env = append(c.Flags, restoreArguments), append(c.Env, variables...)
 		}
-		c.Flags = append(c.Flags, "-ldflags="+value)
 	}
 	return p.Compile(ctx, c, ws.output(u.outputName()))
 }

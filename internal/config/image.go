@@ -86,7 +86,7 @@ func (s scope) image(settings PerPlatform, at Position, programs []Program, sour
 
 func (s scope) base(t text, at Position) Source {
 	base := s.source(t.or(Static, at))
-	if base.Name == Static && s.platform.OS != "linux" || base.Name == Scratch && s.platform.OS == "windows" {
+	if base.Name == Static && s.platform.OS != "linux" && hasImages(s.platform) || base.Name == Scratch && s.platform.OS == "windows" {
 		s.problem(base.At, "%s: the base %q is not for %s; give this platform its own base under \"overrides\"", s.name, base.Name, s.platform)
 	}
 	return base

@@ -10,9 +10,14 @@ import (
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/registry"
 	"github.com/viaduct-build/viaduct/internal/suggest"
+	"github.com/viaduct-build/viaduct/platforms"
 )
 
 var outputKinds = []string{"image", "binary", "archive"}
+
+func hasImages(p platforms.Platform) bool {
+	return p.OS == "linux" || p.OS == "windows" || p.OS == "freebsd"
+}
 
 // names catches two outputs with one name.
 type names struct {
@@ -52,7 +57,7 @@ func (s scope) outputs(c resolved, settings PerPlatform, at Position, taken name
 	planned := record.PlannedTarget{Platform: s.platform, Image: wants["image"]}
 	if wants["image"] || wants["archive"] {
 		target.Image = &Image{}
-		if !slices.Contains([]string{"linux", "windows", "freebsd"}, s.platform.OS) {
+		if !hasImages(s.platform) {
 			s.problem(at, "there are no container images for %s; give it \"outputs: [binary]\", for the component or under \"overrides\"", s.platform)
 		}
 		where := c.Image.Repository.or("", c.Name.At).At

@@ -79,7 +79,7 @@ func (p *Project) Plan(ctx context.Context) (*Plan, error) {
 			s.complete(&target, c.At, settings, plan.Release.Source)
 			plan.Targets = append(plan.Targets, target)
 			if tc, err := toolchain(); err == nil && !slices.Contains(tc.Ports, platform.OS+"/"+platform.Arch) {
-				p.problems.Add(platform.at, "%s cannot build for %s; \"go tool dist list\" shows what it can", tc.Version, platform)
+				p.problems.Add(platform.at, "this Go cannot build for %s; \"go tool dist list\" shows what it can", platform)
 			}
 		}
 		plan.Release.Components = append(plan.Release.Components, planned)

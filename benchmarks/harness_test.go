@@ -1,0 +1,108 @@
+//go:build integration
+
+// Package benchmarks measures Viaduct beside its peers. "make bench" runs it, and prints tables.
+package benchmarks
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	. "github.com/viaduct-build/viaduct/internal/testenv"
+)
+
+const repeats = 3
+
+// sample is one timed command.
+type sample struct {
+	seconds  float64
+	peakMB   float64 // of the process itself, without the compilers that it starts
+	requests int
+}
+
+func median(samples []sample) sample {
+	slices.SortFunc(samples, func(a, b sample) int { return int((a.seconds - b.seconds) * 1e6) })
+	middle := samples[len(samples)/2]
+	for _, s := range samples {
+		middle.peakMB = max(middle.peakMB, s.peakMB)
+	}
+	return middle
+}
+
+func (s sample) String() string {
+	if s == (sample{}) {
+		return "-"
+	}
+	return fmt.Sprintf("%.2f s, %.0f MB, %d req", s.seconds, s.peakMB, s.requests)
+}
+
+// bench is a project folder, and a registry behind a proxy that counts.
+type bench struct {
+	*testing.B
+	dir      string
+	env      []string
+	registry *Registry
+	proxy    *Proxy
+	hook     Hook
+}
+
+func newBench(b *testing.B) *bench {
+	registry := RealRegistry(b)
+	return &bench{B: b, dir: b.TempDir(), env: Environ(b), registry: registry, proxy: NewProxy(b, registry.Host)}
+}
+
+var viaduct = Must(filepath.Abs("../bin/viaduct"))
+
+var highWater = regexp.MustCompile(`VmHWM:\s+(\d+) kB`)
+
+func (b *bench) time(env []string, name string, args ...string) (s sample) {
+	cmd := Command(b, name, args...)
+	var output bytes.Buffer
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = b.dir, slices.Concat(b.env, env), &output, &output
+	b.proxy.Set(b.hook)
+	start := time.Now()
+	Check(b, cmd.Start())
+	done := make(chan error)
+	go func() { done <- cmd.Wait() }()
+	for tick := time.Tick(10 * time.Millisecond); ; {
+		select {
+		case err := <-done:
+			if err != nil {
+				b.Fatalf("%s: %v\n%s", cmd, err, &output)
+			}
+			s.seconds, s.requests = time.Since(start).Seconds(), len(b.proxy.Requests(""))
+			return s
+		case <-tick:
+			status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", cmd.Process.Pid))
+			if m := highWater.FindSubmatch(status); m != nil {
+				s.peakMB = float64(Must(strconv.Atoi(string(m[1])))) * 1024 / 1e6
+			}
+		}
+	}
+}
+
+func repeat(f func(round int) sample) sample {
+	var samples []sample
+	for round := range repeats {
+		samples = append(samples, f(round))
+	}
+	return median(samples)
+}
+
+// settle waits until files just written are old enough for Go and Viaduct to trust their stamps.
+func settle() { time.Sleep(2100 * time.Millisecond) }
+
+func header(title string, columns ...string) {
+	fmt.Printf("\n%s\n\n", title)
+	row(columns...)
+	fmt.Println(strings.Repeat("|---", len(columns)) + "|")
+}
+
+func row(cells ...string) { fmt.Println("| " + strings.Join(cells, " | ") + " |") }

@@ -1,0 +1,189 @@
+//go:build integration
+
+package benchmarks
+
+import (
+	"fmt"
+	"net/http"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+
+	. "github.com/viaduct-build/viaduct/internal/testenv"
+	"github.com/viaduct-build/viaduct/manifest"
+	"github.com/viaduct-build/viaduct/platforms"
+)
+
+var targets = []string{"linux/amd64", "linux/arm64", "linux/s390x"}
+
+// peers builds six real programs with ko, with go build alone, and with Viaduct.
+type peers struct {
+	*bench
+	programs []string
+	caches   string // holds each tool's own caches
+	cold     bool   // each tool has an empty Go cache of its own, too
+	prefix   string
+	version  string
+	stamp    string
+	edits    int
+}
+
+type tool string
+
+const (
+	ko       tool = "ko"
+	koCached tool = "ko, KOCACHE"
+	goBuild  tool = "go build alone"
+	ours     tool = "viaduct"
+)
+
+var tools = []tool{ko, koCached, goBuild, ours}
+
+func newPeers(b *testing.B) *peers {
+	Command(b, "ko")
+	p := &peers{bench: newBench(b), caches: b.TempDir(), prefix: "first", version: "v1.0.0-dirty", stamp: "v1.0.0"}
+	Write(b, p.dir, Files{"go.mod": string(Must(os.ReadFile("testdata/workload.mod"))), "go.sum": string(Must(os.ReadFile("testdata/workload.sum")))})
+	fmt.Println("vendoring the workload; Go downloads the modules that its cache lacks")
+	vendor, list := Command(b, "go", "mod", "vendor"), Command(b, "go", "list", "tool")
+	vendor.Dir, list.Dir = p.dir, p.dir
+	Output(b, vendor)
+	p.programs = strings.Fields(Output(b, list))
+
+	// ko gets the same files as Viaduct's built-in base, from loopback.
+	var bases []v1.Image
+	for _, target := range targets {
+		bases = append(bases, Must(manifest.Image(Must(manifest.Static()), Must(platforms.Parse(target)), manifest.Config{})))
+	}
+	p.registry.Push("base:latest", Index(bases...))
+	config := "store: store\nplatforms: [" + strings.Join(targets, ", ") + "]\n" +
+		"defaults: {go: {ldflags: [-s, -w, '-X main.version={{.Env.STAMP}}']}}\ncomponents:\n"
+	for _, program := range p.programs {
+		config += fmt.Sprintf("  - {name: %s, go: {main: %s}}\n", path.Base(program), program)
+	}
+	Write(b, p.dir, Files{
+		"build.yaml": config,
+		".ko.yaml":   "defaultBaseImage: " + p.proxy.Host + "/base:latest\ndefaultLdflags: [-s, -w, '-X main.version={{.Env.STAMP}}']\n",
+	})
+	settle()
+	return p
+}
+
+func (p *peers) run(t tool, more ...string) (total sample) {
+	own := filepath.Join(p.caches, strings.Fields(strings.ReplaceAll(string(t), ",", ""))[0])
+	env := []string{"STAMP=" + p.stamp}
+	if p.cold {
+		env = append(env, "GOCACHE="+own+"-gocache")
+	}
+	repo := fmt.Sprintf("%s/%s/%d", p.proxy.Host, p.prefix, len(t))
+	switch t {
+	case ours:
+		return p.time(append(env, "VIADUCT_CACHE="+own), viaduct, append([]string{"build", "--push", "--registry", repo, "--version", p.version}, more...)...)
+	case koCached:
+		env = append(env, "KOCACHE="+own)
+		fallthrough
+	case ko:
+		args := append([]string{"build", "-B", "--sbom=none", "--platform=" + strings.Join(targets, ","), "--tags=" + p.version}, p.programs...)
+		return p.time(append(env, "KO_DOCKER_REPO="+repo), "ko", args...)
+	case goBuild:
+		for _, target := range targets {
+			arch := path.Base(target)
+			args := append([]string{"build", "-trimpath", "-ldflags=-s -w -X main.version=" + p.stamp, "-o", own + "/" + arch + "/"}, p.programs...)
+			s := p.time(append(env, "GOARCH="+arch, "CGO_ENABLED=0"), "go", args...)
+			total.seconds, total.peakMB = total.seconds+s.seconds, max(total.peakMB, s.peakMB)
+		}
+	}
+	return total
+}
+
+// scenario runs the tools in turn, each after its own change, so that none finds another's work in Go's cache.
+func (p *peers) scenario(name string, change func()) {
+	samples := map[tool][]sample{}
+	for range repeats {
+		for _, t := range tools {
+			p.run(t) // catches up with the others' changes
+			change()
+			samples[t] = append(samples[t], p.run(t))
+		}
+	}
+	results := map[tool]sample{}
+	for t := range samples {
+		results[t] = median(samples[t])
+	}
+	report(name, results)
+}
+
+func report(name string, results map[tool]sample) {
+	fastest := results[koCached].seconds
+	if plain, ok := results[ko]; ok {
+		fastest = min(fastest, plain.seconds)
+	}
+	row(name, results[ko].String(), results[koCached].String(), results[goBuild].String(), results[ours].String(),
+		fmt.Sprintf("%.2f", fastest/results[ours].seconds))
+}
+
+func peersHeader(title string) {
+	header(title, "scenario", string(ko), string(koCached), string(goBuild), string(ours), "times faster than ko")
+}
+
+func BenchmarkWarm(b *testing.B) {
+	p := newPeers(b)
+	peersHeader("Six programs on three platforms: median seconds, peak memory, requests")
+	p.scenario("nothing changed", func() {})
+	main := filepath.Join("vendor", p.programs[0], "main.go")
+	original := string(Must(os.ReadFile(filepath.Join(p.dir, main))))
+	p.scenario("one main.go edited", func() {
+		p.edits++
+		Write(b, p.dir, Files{main: fmt.Sprintf("%s\nvar Edit = \"%d\"\n\nfunc init() { _ = os.Getenv(Edit) }\n", original, time.Now().UnixNano())})
+	})
+	p.scenario("a new version stamped into all", func() {
+		p.edits++
+		p.stamp = fmt.Sprintf("v1.%d.%d", p.edits, time.Now().Unix())
+		p.version = p.stamp
+	})
+	p.scenario("first push, 50 ms a request", func() {
+		p.edits++
+		p.prefix = fmt.Sprint("empty", p.edits)
+		p.hook = func(_ int, w http.ResponseWriter, r *http.Request, next http.Handler) {
+			time.Sleep(50 * time.Millisecond)
+			next.ServeHTTP(w, r)
+		}
+	})
+
+	p.hook = nil
+	size := func(t tool) (total int64) {
+		p.run(t)
+		for _, program := range p.programs {
+			for _, target := range targets {
+				layers := Must(p.registry.Image(fmt.Sprintf("%s/%d/%s:%s", p.prefix, len(t), path.Base(program), p.version), target).Manifest()).Layers
+				total += layers[len(layers)-1].Size
+			}
+		}
+		return total
+	}
+	theirs, our := size(ko), size(ours)
+	fmt.Printf("\nthe 18 programs' layers: ko %.1f MB, viaduct %.1f MB, %.1f%% smaller\n", float64(theirs)/1e6, float64(our)/1e6, 100-100*float64(our)/float64(theirs))
+	fmt.Printf("viaduct --help: %.0f ms\n", 1000*repeat(func(int) sample { return p.time(nil, viaduct, "--help") }).seconds)
+}
+
+func BenchmarkCold(b *testing.B) {
+	p := newPeers(b)
+	p.cold = true
+	peersHeader("The same with every cache empty: one run")
+	results := map[tool]sample{}
+	for _, t := range []tool{koCached, goBuild, ours} {
+		results[t] = p.run(t)
+	}
+	report("cold", results)
+	// To ko, a fresh runner is a cold build.
+	delete(results, goBuild)
+	results[ours] = repeat(func(round int) sample {
+		p.caches, p.version = b.TempDir(), fmt.Sprintf("v2.%d.0", round)
+		return p.run(ours, "--reuse")
+	})
+	report("fresh runner, sources unchanged, --reuse", results)
+}

@@ -1,0 +1,105 @@
+//go:build integration
+
+package benchmarks
+
+import (
+	"archive/tar"
+	"compress/gzip"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/google/go-containerregistry/pkg/v1/mutate"
+	"github.com/google/go-containerregistry/pkg/v1/tarball"
+
+	. "github.com/viaduct-build/viaduct/internal/testenv"
+)
+
+// generate writes a project of n small programs that share a package.
+func (b *bench) generate(n int, platforms string) {
+	files := Files{
+		"go.mod":           "module example.com/many\n\ngo 1.24\n",
+		"shared/shared.go": "package shared\n\nfunc Say(a, b string) { println(a, b) }\n",
+		"build.yaml": "store: store\ntags: ['{{.Version}}', latest]\nplatforms: [" + platforms + "]\n" +
+			"defaults: {go: {ldflags: [-s, -w, '-X main.version={{.Version}}']}}\ncomponents:\n",
+	}
+	for i := range n {
+		files["build.yaml"] += fmt.Sprintf("  - c%d\n", i)
+		files[fmt.Sprintf("cmd/c%d/main.go", i)] = generated(fmt.Sprint(i))
+	}
+	Write(b, b.dir, files)
+	settle()
+}
+
+func generated(text string) string {
+	return "package main\n\nimport \"example.com/many/shared\"\n\nvar version string\n\nfunc main() { shared.Say(\"" + text + "\", version) }\n"
+}
+
+func (b *bench) push(version string, more ...string) sample {
+	return b.time(nil, viaduct, append([]string{"build", "--push", "--registry", b.proxy.Host, "--version", version}, more...)...)
+}
+
+func BenchmarkGrowth(b *testing.B) {
+	header("Generated projects on three platforms", "components", "nothing changed", "one main.go edited", "a new version stamped into all")
+	for _, n := range []int{6, 60} {
+		g := newBench(b)
+		g.generate(n, strings.Join(targets, ", "))
+		g.push("v1.0.0-dirty")
+		unchanged := repeat(func(int) sample { return g.push("v1.0.0-dirty") })
+		edited := repeat(func(int) sample {
+			Write(b, g.dir, Files{"cmd/c0/main.go": generated(fmt.Sprint(rand.Int()))})
+			return g.push("v1.0.0-dirty")
+		})
+		stamped := repeat(func(round int) sample { return g.push(fmt.Sprintf("v1.%d.0", round+1)) })
+		row(fmt.Sprint(n), unchanged.String(), edited.String(), stamped.String())
+	}
+}
+
+func BenchmarkScale(b *testing.B) {
+	header("Generated projects on five platforms: one run", "components", "build", "first push", "most connections", "rerun", "its writes")
+	for _, n := range []int{50, 200} {
+		g := newBench(b)
+		g.generate(n, "linux/amd64, linux/arm64, linux/arm/v7, linux/s390x, linux/ppc64le")
+		built := g.time(nil, viaduct, "build", "--version", "v1.0.0")
+		pushed, connections := g.push("v1.0.0"), g.proxy.PeakConnections()
+		again := g.push("v1.0.0")
+		row(fmt.Sprint(n), built.String(), pushed.String(), fmt.Sprint(connections), again.String(), fmt.Sprint(len(g.proxy.Requests(Writes))))
+	}
+}
+
+func BenchmarkMemory(b *testing.B) {
+	const gigabyte = 1 << 30
+	noise := rand.NewChaCha8([32]byte{})
+	header("Large inputs: one run", "input", "build --push")
+
+	g := newBench(b)
+	Write(b, g.dir, Files{
+		"go.mod": "module example.com/large\n\ngo 1.24\n", "build.yaml": "platforms: linux/amd64\ncomponents: app\n",
+		"cmd/app/main.go": "package main\n\nimport _ \"embed\"\n\n//go:embed data\nvar data string\n\nfunc main() { println(data) }\n",
+	})
+	data := Must(os.Create(filepath.Join(g.dir, "cmd/app/data")))
+	Must(io.CopyN(data, noise, gigabyte))
+	Check(b, data.Close())
+	row("a 1 GB binary", g.time([]string{"GOCACHE=" + b.TempDir()}, viaduct, "build", "--push", "--registry", g.proxy.Host).String())
+
+	g = newBench(b)
+	const files = 50_000
+	layer := Must(os.Create(filepath.Join(b.TempDir(), "layer")))
+	compressed := Must(gzip.NewWriterLevel(layer, gzip.BestSpeed))
+	archive := tar.NewWriter(compressed)
+	for i := range files {
+		Check(b, archive.WriteHeader(&tar.Header{Name: fmt.Sprintf("usr/share/package-%d/file-%d", i/50, i), Size: gigabyte / files, Mode: 0o644}))
+		Must(io.CopyN(archive, noise, gigabyte/files))
+	}
+	Check(b, archive.Close())
+	Check(b, compressed.Close())
+	Check(b, layer.Close())
+	base := Must(mutate.AppendLayers(Shell("linux/amd64"), Must(tarball.LayerFromFile(layer.Name()))))
+	g.generate(1, "linux/amd64")
+	Write(b, g.dir, Files{"build.yaml": "platforms: linux/amd64\ncomponents: [{name: c0, image: {base: " + g.registry.Push("base:large", base) + "}}]\n"})
+	row("a 1 GB base of 50,000 files", g.push("v1.0.0").String())
+}

@@ -1,0 +1,135 @@
+package main
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	. "github.com/viaduct-build/viaduct/internal/testenv"
+)
+
+// race has sixteen publishers push at once, with the registry's writes slowed at random.
+func race(t *testing.T, p *project, store string) {
+	registry := NewRegistry(t)
+	proxy := NewProxy(t, registry.Host)
+	proxy.Set(func(n int, w http.ResponseWriter, r *http.Request, next http.Handler) {
+		if r.Method == http.MethodPut && !strings.Contains(r.URL.String(), "sha256") {
+			time.Sleep(time.Duration(rand.New(rand.NewPCG(uint64(n), 0)).IntN(400)) * time.Millisecond)
+		}
+		next.ServeHTTP(w, r)
+	})
+	store = strings.ReplaceAll(store, "HOST", proxy.Host)
+	p.write(Files{"build.yaml": "platforms: linux/amd64\ntags: ['{{.Version}}', latest]\ncomponents: [app, api]"})
+	p.run("build", "--push", "--registry", proxy.Host, "--store", store, "--version", "v0.1.0")
+	var publishers sync.WaitGroup
+	for _, n := range rand.New(rand.NewPCG(1, 2)).Perm(16) {
+		publishers.Go(func() {
+			if out := p.try("build", "--push", "--registry", proxy.Host, "--store", store, "--version", fmt.Sprintf("v1.%d.0", n), "--dist", fmt.Sprint("dist", n)); out.code != 0 {
+				t.Error(out.stderr)
+			}
+		})
+	}
+	publishers.Wait()
+	Equal(t, "marker", p.run("wait", "latest-ci.txt", "--store", store, "--timeout=0").stdout, "v1.15.0\n")
+	for _, c := range []string{"app", "api"} {
+		Equal(t, "latest", registry.Digest(c+":latest"), registry.Digest(c+":v1.15.0"))
+	}
+
+	// A rollback holds against the claims that the race has left.
+	p.run("marker", "set", "latest-ci.txt", "v1.3.0", "--force", "--store", store)
+	p.run("build", "--push", "--registry", proxy.Host, "--store", store, "--version", "v1.3.1")
+	Equal(t, "marker after a rollback", p.run("wait", "latest-ci.txt", "--store", store, "--timeout=0").stdout, "v1.3.1\n")
+}
+
+func TestRaceInFolder(t *testing.T) {
+	t.Parallel()
+	race(t, newProject(t, ""), "store")
+}
+
+func TestRaceInRepository(t *testing.T) {
+	t.Parallel()
+	race(t, newProject(t, ""), "oci://HOST/store")
+}
+
+func TestLateTagIsPutBack(t *testing.T) {
+	t.Parallel()
+	r := newFaultRig(t)
+	var once sync.Once
+	overtaking := r.elsewhere()
+	overtaken := make(chan struct{})
+	r.proxy.Set(On("^PUT .*/manifests/latest", func(w http.ResponseWriter, req *http.Request, next http.Handler) {
+		once.Do(func() { // the newer release runs from start to end while the older one's first write is under way
+			r.proxy.Set(nil)
+			overtaking.try(r.push("v3.0.0")...)
+			close(overtaken)
+		})
+		<-overtaken
+		next.ServeHTTP(w, req)
+	}))
+	Contains(t, r.run(r.push("v2.0.0")...).stderr, "back to v3.0.0", "left latest-ci.txt alone")
+	for _, c := range components {
+		Equal(t, "latest", r.registry.Digest("t0/"+c+":latest"), r.registry.Digest("t0/"+c+":v3.0.0"))
+	}
+}
+
+func TestTagsOfOthers(t *testing.T) {
+	t.Parallel()
+	r := newFaultRig(t)
+	r.registry.Push("t0/app:latest", Shell("linux/amd64"))
+	r.registry.Push("t0/api:v2.0.0", Shell("linux/amd64"))
+	Contains(t, r.exits(1, r.push("v2.0.0")...).stderr, "api:v2.0.0 names v2.0.0 already")
+	Equal(t, "another component's tag", r.registry.Digest("t0/app:v2.0.0"), "")
+	r.run(r.push("v2.0.1")...)
+	Equal(t, "a tag with no version", r.registry.Digest("t0/app:latest"), r.registry.Digest("t0/app:v2.0.1"))
+}
+
+func TestHashesGoByCommitTime(t *testing.T) {
+	t.Parallel()
+	r := newFaultRig(t)
+	r.commit()
+	late := r.elsewhere()
+	late.with("GIT_COMMITTER_DATE=2024-06-01T00:00:00Z").commit()
+	late.run(r.push("")...)
+	want := marker(r.store(), "latest-ci.txt")
+	Contains(t, r.run(r.push("")...).stderr, "app:latest alone", "left latest-ci.txt alone")
+	Equal(t, "marker", marker(r.store(), "latest-ci.txt"), want)
+}
+
+func TestRunsShareTheCache(t *testing.T) {
+	t.Parallel()
+	// A flag that is not tracked makes every run use the linker's folder.
+	p := newProject(t, "platforms: linux/amd64\ncomponents: [{name: app, outputs: binary, go: {flags: -toolexec=env, ldflags: '-X main.version={{.Version}}'}}]")
+	var runs sync.WaitGroup
+	for n := range 6 {
+		runs.Go(func() { p.try("build", "--version", fmt.Sprint("stamp-of-run-", n), "--dist", fmt.Sprint("dist", n)) })
+	}
+	runs.Wait()
+	for n := range 6 {
+		Equal(t, "own stamp", strings.Contains(p.read(fmt.Sprintf("dist%d/stamp-of-run-%[1]d/linux/amd64/app", n)), fmt.Sprint("stamp-of-run-", n)), true)
+	}
+}
+
+func TestInterruptStopsChildren(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, "platforms: linux/amd64\ncomponents: [{name: app, go: {flags: '-toolexec={{.Env.TOOL}}'}}]")
+	p.write(Files{"hang.sh": "#!/bin/sh\ncase $1$2 in *link-o) echo $$ > " + p.path("pid") + "; exec sleep 600;; esac\nexec \"$@\"\n"})
+	cmd := p.with("TOOL="+p.path("hang.sh")).command("viaduct", "build")
+	Check(t, cmd.Start())
+	var pid int
+	Eventually(t, func() error { _, err := fmt.Sscanln(marker(p.dir, "pid"), &pid); return err })
+	Check(t, cmd.Process.Signal(syscall.SIGINT))
+	_ = cmd.Wait()
+	Equal(t, "exit code", cmd.ProcessState.ExitCode(), 130)
+	Eventually(t, func() error {
+		if state := marker("/proc", fmt.Sprint(pid, "/stat")); state != "" && !strings.Contains(state, ") Z ") {
+			return fmt.Errorf("the linker still runs: %s", state)
+		}
+		return nil
+	})
+	p.with("TOOL=env").run("build")
+}

@@ -1,0 +1,76 @@
+package network
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/viaduct-build/viaduct/internal/progress"
+	. "github.com/viaduct-build/viaduct/internal/testenv"
+)
+
+var errDown = &Passing{Err: errors.New("down")}
+
+func TestDefaultOutlastsAMinute(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var log strings.Builder
+		start, attempts := time.Now(), 0
+		Check(t, Policy{RetryFor: DefaultRetryFor, Log: progress.New(&log)}.Do(t.Context(), "writing", func() error {
+			if attempts++; time.Since(start) <= time.Minute {
+				return errDown
+			}
+			return nil
+		}))
+		Equal(t, "waits logged", strings.Count(log.String(), "writing: down; retrying in "), attempts-1)
+		Equal(t, "few attempts", attempts < 30, true)
+	})
+}
+
+func TestRetriesDoNotMultiply(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p, start := Policy{RetryFor: time.Minute}, time.Now()
+		err := p.Do(t.Context(), "outer", func() error { return p.Do(t.Context(), "inner", func() error { return errDown }) })
+		Contains(t, fmt.Sprint(err), "gave up after 1m0s")
+		Equal(t, "time taken", time.Since(start), time.Minute)
+	})
+}
+
+func TestRetryAfter(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		for _, value := range []func() string{func() string { return "40" }, func() string { return time.Now().Add(41 * time.Second).UTC().Format(http.TimeFormat) }} {
+			var attempts []time.Time
+			err := Policy{RetryFor: time.Minute}.Do(t.Context(), "", func() error {
+				attempts = append(attempts, time.Now())
+				return &Passing{Err: errDown, after: retryAfter(http.Header{"Retry-After": {value()}})}
+			})
+			Equal(t, "it waited", attempts[1].Sub(attempts[0]) >= 40*time.Second, true)
+			Equal(t, "attempts", len(attempts), 2)
+			Contains(t, err.Error(), "it asks for a wait of")
+		}
+	})
+}
+
+func TestSignedURLsStayOutOfErrors(t *testing.T) {
+	err := Policy{}.Do(t.Context(), "", func() error { return errors.New(`Put "https://example.com/a?sig=secret&b=1": refused`) })
+	Equal(t, "message", err.Error(), `Put "https://example.com/a": refused`)
+}
+
+func TestStallInABody(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		_, _ = io.WriteString(w, "half")
+		w.(http.Flusher).Flush()
+		<-r.Context().Done()
+	}))
+	defer server.Close()
+	resp, err := Policy{Stall: time.Second}.Transport().RoundTrip(Must(http.NewRequestWithContext(t.Context(), http.MethodGet, server.URL, nil)))
+	Check(t, err)
+	defer resp.Body.Close()
+	_, err = io.ReadAll(resp.Body)
+	Equal(t, "worth retrying", errors.As(err, new(*Passing)), true)
+}

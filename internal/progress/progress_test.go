@@ -1,0 +1,11 @@
+package progress
+
+import (
+	"testing"
+
+	. "github.com/viaduct-build/viaduct/internal/testenv"
+)
+
+func TestPlain(t *testing.T) {
+	Equal(t, "text", Plain("a::b\n  ::error::x\r::stop\x1b[2J\r\n##[group]\tend"), "a::b\n  : :error::x\ufffd::stop\ufffd[2J\n## [group]\tend")
+}

@@ -1,0 +1,149 @@
+package store_test
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"testing/iotest"
+	"time"
+
+	"github.com/viaduct-build/viaduct/internal/cache"
+	"github.com/viaduct-build/viaduct/internal/network"
+	"github.com/viaduct-build/viaduct/internal/registry"
+	"github.com/viaduct-build/viaduct/internal/store"
+	. "github.com/viaduct-build/viaduct/internal/testenv"
+)
+
+func open(t *testing.T, location string) store.Store {
+	policy := network.Policy{RetryFor: time.Second, Stall: time.Minute}
+	c := Must(cache.Open(t.Context(), t.TempDir()))
+	t.Cleanup(c.Close)
+	client := Must(registry.New(registry.Options{Policy: policy, Keychain: registry.NewKeychain(), Cache: c}))
+	s, err := store.Open(t.Context(), location, store.Options{Policy: policy, Registry: client, Getenv: os.Getenv})
+	Check(t, err)
+	return s
+}
+
+func text(content string) store.Object { return store.Document(store.Text, []byte(content)) }
+
+// contract is what every store must do.
+func contract(t *testing.T, s store.Store) {
+	ctx := t.Context()
+	read := func(key string) (string, string) {
+		t.Helper()
+		content, info, err := store.ReadAll(ctx, s, key)
+		if errors.Is(err, store.ErrNotFound) {
+			return "absent", ""
+		}
+		Check(t, err)
+		Equal(t, "size", info.Size, int64(len(content)))
+		Equal(t, "it has a time", info.Modified.Year() > 2000, true)
+		return string(content), info.Revision
+	}
+	holds := func(key, want string) {
+		t.Helper()
+		got, _ := read(key)
+		Equal(t, key, got, want)
+	}
+	Check(t, s.Check(ctx))
+	holds("none", "absent")
+	Equal(t, "an empty folder", len(Must(s.List(ctx, "none"))), 0)
+
+	names := []string{"a_b.json", "v1.0+x y", ".hidden", strings.Repeat("long", 40)}
+	for _, folder := range []string{"v1+a/shards", strings.Repeat("deep/", 20) + "end"} {
+		for _, name := range append(names, "below/other") {
+			Check(t, s.Put(ctx, folder+"/"+name, text(name)))
+			holds(folder+"/"+name, name)
+		}
+		Check(t, s.Put(ctx, folder+"-sibling/x", text("x")))
+		Equal(t, "list", fmt.Sprint(slices.Sorted(slices.Values(Must(s.List(ctx, folder))))), fmt.Sprint(slices.Sorted(slices.Values(names))))
+	}
+
+	large := text(strings.Repeat("0123456789abcdef", 800_000)) // several parts
+	Check(t, s.Put(ctx, "v1+a/.staged/large", large))
+	Check(t, s.Copy(ctx, "v1+a/.staged/large", "v1+a/large"))
+	for range 2 {
+		Check(t, s.Delete(ctx, "v1+a/.staged/large"))
+	}
+	holds("v1+a/.staged/large", "absent")
+	Equal(t, "the copy", Must(store.Holds(ctx, s, "v1+a/large", large.SHA256)), true)
+	Equal(t, "a copy of nothing", errors.Is(s.Copy(ctx, "none", "other"), store.ErrNotFound), true)
+
+	broken := text("half and half")
+	broken.Open = func() (io.ReadCloser, error) {
+		return io.NopCloser(io.MultiReader(strings.NewReader("half"), iotest.ErrReader(&os.PathError{Err: os.ErrInvalid}))), nil
+	}
+	Equal(t, "a failed write fails", s.Put(ctx, "broken", broken) != nil, true)
+	holds("broken", "absent")
+
+	Check(t, s.Swap(ctx, "marker", "", text("one")))
+	_, first := read("marker")
+	Equal(t, "creating twice", errors.Is(s.Swap(ctx, "marker", "", text("two")), store.ErrChanged), true)
+	Check(t, s.Swap(ctx, "marker", first, text("two")))
+	Equal(t, "a stale revision", errors.Is(s.Swap(ctx, "marker", first, text("three")), store.ErrChanged), true)
+	holds("marker", "two")
+
+	for _, key := range []string{"marker", "new"} {
+		if !s.Atomic() {
+			break
+		}
+		_, revision := read(key)
+		var racers sync.WaitGroup
+		var wins atomic.Int32
+		for n := range 16 {
+			racers.Go(func() {
+				if err := s.Swap(ctx, key, revision, text(fmt.Sprint(n))); err == nil {
+					wins.Add(1)
+				} else if !errors.Is(err, store.ErrChanged) {
+					t.Error(err)
+				}
+			})
+		}
+		racers.Wait()
+		Equal(t, "winners of a race for "+key, wins.Load(), 1)
+	}
+}
+
+// faults is what every store across a network must do, once contract has run.
+func faults(t *testing.T, s store.Store, proxy *Proxy) {
+	for _, status := range []int{403, 500} {
+		proxy.Set(Refuse("", status, "DENIED"))
+		_, _, err := store.ReadAll(t.Context(), s, "marker")
+		Equal(t, "a failed read is an error, and not absence", err != nil && !errors.Is(err, store.ErrNotFound), true)
+		Equal(t, "it was retried", len(proxy.Requests("")) > 1, status == 500)
+	}
+	proxy.Set(func(n int, w http.ResponseWriter, r *http.Request, next http.Handler) {
+		if n <= 2 {
+			http.Error(w, "busy", http.StatusServiceUnavailable)
+		} else {
+			next.ServeHTTP(w, r)
+		}
+	})
+	Check(t, s.Put(t.Context(), "retried", text("content")))
+	Equal(t, "the retried write", Must(store.Holds(t.Context(), s, "retried", Sum("content"))), true)
+}
+
+func TestFolder(t *testing.T) {
+	s := open(t, t.TempDir()+"/store")
+	contract(t, s)
+	Contains(t, fmt.Sprint(s.Put(t.Context(), "../outside", text(""))), "is not a key below")
+	_, _, err := store.ReadAll(t.Context(), s, "v1+a")
+	Equal(t, "a failed read is an error, and not absence", err != nil && !errors.Is(err, store.ErrNotFound), true)
+}
+
+func TestRepository(t *testing.T) {
+	server := NewRegistry(t)
+	proxy := NewProxy(t, server.Host)
+	s := open(t, "oci://"+proxy.Host+"/store")
+	contract(t, s)
+	// These tags are a stored format.
+	Equal(t, "tags", server.Get("store:marker") != nil && server.Get("store:v1_2ba__shards__a_5fb.json") != nil, true)
+	faults(t, s, proxy)
+}

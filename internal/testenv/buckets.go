@@ -1,0 +1,98 @@
+//go:build integration
+
+package testenv
+
+import (
+	"encoding/base64"
+	"fmt"
+	"net"
+	"net/http"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/container"
+	"github.com/aws/aws-sdk-go-v2/credentials"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+)
+
+// Bucket is an emulator of a cloud's storage, with one bucket in it, named "releases".
+type Bucket struct {
+	Host   string
+	Scheme string
+	// Settings returns the URL's query, and the environment, for reaching the emulator at host with a secret.
+	Settings func(host, secret string) (query string, environ []string)
+}
+
+// Secret is the one that the emulators accept.
+const Secret = "correct-secret"
+
+// Use points the test's process at the emulator, through host, and returns the URL of a path in it.
+func (b Bucket) Use(t *testing.T, host, secret, path string) string {
+	query, environ := b.Settings(host, secret)
+	for _, setting := range append(environ, "AWS_EC2_METADATA_DISABLED=true", "AWS_CONFIG_FILE=/dev/null", "AWS_SHARED_CREDENTIALS_FILE=/dev/null") {
+		name, value, _ := strings.Cut(setting, "=")
+		t.Setenv(name, value)
+	}
+	return b.Scheme + "://" + path + query
+}
+
+func port(address string) string {
+	_, port, _ := net.SplitHostPort(address)
+	return port
+}
+
+// S3 starts SeaweedFS.
+func S3(t *testing.T) Bucket {
+	dir, host := t.TempDir(), FreeAddress(t)
+	Write(t, dir, Files{"s3.json": `{"identities": [{"name": "test", "actions": ["Admin", "Read", "Write", "List"],
+		"credentials": [{"accessKey": "test", "secretKey": "` + Secret + `"}]}]}`})
+	args := []string{
+		"server", "-s3", "-dir=" + dir, "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false", "-master.volumeSizeLimitMB=64",
+		"-s3.config=" + filepath.Join(dir, "s3.json"), "-s3.port=" + port(host), "-s3.port.iceberg=0", "-volume.max=100",
+	}
+	for _, flag := range []string{"master.port", "master.port.grpc", "volume.port", "volume.port.grpc", "filer.port", "filer.port.grpc", "s3.port.grpc"} {
+		args = append(args, "-"+flag+"="+port(FreeAddress(t)))
+	}
+	cmd := Command(t, "weed", args...)
+	cmd.Dir, cmd.Env = dir, append(Environ(t), "TMPDIR="+dir)
+	Serve(t, cmd, "tcp", host)
+	client := s3.New(s3.Options{
+		Region: "us-east-1", BaseEndpoint: new("http://" + host), UsePathStyle: true,
+		Credentials: credentials.NewStaticCredentialsProvider("test", Secret, ""),
+	})
+	Eventually(t, func() error {
+		_, err := client.CreateBucket(t.Context(), &s3.CreateBucketInput{Bucket: new("releases")})
+		return err
+	})
+	return Bucket{host, "s3", func(host, secret string) (string, []string) {
+		return "?endpoint=http://" + host, []string{"AWS_ACCESS_KEY_ID=test", "AWS_SECRET_ACCESS_KEY=" + secret}
+	}}
+}
+
+// GCS starts fake-gcs-server, which checks no credentials.
+func GCS(t *testing.T) Bucket {
+	host := FreeAddress(t)
+	Serve(t, Command(t, "fake-gcs-server", "-scheme=http", "-backend=memory", "-host=127.0.0.1", "-port="+port(host),
+		"-external-url=http://"+host, "-public-host="+host), "tcp", host)
+	create := Must(http.NewRequestWithContext(t.Context(), http.MethodPost, "http://"+host+"/storage/v1/b", strings.NewReader(`{"name":"releases"}`)))
+	Check(t, Must(http.DefaultClient.Do(create)).Body.Close()) //nolint:bodyclose // it is closed here
+	return Bucket{host, "gs", func(host, _ string) (string, []string) { return "", []string{"STORAGE_EMULATOR_HOST=" + host} }}
+}
+
+// Azure starts Azurite.
+func Azure(t *testing.T) Bucket {
+	host := FreeAddress(t)
+	key := func(secret string) string { return base64.StdEncoding.EncodeToString([]byte(secret)) }
+	connection := func(host, secret string) string {
+		return fmt.Sprintf("DefaultEndpointsProtocol=http;AccountName=test;AccountKey=%s;BlobEndpoint=http://%s/test", key(secret), host)
+	}
+	cmd := Command(t, "azurite-blob", "--blobHost", "127.0.0.1", "--blobPort", port(host),
+		"--inMemoryPersistence", "--disableTelemetry", "--skipApiVersionCheck", "--silent")
+	cmd.Dir, cmd.Env = t.TempDir(), append(Environ(t), "AZURITE_ACCOUNTS=test:"+key(Secret))
+	Serve(t, cmd, "tcp", host)
+	Must(Must(container.NewClientFromConnectionString(connection(host, Secret), "releases", nil)).Create(t.Context(), nil))
+	return Bucket{host, "azblob", func(host, secret string) (string, []string) {
+		return "", []string{"AZURE_STORAGE_CONNECTION_STRING=" + connection(host, secret)}
+	}}
+}
