@@ -137,7 +137,7 @@ func (img *image) Layers() ([]v1.Layer, error)         { return slices.Clone(img
 func (img *image) MediaType() (types.MediaType, error) { return types.OCIManifestSchema1, nil }
 func (img *image) Size() (int64, error)                { return partial.Size(img) }
 func (img *image) Digest() (v1.Hash, error)            { return partial.Digest(img) }
-func (img *image) Manifest() (*v1.Manifest, error)     { return img.manifest.DeepCopy(), nil }
+func (img *image) Manifest() (*v1.Manifest, error)     { return partial.Manifest(img) }
 func (img *image) RawManifest() ([]byte, error)        { return img.rawManifest, nil }
 func (img *image) ConfigName() (v1.Hash, error)        { return img.manifest.Config.Digest, nil }
 func (img *image) ConfigFile() (*v1.ConfigFile, error) { return partial.ConfigFile(img) }

@@ -33,8 +33,8 @@ func TestLayerDigest(t *testing.T) {
 	var blob bytes.Buffer
 	files := Must(manifest.Base{}.Place([]manifest.File{file("/usr/local/bin/app", content.String())}))[0]
 	diffID := Must(manifest.WriteLayer(&blob, "linux", files))
-	Equal(t, "diff ID", diffID.Hex, "DIFFID")
-	Equal(t, "digest", Sum(blob.String()), "DIGEST")
+	Equal(t, "diff ID", diffID.Hex, "2f16ad6729dab056dc02851923cf73571895fdfdfdf60b35935ab167480a5405")
+	Equal(t, "digest", Sum(blob.String()), "a991b59e7d106b6a1a23c29d007f273757e24fbf6793f288d0fa656c0bad29ce")
 }
 
 func TestFileOfAnotherSizeFails(t *testing.T) {

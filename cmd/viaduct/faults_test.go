@@ -110,10 +110,10 @@ var faults = map[string]func(http.ResponseWriter, *http.Request, http.Handler){
 	"lost reply": LoseReply,
 }
 
-// points returns the requests to fail: a seeded few, or with VIADUCT_TEST_EVERY_FAULT set, all.
-func points(requests int, seed uint64) []int {
+// points returns the requests to fail: all of them, or a seeded few.
+func points(requests int, seed uint64, every bool) []int {
 	all := rand.New(rand.NewPCG(seed, 1)).Perm(requests)
-	if os.Getenv("VIADUCT_TEST_EVERY_FAULT") != "" {
+	if every {
 		return all
 	}
 	return append(all[:3:3], requests-2, requests-8) // the last ones are where the tags move
@@ -127,7 +127,7 @@ func TestFaultAtRequest(t *testing.T) {
 			r := newFaultRig(t)
 			want, requests := r.clean()
 			failed := 0
-			for _, point := range points(requests, uint64(len(name))) {
+			for _, point := range points(requests, uint64(len(name)), Integration) {
 				r.next()
 				// From that request on, since Go's client sends a request again by itself after one reset.
 				r.proxy.Set(func(n int, w http.ResponseWriter, req *http.Request, next http.Handler) {
@@ -161,7 +161,7 @@ func TestOneFaultIsSurvived(t *testing.T) {
 			t.Parallel()
 			r := newFaultRig(t)
 			want, requests := r.clean()
-			for _, point := range points(requests, uint64(len(name))+100) {
+			for _, point := range points(requests, uint64(len(name))+100, false) {
 				r.next()
 				r.proxy.Set(func(n int, w http.ResponseWriter, req *http.Request, next http.Handler) {
 					if n == point+1 {
@@ -183,7 +183,7 @@ func TestKillAtRequest(t *testing.T) {
 	t.Parallel()
 	r := newFaultRig(t)
 	want, requests := r.clean()
-	for _, point := range points(requests, 9) {
+	for _, point := range points(requests, 9, false) {
 		r.next()
 		cmd := r.command("viaduct", r.push("v2.0.0")...)
 		started := make(chan struct{})

@@ -15,7 +15,7 @@ import (
 )
 
 // DefaultLimit is the size that a cache is kept under.
-const DefaultLimit = 5 << 30
+const DefaultLimit int64 = 5 << 30
 
 const (
 	blobsDir = "blobs"

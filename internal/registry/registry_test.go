@@ -6,7 +6,7 @@ import (
 	"net/http"
 	"testing"
 
-	. "github.com/viaduct-build/viaduct/internal/testenv"
+	"github.com/viaduct-build/viaduct/internal/testenv"
 )
 
 // The transport below is a stand-in, so no packet leaves the machine.
@@ -17,26 +17,26 @@ func TestPlainHTTPNeedsPermission(t *testing.T) {
 		"http://127.0.0.1:5000/v2/": sent, "http://localhost/v2/": sent, "https://other.test/v2/": sent, "http://allowed.test:5000/v2/": sent,
 		"http://allowed.test/v2/": errPlainHTTP, "http://192.168.0.1/v2/": errPlainHTTP, "http://127.0.0.1.test/token": errPlainHTTP,
 	} {
-		_, err := guard.RoundTrip(Must(http.NewRequestWithContext(t.Context(), http.MethodGet, url, nil))) //nolint:bodyclose // there is no response
-		Equal(t, url, errors.Is(err, want), true)
+		_, err := guard.RoundTrip(testenv.Must(http.NewRequestWithContext(t.Context(), http.MethodGet, url, nil))) //nolint:bodyclose // there is no response
+		testenv.Equal(t, url, errors.Is(err, want), true)
 	}
 }
 
 func TestMirrors(t *testing.T) {
 	c := &Client{}
 	for _, text := range []string{"docker.io=m.test/hub", "gcr.io=m.test/gcr", "gcr.io/distroless/=m.test/d"} {
-		c.Mirrors = append(c.Mirrors, Must(ParseMirror(text)))
+		c.Mirrors = append(c.Mirrors, testenv.Must(ParseMirror(text)))
 	}
 	for repository, want := range map[string]string{
 		"debian": "m.test/hub/library/debian", "docker.io/acme/app": "m.test/hub/acme/app", "gcr.io/distroless/static": "m.test/d/static",
 		"gcr.io/distroless-2/static": "m.test/gcr/distroless-2/static", "gcr.io.test/app": "gcr.io.test/app",
 	} {
-		Equal(t, repository, c.mirrored(repository), want)
+		testenv.Equal(t, repository, c.mirrored(repository), want)
 	}
 }
 
 func TestBadReferenceHidesPasswords(t *testing.T) {
 	_, err := ParseReference("me:hunter2@example.com/app", "")
-	Contains(t, fmt.Sprint(err), "comes a digest")
-	Lacks(t, fmt.Sprint(err), "hunter2")
+	testenv.Contains(t, fmt.Sprint(err), "comes a digest")
+	testenv.Lacks(t, fmt.Sprint(err), "hunter2")
 }

@@ -26,3 +26,6 @@ http: {addr: %q, secret: test}
 	Serve(t, cmd, "tcp", host)
 	return &Registry{host, t}
 }
+
+// Integration says whether the tests run against the real programs.
+const Integration = true

@@ -31,7 +31,7 @@ var (
 	shape = regexp.MustCompile(`^v?\d+\.\d+(?:\.\d+)?(?:-([^+]+))?(?:\+.*)?$`)
 	// Counts of commits: git's v1.2.3-4-gabc1234, and Kubernetes' v1.2.3-4+abc1234 and v1.2.3-rc.0.4+abc1234.
 	afterTag = []*regexp.Regexp{
-		regexp.MustCompile(`^(.+)-(\d+)-g[0-9a-f]{4,}$`),
+		regexp.MustCompile(`^([^+]+)-(\d+)-g[0-9a-f]{4,}$`),
 		regexp.MustCompile(`^([^-]+)-(\d+)\+[0-9a-f]{7,}$`),
 		regexp.MustCompile(`^([^-]+-[a-zA-Z]+\.\d+)\.(\d+)\+[0-9a-f]{7,}$`),
 	}
