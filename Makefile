@@ -8,7 +8,7 @@ export PATH := $(CURDIR)/bin/tools:$(PATH)
 .PHONY: build images test test-integration bench lint tools
 
 build:
-	go build -trimpath -o bin/viaduct ./cmd/viaduct
+	CGO_ENABLED=0 go build -trimpath -o bin/viaduct ./cmd/viaduct
 
 images: build
 	bin/viaduct build $(if $(REGISTRY),--push --registry '$(REGISTRY)') $(if $(VERSION),--version '$(VERSION)') $(FLAGS)

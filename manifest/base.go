@@ -16,6 +16,8 @@ import (
 type Base struct {
 	Image v1.Image
 	Name  string // as the base's annotation gives it; empty for a built-in base
+	// Own says that Image is the component's own work, so that its whole config carries over.
+	Own bool
 	// Lstat returns what Image holds at a path, following no symlink. It is nil
 	// when Image's files are not known.
 	Lstat func(path string) (File, bool)

@@ -11,7 +11,7 @@ import (
 )
 
 // Config is what an image sets on top of its base. An empty field keeps the
-// base's value, except Entrypoint and Cmd, which are never inherited.
+// base's value, except Entrypoint and Cmd, which only an Own base passes on.
 type Config struct {
 	Entrypoint  []string
 	Cmd         []string
@@ -26,27 +26,33 @@ type Config struct {
 	Created     time.Time
 }
 
-func (c Config) over(base v1.Config) v1.Config {
+func (c Config) over(base v1.Config, own bool) v1.Config {
 	labels := map[string]string{}
 	for name, value := range base.Labels {
-		// These say where the base came from, and would be lies about our image.
-		if !strings.HasPrefix(name, "org.opencontainers.image.") && !strings.HasPrefix(name, "org.label-schema.") {
+		// These say where a base came from, and would be lies about our image.
+		if own || !strings.HasPrefix(name, "org.opencontainers.image.") && !strings.HasPrefix(name, "org.label-schema.") {
 			labels[name] = value
 		}
 	}
 	maps.Copy(labels, c.Labels)
-	// The base's health check and ONBUILD belong to its own command, and OCI has neither.
-	return v1.Config{
-		Entrypoint:   c.Entrypoint,
-		Cmd:          c.Cmd,
-		User:         cmp.Or(c.User, base.User),
-		WorkingDir:   cmp.Or(c.WorkingDir, base.WorkingDir),
-		StopSignal:   cmp.Or(c.StopSignal, base.StopSignal),
-		Env:          mergeEnv(base.Env, c.Env),
-		ExposedPorts: union(base.ExposedPorts, c.Ports),
-		Volumes:      union(base.Volumes, c.Volumes),
-		Labels:       labels,
+	var config v1.Config // a base's command, health check and ONBUILD are about its own program
+	if own {
+		config = base
 	}
+	if c.Entrypoint != nil { // as in a Dockerfile, a new entrypoint drops the old arguments
+		config.Entrypoint, config.Cmd = c.Entrypoint, nil
+	}
+	if c.Cmd != nil {
+		config.Cmd = c.Cmd
+	}
+	config.User = cmp.Or(c.User, base.User)
+	config.WorkingDir = cmp.Or(c.WorkingDir, base.WorkingDir)
+	config.StopSignal = cmp.Or(c.StopSignal, base.StopSignal)
+	config.Env = mergeEnv(base.Env, c.Env)
+	config.ExposedPorts = union(base.ExposedPorts, c.Ports)
+	config.Volumes = union(base.Volumes, c.Volumes)
+	config.Labels = labels
+	return config
 }
 
 func mergeEnv(base []string, ours map[string]string) []string {

@@ -3,11 +3,11 @@ package main
 import (
 	"cmp"
 	"context"
+	"os/exec"
 
 	"github.com/spf13/cobra"
 
 	"github.com/viaduct-build/viaduct/internal/config"
-	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/release"
 )
 
@@ -25,6 +25,8 @@ func (f *buildFlags) add(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringSliceVar(&f.project.Platforms, "platform", nil, "select these of the config's platforms")
 	flags.StringSliceVar(&f.project.Tags, "tag", nil, "write these tags alone, and no record or marker: for trying things out")
+	flags.StringSliceVar(&f.project.ExtraTags, "extra-tag", nil, "release under these tags too, beside the config's")
+	flags.StringArrayVar(&f.project.Labels, "label", nil, "add a label to every image, as `NAME=VALUE`")
 	flags.BoolVar(&f.release.Push, "push", false, "publish to the registry and the store")
 	flags.BoolVar(&f.release.Force, "force", false, "replace a release that has this version and other content")
 	flags.BoolVar(&f.release.Reuse, "reuse", false, "take unchanged binaries from the release that the first marker names; trusts the store")
@@ -44,7 +46,7 @@ func (a *app) loadPlan(ctx context.Context, f *buildFlags, components []string) 
 	}
 	plan, err := project.Plan(ctx)
 	if err == nil {
-		f.release.Tags = plan.TrialTags
+		f.release.Tags, f.release.Dir = plan.TrialTags, plan.Dir
 	}
 	return plan, err
 }
@@ -68,12 +70,28 @@ COMPONENT and --platform select a part, which never moves the config's tags or m
 	f.add(cmd)
 	cmd.Flags().BoolVar(&f.release.Shard, "shard", false, "push by digest and record what was built, for \"publish\" to join")
 	cmd.Flags().StringVar(&f.release.RunID, "run-id", "", "the attempt that a shard belongs to (default: the CI's run and attempt)")
+	cmd.Flags().StringVar(&f.release.Load, "load", "", "load this machine's images into the `ENGINE`, docker or podman")
+	cmd.Flags().Lookup("load").NoOptDefVal = "auto"
 	return cmd
 }
 
 func (a *app) build(ctx context.Context, f *buildFlags, components []string) error {
 	if f.release.Shard && len(f.project.Tags) > 0 {
 		return usage("a shard names nothing, so --shard and --tag exclude each other")
+	}
+	switch f.release.Load {
+	case "", "docker", "podman":
+	case "auto":
+		if _, err := exec.LookPath("docker"); err == nil {
+			f.release.Load = "docker"
+		} else {
+			f.release.Load = "podman"
+		}
+	default:
+		return usage("--load takes docker or podman")
+	}
+	if f.release.Shard && f.release.Push && f.release.Load != "" {
+		return usage("a pushed shard names nothing, so there is nothing for --load")
 	}
 	plan, err := a.loadPlan(ctx, f, components)
 	if err != nil {
@@ -93,30 +111,4 @@ func (a *app) build(ctx context.Context, f *buildFlags, components []string) err
 		}
 		return a.printResult(result, f.json)
 	})
-}
-
-func (a *app) printResult(result release.Result, asJSON bool) error {
-	a.publishing = false
-	switch {
-	case result.Release == nil && asJSON:
-		return printJSON(a.stdout, result.Shard)
-	case result.Release == nil:
-		return printLines(a.stdout, shardReferences(result.Shard)...)
-	case asJSON:
-		return printJSON(a.stdout, result.Release)
-	}
-	var lines []string
-	for _, c := range result.Release.Components {
-		lines = append(lines, c.Reference())
-	}
-	return printLines(a.stdout, lines...)
-}
-
-func shardReferences(shard *record.Shard) (references []string) {
-	for _, b := range shard.Built {
-		if b.Image != nil {
-			references = append(references, shard.Plan.Repository(b.Component)+"@"+b.Image.Digest.String())
-		}
-	}
-	return references
 }

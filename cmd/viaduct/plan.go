@@ -36,7 +36,7 @@ func (a *app) plan(ctx context.Context, f *buildFlags, components []string, matr
 		return err
 	}
 	if matrix {
-		return printLines(a.stdout, release.Matrix(plan))
+		return cmp.Or(a.setOutput("matrix", release.Matrix(plan)), a.setOutput("version", plan.Release.Version), printLines(a.stdout, release.Matrix(plan)))
 	}
 	return a.withServices(ctx, f.network, func(s release.Services) error {
 		f.release.Services = s
@@ -70,6 +70,11 @@ func (a *app) printPreview(p release.Preview) error {
 			for _, name := range t.Files {
 				names = append(names, []string{"file", name})
 			}
+		}
+	}
+	if p.Payload != nil {
+		for _, tag := range p.Payload.Tags {
+			names = append(names, []string{"tag", p.Payload.Repository + ":" + tag})
 		}
 	}
 	for _, m := range p.Markers {

@@ -60,6 +60,11 @@ func (a *app) publish(ctx context.Context, f *publishFlags, dirs []string) error
 	if err != nil {
 		return err
 	}
+	if project != nil {
+		f.release.Dir = project.Dir
+	} else if f.release.Dir, err = filepath.Abs("."); err != nil {
+		return err
+	}
 	a.publishing = true
 	return a.withServices(ctx, f.network, func(s release.Services) error {
 		var shards release.Shards

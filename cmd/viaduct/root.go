@@ -6,11 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"runtime/debug"
 	"strings"
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
 	"github.com/viaduct-build/viaduct/internal/config"
 	"github.com/viaduct-build/viaduct/internal/progress"
@@ -41,6 +43,7 @@ type app struct {
 }
 
 func (a *app) root() *cobra.Command {
+	var output progress.Options
 	root := &cobra.Command{
 		Use:   "viaduct",
 		Short: "Build multi-architecture images, and publish them all or not at all",
@@ -49,16 +52,29 @@ the binaries on bases of the right architecture, pushes one OCI index per compon
 and moves the CI marker last.`,
 		Example: `  viaduct build
   viaduct build --push --registry ghcr.io/acme`,
-		Version:          ownVersion(),
-		SilenceErrors:    true,
-		SilenceUsage:     true,
-		PersistentPreRun: func(*cobra.Command, []string) { a.started = true },
+		Version:       ownVersion(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		PersistentPreRun: func(*cobra.Command, []string) {
+			output.Live = isTerminal(a.stderr) && a.getenv("TERM") != "dumb"
+			output.Color = output.Live && a.getenv("NO_COLOR") == ""
+			a.log, a.started = progress.New(a.stderr, output), true
+		},
 	}
+	root.PersistentFlags().BoolVarP(&output.Quiet, "quiet", "q", false, "report only warnings and errors")
+	root.PersistentFlags().BoolVar(&output.Verbose, "verbose", false, "also report each request, and why each target is built")
+	root.PersistentFlags().BoolVar(&output.GitHub, "github", false, "write GitHub Actions' annotations, log groups, outputs and summary")
 	root.AddCommand(
 		a.buildCommand(), a.planCommand(), a.publishCommand(), a.verifyCommand(), a.waitCommand(),
-		a.markerCommand(), a.promoteCommand(), a.lockCommand(), a.cacheCommand(),
+		a.markerCommand(), a.promoteCommand(), a.auditCommand(), a.combineCommand(), a.renderCommand(),
+		a.initCommand(), a.schemaCommand(), a.lockCommand(), a.cacheCommand(),
 	)
 	return root
+}
+
+func isTerminal(w io.Writer) bool {
+	f, ok := w.(*os.File)
+	return ok && term.IsTerminal(int(f.Fd()))
 }
 
 func ownVersion() string {
@@ -69,7 +85,7 @@ func ownVersion() string {
 }
 
 func (a *app) run(ctx context.Context, args []string) int {
-	a.log = progress.New(a.stderr)
+	a.log = progress.New(a.stderr, progress.Options{})
 	root := a.root()
 	root.SetArgs(args)
 	root.SetIn(a.stdin)
@@ -82,16 +98,17 @@ func (a *app) run(ctx context.Context, args []string) int {
 	code := a.exitCode(ctx, err)
 	switch {
 	case code == exitInterrupted:
-		a.log.Info("interrupted")
+		a.log.Error("interrupted")
 	case !a.started:
-		a.log.Info("%s\nsee \"%s --help\"", strings.TrimSpace(err.Error()), cmd.CommandPath())
+		a.log.Error(fmt.Sprintf("%s\nsee \"%s --help\"", strings.TrimSpace(err.Error()), cmd.CommandPath()))
 	default:
-		a.log.Info("%v", err)
+		a.log.Error(err.Error())
+		a.annotate(err)
 	}
 	if errors.As(err, new(*release.Unfinished)) {
-		a.log.Info("the release is unfinished; run the same command again to finish it")
-	} else if a.publishing {
-		a.log.Info("nothing was published")
+		a.log.Error("the release is unfinished; run the same command again to finish it")
+	} else if a.publishing && !errors.As(err, new(*release.NotLoaded)) {
+		a.log.Error("nothing was published")
 	}
 	return code
 }

@@ -26,7 +26,7 @@ type networkFlags struct {
 
 func (f *networkFlags) add(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.DurationVar(&f.retryFor, "retry-for", network.DefaultRetryFor, "how long to retry a failing request")
+	flags.DurationVar(&f.retryFor, "retry-for", cmp.Or(f.retryFor, network.DefaultRetryFor), "how long to retry a failing request")
 	flags.DurationVar(&f.stall, "stall-timeout", network.DefaultStall, "drop and retry a connection that makes no progress for this long")
 	flags.StringSliceVar(&f.insecure, "insecure-registry", nil, "allow plain HTTP to this `HOST`[:PORT]")
 }
@@ -70,7 +70,7 @@ func (a *app) withServices(ctx context.Context, f networkFlags, work func(releas
 		return err
 	}
 	return work(release.Services{
-		Log: a.log, Registry: client, Environ: a.environ,
+		Log: a.log, Registry: client, Environ: a.environ, CIRun: a.ciRun(),
 		OpenStore: func(ctx context.Context, location string) (store.Store, error) {
 			return store.Open(ctx, location, store.Options{Policy: options.Policy, Registry: client, Getenv: a.getenv})
 		},

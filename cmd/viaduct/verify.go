@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -65,7 +67,9 @@ func parsePlatforms(args []string) (list []platforms.Platform, err error) {
 		if err != nil {
 			return nil, usage("--platform: %w", err)
 		}
-		list = append(list, p)
+		if !slices.Contains(list, p) {
+			list = append(list, p)
+		}
 	}
 	return list, nil
 }
@@ -93,6 +97,13 @@ func (a *app) verify(ctx context.Context, s release.Services, refs []registry.Re
 	return errors.Join(failures...)
 }
 
+func attached(kinds []string) string {
+	if len(kinds) == 0 {
+		return ""
+	}
+	return "; has " + strings.ReplaceAll(strings.Join(kinds, ", "), "application/vnd.", "")
+}
+
 func (a *app) printReports(reports []verify.Report, asJSON bool) error {
 	if asJSON {
 		return printJSON(a.stdout, reports)
@@ -102,9 +113,12 @@ func (a *app) printReports(reports []verify.Report, asJSON bool) error {
 		if report.Problem != "" {
 			rows = append(rows, []string{report.Reference, "-", "-", "-", report.Problem})
 		}
+		if len(report.Attachments) > 0 {
+			rows = append(rows, []string{report.Reference, "index", fmt.Sprintf("%.12s", report.Digest.Hex), "-", "ok" + attached(report.Attachments)})
+		}
 		for _, row := range report.Images {
 			rows = append(rows, []string{
-				report.Reference, row.Platform, cmp.Or(fmt.Sprintf("%.12s", row.Digest.Hex), "-"), cmp.Or(row.Code, "-"), cmp.Or(row.Problem, "ok"),
+				report.Reference, row.Platform, cmp.Or(fmt.Sprintf("%.12s", row.Digest.Hex), "-"), cmp.Or(row.Code, "-"), cmp.Or(row.Problem, "ok") + attached(row.Attachments),
 			})
 		}
 	}

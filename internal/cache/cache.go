@@ -89,14 +89,15 @@ func seal(key string, body []byte) []byte {
 	return h.Sum(nil)
 }
 
-func (c *Cache) blobPath(digest v1.Hash) string { return filepath.Join(c.dir, blobsDir, digest.Hex) }
+// BlobPath returns the file of a blob, for readers that seek.
+func (c *Cache) BlobPath(digest v1.Hash) string { return filepath.Join(c.dir, blobsDir, digest.Hex) }
 
 // HasBlob reports whether the blob is there, whole.
 func (c *Cache) HasBlob(digest v1.Hash) bool {
 	if _, ok := c.sound.Load(digest); ok {
 		return true
 	}
-	f, err := os.Open(c.blobPath(digest))
+	f, err := os.Open(c.BlobPath(digest))
 	if err != nil {
 		return false
 	}
@@ -110,7 +111,7 @@ func (c *Cache) HasBlob(digest v1.Hash) bool {
 }
 
 // OpenBlob opens a blob that HasBlob or PutBlob has vouched for.
-func (c *Cache) OpenBlob(digest v1.Hash) (io.ReadCloser, error) { return os.Open(c.blobPath(digest)) }
+func (c *Cache) OpenBlob(digest v1.Hash) (io.ReadCloser, error) { return os.Open(c.BlobPath(digest)) }
 
 // PutBlob stores what write produces, and hashes it on the way.
 func (c *Cache) PutBlob(write func(io.Writer) error) (digest v1.Hash, size int64, err error) {
@@ -127,7 +128,7 @@ func (c *Cache) PutBlob(write func(io.Writer) error) (digest v1.Hash, size int64
 		return digest, 0, err
 	}
 	digest = v1.Hash{Algorithm: "sha256", Hex: hex.EncodeToString(h.Sum(nil))}
-	if err := f.Commit(c.blobPath(digest)); err != nil {
+	if err := f.Commit(c.BlobPath(digest)); err != nil {
 		return digest, 0, err
 	}
 	c.sound.Store(digest, true)

@@ -109,7 +109,9 @@ func list(dir string) (entries []entry, usage Usage, err error) {
 func folderSize(dir string) (size int64) {
 	files, _ := os.ReadDir(dir)
 	for _, f := range files {
-		if info, err := f.Info(); err == nil {
+		if f.IsDir() {
+			size += folderSize(filepath.Join(dir, f.Name()))
+		} else if info, err := f.Info(); err == nil {
 			size += info.Size()
 		}
 	}

@@ -24,7 +24,7 @@ var (
 	documentType = reflect.TypeFor[document]()
 )
 
-func positionOf(n *yaml.Node) Position { return Position{n.Line, n.Column} }
+func positionOf(n *yaml.Node) Position { return Position{Line: n.Line, Column: n.Column} }
 
 func (d decoder) decode(n *yaml.Node, into reflect.Value, path string) {
 	switch {

@@ -24,6 +24,8 @@ import (
 const (
 	Static  = "static"
 	Scratch = "scratch"
+	// FromDockerfile stands where a Dockerfile component's base would.
+	FromDockerfile = "Dockerfile"
 )
 
 // Image is a target's image, less its programs.
@@ -55,12 +57,21 @@ func (s Source) Key() string {
 
 func (s scope) image(settings PerPlatform, at Position, programs []Program, source record.Source) Image {
 	c := settings.Image
-	img := Image{Base: s.base(c.Base, at), Trust: c.TrustBase.On}
+	img := Image{Base: Source{Name: FromDockerfile}, Trust: c.TrustBase.On}
+	if !settings.hasDockerfile() {
+		img.Base = s.base(c.Base, at)
+	}
 	img.Config = manifest.Config{
 		Entrypoint: s.list(c.Entrypoint), Cmd: s.list(c.Cmd),
 		User: s.text(c.User), WorkingDir: s.text(c.Workdir), StopSignal: s.text(c.StopSignal),
 		Env: s.environment(c.Env), Volumes: s.list(c.Volumes), Labels: s.mapping(c.Labels),
 		Annotations: s.annotations(settings, source),
+	}
+	for _, label := range s.project.options.Labels {
+		name, value, ok := strings.Cut(label, "=")
+		if img.Config.Labels[name] = value; !ok || name == "" {
+			s.problem(Position{}, "--label takes NAME=value, not %q", label)
+		}
 	}
 	img.Config.Created, _ = s.project.date() // annotations reports its error
 	if len(programs) > 0 {
@@ -169,22 +180,36 @@ func (p *Project) Needs() ([]Need, error) {
 		for _, c := range p.components() {
 			for _, platform := range c.platforms {
 				s, settings := c.on(platform.Platform)
-				if !s.wantsImage(settings.Outputs) {
-					continue
-				}
-				sources := []Source{s.base(settings.Image.Base, c.At)}
-				for _, f := range settings.Image.Files {
-					if f.From.set() {
-						sources = append(sources, s.source(f.From))
-					}
-				}
-				for _, source := range slices.DeleteFunc(sources, Source.BuiltIn) {
+				for _, source := range slices.DeleteFunc(s.sources(settings, c.At), Source.BuiltIn) {
 					needs = append(needs, Need{source, c.Name.Value, platform.Platform})
 				}
 			}
 		}
 	}
 	return needs, p.err()
+}
+
+func (s scope) sources(settings PerPlatform, at Position) (sources []Source) {
+	if toolchain := s.toolchain(settings.Go); toolchain != nil {
+		sources = append(sources, *toolchain)
+	}
+	if !s.wantsImage(settings.Outputs) {
+		return sources
+	}
+	if settings.hasDockerfile() {
+		_, reads := s.dockerfileReads(settings)
+		for _, read := range reads {
+			sources = append(sources, read.Source)
+		}
+	} else {
+		sources = append(sources, s.base(settings.Image.Base, at))
+	}
+	for _, f := range settings.Image.Files {
+		if f.From.set() {
+			sources = append(sources, s.source(f.From))
+		}
+	}
+	return sources
 }
 
 func (s scope) wantsImage(outputs list) bool {

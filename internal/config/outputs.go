@@ -52,9 +52,14 @@ func (s scope) outputs(c resolved, settings PerPlatform, at Position, taken name
 	}
 	target := Target{
 		Target:     record.Target{Component: s.name, Platform: s.platform},
-		Repository: c.repository, PushImage: wants["image"], Programs: s.programPaths(settings.Go, c.At),
+		Repository: c.repository, PushImage: wants["image"],
 	}
-	planned := record.PlannedTarget{Platform: s.platform, Image: wants["image"]}
+	if !settings.hasDockerfile() || settings.Go.At.Line > 0 {
+		target.Programs = s.programPaths(settings.Go, c.At)
+	} else if wants["binary"] {
+		s.problem(c.At, `%s has a Dockerfile and no "go" key, so it has no binary to publish`, s.name)
+	}
+	planned := record.PlannedTarget{Platform: s.platform, Image: wants["image"], Smoke: settings.Smoke.At.Line > 0}
 	if wants["image"] || wants["archive"] {
 		target.Image = &Image{}
 		if !hasImages(s.platform) {

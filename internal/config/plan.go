@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/viaduct-build/viaduct/builder"
+	"github.com/viaduct-build/viaduct/internal/buildkit"
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/platforms"
 )
@@ -19,6 +20,8 @@ type Plan struct {
 	Partial         bool
 	TrialTags       []string // from --tag
 	Go              record.Toolchain
+	Workers         []buildkit.Worker
+	Checkout        string // the folder that workers get, to compile Go in
 	Warnings        []string
 }
 
@@ -27,8 +30,12 @@ type Target struct {
 	record.Target
 	Repository string // below the registry
 	Programs   []Program
-	Image      *Image // nil where only binaries are wanted
-	PushImage  bool   // false where the image is wanted only as an archive
+	Image      *Image               // nil where only binaries are wanted
+	PushImage  bool                 // false where the image is wanted only as an archive
+	Dockerfile *buildkit.Dockerfile // makes the image, in place of its base and programs
+	Reads      []Read               // images that workers pull for it
+	Toolchain  *Source              // the image to compile in, or nil for here
+	Smoke      *Smoke
 	Archive    string // the name of that file, or ""
 }
 
@@ -42,6 +49,7 @@ type Program struct {
 // resolved is a component with its defaults applied.
 type resolved struct {
 	component
+	own        Settings // without the defaults
 	scope      scope
 	repository string
 	tags       []string
@@ -65,7 +73,7 @@ func (p *Project) Plan(ctx context.Context) (*Plan, error) {
 	names := newNames(&p.problems)
 	for _, c := range components {
 		c.repository = c.scope.text(c.Image.Repository.or(c.Name.Value, c.Name.At))
-		c.tags = c.scope.tags(tagsOr(p.settings.Tags))
+		c.tags = c.scope.releaseTags()
 		planned := record.PlannedComponent{Name: c.Name.Value, Repository: c.repository, Tags: c.tags}
 		planned.Annotations = c.scope.annotations(c.PerPlatform, plan.Release.Source)
 		for _, platform := range c.platforms {
@@ -78,6 +86,9 @@ func (p *Project) Plan(ctx context.Context) (*Plan, error) {
 			}
 			s.complete(&target, c.At, settings, plan.Release.Source)
 			plan.Targets = append(plan.Targets, target)
+			if !target.compilesHere() {
+				continue
+			}
 			if tc, err := toolchain(); err == nil && !slices.Contains(tc.Ports, platform.OS+"/"+platform.Arch) {
 				p.problems.Add(platform.at, "this Go cannot build for %s; \"go tool dist list\" shows what it can", platform)
 			}
@@ -90,19 +101,28 @@ func (p *Project) Plan(ctx context.Context) (*Plan, error) {
 			p.problems.Add(Position{}, `there is no registry to push to; pass --registry, or set VIADUCT_REGISTRY or "registry" in %s`, p.File)
 		}
 	}
-	plan.TrialTags = p.trialTags(plan)
+	p.addGates(&plan.Release, names)
+	plan.TrialTags, plan.Workers, plan.Checkout = p.trialTags(plan), p.workers(plan.Targets), checkoutRoot(p.Dir)
 	if err := p.err(); err != nil {
 		return nil, err
 	}
+	if !slices.ContainsFunc(plan.Targets, func(t Target) bool { return len(t.Programs) > 0 }) {
+		return plan, nil
+	}
 	tc, err := toolchain()
+	if err != nil && !slices.ContainsFunc(plan.Targets, Target.compilesHere) { // workers need no Go here
+		tc, err = builder.Toolchain{Flags: p.env["GOFLAGS"], Experiment: p.env["GOEXPERIMENT"], FIPS140: p.env["GOFIPS140"]}, nil
+	}
 	plan.Go = record.Toolchain{Version: tc.Version, Flags: tc.Flags, Experiment: tc.Experiment, FIPS140: tc.FIPS140}
 	return plan, err
 }
 
+func (t Target) compilesHere() bool { return len(t.Programs) > 0 && t.Toolchain == nil }
+
 // components returns those that are sound enough to look further into.
 func (p *Project) components() (components []resolved) {
 	if len(p.settings.Components) == 0 && p.err() == nil {
-		p.problems.Add(Position{1, 1}, "there are no components; the smallest file is \"components: [{name: app}]\"")
+		p.problems.Add(Position{Line: 1, Column: 1}, "there are no components; the smallest file is \"components: [{name: app}]\"")
 	}
 	lines := map[string]int{}
 	for _, c := range p.settings.Components {
@@ -121,8 +141,9 @@ func (p *Project) components() (components []resolved) {
 			continue
 		}
 		lines[name] = c.Name.At.Line
-		c.Settings = overlay(p.settings.Defaults, c.Settings)
-		r := resolved{component: c, scope: scope{project: p, name: name}}
+		own := c.Settings
+		c.Settings = overlay(p.settings.Defaults, own)
+		r := resolved{component: c, own: own, scope: scope{project: p, name: name}}
 		r.platforms = p.platforms(c)
 		p.checkOverrides(c.Overrides)
 		components = append(components, r)
@@ -174,24 +195,25 @@ func (p *Project) checkOverrides(overrides []override) {
 		if o.Image.Repository.set() {
 			p.problems.Add(o.Image.Repository.At, `all platforms share one index, and so one repository; "archTags" gives each a name of its own`)
 		}
-		for _, item := range p.top().words(o.Platforms) {
-			if _, err := parsePattern(item.Value); err != nil {
-				p.problems.Add(item.At, "%v", err)
-			}
-		}
+		p.patterns(o.Platforms)
 	}
 }
 
 // on returns the component's settings for one platform.
 func (c resolved) on(platform platforms.Platform) (scope, PerPlatform) {
-	settings := c.PerPlatform
+	settings, own := c.PerPlatform, c.own.PerPlatform
 	for _, o := range c.Overrides {
-		if slices.ContainsFunc(c.scope.project.top().words(o.Platforms), func(item text) bool {
-			pattern, err := parsePattern(item.Value)
-			return err == nil && pattern.matches(platform)
-		}) {
-			settings = overlay(settings, o.PerPlatform)
+		if matchesAny(c.scope.project.patterns(o.Platforms), platform) {
+			if settings = overlay(settings, o.PerPlatform); c.own.Overrides != nil {
+				own = overlay(own, o.PerPlatform)
+			}
 		}
+	}
+	// Defaults serve both kinds of component, so each kind takes only what is meant for it.
+	if d := settings.Dockerfile; own.Dockerfile.At.Line == 0 && !d.Context.set() && !d.File.set() {
+		settings.Dockerfile = dockerfileSettings{}
+	} else if settings.Image.Base = own.Image.Base; own.Go.At.Line == 0 {
+		settings.Go = goSettings{}
 	}
 	return scope{c.scope.project, c.scope.name, platform}, settings
 }

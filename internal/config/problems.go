@@ -8,7 +8,10 @@ import (
 )
 
 // Position is a place in build.yaml. The zero Position is the command line.
-type Position struct{ Line, Column int }
+type Position struct {
+	Line, Column int
+	File         string // if it is another file, such as a Dockerfile
+}
 
 // Problem is one mistake.
 type Problem struct {
@@ -40,7 +43,7 @@ func (p Position) In(file string) string {
 	if p.Line == 0 {
 		return ""
 	}
-	return fmt.Sprintf("%s:%d:%d: ", file, p.Line, p.Column)
+	return fmt.Sprintf("%s:%d:%d: ", cmp.Or(p.File, file), p.Line, p.Column)
 }
 
 // Problems collects mistakes, each once: one in defaults shows up in every target.
@@ -66,6 +69,6 @@ func (ps *Problems) Err(file string) error {
 		return nil
 	}
 	return &Error{file, slices.SortedStableFunc(slices.Values(ps.found), func(a, b Problem) int {
-		return cmp.Or(a.At.Line-b.At.Line, a.At.Column-b.At.Column)
+		return cmp.Or(cmp.Compare(a.At.File, b.At.File), a.At.Line-b.At.Line, a.At.Column-b.At.Column)
 	})}
 }

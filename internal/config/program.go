@@ -13,7 +13,23 @@ import (
 
 // complete fills in how a selected target is built.
 func (s scope) complete(target *Target, at Position, settings PerPlatform, source record.Source) {
+	if len(target.Programs) > 0 {
+		s.programs(target, at, settings)
+	}
+	if target.Smoke = s.smoke(settings.Smoke); target.Image == nil {
+		return
+	}
+	if settings.hasDockerfile() {
+		target.Dockerfile, target.Reads = s.dockerfile(settings)
+		*target.Image = s.image(settings, at, nil, source)
+	} else {
+		*target.Image = s.image(settings, at, target.Programs, source)
+	}
+}
+
+func (s scope) programs(target *Target, at Position, settings PerPlatform) {
 	g := settings.Go
+	target.Toolchain = s.toolchain(g)
 	common := builder.Program{Ldflags: s.ldflags(g.Ldflags), Env: s.goEnv(g), Cgo: g.Cgo.On}
 	for _, tag := range s.words(g.Tags) {
 		common.Tags = append(common.Tags, tag.Value)
@@ -38,9 +54,6 @@ func (s scope) complete(target *Target, at Position, settings PerPlatform, sourc
 			}
 			target.Programs[0].Capabilities = append(target.Programs[0].Capabilities, c.Value)
 		}
-	}
-	if target.Image != nil {
-		*target.Image = s.image(settings, at, target.Programs, source)
 	}
 }
 

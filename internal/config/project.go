@@ -48,6 +48,8 @@ type Options struct {
 	Components []string // select a part,
 	Platforms  []string // as these do
 	Tags       []string // in place of the config's tags and markers
+	ExtraTags  []string // beside the config's tags
+	Labels     []string // NAME=value, for every image
 	Push       bool     // the registry and the store will be used
 	ReadsStore bool     // the store will be, even without Push
 	Environ    []string
@@ -158,7 +160,7 @@ func (p *Project) parse() (root *yaml.Node) {
 	for doc, problem := range yamlfile.Documents(bytes.NewReader(data)) {
 		switch node := yamlfile.Resolve(doc); {
 		case problem != nil:
-			p.problems.Add(Position{problem.Line, problem.Column}, "%s%s", problem.Message, syntaxHint(data, problem.Line))
+			p.problems.Add(Position{Line: problem.Line, Column: problem.Column}, "%s%s", problem.Message, syntaxHint(data, problem.Line))
 			return nil
 		case yamlfile.IsNull(node):
 		case root != nil:
@@ -169,7 +171,7 @@ func (p *Project) parse() (root *yaml.Node) {
 		}
 	}
 	if root == nil {
-		p.problems.Add(Position{1, 1}, "the file is empty; the smallest is \"components: [{name: app}]\"")
+		p.problems.Add(Position{Line: 1, Column: 1}, "the file is empty; the smallest is \"components: [{name: app}]\"")
 		return nil
 	}
 	lists := []*yaml.Node{root}

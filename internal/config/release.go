@@ -34,7 +34,7 @@ func checkVersion(problems *Problems, version string, at Position) bool {
 	return ok
 }
 
-var reservedInDist = []string{"oci", "release.json", "shard.json"}
+var reservedInDist = []string{"oci", "attestations", "release.json", "shard.json"}
 
 func (p *Project) top() scope { return scope{project: p} }
 
@@ -52,6 +52,10 @@ func (p *Project) findVersion() (string, bool) {
 
 func (p *Project) findRegistry() (string, bool) {
 	prefix, at, ok := p.top().flagOr(cmp.Or(p.options.Registry, p.env["VIADUCT_REGISTRY"]), p.settings.Registry)
+	// ko.local and kind.local are ko's words for a local daemon, and no hosts.
+	if repo := p.env["KO_DOCKER_REPO"]; ok && prefix == "" && repo != "ko.local" && repo != "kind.local" {
+		prefix, at = repo, Position{}
+	}
 	if prefix = strings.TrimRight(prefix, "/"); !ok || prefix == "" {
 		return "", ok
 	}
@@ -176,7 +180,7 @@ func CheckMarkerName(name string) error {
 
 func markersOr(markers []marker) []marker {
 	if markers == nil {
-		return []marker{{Name: text{DefaultMarker, Position{1, 1}}}}
+		return []marker{{Name: text{DefaultMarker, Position{Line: 1, Column: 1}}}}
 	}
 	return markers
 }
@@ -201,6 +205,17 @@ func (s scope) profileShares(name string, plain list) bool {
 		value, err := s.try(t.Value)
 		return err == nil && strings.TrimSpace(value) == name
 	})
+}
+
+// releaseTags returns the config's tags, and then the extra ones.
+func (s scope) releaseTags() []string {
+	tags := s.tags(tagsOr(s.project.settings.Tags))
+	for _, extra := range s.project.options.ExtraTags {
+		if tag := s.tag(extra, Position{}); !slices.Contains(tags, tag) {
+			tags = append(tags, tag)
+		}
+	}
+	return tags
 }
 
 // tags expands a list of tags, less the empty and the repeated.

@@ -12,17 +12,71 @@ type document struct {
 
 // TopLevel holds the keys that a profile can set. It is exported for reflection alone.
 type TopLevel struct {
-	Registry        text        `key:"registry" doc:"Images go to <registry>/<name>."`
-	Version         text        `key:"version" doc:"The release's version. Default: {{.Git.Describe}}."`
-	GitTagPrefix    text        `key:"gitTagPrefix" doc:"Only git tags with this prefix count, and it is stripped."`
-	Platforms       list        `key:"platforms" doc:"What to build for. Default: linux/amd64 and linux/arm64."`
-	Tags            list        `key:"tags" doc:"The tags of every index. Default: the version. Empty results are skipped."`
-	TagPlus         text        `key:"tagPlus" doc:"What + becomes in a tag. Default: _."`
-	ChecksumNewline flag        `key:"checksumNewline" doc:"Whether a .sha256 file ends in a newline. Default: true."`
-	Store           text        `key:"store" doc:"Where --push puts records, files and markers: a folder, s3://, gs://, azblob:// or oci://. Default: dist/."`
-	Markers         []marker    `key:"markers" doc:"Files that name the newest whole release. Default: latest-ci.txt."`
-	Defaults        Settings    `key:"defaults" doc:"Keys for every component. Maps merge, lists replace, [] clears."`
-	Components      []component `key:"components" doc:"What to build."`
+	Registry        text             `key:"registry" doc:"Images go to <registry>/<name>."`
+	Version         text             `key:"version" doc:"The release's version. Default: {{.Git.Describe}}."`
+	GitTagPrefix    text             `key:"gitTagPrefix" doc:"Only git tags with this prefix count, and it is stripped."`
+	Platforms       list             `key:"platforms" doc:"What to build for. Default: linux/amd64 and linux/arm64."`
+	Tags            list             `key:"tags" doc:"The tags of every index. Default: the version. Empty results are skipped."`
+	TagPlus         text             `key:"tagPlus" doc:"What + becomes in a tag. Default: _."`
+	ChecksumNewline flag             `key:"checksumNewline" doc:"Whether a .sha256 file ends in a newline. Default: true."`
+	Store           text             `key:"store" doc:"Where --push puts records, files and markers: a folder, s3://, gs://, azblob:// or oci://. Default: dist/."`
+	Markers         []marker         `key:"markers" doc:"Files that name the newest whole release. Default: latest-ci.txt."`
+	Defaults        Settings         `key:"defaults" doc:"Keys for every component. Maps merge, lists replace, [] clears."`
+	Components      []component      `key:"components" doc:"What to build."`
+	Buildkit        buildkitSettings `key:"buildkit" doc:"Where Dockerfiles and go.builder run."`
+	Payload         payloadSettings  `key:"payload" doc:"One more index, which stands for the whole release."`
+	Attest          attestSettings   `key:"attest" doc:"What to attach to the release before it is named."`
+	Gates           []gate           `key:"gates" doc:"Your own commands, which must succeed before a pushed release is named."`
+}
+
+type payloadSettings struct {
+	At   Position
+	Name text `key:"name" short:"true" doc:"Its repository below the registry."`
+}
+
+type attestSettings struct {
+	SBOM       flag         `key:"sbom" doc:"A CycloneDX document for each image and raw binary."`
+	Provenance flag         `key:"provenance" doc:"A SLSA v1 statement for each index."`
+	Sign       signSettings `key:"sign" doc:"Sign with cosign. {} signs without a key."`
+}
+
+type signSettings struct {
+	At   Position
+	Key  text `key:"key" doc:"A key file, or a URI that cosign knows, such as env://COSIGN_KEY."`
+	Args list `key:"args" doc:"Further flags for cosign."`
+}
+
+type gate struct {
+	At      Position
+	Run     list `key:"run" doc:"A program and its arguments. No shell reads them."`
+	Timeout text `key:"timeout" doc:"Default: 10m."`
+}
+
+type smokeSettings struct {
+	At       Position
+	Args     list `key:"args" doc:"The program's arguments."`
+	Expect   text `key:"expect" doc:"Text that its output must hold."`
+	Timeout  text `key:"timeout" doc:"Default: 30s."`
+	Optional flag `key:"optional" doc:"Go on where there is no emulator. A test that fails still stops the release."`
+}
+
+type buildkitSettings struct {
+	Workers []worker `key:"workers" doc:"BuildKit daemons. Default: the one in BUILDKIT_HOST."`
+}
+
+type worker struct {
+	At        Position
+	Address   text        `key:"address" short:"true" doc:"unix://, tcp://, docker-container://, podman-container:// or kube-pod://."`
+	Platforms list        `key:"platforms" doc:"The platforms that it builds. Default: all."`
+	TLS       tlsSettings `key:"tls" doc:"TLS for a tcp:// address."`
+}
+
+type tlsSettings struct {
+	At         Position
+	CA         text `key:"ca" doc:"The file of the CA that signed the daemon's certificate. Default: the system's."`
+	Cert       text `key:"cert" doc:"The file of our certificate."`
+	Key        text `key:"key" doc:"The file of its key."`
+	ServerName text `key:"serverName" doc:"The name in the daemon's certificate. Default: the address's host."`
 }
 
 type marker struct {
@@ -52,9 +106,11 @@ type override struct {
 
 // PerPlatform holds the keys that an override can set. It is exported for reflection alone.
 type PerPlatform struct {
-	Go      goSettings    `key:"go" doc:"How the Go program is built."`
-	Image   imageSettings `key:"image" doc:"The image around it."`
-	Outputs list          `key:"outputs" doc:"What to publish: image (the default), binary, archive."`
+	Go         goSettings         `key:"go" doc:"How the Go program is built."`
+	Image      imageSettings      `key:"image" doc:"The image around it."`
+	Dockerfile dockerfileSettings `key:"dockerfile" doc:"Build the image from a Dockerfile, on BuildKit."`
+	Smoke      smokeSettings      `key:"smoke" doc:"Run the program on each Linux platform before anything is named."`
+	Outputs    list               `key:"outputs" doc:"What to publish: image (the default), binary, archive."`
 }
 
 type goSettings struct {
@@ -69,6 +125,29 @@ type goSettings struct {
 	Cgo      flag            `key:"cgo" doc:"Build with cgo. Default: false."`
 	Test     flag            `key:"test" doc:"Package the tests of main, as go test -c does."`
 	Binaries []binary        `key:"binaries" doc:"Further programs in the same image, built with the same settings."`
+	Builder  builderSettings `key:"builder" doc:"Compile on a BuildKit worker."`
+}
+
+type builderSettings struct {
+	Image text `key:"image" short:"true" doc:"The image with the Go toolchain, and any C compiler. Empty: compile here."`
+}
+
+type dockerfileSettings struct {
+	At        Position
+	Context   text            `key:"context" short:"true" doc:"The build context. Default: the folder of build.yaml."`
+	File      text            `key:"file" doc:"The Dockerfile, from the folder of build.yaml. Default: Dockerfile in the context."`
+	Target    text            `key:"target" doc:"The stage to build. Default: the last."`
+	Args      map[string]text `key:"args" doc:"Build arguments. These show in the image's history."`
+	Secrets   []secret        `key:"secrets" doc:"What RUN --mount=type=secret can ask for."`
+	CacheFrom list            `key:"cacheFrom" doc:"Registry caches to read. Each tag gets -<slug> added."`
+	CacheTo   text            `key:"cacheTo" doc:"A registry cache to read and, with --push, to write."`
+}
+
+type secret struct {
+	At  Position
+	ID  text `key:"id" doc:"Its name in the Dockerfile."`
+	Env text `key:"env" doc:"The variable that holds it,"`
+	Src text `key:"src" doc:"or the file."`
 }
 
 type binary struct {

@@ -28,6 +28,21 @@ func (pat pattern) matches(p platforms.Platform) bool {
 		(pat.Arch == "" || pat.Arch == p.Arch && pat.Variant == p.Variant)
 }
 
+func (p *Project) patterns(items list) (patterns []pattern) {
+	for _, item := range p.top().words(items) {
+		if pat, err := parsePattern(item.Value); err != nil {
+			p.problems.Add(item.At, "%v", err)
+		} else {
+			patterns = append(patterns, pat)
+		}
+	}
+	return patterns
+}
+
+func matchesAny(patterns []pattern, p platforms.Platform) bool {
+	return slices.ContainsFunc(patterns, func(pat pattern) bool { return pat.matches(p) })
+}
+
 type selection struct {
 	components []string
 	patterns   []pattern
@@ -35,7 +50,7 @@ type selection struct {
 
 func (s selection) has(t record.Target) bool {
 	return (len(s.components) == 0 || slices.Contains(s.components, t.Component)) &&
-		(len(s.patterns) == 0 || slices.ContainsFunc(s.patterns, func(pat pattern) bool { return pat.matches(t.Platform) }))
+		(len(s.patterns) == 0 || matchesAny(s.patterns, t.Platform))
 }
 
 // selection checks that everything asked for selects something, so that nothing is dropped in silence.

@@ -22,8 +22,8 @@ type scope struct {
 	platform platforms.Platform
 }
 
-var templateValues = strings.Fields(`Version Major Minor Patch Prerelease Name Registry OS Arch Variant Slug Date Env Git
-	Describe Tag Branch Commit ShortCommit Dirty`)
+var templateValues = strings.Fields(`Version Major Minor Patch Prerelease Name Registry OS Arch Variant Slug Date Timestamp Env Git
+	Describe Tag LastTag Branch Commit ShortCommit Dirty`)
 
 // The subject comes last, so that each works in a pipeline.
 var templateFuncs = template.FuncMap{
@@ -96,14 +96,19 @@ func (s scope) Date() (string, error) {
 	return date.Format(time.RFC3339), err
 }
 
+func (s scope) Timestamp() (int64, error) {
+	date, err := s.project.date()
+	return date.Unix(), err
+}
+
 type gitValues struct {
-	Describe, Tag, Branch, Commit, ShortCommit string
-	Dirty                                      bool
+	Describe, Tag, LastTag, Branch, Commit, ShortCommit string
+	Dirty                                               bool
 }
 
 func (s scope) Git() (gitValues, error) {
 	g, err := s.project.git()
-	return gitValues{g.Describe, g.Tag, g.Branch, g.Commit, g.ShortCommit, g.Dirty}, err
+	return gitValues{g.Describe, g.Tag, g.LastTag, g.Branch, g.Commit, g.ShortCommit, g.Dirty}, err
 }
 
 func (p *Project) date() (time.Time, error) {
@@ -164,9 +169,12 @@ func (s scope) text(t text) string {
 }
 
 func (s scope) list(items list) []string {
-	var values []string
-	for _, item := range items {
-		values = append(values, s.text(item))
+	if items == nil {
+		return nil
+	}
+	values := make([]string, len(items))
+	for i, item := range items {
+		values[i] = s.text(item)
 	}
 	return values
 }

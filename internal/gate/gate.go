@@ -4,9 +4,12 @@ package gate
 
 import (
 	"context"
+	"errors"
+	"sync"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
+	"github.com/viaduct-build/viaduct/internal/progress"
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/registry"
 	"github.com/viaduct-build/viaduct/internal/store"
@@ -23,6 +26,7 @@ type Passed struct {
 	release   *record.Release
 	manifests map[v1.Hash]registry.Manifest
 	staged    []record.File
+	documents []string
 }
 
 // Release returns the record, which is the caller's to complete.
@@ -34,12 +38,54 @@ func (p Passed) Manifest(digest v1.Hash) registry.Manifest { return p.manifests[
 // Staged returns the files that do not have their final names yet.
 func (p Passed) Staged() []record.File { return p.staged }
 
-// Pass reads a release back against its plan.
-func Pass(ctx context.Context, site Site, plan record.Plan, release *record.Release) (Passed, error) {
-	if err := covers(plan, release); err != nil {
+// Documents returns the keys of the attestations that were written to dist/.
+func (p Passed) Documents() []string { return p.documents }
+
+// Candidate is a release that is in place by digest.
+type Candidate struct {
+	Plan      record.Plan
+	Release   *record.Release
+	BuildInfo map[string]string // by each program's digest
+}
+
+// Host is the machine that the gates run on.
+type Host struct {
+	Dir     string // where the user's commands run, and where a key's path starts
+	Environ []string
+	Log     *progress.Log
+	CIRun   string // the address of the CI run, if this is one
+	Dist    *store.Folder
+}
+
+// Pass reads a release back against its plan, and puts it through the gates that the plan asks for.
+func Pass(ctx context.Context, site Site, c Candidate, host Host) (Passed, error) {
+	if err := covers(c.Plan, c.Release); err != nil {
 		return Passed{}, err
 	}
-	return readBack(ctx, site, release, stagedOrNamed)
+	passed, err := readBack(ctx, site, c.Release, stagedOrNamed)
+	if err != nil {
+		return Passed{}, err
+	}
+	g := &gates{site: site, Candidate: c, Host: host, passed: passed}
+	for _, step := range []func(context.Context) error{g.attachSBOMs, g.attachProvenance, g.sign, g.runCommands} {
+		if err := step(ctx); err != nil {
+			return Passed{}, err
+		}
+	}
+	return g.passed, nil
+}
+
+// Preflight finds a missing program or key before any work is done for a release that is to be pushed.
+func Preflight(ctx context.Context, plan record.Plan, host Host) error {
+	return errors.Join(checkSigner(ctx, plan.Attest.Sign, host), checkCommands(plan.Gates, host))
+}
+
+type gates struct {
+	Candidate
+	Host
+	site   Site
+	mu     sync.Mutex
+	passed Passed
 }
 
 // Released is Pass for a release that has been through it once, and is to get further names.

@@ -46,12 +46,17 @@ func covers(plan record.Plan, release *record.Release) error {
 	for _, f := range release.Files {
 		files[f.Name] = true
 	}
+	tested := map[record.Target]bool{}
+	for _, smoke := range release.Smoke {
+		tested[smoke.Target] = true
+	}
 	for _, c := range plan.Components {
 		for _, t := range c.Targets {
-			if t.Image && !slices.ContainsFunc(images[c.Name], func(img record.Image) bool {
-				return img.Platform.Variant == t.Platform.Variant && t.Platform.Runs(img.Platform)
-			}) {
+			if t.Image && !slices.ContainsFunc(images[c.Name], func(img record.Image) bool { return img.IsFor(t.Platform) }) {
 				return notWhole("%s has no image for %s", c.Name, t.Platform)
+			}
+			if t.Smoke && !tested[record.Target{Component: c.Name, Platform: t.Platform}] {
+				return notWhole("%s has no smoke test result for %s", c.Name, t.Platform)
 			}
 			if i := slices.IndexFunc(t.Files, func(name string) bool { return !files[name] }); i >= 0 {
 				return notWhole("%s has no file %s", c.Name, t.Files[i])
@@ -80,7 +85,7 @@ func readBack(ctx context.Context, site Site, release *record.Release, files fil
 	r := &reader{site: site, passed: Passed{release: release, manifests: map[v1.Hash]registry.Manifest{}}}
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(network.Connections)
-	for _, c := range release.Components {
+	for _, c := range release.Indexes() {
 		repo, err := site.Images(c.Repository)
 		if err != nil {
 			return Passed{}, errors.Join(err, group.Wait())

@@ -30,7 +30,7 @@ var layers = [][]string{
 	{"internal/rootfs", "internal/network", "internal/cache"},
 	{"internal/record", "internal/progress"},
 	{"platforms", "internal/version", "internal/capability"},
-	{"internal/disk", "internal/process", "internal/suggest", "internal/yamlfile"},
+	{"internal/disk", "internal/memo", "internal/process", "internal/suggest", "internal/yamlfile"},
 }
 
 // Each of these has one home.

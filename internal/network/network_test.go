@@ -21,7 +21,7 @@ func TestDefaultOutlastsAMinute(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var log strings.Builder
 		start, attempts := time.Now(), 0
-		Check(t, Policy{RetryFor: DefaultRetryFor, Log: progress.New(&log)}.Do(t.Context(), "writing", func() error {
+		Check(t, Policy{RetryFor: DefaultRetryFor, Log: progress.New(&log, progress.Options{})}.Do(t.Context(), "writing", func() error {
 			if attempts++; time.Since(start) <= time.Minute {
 				return errDown
 			}

@@ -16,6 +16,8 @@ import (
 	"slices"
 	"strconv"
 	"time"
+
+	"github.com/viaduct-build/viaduct/internal/progress"
 )
 
 // Connections is the most that is open to one host at a time.
@@ -25,7 +27,7 @@ const Connections = 32
 // every passing fault into an error that Do retries.
 func (p Policy) Transport() http.RoundTripper {
 	dialer := net.Dialer{Timeout: p.Stall}
-	return transport{stall: p.Stall, inner: &http.Transport{
+	return transport{stall: p.Stall, log: p.Log, inner: &http.Transport{
 		Proxy: http.ProxyFromEnvironment,
 		// With a dialer of our own this is HTTP/1.1, where a request has its
 		// connection to itself, so a stalled connection is a stalled request.
@@ -62,6 +64,7 @@ func (c watchedConn) Write(p []byte) (int, error) {
 type transport struct {
 	inner http.RoundTripper
 	stall time.Duration
+	log   *progress.Log
 }
 
 // 499 is nginx's and 520-524 are Cloudflare's words for a lost upstream.
@@ -72,6 +75,7 @@ func (t transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, t.classify(req, err)
 	}
+	t.log.Detail("%s %s%s: %s", req.Method, req.URL.Host, req.URL.Path, resp.Status) // no query, which may be signed
 	if slices.Contains(passingStatus, resp.StatusCode) {
 		detail, _ := io.ReadAll(io.LimitReader(resp.Body, 300))
 		_ = resp.Body.Close()

@@ -2,93 +2,117 @@
 package progress
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"strings"
 	"sync"
-	"unicode"
+	"time"
 )
 
-// Log writes events as lines. It is safe for concurrent use, and a nil Log is silent.
+// Options say how much to tell, and to what.
+type Options struct {
+	Quiet   bool // warnings and errors alone
+	Verbose bool
+	Live    bool // out is a terminal
+	Color   bool
+	GitHub  bool // out is the log of a GitHub Actions step
+}
+
+// Log reports events. It is safe for concurrent use, and a nil Log is silent.
 type Log struct {
-	mu   sync.Mutex
-	out  io.Writer
-	said map[string]bool
+	Options
+	mu      sync.Mutex
+	out     io.Writer
+	said    map[string]bool
+	spoke   time.Time
+	targets *targets // while they are being built
 }
 
 // New returns a Log that writes to out.
-func New(out io.Writer) *Log { return &Log{out: out, said: map[string]bool{}} }
+func New(out io.Writer, o Options) *Log { return &Log{Options: o, out: out, said: map[string]bool{}} }
+
+// write takes text that is safe already.
+func (l *Log) write(text string) {
+	l.mu.Lock()
+	out := l.out
+	if l.spoke = time.Now(); l.targets != nil && l.targets.grid != nil {
+		out = l.targets.grid // prints above the grid, whose drawing needs the lock
+		l.mu.Unlock()
+	} else {
+		defer l.mu.Unlock()
+	}
+	_, _ = io.WriteString(out, text+"\n")
+}
 
 // Info reports a step.
 func (l *Log) Info(format string, args ...any) {
-	if l == nil {
-		return
+	if l != nil && !l.Quiet {
+		l.write(Plain(fmt.Sprintf(format, args...)))
 	}
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	_, _ = fmt.Fprintln(l.out, Plain(fmt.Sprintf(format, args...)))
 }
 
-// Warn reports something that the user should mend.
-func (l *Log) Warn(format string, args ...any) { l.Once("warning: "+format, args...) }
+// Detail reports what only --verbose shows.
+func (l *Log) Detail(format string, args ...any) {
+	if l != nil && l.Verbose {
+		l.Info(format, args...)
+	}
+}
 
 // Once is Info for what many targets would each report.
 func (l *Log) Once(format string, args ...any) {
-	if l == nil {
-		return
-	}
-	text := fmt.Sprintf(format, args...)
-	l.mu.Lock()
-	repeated := l.said[text]
-	l.said[text] = true
-	l.mu.Unlock()
-	if !repeated {
+	if text := fmt.Sprintf(format, args...); l != nil && l.first(text) {
 		l.Info("%s", text)
 	}
 }
 
-// Stage is how far a target has come.
-type Stage string
+func (l *Log) first(text string) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	repeated := l.said[text]
+	l.said[text] = true
+	return !repeated
+}
 
-// The stages, in order.
-const (
-	Waiting   Stage = "waiting"
-	Compiling Stage = "compiling"
-	Writing   Stage = "writing"
-	Done      Stage = "done"
-)
-
-// Stage reports that components have come to a stage on a platform.
-func (l *Log) Stage(stage Stage, platform, note string, components ...string) {
-	const most = 6
-	names := components
-	if len(names) > most {
-		names = append(names[:most:most], fmt.Sprintf("and %d more", len(components)-most))
-	}
-	switch stage {
-	case Compiling:
-		l.Info("compiling %s for %s", strings.Join(names, ", "), platform)
-	case Done:
-		l.Info("%s %s: %s", strings.Join(names, ", "), platform, note)
-	case Waiting, Writing:
+// Warn reports something that the user should mend, once.
+func (l *Log) Warn(format string, args ...any) {
+	switch text := fmt.Sprintf(format, args...); {
+	case l == nil || !l.first(text):
+	case l.GitHub:
+		l.write(command("warning", "", text))
+	default:
+		l.write(l.paint(yellow, "warning:") + " " + Plain(text))
 	}
 }
 
-// Plain keeps text from a file, a compiler or a server from acting on the
-// terminal or on a CI runner, which obeys lines such as "::add-mask::".
-func Plain(text string) string {
-	lines := strings.Split(strings.ReplaceAll(text, "\r\n", "\n"), "\n")
-	for i, line := range lines {
-		line = strings.Map(func(r rune) rune {
-			if unicode.IsControl(r) && r != '\t' {
-				return unicode.ReplacementChar
-			}
-			return r
-		}, line)
-		if strings.HasPrefix(strings.TrimSpace(line), "::") {
-			line = strings.Replace(line, "::", ": :", 1)
+// Error reports why the run has failed.
+func (l *Log) Error(text string) { l.write(Plain(text)) }
+
+// Lines returns a writer for another program's output, whose lines it reports after a prefix.
+func (l *Log) Lines(prefix string) io.WriteCloser { return &lines{log: l, prefix: prefix} }
+
+type lines struct {
+	log     *Log
+	prefix  string
+	pending []byte
+}
+
+func (w *lines) Write(p []byte) (int, error) {
+	w.pending = append(w.pending, p...)
+	for {
+		line, rest, whole := bytes.Cut(w.pending, []byte("\n"))
+		if !whole && len(line) < 64<<10 {
+			return len(p), nil
 		}
-		lines[i] = strings.NewReplacer("##[", "## [", "##vso[", "## vso[").Replace(line)
+		if w.pending = rest; w.log != nil { // even when quiet: it may be the only word on why a gate failed
+			w.log.write(Plain(w.prefix + strings.TrimSuffix(string(line), "\r")))
+		}
 	}
-	return strings.Join(lines, "\n")
+}
+
+func (w *lines) Close() (err error) {
+	if len(w.pending) > 0 {
+		_, err = w.Write([]byte("\n"))
+	}
+	return err
 }

@@ -73,8 +73,26 @@ type Release struct {
 	Go         Toolchain          `json:"go,omitzero"`
 	Bases      map[string]v1.Hash `json:"bases,omitempty"`
 	Components []Component        `json:"components"`
+	Payload    *Component         `json:"payload,omitempty"`
+	Signer     string             `json:"signer,omitempty"` // tells apart the keys that may have signed the checksums
+	Smoke      []Smoke            `json:"smoke,omitempty"`
 	Files      []File             `json:"files,omitempty"`
 	Markers    []Marker           `json:"markers,omitempty"`
+}
+
+// Indexes returns the components, and then any payload.
+func (r *Release) Indexes() []Component {
+	if r.Payload == nil {
+		return r.Components
+	}
+	return append(slices.Clip(r.Components), *r.Payload)
+}
+
+// Smoke is the outcome of one target's smoke test. A failure is never recorded, since it stops the release.
+type Smoke struct {
+	Target
+	Ran  bool   `json:"ran"`
+	Note string `json:"note"` // how it ran, or why it did not
 }
 
 // Toolchain is the part of the Go environment that changes binaries.
@@ -94,12 +112,34 @@ type Component struct {
 	Images     []Image  `json:"images"`
 }
 
+// Pinned returns repo@digest.
+func (c Component) Pinned() string { return c.Repository + "@" + c.Digest.String() }
+
 // Reference returns repo:tag@digest, with the first tag if there is one.
 func (c Component) Reference() string {
 	if len(c.Tags) == 0 {
-		return c.Repository + "@" + c.Digest.String()
+		return c.Pinned()
 	}
 	return c.Repository + ":" + c.Tags[0] + "@" + c.Digest.String()
+}
+
+// Subject is a manifest that things can be attached to.
+type Subject struct {
+	Repository string
+	Digest     v1.Hash
+}
+
+func (s Subject) String() string { return s.Repository + "@" + s.Digest.String() }
+
+// Subjects returns the index, and each image in every repository that holds it.
+func (c Component) Subjects() []Subject {
+	subjects := []Subject{{c.Repository, c.Digest}}
+	for _, img := range c.Images {
+		for _, repository := range append([]string{c.Repository}, img.OtherRepositories(c)...) {
+			subjects = append(subjects, Subject{repository, img.Digest})
+		}
+	}
+	return subjects
 }
 
 // Image is one entry of an index.
@@ -109,8 +149,14 @@ type Image struct {
 	Size     int64              `json:"size"`  // of the manifest
 	Bytes    int64              `json:"bytes"` // of the layers, compressed
 	Base     string             `json:"base"`
+	Reads    []string           `json:"reads,omitempty"` // the keys, in the release's bases, of all the images that went into it
 	ArchTags []Name             `json:"archTags,omitempty"`
 	Programs []Program          `json:"programs,omitempty"`
+}
+
+// IsFor reports whether the image is a target's, whose platform may leave out the Windows revision.
+func (img Image) IsFor(p platforms.Platform) bool {
+	return img.Platform.Variant == p.Variant && p.Runs(img.Platform)
 }
 
 // OtherRepositories returns where the image's own tags put it, beside its component's repository.
@@ -154,12 +200,19 @@ type Layer struct {
 
 // File is a file in the store.
 type File struct {
-	Name      string   `json:"name"` // below the release's folder
-	SHA256    string   `json:"sha256"`
-	Size      int64    `json:"size"`
-	Component string   `json:"component,omitempty"`
-	Program   *Program `json:"program,omitempty"` // for a raw binary
+	Name        string   `json:"name"` // below the release's folder
+	SHA256      string   `json:"sha256"`
+	Size        int64    `json:"size"`
+	Component   string   `json:"component,omitempty"`
+	Program     *Program `json:"program,omitempty"`     // for a raw binary
+	Attestation bool     `json:"attestation,omitempty"` // an SBOM or a signature, which is no part of the content
 }
+
+// CompareFiles gives the order of a record's files.
+func CompareFiles(a, b File) int { return strings.Compare(a.Name, b.Name) }
+
+// ChecksumsName is the file that lists the hashes of a release's files.
+const ChecksumsName = "SHA256SUMS"
 
 // Marker is a small file that names a release.
 type Marker struct {
@@ -174,7 +227,7 @@ func MarkedVersion(content string) string {
 }
 
 // Differences lists where two releases differ in content: index digests and
-// file hashes, and nothing else.
+// file hashes, and nothing else. The payload follows from those and the registry.
 func (r *Release) Differences(other *Release) []string {
 	ours, theirs := r.content(), other.content()
 	var names []string
@@ -195,7 +248,9 @@ func (r *Release) content() map[string]string {
 		content[c.Name] = c.Digest.Hex
 	}
 	for _, f := range r.Files {
-		content["file "+f.Name] = f.SHA256
+		if !f.Attestation {
+			content["file "+f.Name] = f.SHA256
+		}
 	}
 	return content
 }

@@ -3,6 +3,7 @@ package record
 import (
 	"path"
 	"slices"
+	"time"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
@@ -18,6 +19,28 @@ type Plan struct {
 	ChecksumNewline bool               `json:"checksumNewline"`
 	Components      []PlannedComponent `json:"components"`
 	Markers         []Marker           `json:"markers"`
+	Payload         *PlannedComponent  `json:"payload,omitempty"` // with no targets of its own
+	Attest          Attest             `json:"attest,omitzero"`
+	Gates           []Gate             `json:"gates,omitempty"`
+}
+
+// Attest says what to attach to a release.
+type Attest struct {
+	SBOM       bool  `json:"sbom,omitempty"`
+	Provenance bool  `json:"provenance,omitempty"`
+	Sign       *Sign `json:"sign,omitempty"`
+}
+
+// Sign says how to run cosign. Key is a path or a URI, and never the key itself.
+type Sign struct {
+	Key  string   `json:"key,omitempty"`
+	Args []string `json:"args,omitempty"`
+}
+
+// Gate is a user's command that must succeed.
+type Gate struct {
+	Run     []string      `json:"run"`
+	Timeout time.Duration `json:"timeoutNanoseconds"`
 }
 
 // PlannedComponent is a component of a Plan. Repositories are relative to the registry.
@@ -35,6 +58,7 @@ type PlannedTarget struct {
 	Image    bool               `json:"image"`
 	ArchTags []Name             `json:"archTags,omitempty"`
 	Files    []string           `json:"files,omitempty"`
+	Smoke    bool               `json:"smoke,omitempty"`
 }
 
 // Target is one component on one platform.
@@ -82,7 +106,7 @@ func (p Plan) Only(targets []Target) Plan {
 		keep[t] = true
 	}
 	all := p.Components
-	p.Components, p.Markers = nil, nil
+	p.Components, p.Markers, p.Payload = nil, nil, nil
 	for _, c := range all {
 		c.Tags = []string{}
 		c.Targets = slices.DeleteFunc(slices.Clone(c.Targets), func(t PlannedTarget) bool { return !keep[Target{c.Name, t.Platform}] })
@@ -114,4 +138,7 @@ type Built struct {
 	Target
 	Image *Image `json:"image,omitempty"`
 	Files []File `json:"files,omitempty"`
+	Smoke *Smoke `json:"smoke,omitempty"`
+	// BuildInfo is what "go version -m" says of each program, by its digest. It is kept for SBOMs alone.
+	BuildInfo map[string]string `json:"buildInfo,omitempty"`
 }

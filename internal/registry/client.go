@@ -1,13 +1,14 @@
 package registry
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 	"slices"
 	"strings"
 
-	"github.com/google/go-containerregistry/pkg/authn"
 	"github.com/google/go-containerregistry/pkg/name"
+	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 	"golang.org/x/sync/singleflight"
 
@@ -18,7 +19,7 @@ import (
 // Options configure a Client.
 type Options struct {
 	Policy   network.Policy
-	Keychain authn.Keychain
+	Keychain *Keychain
 	Cache    *cache.Cache // keeps every blob that is read, so that none is read twice
 	Insecure []string     // hosts that may be reached over plain HTTP, beside loopback
 	Mirrors  []Mirror
@@ -84,6 +85,15 @@ func (c *Client) Source(r Reference) (Repository, error) {
 	return remembering{repo, c.Cache}, err
 }
 
+// Tags lists at most limit tags of r's repository, through any mirror, and reports whether there are more.
+func (c *Client) Tags(ctx context.Context, r Reference, limit int) (tags []string, more bool, err error) {
+	repo, err := c.Repository(c.mirrored(r.Repository))
+	if err != nil {
+		return nil, false, err
+	}
+	return repo.Tags(ctx, limit)
+}
+
 // Mirror stands in for a registry, or for the repositories under a prefix.
 type Mirror struct{ From, To string }
 
@@ -97,6 +107,12 @@ func ParseMirror(text string) (Mirror, error) {
 		}
 	}
 	return m, nil
+}
+
+// Pinned returns the reference under which another program, such as a BuildKit worker, reads a digest.
+func (c *Client) Pinned(r Reference, digest v1.Hash) string {
+	repository := strings.Replace(canonical(c.mirrored(r.Repository)), name.DefaultRegistry+"/", "docker.io/", 1)
+	return repository + "@" + digest.String()
 }
 
 // mirrored applies the mirror with the longest prefix.

@@ -62,6 +62,9 @@ func explainRefusal(e *transport.Error, kind access, host string) error {
 	switch {
 	case has(transport.BlobUploadUnknownErrorCode, transport.BlobUploadInvalidErrorCode), e.StatusCode == http.StatusRequestedRangeNotSatisfiable:
 		return &network.Passing{Err: fmt.Errorf("%s lost the upload (%s)", host, answer)}
+	case has(transport.DigestInvalidErrorCode) && has(transport.ManifestBlobUnknownErrorCode):
+		// What distribution answers when it reads a child's link while another request rewrites it.
+		return &network.Passing{Err: fmt.Errorf("%s could not read a part that it holds (%s)", host, answer)}
 	case kind == writing && (e.StatusCode == http.StatusPreconditionFailed || has("TAG_IMMUTABLE", transport.TagInvalidErrorCode)):
 		return fmt.Errorf("the tag is immutable (%s)\n  release a new version, or take moving tags such as \"latest\" out of the registry's rule", answer)
 	case e.StatusCode == http.StatusUnauthorized:

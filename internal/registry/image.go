@@ -10,7 +10,6 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/partial"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 	"github.com/google/go-containerregistry/pkg/v1/types"
-	specs "github.com/opencontainers/image-spec/specs-go/v1"
 )
 
 // storedImage gives out the repository's own blob handles. The library's would
@@ -94,12 +93,6 @@ func (b blob) Size() (int64, error)                { return b.desc.Size, nil }
 func (b blob) MediaType() (types.MediaType, error) { return b.desc.MediaType, nil }
 func (b blob) Compressed() (io.ReadCloser, error)  { return b.open() }
 
-// EmptyJSON is the blob "{}", which stands in for an artifact's config.
-var EmptyJSON = v1.Descriptor{
-	MediaType: specs.MediaTypeEmptyJSON, Size: specs.DescriptorEmptyJSON.Size,
-	Digest: v1.Hash{Algorithm: "sha256", Hex: specs.DescriptorEmptyJSON.Digest.Encoded()},
-}
-
 // WithDiffID spares a download to whoever asks a blob for its diff ID.
 func WithDiffID(layer v1.Layer, diffID v1.Hash) v1.Layer {
 	if mountable, ok := layer.(*remote.MountableLayer); ok {
@@ -114,3 +107,32 @@ type hashedLayer struct {
 }
 
 func (l hashedLayer) DiffID() (v1.Hash, error) { return l.diffID, nil }
+
+// watched leaves a layer that may be mounted as it is.
+func watched(layer v1.Layer, sent func(int64)) v1.Layer {
+	if _, ok := layer.(*remote.MountableLayer); ok {
+		return layer
+	}
+	return watchedLayer{layer, sent}
+}
+
+type watchedLayer struct {
+	v1.Layer
+	sent func(int64)
+}
+
+func (l watchedLayer) Compressed() (io.ReadCloser, error) {
+	r, err := l.Layer.Compressed()
+	return watchedReader{r, l.sent}, err
+}
+
+type watchedReader struct {
+	io.ReadCloser
+	sent func(int64)
+}
+
+func (r watchedReader) Read(p []byte) (int, error) {
+	n, err := r.ReadCloser.Read(p)
+	r.sent(int64(n))
+	return n, err
+}

@@ -52,7 +52,7 @@ func NewKeychain(paths ...string) *Keychain {
 			}
 			files = append(files, file)
 		}
-		return files, nil
+		return append(files, configfile.New("")), nil // an empty one, for DOCKER_AUTH_CONFIG to work without a file
 	})}
 }
 

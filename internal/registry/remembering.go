@@ -19,14 +19,22 @@ type remembering struct {
 
 func (r remembering) Manifest(ctx context.Context, ref string) (Manifest, error) {
 	digest, err := v1.NewHash(ref)
+	// Asking for a tag's digest first pays off only if the tag has been seen before.
+	seen := cache.Key("tag", r.String(), ref)
 	if !isDigest(ref) {
-		digest, err = r.Digest(ctx, ref)
+		digest, err = v1.Hash{}, nil
+		if _, ok := cache.Load[bool](r.cache, seen); ok {
+			digest, err = r.Digest(ctx, ref)
+		}
 	}
 	if err != nil {
 		return Manifest{}, err
 	}
-	if !r.cache.HasBlob(digest) {
+	if digest.Hex == "" || !r.cache.HasBlob(digest) {
 		m, err := r.Repository.Manifest(ctx, ref)
+		if err == nil && !isDigest(ref) {
+			err = cache.Save(r.cache, seen, true)
+		}
 		if err != nil {
 			return m, err
 		}

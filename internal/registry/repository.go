@@ -32,6 +32,8 @@ type Repository interface {
 	// Blob returns a handle that reads under ctx, and checks what it reads.
 	Blob(ctx context.Context, desc v1.Descriptor) v1.Layer
 	PutBlob(ctx context.Context, blob v1.Layer) error
+	// Referrers lists the artifacts that are attached to a manifest.
+	Referrers(ctx context.Context, subject v1.Hash) ([]v1.Descriptor, error)
 }
 
 // Manifest is an image manifest or an index, byte for byte.
@@ -121,6 +123,11 @@ func Put(ctx context.Context, repo Repository, ref string, m Manifest) error {
 // Push writes an image by its digest. It asks for every blob even where the
 // manifest is there, so that a rerun mends what a clean-up job has deleted.
 func Push(ctx context.Context, repo Repository, img v1.Image) (Manifest, error) {
+	return PushWatched(ctx, repo, img, func(int64) {})
+}
+
+// PushWatched is Push that tells sent of bytes as they go.
+func PushWatched(ctx context.Context, repo Repository, img v1.Image, sent func(bytes int64)) (Manifest, error) {
 	m, err := ManifestOf(img)
 	if err != nil {
 		return m, err
@@ -132,7 +139,7 @@ func Push(ctx context.Context, repo Repository, img v1.Image) (Manifest, error) 
 			if err != nil {
 				return err
 			}
-			return repo.PutBlob(groupCtx, blob)
+			return repo.PutBlob(groupCtx, watched(blob, sent))
 		})
 	}
 	present := false

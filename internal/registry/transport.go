@@ -7,6 +7,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 	"sync"
@@ -37,7 +38,7 @@ func newTransport(inner http.RoundTripper, insecure []string) http.RoundTripper 
 }
 
 func (g *guard) RoundTrip(req *http.Request) (*http.Response, error) {
-	if req.URL.Scheme == "http" && !isLoopback(req.URL.Hostname()) && !slices.Contains(g.insecure, req.URL.Host) {
+	if req.URL.Scheme == "http" && !AllowsPlainHTTP(req.URL, g.insecure) {
 		if req.Body != nil {
 			_ = req.Body.Close()
 		}
@@ -69,8 +70,10 @@ func (g *greeting) answer(inner http.RoundTripper, req *http.Request) (*http.Res
 	return &resp, nil
 }
 
-func isLoopback(host string) bool {
-	return host == "localhost" || strings.HasSuffix(host, ".localhost") || net.ParseIP(host).IsLoopback()
+// AllowsPlainHTTP reports whether u's host is loopback, or one that the user has listed.
+func AllowsPlainHTTP(u *url.URL, insecure []string) bool {
+	host := u.Hostname()
+	return host == "localhost" || strings.HasSuffix(host, ".localhost") || net.ParseIP(host).IsLoopback() || slices.Contains(insecure, u.Host)
 }
 
 // roundTripper makes a function a transport.

@@ -93,10 +93,14 @@ func differ(a, b *record.Shard) string {
 	if difference := firstDifference(fields); difference != "" {
 		return difference
 	}
-	if cache.Key(a.Plan.Components, a.Plan.Markers) != cache.Key(b.Plan.Components, b.Plan.Markers) {
+	if expansion(a.Plan) != expansion(b.Plan) {
 		return "its tags, markers or annotations expanded differently; check SOURCE_DATE_EPOCH and the variables that build.yaml uses"
 	}
 	return ""
+}
+
+func expansion(p record.Plan) string {
+	return cache.Key(p.Components, p.Markers, p.Payload, p.Attest, p.Gates)
 }
 
 func differentSource(a, b record.Source) string {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/viaduct-build/viaduct/builder"
 	"github.com/viaduct-build/viaduct/internal/config"
+	"github.com/viaduct-build/viaduct/internal/memo"
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/registry"
 	"github.com/viaduct-build/viaduct/internal/verify"
@@ -30,10 +31,10 @@ type bases struct {
 	whyClaimed string
 	static     func() (manifest.Base, error)
 
-	pins    memo[string, *pinned]
-	choices memo[choiceKey, *choice]
-	insides memo[v1.Hash, verify.Inside]
-	checks  memo[choiceKey, struct{}]
+	pins    memo.Map[string, *pinned]
+	choices memo.Map[choiceKey, *choice]
+	insides memo.Map[v1.Hash, verify.Inside]
+	checks  memo.Map[choiceKey, struct{}]
 	file    string // build.yaml, for messages
 	lasting context.Context
 }
@@ -71,10 +72,12 @@ func (b *bases) choose(ctx, lasting context.Context, plan *config.Plan) error {
 	b.file, b.lasting = plan.File, lasting
 	failures := make([]error, len(plan.Targets))
 	_ = each(ctx, plan.Targets, func(ctx context.Context, i int, t config.Target) error {
-		if t.Image == nil {
+		if failures[i] = b.pinForWorkers(ctx, t); t.Image == nil || failures[i] != nil {
 			return nil
 		}
-		failures[i] = b.chooseBase(ctx, t)
+		if t.Dockerfile == nil {
+			failures[i] = b.chooseBase(ctx, t)
+		}
 		for _, borrowed := range t.Image.Borrowed {
 			if _, err := b.choice(ctx, borrowed.From, t.Platform); err != nil && failures[i] == nil {
 				failures[i] = fmt.Errorf("%s%s: %s: %w", borrowed.From.At.In(b.file), t.Component, borrowed.From.Name, err)
@@ -142,7 +145,7 @@ func (b *bases) lacks(ctx context.Context, where string, t config.Target, code s
 }
 
 func (b *bases) pin(ctx context.Context, source config.Source) (*pinned, error) {
-	return b.pins.get(source.Key(), func() (*pinned, error) {
+	return b.pins.Get(source.Key(), func() (*pinned, error) {
 		repo, err := b.Registry.Source(source.Ref)
 		if err != nil {
 			return nil, err
@@ -172,7 +175,7 @@ func (b *bases) pin(ctx context.Context, source config.Source) (*pinned, error) 
 var errNoOffer = errors.New("it has no image for this platform")
 
 func (b *bases) choice(ctx context.Context, source config.Source, p platforms.Platform) (*choice, error) {
-	return b.choices.get(choiceKey{source.Key(), p}, func() (*choice, error) {
+	return b.choices.Get(choiceKey{source.Key(), p}, func() (*choice, error) {
 		pin, err := b.pin(ctx, source)
 		if err != nil {
 			return nil, err
@@ -213,7 +216,7 @@ func pick(offers []verify.Offer, p platforms.Platform) (offer verify.Offer, fore
 }
 
 func (b *bases) look(ctx context.Context, c *choice) (verify.Inside, error) {
-	return b.insides.get(c.offer.Digest, func() (verify.Inside, error) { return b.inspector.Look(ctx, c.image) })
+	return b.insides.Get(c.offer.Digest, func() (verify.Inside, error) { return b.inspector.Look(ctx, c.image) })
 }
 
 // image looks inside a target's base, which takes a download the first time.
@@ -229,7 +232,7 @@ func (b *bases) image(ctx context.Context, t config.Target) (img builder.Image, 
 	switch t.Image.Base.Name {
 	case config.Static:
 		img.Base, err = b.static()
-	case config.Scratch:
+	case config.Scratch, config.FromDockerfile:
 	default:
 		if img.Base, err = b.external(ctx, t, img.Files); err != nil {
 			err = fmt.Errorf("%sbase %s: %w", t.Image.Base.At.In(b.file), t.Image.Base.Name, err)
@@ -252,21 +255,25 @@ func (b *bases) external(ctx context.Context, t config.Target, files []manifest.
 		return base, err
 	}
 	if !t.Image.Trust {
-		if _, err := b.checks.get(choiceKey{t.Image.Base.Key(), t.Platform}, func() (struct{}, error) {
+		if _, err := b.checks.Get(choiceKey{t.Image.Base.Key(), t.Platform}, func() (struct{}, error) {
 			return struct{}{}, inside.CheckMachine(t.Platform)
 		}); err != nil {
 			return base, fmt.Errorf("it is labelled %s, but %s\n  %s\n  if the label is right, \"trustBase: true\" skips this check", c.offer.Platform, err.Error(), waysOut)
 		}
 	}
-	base.Lstat = func(name string) (manifest.File, bool) {
+	base.Lstat = lstatIn(inside, t.Platform)
+	return base, nil
+}
+
+func lstatIn(inside verify.Inside, p platforms.Platform) func(string) (manifest.File, bool) {
+	return func(name string) (manifest.File, bool) {
 		f, ok := inside.Lstat(name)
 		entry := manifest.File{Path: name, Mode: f.FileMode(), UID: int(f.UID), GID: int(f.GID), Link: f.Link}
-		if t.Platform.OS == "windows" && f.IsDir() { // its layers' modes mean nothing
+		if p.OS == "windows" && f.IsDir() { // its layers' modes mean nothing
 			entry.Mode = fs.ModeDir | 0o755
 		}
 		return entry, ok
 	}
-	return base, nil
 }
 
 // mayCrossSymlink reports whether even a trusted base must be read, to place a
@@ -279,7 +286,7 @@ func mayCrossSymlink(p config.Program) bool {
 // describe returns the base of a target as its record gives it.
 func (b *bases) describe(t config.Target) string {
 	source := t.Image.Base
-	c, ok := b.choices.peek(choiceKey{source.Key(), t.Platform})
+	c, ok := b.choices.Peek(choiceKey{source.Key(), t.Platform})
 	if source.BuiltIn() || !ok {
 		return source.Name
 	}
@@ -290,7 +297,7 @@ func (b *bases) describe(t config.Target) string {
 // digests returns what each reference was pinned to.
 func (b *bases) digests() map[string]v1.Hash {
 	digests := map[string]v1.Hash{}
-	for key, pin := range b.pins.all() {
+	for key, pin := range b.pins.All() {
 		digests[key] = pin.digest
 	}
 	return digests

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/dustin/go-humanize"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
@@ -17,13 +16,16 @@ import (
 	"github.com/viaduct-build/viaduct/internal/progress"
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/registry"
-	"github.com/viaduct-build/viaduct/internal/rootfs"
-	"github.com/viaduct-build/viaduct/internal/verify"
 	"github.com/viaduct-build/viaduct/platforms"
 )
 
 // build takes every target from source to its place by digest, and enters it in shard.
 func (w *work) build(ctx context.Context, shard *record.Shard) error {
+	var watched []progress.Target
+	for _, t := range w.config.Targets {
+		watched = append(watched, progress.Target{Component: t.Component, Platform: t.Platform.String()})
+	}
+	defer w.Log.Watch(watched)()
 	built := make([]record.Built, len(w.config.Targets))
 	inFlight := semaphore.NewWeighted(network.Connections)
 	looked := make(chan struct{})
@@ -88,7 +90,6 @@ func (w *work) reportCompiling(targets []int) {
 func (w *work) deliver(ctx context.Context, i int, result builder.Result) (built record.Built, err error) {
 	t := w.config.Targets[i]
 	built.Target = t.Target
-	w.Log.Stage(progress.Writing, t.Platform.String(), "", t.Component)
 	programs := make([]record.Program, len(result.Binaries))
 	for n, bin := range result.Binaries {
 		for _, warning := range bin.Warnings {
@@ -98,12 +99,23 @@ func (w *work) deliver(ctx context.Context, i int, result builder.Result) (built
 			return built, err
 		}
 	}
+	w.Log.Detail("%s: %s", t.Target, w.status(i).Reason)
 	note := map[builder.State]string{builder.Cached: "cached", builder.Reused: "reused", builder.ToBuild: "built"}[w.status(i).State]
-	if result.Image != nil {
+	if t.Dockerfile != nil {
+		var done func()
+		if result.Image, done, err = w.dockerfileImage(ctx, t, result.Binaries); err != nil {
+			return built, err
+		}
+		defer done()
+		for n := range programs { // the Dockerfile alone knows where they went
+			programs[n].Layer = record.Layer{}
+		}
+	} else if result.Image != nil {
 		if err := w.checkImage(ctx, t, result); err != nil {
 			return built, err
 		}
 	}
+	w.Log.Stage(progress.Writing, t.Platform.String(), "", t.Component)
 	if t.PushImage {
 		if built.Image, err = w.pushImage(ctx, t, result.Image); err != nil {
 			return built, err
@@ -114,6 +126,14 @@ func (w *work) deliver(ctx context.Context, i int, result builder.Result) (built
 	if built.Files, err = w.stageOutputs(ctx, t, result, programs); err != nil {
 		return built, err
 	}
+	if built.Smoke, err = w.smoke(ctx, t, result); err != nil {
+		return built, err
+	}
+	if w.plan.Attest.SBOM {
+		if built.BuildInfo, err = w.buildInfo(result.Binaries); err != nil {
+			return built, err
+		}
+	}
 	w.Log.Stage(progress.Done, t.Platform.String(), note, t.Component)
 	return built, nil
 }
@@ -123,69 +143,47 @@ func (w *work) pushImage(ctx context.Context, t config.Target, img v1.Image) (*r
 	if err != nil {
 		return nil, err
 	}
-	m, err := registry.Push(ctx, repo, img)
+	m, err := registry.ManifestOf(img)
 	if err != nil {
+		return nil, err
+	}
+	var total int64
+	for _, blob := range m.Blobs() {
+		total += blob.Size
+	}
+	push := func(ctx context.Context) error {
+		_, err := registry.PushWatched(ctx, repo, img, func(bytes int64) { w.Log.Sent(t.Platform.String(), t.Component, bytes, total) })
+		return err
+	}
+	if w.recorded[record.Subject{Repository: repo.String(), Digest: m.Digest}] && t.Dockerfile == nil && !w.Shard {
+		w.mu.Lock()
+		w.skipped = append(w.skipped, push)
+		w.mu.Unlock()
+	} else if err := push(ctx); err != nil {
 		return nil, err
 	}
 	config, err := img.ConfigFile()
 	if err != nil {
 		return nil, err
 	}
-	pushed := &record.Image{Platform: platforms.FromOCI(*config.Platform()), Digest: m.Digest, Size: int64(len(m.Raw)), Base: w.bases.describe(t)}
+	pushed := imageRecord(platforms.FromOCI(*config.Platform()), m)
+	pushed.Base, pushed.Reads = w.bases.describe(t), t.SourceKeys()
+	return &pushed, nil
+}
+
+func imageRecord(p platforms.Platform, m registry.Manifest) record.Image {
+	img := record.Image{Platform: p, Digest: m.Digest, Size: int64(len(m.Raw))}
 	for _, layer := range m.Layers {
-		pushed.Bytes += layer.Size
+		img.Bytes += layer.Size
 	}
-	return pushed, nil
+	return img
 }
 
-// checkImage refuses an image that would not start. A static program that is
-// its own entrypoint needs nothing of the image, which spares most a look.
-func (w *work) checkImage(ctx context.Context, t config.Target, result builder.Result) error {
-	if err := w.checkFiles(ctx, t, result); err != nil {
-		return err
-	}
-	config, err := result.Image.ConfigFile()
-	if err != nil {
-		return err
-	}
-	entrypoint := strings.TrimPrefix(strings.ReplaceAll(verify.Entrypoint(config.Config), `\`, "/"), "C:")
-	ours, dynamic := false, false
-	for i, bin := range result.Binaries {
-		ours, dynamic = ours || t.Programs[i].Path == entrypoint, dynamic || bin.Loader != ""
-	}
-	if ours && !dynamic || t.Image.Trust && !t.Image.Base.BuiltIn() {
-		return nil
-	}
-	inside, err := w.bases.inspector.Look(ctx, result.Image)
-	if err != nil {
-		return err
-	}
-	for i, bin := range result.Binaries {
-		outOfTheWay, err := inside.CheckLinked(t.Programs[i].Path, bin.Loader, bin.Libraries, config.Config, t.Platform)
-		if err != nil {
-			return fmt.Errorf("%s\n  use a base that has it, add it under \"image.files\", or link statically with ldflags: [\"-extldflags -static\"]", err.Error())
-		}
-		for _, library := range outOfTheWay {
-			w.Log.Warn("%s: the loader finds %s only through an rpath, ld.so.conf or LD_LIBRARY_PATH", t.Component, library)
-		}
-	}
-	if _, err := inside.CheckEntrypoint(config.Config, t.Platform); err != nil {
-		return fmt.Errorf("the image would not start: %s", err.Error())
-	}
-	return nil
-}
-
-// checkFiles warns of foreign code among the extra files, whose layer lies just below the programs'.
-func (w *work) checkFiles(ctx context.Context, t config.Target, result builder.Result) error {
-	layers, err := result.Image.Layers()
-	if err != nil || len(t.Image.Files)+len(t.Image.Borrowed) == 0 || len(layers) <= len(result.Binaries) {
-		return err
-	}
-	entries, err := w.bases.inspector.Scan(ctx, layers[len(layers)-len(result.Binaries)-1])
-	for _, e := range entries {
-		if e.Code != nil && e.Code.Format != rootfs.Script && !e.Code.Fits(t.Platform) {
-			w.Log.Warn("%s for %s: the file %s is %s code", t.Component, t.Platform, e.Path, e.Code)
-		}
-	}
-	return err
+// mend makes the pushes that were skipped, and reports whether there were any.
+// The read-back asks for every blob anyway, so a rerun need not ask twice unless one has gone.
+func (r *run) mend(ctx context.Context) (mended bool, err error) {
+	skipped := r.skipped
+	r.skipped = nil
+	err = each(ctx, skipped, func(ctx context.Context, _ int, push func(context.Context) error) error { return push(ctx) })
+	return err == nil && len(skipped) > 0, err
 }

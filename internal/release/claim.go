@@ -80,7 +80,7 @@ func (r *run) commit(ctx context.Context, passed gate.Passed) (moved []string, e
 	}
 	r.clearStaged(ctx, passed.Staged())
 	if r.plain && r.shard != nil {
-		err = r.dist.sweep(ctx, release, r.whole())
+		err = r.dist.sweep(ctx, release, passed.Documents(), r.whole())
 	}
 	return moved, err
 }
@@ -104,7 +104,10 @@ func (r *run) completeRecord(ctx context.Context, release *record.Release) error
 func sameNames(a, b *record.Release) bool {
 	names := func(release *record.Release) []byte {
 		only := record.Release{Pushed: release.Pushed, Markers: release.Markers}
-		for _, c := range release.Components {
+		for _, f := range release.Files {
+			only.Files = append(only.Files, record.File{Name: f.Name, SHA256: f.SHA256})
+		}
+		for _, c := range release.Indexes() {
 			images := c.Images
 			c.Images = nil
 			for _, img := range images {

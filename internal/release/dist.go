@@ -114,7 +114,7 @@ func displaces(next, old *record.Release) bool {
 // nameImages gives each index its component's name in the layout, in one step.
 func (d *dist) nameImages(release *record.Release, manifest func(v1.Hash) registry.Manifest) error {
 	entries, _ := d.layout.Entries() // a damaged index.json is replaced
-	for _, c := range release.Components {
+	for _, c := range release.Indexes() {
 		entry := manifest(c.Digest).Descriptor()
 		entry.Annotations = map[string]string{specs.AnnotationRefName: c.Name, annotationOurs: c.Name}
 		entries = slices.DeleteFunc(entries, func(e v1.Descriptor) bool { return e.Annotations[specs.AnnotationRefName] == c.Name })
@@ -128,7 +128,7 @@ func (d *dist) nameImages(release *record.Release, manifest func(v1.Hash) regist
 
 // sweep deletes what earlier runs wrote and nothing needs. After a whole
 // release that is all but the release; after a part, only unused blobs.
-func (d *dist) sweep(ctx context.Context, release *record.Release, whole bool) error {
+func (d *dist) sweep(ctx context.Context, release *record.Release, documents []string, whole bool) error {
 	entries, err := d.layout.Entries()
 	if err != nil {
 		return err
@@ -137,7 +137,7 @@ func (d *dist) sweep(ctx context.Context, release *record.Release, whole bool) e
 	entries = slices.DeleteFunc(entries, func(e v1.Descriptor) bool {
 		name := e.Annotations[annotationOurs]
 		return whole && name != "" && name == e.Annotations[specs.AnnotationRefName] &&
-			!slices.ContainsFunc(release.Components, func(c record.Component) bool { return c.Name == name && c.Digest == e.Digest })
+			!slices.ContainsFunc(release.Indexes(), func(c record.Component) bool { return c.Name == name && c.Digest == e.Digest })
 	})
 	if len(entries) < listed {
 		if err := d.layout.SetEntries(entries); err != nil {
@@ -152,7 +152,7 @@ func (d *dist) sweep(ctx context.Context, release *record.Release, whole bool) e
 	for _, m := range release.Markers {
 		keys = append(keys, m.Name)
 	}
-	for _, key := range keys {
+	for _, key := range append(keys, documents...) {
 		needed[d.store.Path(key)] = true
 	}
 	blobs := d.store.Path(layoutDir + "/" + specs.ImageBlobsDir)

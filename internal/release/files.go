@@ -21,8 +21,6 @@ import (
 	"github.com/viaduct-build/viaduct/internal/store"
 )
 
-const checksumsName = "SHA256SUMS"
-
 // stageOutputs stages a target's raw binaries and archive.
 func (w *work) stageOutputs(ctx context.Context, t config.Target, result builder.Result, programs []record.Program) (files []record.File, err error) {
 	for i, p := range t.Programs {
@@ -44,7 +42,7 @@ func (w *work) stageOutputs(ctx context.Context, t config.Target, result builder
 	digest, size, err := c.PutBlob(func(out io.Writer) error {
 		// The layers are compressed already.
 		compressed, _ := gzip.NewWriterLevel(out, gzip.BestSpeed)
-		return errors.Join(writeArchive(compressed, t.Repository, w.plan.Version, result.Image), compressed.Close())
+		return errors.Join(writeArchive(compressed, result.Image, t.Repository, w.plan.Version), compressed.Close())
 	})
 	if err != nil {
 		return nil, err
@@ -55,45 +53,28 @@ func (w *work) stageOutputs(ctx context.Context, t config.Target, result builder
 
 // writeArchive writes what "docker load" and "podman load" read. Callers that
 // store it leave the registry out of the name, so that its hash is the same for all.
-func writeArchive(w io.Writer, repository, version string, img v1.Image) error {
-	tag, err := name.NewTag(repository + ":" + strings.ReplaceAll(version, "+", "_"))
-	if err != nil {
-		return err
-	}
-	return tarball.Write(tag, img, w)
-}
-
-// stage puts a file in the store under its hash, unless it is there.
-func (r *run) stage(ctx context.Context, f record.File, open func() (io.ReadCloser, error)) error {
-	if _, found, err := locate(ctx, r.site.Store, r.plan.Source, f); err != nil || found {
-		return err
-	}
-	o := store.Object{Open: open, Size: f.Size, SHA256: f.SHA256, ContentType: store.Binary, Executable: f.Program != nil}
-	switch {
-	case f.Name == checksumsName || strings.HasSuffix(f.Name, ".sha256"):
-		o.ContentType = store.Text
-	case strings.HasSuffix(f.Name, ".json"):
-		o.ContentType = store.JSON
-	}
-	return r.site.Store.Put(ctx, r.plan.StagedKey(f), o)
-}
-
-// locate returns the key under which a store holds f: its final name, or its hash.
-func locate(ctx context.Context, s store.Store, source record.Source, f record.File) (key string, found bool, err error) {
-	for _, key := range []string{source.FileKey(f), source.StagedKey(f)} {
-		if found, err := store.Holds(ctx, s, key, f.SHA256); err != nil || found {
-			return key, found, err
+func writeArchive(w io.Writer, img v1.Image, repository string, tags ...string) error {
+	names := map[name.Reference]v1.Image{}
+	for _, tag := range tags {
+		ref, err := name.NewTag(repository + ":" + strings.ReplaceAll(tag, "+", "_"))
+		if err != nil {
+			return err
 		}
+		names[ref] = img
 	}
-	return "", false, nil
+	return tarball.MultiRefWrite(names, w)
+}
+
+func (r *run) stage(ctx context.Context, f record.File, open func() (io.ReadCloser, error)) error {
+	return store.Stage(ctx, r.site.Store, r.plan.Source, f, open)
 }
 
 // stageFrom stages a file that another store holds.
 func (r *run) stageFrom(ctx context.Context, from store.Store, f record.File) error {
-	if _, found, err := locate(ctx, r.site.Store, r.plan.Source, f); err != nil || found {
+	if _, found, err := store.Locate(ctx, r.site.Store, r.plan.Source, f); err != nil || found {
 		return err
 	}
-	key, found, err := locate(ctx, from, r.plan.Source, f)
+	key, found, err := store.Locate(ctx, from, r.plan.Source, f)
 	if err != nil || !found {
 		return cmp.Or(err, fmt.Errorf("%s has no sound copy of %s", from, r.plan.FileKey(f)))
 	}
@@ -119,8 +100,7 @@ func (r *run) addChecksums(ctx context.Context, files []record.File) ([]record.F
 	if len(files) == 0 {
 		return nil, nil
 	}
-	byName := func(a, b record.File) int { return strings.Compare(a.Name, b.Name) }
-	slices.SortFunc(files, byName)
+	slices.SortFunc(files, record.CompareFiles)
 	var all strings.Builder
 	var sums []record.File
 	contents := map[string]store.Object{}
@@ -136,9 +116,9 @@ func (r *run) addChecksums(ctx context.Context, files []record.File) ([]record.F
 			add(f.Name+".sha256", f.Component, f.SHA256)
 		}
 	}
-	add(checksumsName, "", all.String())
+	add(record.ChecksumsName, "", all.String())
 	err := each(ctx, sums, func(ctx context.Context, _ int, f record.File) error { return r.stage(ctx, f, contents[f.Name].Open) })
-	return slices.SortedFunc(slices.Values(append(files, sums...)), byName), err
+	return slices.SortedFunc(slices.Values(append(files, sums...)), record.CompareFiles), err
 }
 
 // nameFiles gives staged files their final names, and reads them back there.

@@ -10,13 +10,14 @@ import (
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/types"
 
+	"github.com/viaduct-build/viaduct/internal/gate"
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/registry"
 	"github.com/viaduct-build/viaduct/manifest"
 )
 
 // index pushes each component's index by digest, and returns the record of it all.
-func (r *run) index(ctx context.Context, built map[record.Target]record.Built, shards []*record.Shard) (*record.Release, error) {
+func (r *run) index(ctx context.Context, built map[record.Target]record.Built, shards []*record.Shard) (gate.Candidate, error) {
 	release := &record.Release{
 		Schema: record.Schema, Source: r.plan.Source, Pushed: r.Push, Registry: r.plan.Registry,
 		Bases: map[string]v1.Hash{}, Components: []record.Component{}, Markers: r.plan.Markers,
@@ -25,12 +26,16 @@ func (r *run) index(ctx context.Context, built map[record.Target]record.Built, s
 		release.Go = cmp.Or(release.Go, shard.Go)
 		maps.Copy(release.Bases, shard.Bases)
 	}
+	candidate := gate.Candidate{Plan: r.plan, Release: release, BuildInfo: map[string]string{}}
 	annotations := map[string]map[string]string{}
 	for _, planned := range r.plan.Components {
 		c := record.Component{Name: planned.Name, Repository: r.plan.Qualify(planned.Repository), Tags: planned.Tags}
 		for _, t := range planned.Targets {
 			b := built[record.Target{Component: c.Name, Platform: t.Platform}]
 			release.Files = append(release.Files, b.Files...)
+			if maps.Copy(candidate.BuildInfo, b.BuildInfo); b.Smoke != nil {
+				release.Smoke = append(release.Smoke, *b.Smoke)
+			}
 			if b.Image == nil {
 				continue
 			}
@@ -50,11 +55,13 @@ func (r *run) index(ctx context.Context, built map[record.Target]record.Built, s
 		}
 		return nil
 	})
-	if err != nil {
-		return nil, err
+	if p := r.plan.Payload; err == nil && p != nil {
+		err = r.pushPayload(ctx, release, record.Component{Name: p.Name, Repository: r.plan.Qualify(p.Repository), Tags: p.Tags}, p.Annotations)
 	}
-	release.Files, err = r.addChecksums(ctx, release.Files)
-	return release, err
+	if err == nil {
+		release.Files, err = r.addChecksums(ctx, release.Files)
+	}
+	return candidate, err
 }
 
 func (r *run) pushIndex(ctx context.Context, c record.Component, annotations map[string]string) (v1.Hash, error) {

@@ -72,7 +72,7 @@ func Lock(ctx context.Context, s Services, project *config.Project, update bool)
 	}
 	lock := &record.Lock{Schema: record.Schema, Bases: map[string]record.LockedBase{}}
 	for _, need := range needs {
-		pin, _ := b.pins.peek(need.Key())
+		pin, _ := b.pins.Peek(need.Key())
 		if _, ok := lock.Bases[need.Key()]; !ok {
 			lock.Bases[need.Key()] = record.LockedBase{Digest: pin.digest, Platforms: map[platforms.Platform]v1.Hash{}}
 		}

@@ -1,14 +1,19 @@
 package release
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"runtime"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/viaduct-build/viaduct/builder"
+	"github.com/viaduct-build/viaduct/internal/buildkit"
 	"github.com/viaduct-build/viaduct/internal/config"
+	"github.com/viaduct-build/viaduct/internal/gate"
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/registry"
 	"github.com/viaduct-build/viaduct/internal/version"
@@ -17,20 +22,28 @@ import (
 // work is a plan that has passed preflight.
 type work struct {
 	*run
-	config  *config.Plan
-	bases   *bases
-	builder *builder.Builder
-	goWork  *builder.Work
+	config   *config.Plan
+	bases    *bases
+	builder  *builder.Builder
+	goWork   *builder.Work
+	pool     *buildkit.Pool
+	recorded map[record.Subject]bool // the images that such a run pushed
+	testing  *semaphore.Weighted     // smoke tests that run at once
+	claim    *record.Release         // an earlier run's, of this version
 }
 
-func (w *work) close() { w.builder.Close() }
+func (w *work) close() {
+	w.pool.Close()
+	w.builder.Close()
+}
 
 // preflight finds all that can be found wrong before the first compile.
 func (r *run) preflight(ctx context.Context, plan *config.Plan) (_ *work, err error) {
 	for _, warning := range plan.Warnings {
 		r.Log.Warn("%s", warning)
 	}
-	w := &work{run: r, config: plan, bases: newBases(r.Services, r.Jobs)}
+	w := &work{run: r, config: plan, bases: newBases(r.Services, r.Jobs), pool: buildkit.NewPool(plan.Workers, r.Registry)}
+	w.testing = semaphore.NewWeighted(int64(cmp.Or(r.Jobs, runtime.GOMAXPROCS(0))))
 	options := builder.Options{
 		CacheDir: r.Registry.Cache.Dir(), NoCache: r.NoCache, Environ: r.Environ, Jobs: r.Jobs, Compiling: w.reportCompiling,
 	}
@@ -50,12 +63,13 @@ func (r *run) preflight(ctx context.Context, plan *config.Plan) (_ *work, err er
 		return packagesErr
 	})
 	checks.Go(func() error { return w.checkStore(checkCtx) })
+	checks.Go(func() error { return w.checkHost(checkCtx) })
 	checks.Go(func() error { return w.pinBases(checkCtx, ctx) })
 	if err = checks.Wait(); packagesErr != nil {
 		err = packagesErr
 	}
 	if err == nil {
-		err = w.checkPush(ctx)
+		err = errors.Join(w.checkPush(ctx), w.checkWorkers(ctx))
 	}
 	if err != nil {
 		w.close()
@@ -71,14 +85,31 @@ func (w *work) checkStore(ctx context.Context) error {
 	return w.site.Store.Check(ctx)
 }
 
+// checkHost finds the programs that this machine lacks.
+func (w *work) checkHost(ctx context.Context) error {
+	var failures []error
+	if w.Push && !w.Shard {
+		failures = append(failures, gate.Preflight(ctx, w.plan, w.host()))
+	}
+	for _, t := range w.config.Targets {
+		if t.Smoke != nil && !t.Smoke.Optional && t.Platform.OS == "linux" && (!w.preview || w.Push) {
+			failures = append(failures, gate.CheckEmulator(t.Platform))
+		}
+	}
+	return distinct(append(failures, w.checkLoad()))
+}
+
 func (w *work) preparePrograms(ctx context.Context) (err error) {
 	targets := make([]builder.Target, len(w.config.Targets))
 	for i, t := range w.config.Targets {
 		targets[i] = builder.Target{Name: t.Component, Platform: t.Platform}
 		for _, p := range t.Programs {
+			if t.Toolchain != nil {
+				p.Compile = w.compileOnWorker(t, p)
+			}
 			targets[i].Programs = append(targets[i].Programs, p.Program)
 		}
-		if t.Image != nil {
+		if t.Image != nil && t.Dockerfile == nil {
 			targets[i].Image = func(ctx context.Context) (builder.Image, error) { return w.bases.image(ctx, t) }
 		}
 	}
@@ -103,16 +134,31 @@ func (w *work) pinBases(ctx, lasting context.Context) error {
 		return err
 	}
 	w.bases.lock = lock
-	if w.Push && !w.Force && !version.Mutable(w.plan.Version) && len(w.Tags) == 0 {
-		claim, _, err := readRecord(ctx, w.site.Store, w.plan.RecordKey())
-		if err != nil {
-			return err
-		}
-		if claim != nil && claim.Pushed && (!w.plain || claim.Registry == w.plan.Registry) {
-			w.bases.claimed, w.bases.whyClaimed = claim.Bases, "\n  an earlier run of this version pinned that digest; --force starts afresh"
-		}
+	if err := w.readClaim(ctx); err != nil {
+		return err
 	}
 	return w.bases.choose(ctx, lasting, w.config)
+}
+
+func (w *work) readClaim(ctx context.Context) error {
+	if !w.Push || w.Force || len(w.Tags) > 0 {
+		return nil
+	}
+	claim, _, err := readRecord(ctx, w.site.Store, w.plan.RecordKey())
+	if claim == nil || !claim.Pushed || w.plain && claim.Registry != w.plan.Registry {
+		return err
+	}
+	w.recorded = map[record.Subject]bool{}
+	for _, c := range claim.Components {
+		for _, subject := range c.Subjects() {
+			w.recorded[subject] = true
+		}
+	}
+	if !version.Mutable(w.plan.Version) {
+		w.claim, w.bases.claimed = claim, claim.Bases
+		w.bases.whyClaimed = "\n  an earlier run of this version pinned that digest; --force starts afresh"
+	}
+	return nil
 }
 
 // checkPush probes the repositories that a compile stands before. The others
@@ -146,7 +192,10 @@ func checkPush(ctx context.Context, repo *registry.Remote, plan record.Plan) err
 
 // status is that of the target's program with the most work to do.
 func (w *work) status(target int) builder.Status {
-	status := builder.Status{State: builder.ToBuild}
+	status := builder.Status{State: builder.ToBuild, Reason: "BuildKit decides, by its own cache"}
+	if w.config.Targets[target].Dockerfile != nil {
+		return status
+	}
 	for i := range w.config.Targets[target].Programs {
 		if s := w.goWork.Status(target, i); i == 0 || status.State != builder.ToBuild && s.State != builder.Cached {
 			status = s

@@ -23,6 +23,7 @@ type Preview struct {
 	Store      string             `json:"store"`
 	Partial    bool               `json:"partial"`
 	Components []PreviewComponent `json:"components"`
+	Payload    *PreviewComponent  `json:"payload,omitempty"`
 	Markers    []record.Marker    `json:"markers"`
 }
 
@@ -52,6 +53,7 @@ func Plan(ctx context.Context, plan *config.Plan, o Options) (Preview, error) {
 	if err != nil {
 		return Preview{}, err
 	}
+	r.preview = true
 	w, err := r.preflight(ctx, plan)
 	if err != nil {
 		return Preview{}, err
@@ -86,6 +88,9 @@ func Plan(ctx context.Context, plan *config.Plan, o Options) (Preview, error) {
 			i++
 		}
 		preview.Components = append(preview.Components, c)
+	}
+	if p := r.plan.Payload; p != nil {
+		preview.Payload = &PreviewComponent{Name: p.Name, Repository: r.plan.Qualify(p.Repository), Tags: p.Tags, Targets: []PreviewTarget{}}
 	}
 	return preview, nil
 }

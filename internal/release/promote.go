@@ -50,6 +50,13 @@ func (s *Shelf) Promote(ctx context.Context, version, to, toStore string, force 
 	}); err != nil {
 		return Result{}, err
 	}
+	if old := original.Release().Payload; old != nil { // it names the registry, so it is made anew
+		payload := record.Component{Name: old.Name, Repository: rename(old.Repository, original.Release(), to), Tags: old.Tags}
+		if err := r.pushPayload(ctx, release, payload, original.Manifest(old.Digest).Annotations); err != nil {
+			return Result{}, err
+		}
+		s.Log.Info("%s: made anew for %s; signatures of the old one do not cover it", payload.Name, to)
+	}
 	passed, err := gate.Copied(ctx, r.site, original, release)
 	if err != nil {
 		return Result{}, failedGate(err)
@@ -67,23 +74,33 @@ func (r *run) copyComponent(ctx context.Context, from registry.Repository, c rec
 	}); err != nil {
 		return err
 	}
+	if err := r.placeIndex(ctx, c, index); err != nil {
+		return err
+	}
 	r.Log.Info("%s: copied to %s", c.Name, c.Repository)
-	return r.placeIndex(ctx, c, index)
+	return each(ctx, c.Subjects(), func(ctx context.Context, _ int, subject record.Subject) error {
+		to, err := r.site.Images(subject.Repository)
+		if err != nil {
+			return err
+		}
+		return registry.CopyAttachments(ctx, from, to, subject.Digest)
+	})
+}
+
+func rename(repository string, original *record.Release, to string) string {
+	return path.Join(to, strings.TrimPrefix(repository, original.Registry))
 }
 
 // moved returns a copy of a record as it reads in another registry.
 func moved(original *record.Release, to string) *record.Release {
-	rename := func(repository string) string {
-		return path.Join(to, strings.TrimPrefix(repository, original.Registry))
-	}
 	release := *original
 	release.Registry, release.Pushed, release.Components = to, true, slices.Clone(original.Components)
 	for i, c := range release.Components {
-		c.Repository, c.Images = rename(c.Repository), slices.Clone(c.Images)
+		c.Repository, c.Images = rename(c.Repository, original, to), slices.Clone(c.Images)
 		for j := range c.Images {
 			names := slices.Clone(c.Images[j].ArchTags)
 			for k := range names {
-				names[k].Repository = rename(names[k].Repository)
+				names[k].Repository = rename(names[k].Repository, original, to)
 			}
 			c.Images[j].ArchTags = names
 		}

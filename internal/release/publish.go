@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 
 	"github.com/viaduct-build/viaduct/internal/config"
+	"github.com/viaduct-build/viaduct/internal/gate"
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/registry"
 	"github.com/viaduct-build/viaduct/internal/store"
@@ -76,7 +77,7 @@ func Publish(ctx context.Context, shards Shards, to Destination, o Options) (Res
 		return Result{}, err
 	}
 	defer r.close()
-	if err := r.site.Store.Check(ctx); err != nil {
+	if err := errors.Join(r.site.Store.Check(ctx), gate.Preflight(ctx, plan, r.host())); err != nil {
 		return Result{}, err
 	}
 	for _, shard := range shards.list {

@@ -1,21 +1,23 @@
 // Package release is the order of work, from a Plan to a marker:
 //
 //	preflight  pin each base; check the packages, credentials and store
-//	build      per target: compile, check, layer, push by digest; stage files
+//	build      per target: compile, check, layer, push by digest, smoke-test; stage files
 //	barrier    all targets, from this process or from shards
-//	index      one per component, pushed by digest
-//	gate       read everything back against the Plan
+//	index      one per component, then the payload, pushed by digest
+//	gate       read everything back against the Plan; attest, sign, run the user's commands
 //	claim      check every tag and marker for a conflict; claim the version
 //	name       files, then version tags, then the other tags
 //	commit     complete the record, then move the markers
 package release
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/viaduct-build/viaduct/internal/config"
 	"github.com/viaduct-build/viaduct/internal/gate"
 	"github.com/viaduct-build/viaduct/internal/record"
+	"github.com/viaduct-build/viaduct/internal/verify"
 )
 
 // Build builds the selected part of a plan and, unless that is a shard to push, releases it.
@@ -34,7 +36,11 @@ func Build(ctx context.Context, plan *config.Plan, o Options) (Result, error) {
 		return Result{}, err
 	}
 	r.shard = shard
-	return r.release(ctx, []*record.Shard{shard}) // one machine's build is a merge of one shard
+	result, err := r.release(ctx, []*record.Shard{shard}) // one machine's build is a merge of one shard
+	if err == nil && o.Load != "" {
+		err = r.load(ctx, result.Release)
+	}
+	return result, err
 }
 
 func (r *run) buildShard(ctx context.Context, plan *config.Plan) (*record.Shard, error) {
@@ -53,15 +59,25 @@ func (r *run) release(ctx context.Context, shards []*record.Shard) (Result, erro
 	if err != nil {
 		return Result{}, err
 	}
-	release, err := r.index(ctx, built, shards)
-	if err != nil {
-		return Result{}, err
-	}
-	passed, err := gate.Pass(ctx, r.site, r.plan, release)
+	passed, err := r.indexAndGate(ctx, built, shards)
 	if err != nil {
 		return Result{}, failedGate(err)
 	}
 	return r.publish(ctx, passed)
+}
+
+func (r *run) indexAndGate(ctx context.Context, built map[record.Target]record.Built, shards []*record.Shard) (gate.Passed, error) {
+	candidate, err := r.index(ctx, built, shards)
+	if err == nil {
+		var passed gate.Passed
+		if passed, err = gate.Pass(ctx, r.site, candidate, r.host()); !verify.IsMismatch(err) {
+			return passed, err
+		}
+	}
+	if retry, mendErr := r.mend(ctx); !retry {
+		return gate.Passed{}, cmp.Or(mendErr, err)
+	}
+	return r.indexAndGate(ctx, built, shards)
 }
 
 // publish gives a release its names. Nothing before it can be seen by a consumer.
@@ -77,5 +93,9 @@ func (r *run) publish(ctx context.Context, passed gate.Passed) (Result, error) {
 	if err != nil {
 		return Result{}, &Unfinished{err}
 	}
-	return Result{Release: passed.Release(), Moved: moved}, nil
+	result := Result{Release: passed.Release(), Moved: moved}
+	if r.dist != nil {
+		result.Record = r.dist.store.Path(releaseKey)
+	}
+	return result, nil
 }

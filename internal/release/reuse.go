@@ -3,6 +3,7 @@ package release
 import (
 	"cmp"
 	"context"
+	"debug/buildinfo"
 	"errors"
 	"path/filepath"
 	"runtime/debug"
@@ -33,10 +34,37 @@ func describeProgram(path string, bin builder.Binary, status builder.Status) (p 
 	return p, errors.Join(errs[:]...)
 }
 
-func binaryOf(p record.Program) builder.Binary {
-	return builder.Binary{
-		Digest: p.Digest, Size: p.Size, Loader: p.Loader, Libraries: p.Libraries, BuildInfo: &debug.BuildInfo{GoVersion: p.GoVersion},
+// buildInfo reads that of a reused binary from its bytes, since a release's record does not hold it.
+func (w *work) buildInfo(binaries []builder.Binary) (map[string]string, error) {
+	texts := map[string]string{}
+	for _, bin := range binaries {
+		info := bin.BuildInfo
+		if info != nil && info.Path == "" {
+			r, err := bin.Open()
+			if err != nil {
+				return nil, err
+			}
+			digest, _, err := w.Registry.Cache.Keep(r)
+			if err = errors.Join(err, r.Close()); err != nil {
+				return nil, err
+			}
+			if info, err = buildinfo.ReadFile(w.Registry.Cache.BlobPath(digest)); err != nil {
+				return nil, err
+			}
+		}
+		if info != nil {
+			texts[bin.Digest.Hex] = info.String()
+		}
 	}
+	return texts, nil
+}
+
+func binaryOf(p record.Program) builder.Binary {
+	bin := builder.Binary{Digest: p.Digest, Size: p.Size, Loader: p.Loader, Libraries: p.Libraries}
+	if p.GoVersion != "" {
+		bin.BuildInfo = &debug.BuildInfo{GoVersion: p.GoVersion}
+	}
+	return bin
 }
 
 type reuseFunc = func(ctx context.Context, key string) (builder.Binary, bool, error)
@@ -67,7 +95,9 @@ func (r *run) reuser(ctx context.Context, plan record.Plan) (reuseFunc, error) {
 	for _, c := range last.Components {
 		for _, img := range c.Images {
 			for _, p := range img.Programs {
-				sources[p.Key] = append(sources[p.Key], layerSource(site, c.Repository, p))
+				if p.Layer.Key != "" {
+					sources[p.Key] = append(sources[p.Key], layerSource(site, c.Repository, p))
+				}
 			}
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -23,6 +24,7 @@ type Services struct {
 	Registry  *registry.Client
 	OpenStore func(ctx context.Context, location string) (store.Store, error)
 	Environ   []string
+	CIRun     string // the address of the CI run, if this is one
 }
 
 // Options say how to release.
@@ -34,6 +36,8 @@ type Options struct {
 	Reuse   bool
 	NoCache bool
 	Jobs    int
+	Dir     string   // of build.yaml, or else the current folder
+	Load    string   // docker or podman, to load the host's images into
 	RunID   string   // tells one attempt's shards from another's
 	Tags    []string // for trying things out, in place of the plan's names
 }
@@ -42,6 +46,7 @@ type Options struct {
 type Result struct {
 	Release *record.Release // nil for a shard that was pushed
 	Shard   *record.Shard
+	Record  string   // the path of its copy in dist/
 	Moved   []string // the markers that this run moved
 }
 
@@ -67,8 +72,12 @@ type run struct {
 	site     gate.Site
 	dist     *dist         // nil for a promotion
 	plain    bool          // the store is dist/, which is output and follows no rule
+	preview  bool          // nothing will be built
 	rollBack bool          // a marker may move to an older release
 	shard    *record.Shard // what this run built itself, if anything
+
+	mu      sync.Mutex
+	skipped []func(context.Context) error // pushes of images that the version's record says are there
 }
 
 type scope struct {
@@ -121,6 +130,10 @@ func newRun(ctx context.Context, o Options, s scope, d *dist) (r *run, err error
 }
 
 func (r *run) close() { r.dist.close() }
+
+func (r *run) host() gate.Host {
+	return gate.Host{Dir: r.Dir, Environ: r.Environ, Log: r.Log, CIRun: r.CIRun, Dist: r.dist.store}
+}
 
 // whole reports whether the run makes a release of record, and not a part or a trial.
 func (r *run) whole() bool { return !r.part && len(r.Tags) == 0 }

@@ -33,7 +33,7 @@ func (r *run) decideTags(ctx context.Context, release *record.Release) ([]tag, e
 		return nil, nil
 	}
 	var tags []tag
-	for _, c := range release.Components {
+	for _, c := range release.Indexes() {
 		for _, name := range c.Tags {
 			tags = append(tags, tag{Name: record.Name{Repository: c.Repository, Tag: name}, digest: c.Digest})
 		}

@@ -153,7 +153,13 @@ func (b *bucket) write(ctx context.Context, key string, o Object, options blob.W
 }
 
 func (b *bucket) Copy(ctx context.Context, from, to string) error {
-	return b.do(ctx, "writing", to, func() error { return b.Bucket.Copy(ctx, path.Join(b.prefix, to), path.Join(b.prefix, from), nil) })
+	err := b.do(ctx, "writing", to, func() error { return b.Bucket.Copy(ctx, path.Join(b.prefix, to), path.Join(b.prefix, from), nil) })
+	if err != nil { // services disagree on how to say that the source is missing
+		if _, absent := b.Read(ctx, from, func(io.Reader) error { return nil }); errors.Is(absent, ErrNotFound) {
+			return absent
+		}
+	}
+	return err
 }
 
 func (b *bucket) List(ctx context.Context, folder string) (names []string, err error) {

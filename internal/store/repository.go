@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -14,7 +13,6 @@ import (
 	"time"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
-	"github.com/google/go-containerregistry/pkg/v1/static"
 	"github.com/google/go-containerregistry/pkg/v1/types"
 	specs "github.com/opencontainers/image-spec/specs-go/v1"
 
@@ -101,23 +99,13 @@ func (r repository) Delete(ctx context.Context, key string) error {
 }
 
 func (r repository) tag(ctx context.Context, key string, blob v1.Descriptor, annotations map[string]string) error {
-	if err := r.remote.PutBlob(ctx, static.NewLayer([]byte("{}"), specs.MediaTypeEmptyJSON)); err != nil {
-		return err
-	}
 	annotations[specs.AnnotationCreated], annotations[specs.AnnotationTitle] = time.Now().UTC().Format(time.RFC3339), key
 	blob.Annotations = map[string]string{specs.AnnotationTitle: path.Base(key)} // the name that "oras pull" saves it under
-	raw, err := json.Marshal(v1.Manifest{
-		SchemaVersion: 2, MediaType: types.OCIManifestSchema1, ArtifactType: artifactType,
-		Config: registry.EmptyJSON, Layers: []v1.Descriptor{blob}, Annotations: annotations,
-	})
+	m, err := registry.Artifact(artifactType, blob, nil, annotations)
 	if err != nil {
 		return err
 	}
-	m, err := registry.ParseManifest(raw)
-	if err != nil {
-		return err
-	}
-	return r.remote.PutManifest(ctx, tagFor(key), m)
+	return registry.PutArtifact(ctx, r.remote, tagFor(key), m)
 }
 
 func (r repository) List(ctx context.Context, folder string) (names []string, err error) {

@@ -47,10 +47,10 @@ func (in Inside) CheckEntrypoint(config v1.Config, p platforms.Platform) (*platf
 	}
 	role := "its entrypoint " + name
 	for range 4 { // Linux follows this many interpreters
-		f, found, err := in.findProgram(name, config, p)
+		f, found, err := in.FindProgram(name, config, p)
 		switch {
 		case err != nil:
-			return nil, &Mismatch{err.Error()}
+			return nil, mismatch("%v", err)
 		case !found && (in.Partial || p.OS == "windows" && strings.Contains(name, " ")): // may be a whole command line
 			return nil, nil
 		case !found:
@@ -75,7 +75,8 @@ func (in Inside) CheckEntrypoint(config v1.Config, p platforms.Platform) (*platf
 
 var drive = regexp.MustCompile(`^[A-Za-z]:`)
 
-func (in Inside) findProgram(name string, config v1.Config, p platforms.Platform) (rootfs.File, bool, error) {
+// FindProgram looks a program up as a runtime would.
+func (in Inside) FindProgram(name string, config v1.Config, p platforms.Platform) (rootfs.File, bool, error) {
 	clean, suffixes := func(s string) string { return s }, []string{""}
 	dirs := strings.Split(cmp.Or(Getenv(config, "PATH"), unixPath), ":")
 	if p.OS == "windows" {
@@ -104,7 +105,7 @@ func (in Inside) checkLoader(program, loader string, p platforms.Platform) error
 	}
 	switch f, found, err := in.Stat(loader); {
 	case err != nil:
-		return &Mismatch{err.Error()}
+		return mismatch("%v", err)
 	case !found || !isMachineCode(f):
 		return mismatch("%s is dynamically linked, and its loader %s is not in the image", program, loader)
 	case !f.Code.Fits(p):
@@ -115,6 +116,21 @@ func (in Inside) checkLoader(program, loader string, p platforms.Platform) error
 
 var libraryDir = regexp.MustCompile(`^(/usr(/local)?)?/lib(32|64)?(/[^/]+-linux-[^/]+)?$`)
 
+// LibraryPath returns the image's folders in which a loader looks for libraries.
+func (in Inside) LibraryPath(config v1.Config) (dirs []string) {
+	for dir := range strings.SplitSeq(Getenv(config, "LD_LIBRARY_PATH"), ":") {
+		if f, ok, _ := in.Stat(dir); ok && dir != "" {
+			dirs = append(dirs, f.Path)
+		}
+	}
+	for f := range in.Files("/") {
+		if f.IsDir() && libraryDir.MatchString(f.Path) {
+			dirs = append(dirs, f.Path)
+		}
+	}
+	return dirs
+}
+
 // CheckLinked refuses a dynamic program whose loader or libraries the image
 // lacks. It returns the libraries that are there only in a folder that the
 // loader searches if something else, such as an rpath, tells it to.
@@ -122,18 +138,13 @@ func (in Inside) CheckLinked(program, loader string, libraries []string, config 
 	if err := in.checkLoader(program, loader, p); err != nil || loader == "" {
 		return nil, err
 	}
-	var extra []string
-	for dir := range strings.SplitSeq(Getenv(config, "LD_LIBRARY_PATH"), ":") {
-		if f, ok, _ := in.Stat(dir); ok && dir != "" {
-			extra = append(extra, f.Path)
-		}
-	}
+	dirs := in.LibraryPath(config)
 	found, searched := map[string]string{}, map[string]bool{}
 	for f := range in.Files("/") {
 		if name := path.Base(f.Path); slices.Contains(libraries, name) {
 			if target, ok, _ := in.Stat(f.Path); ok && isMachineCode(target) && target.Code.Fits(p) {
 				found[name] = f.Path
-				searched[name] = searched[name] || libraryDir.MatchString(path.Dir(f.Path)) || slices.Contains(extra, path.Dir(f.Path))
+				searched[name] = searched[name] || slices.Contains(dirs, path.Dir(f.Path))
 			}
 		}
 	}

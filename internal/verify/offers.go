@@ -22,11 +22,20 @@ const (
 )
 
 // Mismatch is a check that says no, as opposed to one that could not be made.
-type Mismatch struct{ Reason string }
+type Mismatch struct {
+	Reason string
+	Absent bool // a part is missing, as opposed to wrong
+}
 
 func (m *Mismatch) Error() string { return m.Reason }
 
-func mismatch(format string, args ...any) error { return &Mismatch{fmt.Sprintf(format, args...)} }
+func mismatch(format string, args ...any) error {
+	return &Mismatch{Reason: fmt.Sprintf(format, args...)}
+}
+
+func absent(what string, digest v1.Hash) error {
+	return &Mismatch{fmt.Sprintf("its %s %s is missing", what, digest), true}
+}
 
 // IsMismatch reports whether err is, or wraps, a Mismatch.
 func IsMismatch(err error) bool { return errors.As(err, new(*Mismatch)) }
@@ -76,7 +85,7 @@ func (w *offerWalk) manifest(ctx context.Context, m registry.Manifest, depth int
 		case entry.MediaType.IsImage() || entry.MediaType.IsIndex():
 			child, err := w.repo.Manifest(ctx, entry.Digest.String())
 			if errors.Is(err, registry.ErrNotFound) {
-				return mismatch("its index lists %s, which is missing", entry.Digest)
+				return absent("manifest", entry.Digest)
 			} else if err != nil {
 				return err
 			}
@@ -125,7 +134,7 @@ func Describe(offers []Offer) string {
 func Open(ctx context.Context, repo registry.Repository, offer Offer) (v1.Image, error) {
 	m, err := repo.Manifest(ctx, offer.Digest.String())
 	if errors.Is(err, registry.ErrNotFound) {
-		return nil, mismatch("its manifest %s is missing", offer.Digest)
+		return nil, absent("manifest", offer.Digest)
 	} else if err != nil {
 		return nil, err
 	}
@@ -135,7 +144,7 @@ func Open(ctx context.Context, repo registry.Repository, offer Offer) (v1.Image,
 	img := registry.Image(ctx, repo, m)
 	config, err := img.ConfigFile()
 	if errors.Is(err, registry.ErrNotFound) {
-		return nil, mismatch("its config %s is missing", m.Config.Digest)
+		return nil, absent("config", m.Config.Digest)
 	} else if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -14,21 +15,23 @@ import (
 
 // Report is what "viaduct verify" finds in one reference. Its JSON form is that command's output.
 type Report struct {
-	Reference string  `json:"reference"`
-	Digest    v1.Hash `json:"digest,omitzero"`
-	OK        bool    `json:"ok"`
-	Problem   string  `json:"problem,omitempty"` // with the reference as a whole
-	Images    []Row   `json:"images"`
+	Reference   string   `json:"reference"`
+	Digest      v1.Hash  `json:"digest,omitzero"`
+	OK          bool     `json:"ok"`
+	Problem     string   `json:"problem,omitempty"`     // with the reference as a whole
+	Attachments []string `json:"attachments,omitempty"` // artifact types
+	Images      []Row    `json:"images"`
 }
 
 // Row is one platform of a Report.
 type Row struct {
-	Platform   string  `json:"platform"`
-	Digest     v1.Hash `json:"digest,omitzero"`
-	Entrypoint string  `json:"entrypoint,omitempty"`
-	Code       string  `json:"code,omitempty"`
-	OK         bool    `json:"ok"`
-	Problem    string  `json:"problem,omitempty"`
+	Platform    string   `json:"platform"`
+	Digest      v1.Hash  `json:"digest,omitzero"`
+	Entrypoint  string   `json:"entrypoint,omitempty"`
+	Attachments []string `json:"attachments,omitempty"`
+	Code        string   `json:"code,omitempty"`
+	OK          bool     `json:"ok"`
+	Problem     string   `json:"problem,omitempty"`
 }
 
 // Check checks every image that ref stands for, and that it offers the wanted
@@ -42,7 +45,22 @@ func (in *Inspector) Check(ctx context.Context, client *registry.Client, ref reg
 	if report.Reference = ref.String(); err != nil {
 		return nil, err
 	}
-	return []Report{report}, nil
+	reports := []Report{report}
+	if !report.OK {
+		return reports, nil
+	}
+	payload, err := in.Payload(ctx, repo, report.Digest.String())
+	for i := 0; err == nil && payload != nil && i < len(payload.Components); i++ { // a payload is as good as what it lists
+		c := payload.Components[i]
+		inner := registry.Reference{Repository: c.Repository, Layout: ref.Layout, Digest: c.Digest.String()}
+		if repo, err = client.Open(inner); err == nil {
+			report, err = in.reference(ctx, registry.AskOnce(repo), inner.Digest, wanted)
+		}
+		if report.Reference = c.Pinned(); err == nil {
+			reports = append(reports, report)
+		}
+	}
+	return reports, err
 }
 
 func (in *Inspector) reference(ctx context.Context, repo registry.Repository, ref string, wanted []platforms.Platform) (Report, error) {
@@ -69,10 +87,18 @@ func (in *Inspector) reference(ctx context.Context, repo registry.Repository, re
 	group.SetLimit(4)
 	for i, offer := range offers {
 		group.Go(func() (err error) {
-			report.Images[i], err = in.Offer(ctx, repo, offer)
+			if report.Images[i], err = in.offer(ctx, repo, offer); err == nil {
+				report.Images[i].Attachments, err = attachments(ctx, repo, offer.Digest)
+			}
 			return err
 		})
 	}
+	group.Go(func() (err error) {
+		if top.MediaType.IsIndex() {
+			report.Attachments, err = attachments(ctx, repo, top.Digest)
+		}
+		return err
+	})
 	if err := group.Wait(); err != nil {
 		return report, err
 	}
@@ -85,8 +111,24 @@ func (in *Inspector) reference(ctx context.Context, repo registry.Repository, re
 	return report, nil
 }
 
-// Offer makes every check on one platform's image.
-func (in *Inspector) Offer(ctx context.Context, repo registry.Repository, offer Offer) (Row, error) {
+func attachments(ctx context.Context, repo registry.Repository, subject v1.Hash) (kinds []string, err error) {
+	referrers, err := repo.Referrers(ctx, subject)
+	for _, r := range referrers {
+		kind := r.ArtifactType
+		if kind == "" || kind == string(registry.EmptyJSON.MediaType) { // cosign leaves the type out of the fallback tag
+			m, err := repo.Manifest(ctx, r.Digest.String())
+			if err != nil && !errors.Is(err, registry.ErrNotFound) {
+				return nil, err
+			}
+			kind = cmp.Or(m.ArtifactType, kind)
+		}
+		kinds = append(kinds, kind)
+	}
+	slices.Sort(kinds)
+	return kinds, err
+}
+
+func (in *Inspector) offer(ctx context.Context, repo registry.Repository, offer Offer) (Row, error) {
 	row := Row{Platform: offer.Platform.String(), Digest: offer.Digest}
 	img, err := Whole(ctx, repo, offer)
 	if err == nil {
@@ -135,7 +177,7 @@ func Whole(ctx context.Context, repo registry.Repository, offer Offer) (v1.Image
 		group.Go(func() error {
 			present, err := repo.HasBlob(ctx, blob.Digest)
 			if err == nil && !present {
-				return mismatch("its blob %s is missing", blob.Digest)
+				return absent("blob", blob.Digest)
 			}
 			return err
 		})

@@ -23,6 +23,7 @@ import (
 type Git struct {
 	Describe    string // Dev outside git, or before the first commit
 	Tag         string // the version tag on this very commit, if any
+	LastTag     string // the nearest one, on this commit or before
 	Branch      string // empty when detached
 	Commit      string
 	ShortCommit string
@@ -116,10 +117,11 @@ func (c checkout) describe(ctx context.Context, g *Git, prefix string) error {
 	case m == nil:
 		g.Describe = g.ShortCommit
 	case m[2] == "0":
-		g.Tag = strings.TrimPrefix(m[1], prefix)
-		g.Describe = g.Tag
+		g.LastTag = strings.TrimPrefix(m[1], prefix)
+		g.Tag, g.Describe = g.LastTag, g.LastTag
 	default:
-		g.Describe = strings.TrimPrefix(m[1], prefix) + "-" + m[2] + "-g" + g.ShortCommit
+		g.LastTag = strings.TrimPrefix(m[1], prefix)
+		g.Describe = g.LastTag + "-" + m[2] + "-g" + g.ShortCommit
 	}
 	if g.Dirty {
 		g.Describe += "-dirty"

@@ -1,0 +1,167 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/viaduct-build/viaduct/internal/audit"
+	"github.com/viaduct-build/viaduct/internal/progress"
+	"github.com/viaduct-build/viaduct/internal/release"
+	"github.com/viaduct-build/viaduct/platforms"
+)
+
+type auditFlags struct {
+	network                  networkFlags
+	input                    audit.Input
+	platforms                []string
+	format, ignore, versions string
+	list, deep, suggest, fix bool
+}
+
+var auditFormats = []string{"table", "markdown", "json", "prometheus", "html"}
+
+func (a *app) auditCommand() *cobra.Command {
+	var f auditFlags
+	cmd := &cobra.Command{
+		Use:   "audit [FILE|DIR|CHART|REF|-]...",
+		Short: "Say which images and workloads cannot run on a platform",
+		Long: `Find the images in Kubernetes manifests, Helm charts, kustomizations, Compose files, release
+records and lists, and check each for every platform. It exits 3 on a gap, and 1 when only
+unknowns remain.`,
+		Example: `  viaduct audit deploy/ --platform linux/arm64 --suggest
+  kubectl get nodes,pods -A -o yaml | viaduct audit - --format markdown
+  viaduct audit oci://ghcr.io/acme/charts/shop:1.4.0 --values prod.yaml
+  viaduct audit --versions registry.k8s.io/autoscaling/cluster-autoscaler`,
+		RunE: func(cmd *cobra.Command, args []string) error { return a.audit(cmd.Context(), &f, args) },
+	}
+	f.network.retryFor = 5 * time.Second // a registry that is down is an answer here, and there may be many
+	f.network.addWithMirrors(cmd)
+	flags := cmd.Flags()
+	flags.StringSliceVar(&f.platforms, "platform", nil, "the platforms to check (default: those of the input's nodes, or linux/amd64,linux/arm64)")
+	flags.StringVar(&f.format, "format", "table", strings.Join(auditFormats, ", "))
+	flags.BoolVar(&f.list, "list", false, "only print the images, one a line")
+	flags.BoolVar(&f.deep, "deep", false, "also download each image, and read its entrypoint's machine code")
+	flags.BoolVar(&f.suggest, "suggest", false, "look for later versions and per-architecture images that close each gap")
+	flags.BoolVar(&f.fix, "fix", false, "print a kustomize patch that pins each workload with a gap")
+	flags.StringVar(&f.versions, "versions", "", "show which release lines of this `REPO` have each platform")
+	flags.StringVar(&f.ignore, "ignore", "", "a `FILE` of accepted gaps, each with its reason")
+	flags.StringArrayVar(&f.input.Values, "values", nil, "a values `FILE` for helm")
+	flags.StringArrayVar(&f.input.Set, "set", nil, "a `KEY=VALUE` for helm")
+	flags.StringVar(&f.input.KubeVersion, "kube-version", "", "the cluster's `VERSION`, for helm")
+	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(auditFormats, cobra.ShellCompDirectiveNoFileComp))
+	return cmd
+}
+
+func (f *auditFlags) check(args []string) error {
+	switch {
+	case !slices.Contains(auditFormats, f.format):
+		return usage("--format is one of %s", strings.Join(auditFormats, ", "))
+	case (f.versions == "") == (len(args) == 0):
+		return usage("name what to audit, or \"-\" for standard input; or give --versions alone")
+	case f.list && f.fix, (f.list || f.fix) && (f.format != "table" || f.versions != ""):
+		return usage("--list and --fix each have an output of their own, and go with no other")
+	case f.versions != "" && (f.format == "html" || f.format == "prometheus"):
+		return usage("--versions prints a table, markdown or json")
+	}
+	return nil
+}
+
+func (a *app) audit(ctx context.Context, f *auditFlags, args []string) (err error) {
+	if err := f.check(args); err != nil {
+		return err
+	}
+	f.input.Stdin, f.input.Environ, f.input.Log, f.input.Insecure = a.stdin, a.environ, a.log, f.network.insecure
+	q := audit.Question{Suggest: f.suggest, Input: f.input}
+	if q.Platforms, err = parsePlatforms(f.platforms); err != nil {
+		return err
+	}
+	if f.versions != "" {
+		return a.auditVersions(ctx, f, q.Platforms)
+	}
+	if f.ignore != "" {
+		if q.Ignore, err = audit.ReadIgnore(f.ignore); err != nil {
+			return usageError{err}
+		}
+	}
+	inventory, err := f.input.Read(ctx, args)
+	if err != nil {
+		return usageError{err}
+	}
+	if f.list {
+		return printLines(a.stdout, inventory.Images()...)
+	}
+	if q.Platforms == nil {
+		q.Platforms = inventory.DefaultPlatforms()
+	}
+	return a.withServices(ctx, f.network, func(s release.Services) error {
+		auditor := audit.NewAuditor(s.Registry, f.deep)
+		report, err := auditor.Audit(ctx, inventory, q)
+		if err != nil {
+			return err
+		}
+		if f.fix {
+			err = auditor.Fix(ctx, a.stdout, report)
+		} else {
+			err = a.printAudit(report, f.format)
+		}
+		err = cmp.Or(err, a.addSummary(report.Markdown()))
+		for _, place := range q.Ignore.Unused() {
+			a.log.Warn("%s accepts a gap that is not there", place)
+		}
+		switch {
+		case err != nil:
+			return err
+		case report.Gaps > 0:
+			return refusal("gaps: %d; unknown: %d", report.Gaps, report.Unknowns)
+		case report.Unknowns > 0:
+			return fmt.Errorf("gaps: 0; unknown: %d", report.Unknowns)
+		}
+		return nil
+	})
+}
+
+func (a *app) printAudit(report *audit.Report, format string) (err error) {
+	switch format {
+	case "json":
+		return printJSON(a.stdout, report)
+	case "html":
+		return report.HTML(a.stdout)
+	case "prometheus":
+		_, err = io.WriteString(a.stdout, report.Prometheus())
+	case "markdown":
+		_, err = io.WriteString(a.stdout, report.Markdown())
+	default:
+		err = cmp.Or(printTable(a.stdout, report.Rows(false)), printLines(a.stdout, append([]string{""}, report.Summary()...)...))
+	}
+	return err
+}
+
+func (a *app) auditVersions(ctx context.Context, f *auditFlags, list []platforms.Platform) error {
+	refs, err := parseReferences([]string{f.versions})
+	if err != nil {
+		return err
+	}
+	if list == nil {
+		list = audit.UsualPlatforms()
+	}
+	return a.withServices(ctx, f.network, func(s release.Services) error {
+		lines, err := audit.NewAuditor(s.Registry, f.deep).Versions(ctx, refs[0], list)
+		switch {
+		case err != nil:
+			return err
+		case f.format == "json":
+			return printJSON(a.stdout, lines)
+		case f.format == "markdown":
+			_, err = io.WriteString(a.stdout, progress.MarkdownTable(audit.LineRows(lines, list, true)))
+			return err
+		}
+		return printTable(a.stdout, audit.LineRows(lines, list, false))
+	})
+}

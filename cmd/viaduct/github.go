@@ -1,0 +1,113 @@
+package main
+
+import (
+	"cmp"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/viaduct-build/viaduct/builder"
+	"github.com/viaduct-build/viaduct/internal/audit"
+	"github.com/viaduct-build/viaduct/internal/config"
+	"github.com/viaduct-build/viaduct/internal/progress"
+	"github.com/viaduct-build/viaduct/internal/release"
+)
+
+func (a *app) appendTo(variable, text string) error {
+	if !a.log.GitHub || a.getenv(variable) == "" {
+		return nil
+	}
+	f, err := os.OpenFile(a.getenv(variable), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o644)
+	if err != nil {
+		return err
+	}
+	_, err = f.WriteString(text)
+	return errors.Join(err, f.Close())
+}
+
+// setOutput ends the value with a line that no value can hold.
+func (a *app) setOutput(name, value string) error {
+	return a.appendTo("GITHUB_OUTPUT", fmt.Sprintf("%s<<%s\n%s\n%[2]s\n", name, rand.Text(), value))
+}
+
+func (a *app) addSummary(markdown string) error {
+	const limit = 1000 << 10 // GitHub drops a summary of more than 1 MiB
+	if len(markdown) > limit {
+		markdown = markdown[:strings.LastIndexByte(markdown[:limit], '\n')+1] + "\nThe rest is too long to show.\n"
+	}
+	return a.appendTo("GITHUB_STEP_SUMMARY", markdown+"\n")
+}
+
+func (a *app) reportToGitHub(result release.Result) error {
+	r := result.Release
+	if r == nil {
+		return cmp.Or(a.setOutput("version", result.Shard.Plan.Version), a.setOutput("references", "{}"), a.setOutput("marker-moved", "false"))
+	}
+	references := map[string]string{}
+	for _, c := range r.Indexes() {
+		references[c.Name] = c.Reference()
+	}
+	encoded, _ := json.Marshal(references) // strings alone
+	summary := "### " + progress.Markdown(r.Version) + "\n\n" + progress.MarkdownTable(summaryRows(r))
+	for _, note := range []string{untested(r), "Markers moved: " + cmp.Or(strings.Join(result.Moved, ", "), "none")} {
+		if note != "" {
+			summary += "\n" + progress.Markdown(note) + "\n"
+		}
+	}
+	return cmp.Or(a.setOutput("version", r.Version), a.setOutput("references", string(encoded)), a.setOutput("record", result.Record),
+		a.setOutput("marker-moved", strconv.FormatBool(r.Pushed && len(result.Moved) > 0)), a.addSummary(summary))
+}
+
+var compilerLine = regexp.MustCompile(`(?m)^(\S+\.go):(\d+):(?:(\d+):)? (.*)$`)
+
+// annotate shows an error on GitHub, at each place in a file that it names.
+func (a *app) annotate(err error) {
+	at := func(file string, line, column int, message string) {
+		if abs, err := filepath.Abs(file); err == nil && line > 0 {
+			if rel, err := filepath.Rel(a.getenv("GITHUB_WORKSPACE"), abs); err == nil {
+				file = filepath.ToSlash(rel)
+			}
+		} else {
+			file = ""
+		}
+		a.log.Annotate(file, line, column, message)
+	}
+	var (
+		mistakes *config.Error
+		compile  *builder.CompileError
+		input    *audit.InputError
+	)
+	switch {
+	case errors.As(err, &mistakes):
+		for _, p := range mistakes.Problems[:min(len(mistakes.Problems), 50)] {
+			at(cmp.Or(p.At.File, mistakes.File), p.At.Line, p.At.Column, p.Message)
+		}
+	case errors.As(err, &compile) && compilerLine.MatchString(compile.Output):
+		for _, m := range compilerLine.FindAllStringSubmatch(compile.Output, 50) {
+			line, _ := strconv.Atoi(m[2])
+			column, _ := strconv.Atoi(m[3])
+			if !filepath.IsAbs(m[1]) {
+				m[1] = filepath.Join(compile.Dir, m[1])
+			}
+			at(m[1], line, column, compile.Targets+": "+m[4])
+		}
+	case errors.As(err, &input):
+		at(input.File, input.Line, 1, input.Message)
+	default:
+		at("", 0, 0, err.Error())
+	}
+}
+
+// ciRun returns the address of the CI run, for provenance.
+func (a *app) ciRun() string {
+	if id := a.getenv("GITHUB_RUN_ID"); id != "" {
+		return fmt.Sprintf("%s/%s/actions/runs/%s/attempts/%s", a.getenv("GITHUB_SERVER_URL"), a.getenv("GITHUB_REPOSITORY"), id, cmp.Or(a.getenv("GITHUB_RUN_ATTEMPT"), "1"))
+	}
+	return cmp.Or(a.getenv("CI_PIPELINE_URL"), a.getenv("BUILDKITE_BUILD_URL"), a.getenv("CIRCLE_BUILD_URL"))
+}

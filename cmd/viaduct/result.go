@@ -1,0 +1,81 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/viaduct-build/viaduct/internal/record"
+	"github.com/viaduct-build/viaduct/internal/release"
+)
+
+// printResult puts references on stdout, and a summary where people look.
+func (a *app) printResult(result release.Result, asJSON bool) error {
+	a.publishing = false
+	if err := a.reportToGitHub(result); err != nil {
+		return err
+	}
+	if result.Release == nil {
+		if asJSON {
+			return printJSON(a.stdout, result.Shard)
+		}
+		return printLines(a.stdout, shardReferences(result.Shard)...)
+	}
+	if a.log.Live && !a.log.Quiet {
+		var table strings.Builder
+		_ = printTable(&table, summaryRows(result.Release)) // a strings.Builder takes all
+		a.log.Info("\n%s", &table)
+	}
+	if skipped := untested(result.Release); skipped != "" {
+		a.log.Warn("%s", skipped)
+	}
+	if asJSON {
+		return printJSON(a.stdout, result.Release)
+	}
+	var lines []string
+	for _, c := range result.Release.Indexes() {
+		lines = append(lines, c.Reference())
+	}
+	return printLines(a.stdout, lines...)
+}
+
+func shardReferences(shard *record.Shard) (references []string) {
+	for _, b := range shard.Built {
+		if b.Image != nil {
+			references = append(references, shard.Plan.Repository(b.Component)+"@"+b.Image.Digest.String())
+		}
+	}
+	return references
+}
+
+func summaryRows(r *record.Release) [][]string {
+	rows := [][]string{{"Component", "Digest", "Platforms", "Size", "Tags"}}
+	for _, c := range r.Indexes() {
+		largest := slices.MaxFunc(c.Images, func(a, b record.Image) int { return cmp.Compare(a.Bytes, b.Bytes) })
+		rows = append(rows, []string{c.Name, fmt.Sprintf("%.19s", c.Digest), fmt.Sprint(len(c.Images)), humanize.Bytes(uint64(largest.Bytes)), strings.Join(c.Tags, ", ")})
+	}
+	if len(r.Files) > 0 {
+		var total int64
+		for _, f := range r.Files {
+			total += f.Size
+		}
+		rows = append(rows, []string{fmt.Sprintf("%d files", len(r.Files)), "", "", humanize.Bytes(uint64(total)), r.Folder() + "/"})
+	}
+	return rows
+}
+
+func untested(r *record.Release) string {
+	var notes []string
+	for _, smoke := range r.Smoke {
+		if !smoke.Ran {
+			notes = append(notes, fmt.Sprintf("%s (%s)", smoke.Target, smoke.Note))
+		}
+	}
+	if len(notes) == 0 {
+		return ""
+	}
+	return "smoke tests that were not run: " + strings.Join(notes, ", ")
+}

@@ -1,0 +1,136 @@
+// Package attest writes a release's SBOMs and provenance. Equal inputs give equal bytes.
+package attest
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"path"
+	"runtime/debug"
+	"slices"
+	"strings"
+
+	cdx "github.com/CycloneDX/cyclonedx-go"
+	"github.com/package-url/packageurl-go"
+
+	"github.com/viaduct-build/viaduct/internal/record"
+)
+
+// SBOMType is the media type of an SBOM.
+const SBOMType = "application/vnd.cyclonedx+json"
+
+// ImageSBOM lists an image's base and programs, and the modules in those.
+// buildInfo holds each program's, by its digest. It does not name the registry, so a promotion keeps it true.
+func ImageSBOM(source record.Source, name string, img record.Image, buildInfo map[string]string) ([]byte, error) {
+	arch := packageurl.Qualifier{Key: "arch", Value: img.Platform.Arch}
+	b := newBOM(cdx.Component{
+		Type: cdx.ComponentTypeContainer, Name: name, Version: source.Version, Hashes: sha256Of(img.Digest.Hex),
+		PackageURL: packageurl.NewPackageURL(packageurl.TypeOCI, "", strings.ToLower(name), img.Digest.String(), packageurl.Qualifiers{arch}, "").ToString(),
+		Properties: &[]cdx.Property{{Name: "viaduct:platform", Value: img.Platform.String()}},
+	})
+	if reference, digest, pinned := strings.Cut(img.Base, "@"); pinned {
+		short, _, _ := strings.Cut(path.Base(reference), ":")
+		b.add(rootRef, cdx.Component{
+			BOMRef: "base", Type: cdx.ComponentTypeContainer, Name: reference, Version: digest, Hashes: sha256Of(strings.TrimPrefix(digest, "sha256:")),
+			PackageURL: packageurl.NewPackageURL(packageurl.TypeOCI, "", short, digest, packageurl.Qualifiers{arch}, "").ToString(),
+		})
+	} else {
+		*b.root.Properties = append(*b.root.Properties, cdx.Property{Name: "viaduct:base", Value: img.Base})
+	}
+	for _, p := range img.Programs {
+		program := programOf(source, p)
+		program.BOMRef = "program:" + p.Path
+		b.add(rootRef, program)
+		if err := b.addModules(program.BOMRef, buildInfo[p.Digest.Hex]); err != nil {
+			return nil, err
+		}
+	}
+	return b.encode()
+}
+
+// BinarySBOM lists the modules in a raw binary.
+func BinarySBOM(source record.Source, p record.Program, buildInfo string) ([]byte, error) {
+	b := newBOM(programOf(source, p))
+	if err := b.addModules(rootRef, buildInfo); err != nil {
+		return nil, err
+	}
+	return b.encode()
+}
+
+func programOf(source record.Source, p record.Program) cdx.Component {
+	return cdx.Component{Type: cdx.ComponentTypeApplication, Name: path.Base(p.Path), Version: source.Version, Hashes: sha256Of(p.Digest.Hex)}
+}
+
+func sha256Of(hex string) *[]cdx.Hash {
+	return &[]cdx.Hash{{Algorithm: cdx.HashAlgoSHA256, Value: hex}}
+}
+
+const rootRef = "root"
+
+type bom struct {
+	root       cdx.Component
+	components []cdx.Component
+	needs      map[string][]string
+}
+
+func newBOM(root cdx.Component) *bom {
+	root.BOMRef = rootRef
+	return &bom{root: root, components: []cdx.Component{}, needs: map[string][]string{}}
+}
+
+func (b *bom) add(user string, c cdx.Component) {
+	if !slices.Contains(b.needs[user], c.BOMRef) {
+		b.needs[user] = append(b.needs[user], c.BOMRef)
+	}
+	if _, listed := b.needs[c.BOMRef]; !listed {
+		b.components, b.needs[c.BOMRef] = append(b.components, c), []string{}
+	}
+}
+
+func (b *bom) addModules(user, buildInfo string) error {
+	if buildInfo == "" { // WebAssembly has none that can be read
+		return nil
+	}
+	info, err := debug.ParseBuildInfo(buildInfo)
+	if err != nil {
+		return fmt.Errorf("reading a program's build info: %w", err)
+	}
+	// The parser drops the first line, which is the Go version.
+	first, _, _ := strings.Cut(buildInfo, "\n")
+	goVersion, _, _ := strings.Cut(strings.TrimPrefix(first, "go\t"), " ")
+	for _, m := range append([]*debug.Module{{Path: "stdlib", Version: strings.TrimPrefix(goVersion, "go")}, &info.Main}, info.Deps...) {
+		if m.Replace != nil && m.Replace.Version != "" && m.Replace.Version != "(devel)" {
+			m = m.Replace
+		}
+		if m.Path == "" {
+			continue
+		}
+		version := strings.TrimPrefix(m.Version, "(devel)")
+		namespace, name := path.Split(m.Path)
+		purl := packageurl.NewPackageURL(packageurl.TypeGolang, strings.TrimSuffix(namespace, "/"), name, version, nil, "").ToString()
+		c := cdx.Component{BOMRef: purl, Type: cdx.ComponentTypeLibrary, Name: m.Path, Version: version, PackageURL: purl}
+		if m.Replace != nil {
+			c.Properties = &[]cdx.Property{{Name: "viaduct:replaced-by", Value: m.Replace.Path}}
+		} else if m.Sum != "" { // a hash of a tree of files, which no CycloneDX algorithm is
+			c.Properties = &[]cdx.Property{{Name: "viaduct:go.sum", Value: m.Sum}}
+		}
+		b.add(user, c)
+	}
+	return nil
+}
+
+// encode gives the document no serial number and no time, so that it is the same on every run.
+func (b *bom) encode() ([]byte, error) {
+	doc := cdx.NewBOM()
+	doc.Metadata = &cdx.Metadata{Component: &b.root, Tools: &cdx.ToolsChoice{Components: &[]cdx.Component{{Type: cdx.ComponentTypeApplication, Name: "viaduct"}}}}
+	doc.Components, doc.Dependencies = &b.components, &[]cdx.Dependency{}
+	for ref, needs := range b.needs {
+		if len(needs) > 0 {
+			*doc.Dependencies = append(*doc.Dependencies, cdx.Dependency{Ref: ref, Dependencies: &needs})
+		}
+	}
+	slices.SortFunc(*doc.Dependencies, func(a, b cdx.Dependency) int { return cmp.Compare(a.Ref, b.Ref) })
+	var out bytes.Buffer
+	err := cdx.NewBOMEncoder(&out, cdx.BOMFileFormatJSON).SetEscapeHTML(false).EncodeVersion(doc, cdx.SpecVersion1_6)
+	return out.Bytes(), err
+}

@@ -1,0 +1,124 @@
+package audit
+
+import (
+	"context"
+	"io"
+	"slices"
+
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"go.yaml.in/yaml/v4"
+
+	"github.com/viaduct-build/viaduct/internal/verify"
+	"github.com/viaduct-build/viaduct/internal/yamlfile"
+	"github.com/viaduct-build/viaduct/platforms"
+)
+
+// Fix writes a kustomize patch that pins each workload with a gap to the architectures that it supports.
+func (a *Auditor) Fix(ctx context.Context, out io.Writer, report *Report) error {
+	log, enc, wrote := a.client.Policy.Log, yaml.NewEncoder(out), false
+	enc.SetIndent(2)
+	for _, service := range report.Services {
+		for _, w := range service.Workloads {
+			// An inferred image runs in some other pod, so pinning this one would not help it.
+			own := slices.DeleteFunc(slices.Clone(w.Images), func(img Image) bool { return img.Inferred })
+			if !slices.ContainsFunc(own, Image.hasGap) {
+				if slices.ContainsFunc(w.Images, Image.hasGap) {
+					log.Warn("%s has a gap in an image that it passes on, which no patch of its own mends", w.Name)
+				}
+				continue
+			}
+			switch supported := a.supported(ctx, w.from, own); {
+			case w.from.specPath == nil:
+				log.Warn("%s has a gap, and no pod spec that a patch can reach", w.Name)
+			case len(supported) == 0:
+				log.Warn("%s has a gap, and no architecture is known to run all its images", w.Name)
+			default:
+				if err := enc.Encode(patch(w.from, supported, report.Platforms)); err != nil {
+					return err
+				}
+				wrote = true
+			}
+		}
+	}
+	if !wrote {
+		return nil
+	}
+	return enc.Close()
+}
+
+// supported returns the platforms, of one system, on which all the images run.
+func (a *Auditor) supported(ctx context.Context, w *workload, images []Image) (list []platforms.Platform) {
+	first, err := a.resolve(ctx, images[0].Reference)
+	if err != nil {
+		return nil
+	}
+	for _, p := range slices.SortedFunc(slices.Values(verify.Platforms(first.offers)), platforms.Compare) {
+		p = platforms.FromOCI(v1.Platform{OS: p.OS, Architecture: p.Arch}) // nodes are labelled with no more
+		if !slices.Contains(list, p) && w.scheduling.allows(p) && (len(list) == 0 || list[0].OS == p.OS) &&
+			!slices.ContainsFunc(images, func(img Image) bool { return a.find(ctx, img.Reference, p).verdict != Supported }) {
+			list = append(list, p)
+		}
+	}
+	return list
+}
+
+// patch adds our expression to every term, since terms are alternatives and a patch replaces the whole list.
+func patch(w *workload, supported, audited []platforms.Platform) *yaml.Node {
+	archs := sequence()
+	for _, p := range supported {
+		archs.Content = append(archs.Content, scalar(p.Arch))
+	}
+	ours := []*yaml.Node{mapping(scalar("key"), scalar(archLabel), scalar("operator"), scalar("In"), scalar("values"), archs)}
+	if os := supported[0].OS; slices.ContainsFunc(audited, func(p platforms.Platform) bool { return p.OS != os }) {
+		ours = append(ours, mapping(scalar("key"), scalar(osLabel), scalar("operator"), scalar("In"), scalar("values"), sequence(scalar(os))))
+	}
+	terms := sequence()
+	for _, term := range w.scheduling.terms {
+		if isEmptyTerm(term) { // it matches nothing, and would match more with ours
+			continue
+		}
+		kept := mapping(scalar("matchExpressions"), sequence(append(plain(sequence(yamlfile.Items(term, "matchExpressions")...)).Content, ours...)...))
+		// A DaemonSet's pod names its own node here, which is no part of the DaemonSet.
+		if fields := yamlfile.Get(term, "matchFields"); fields != nil && (w.kind != "DaemonSet" || !w.folded) {
+			kept.Content = append(kept.Content, scalar("matchFields"), plain(fields))
+		}
+		terms.Content = append(terms.Content, kept)
+	}
+	if len(terms.Content) == 0 {
+		terms = sequence(mapping(scalar("matchExpressions"), sequence(ours...)))
+	}
+	body := terms
+	for _, key := range slices.Backward(slices.Concat(w.specPath, requiredAffinity)) {
+		body = mapping(scalar(key), body)
+	}
+	metadata := mapping(scalar("name"), scalar(w.name))
+	if w.namespace != "" {
+		metadata.Content = append(metadata.Content, scalar("namespace"), scalar(w.namespace))
+	}
+	return mapping(append([]*yaml.Node{scalar("apiVersion"), scalar(w.apiVersion), scalar("kind"), scalar(w.kind), scalar("metadata"), metadata}, body.Content...)...)
+}
+
+func scalar(text string) *yaml.Node {
+	return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: text}
+}
+func sequence(items ...*yaml.Node) *yaml.Node {
+	return &yaml.Node{Kind: yaml.SequenceNode, Content: items}
+}
+func mapping(keysAndValues ...*yaml.Node) *yaml.Node {
+	return &yaml.Node{Kind: yaml.MappingNode, Content: keysAndValues}
+}
+
+// plain copies a node without its anchors, which the patch would not have.
+func plain(n *yaml.Node) *yaml.Node {
+	if n.Kind == yaml.ScalarNode {
+		return scalar(n.Value)
+	}
+	copied := &yaml.Node{Kind: n.Kind}
+	for key, value := range yamlfile.Pairs(n) {
+		copied.Content = append(copied.Content, plain(key), plain(value))
+	}
+	for _, item := range yamlfile.Items(n) {
+		copied.Content = append(copied.Content, plain(item))
+	}
+	return copied
+}

@@ -1,0 +1,113 @@
+package audit
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
+
+	"github.com/viaduct-build/viaduct/internal/registry"
+	"github.com/viaduct-build/viaduct/internal/suggest"
+	"github.com/viaduct-build/viaduct/internal/yamlfile"
+	"github.com/viaduct-build/viaduct/platforms"
+)
+
+// Ignore lists accepted gaps. A nil Ignore accepts none.
+type Ignore struct {
+	file    string
+	entries []*accepted
+}
+
+type accepted struct {
+	line                     int
+	image, workload, service *regexp.Regexp
+	platform                 platforms.Platform
+	reason                   string
+	used                     bool
+}
+
+var ignoreKeys = []string{"image", "workload", "service", "platform", "reason"}
+
+// ReadIgnore reads a YAML list of accepted gaps.
+func ReadIgnore(file string) (*Ignore, error) {
+	f, err := os.Open(file)
+	if err != nil {
+		return nil, &InputError{Message: err.Error()}
+	}
+	defer f.Close()
+	ignore := &Ignore{file: file}
+	var problems []error
+	for doc, problem := range yamlfile.Documents(f) {
+		if problem != nil {
+			return nil, &InputError{file, problem.Line, problem.Message}
+		}
+		items := yamlfile.Items(doc)
+		if root := yamlfile.Resolve(doc); items == nil && !yamlfile.IsNull(root) {
+			items = append(items, root)
+		}
+		for _, item := range items {
+			entry, err := readAccepted(item)
+			if ignore.entries = append(ignore.entries, entry); err != nil {
+				problems = append(problems, &InputError{file, item.Line, err.Error()})
+			}
+		}
+	}
+	return ignore, errors.Join(problems...)
+}
+
+func readAccepted(item *yaml.Node) (entry *accepted, err error) {
+	for key := range yamlfile.Pairs(item) {
+		if !slices.Contains(ignoreKeys, key.Value) {
+			return nil, fmt.Errorf("unknown key %q%s", key.Value, suggest.Hint(key.Value, ignoreKeys))
+		}
+	}
+	glob := func(key string) *regexp.Regexp {
+		if text := yamlfile.Text(item, key); text != "" {
+			return regexp.MustCompile("^" + strings.ReplaceAll(regexp.QuoteMeta(text), `\*`, ".*") + "$")
+		}
+		return nil
+	}
+	entry = &accepted{line: item.Line, image: glob("image"), workload: glob("workload"), service: glob("service"), reason: strings.TrimSpace(yamlfile.Text(item, "reason"))}
+	if entry.reason == "" || entry.image == nil && entry.workload == nil && entry.service == nil {
+		return nil, errors.New(`an accepted gap needs a "reason", and an "image", a "workload" or a "service"`)
+	}
+	if yamlfile.Get(item, "platform") != nil {
+		entry.platform, err = platforms.Parse(yamlfile.Text(item, "platform"))
+	}
+	return entry, err
+}
+
+func (ig *Ignore) reason(w *workload, image string, p platforms.Platform) string {
+	if ig == nil {
+		return ""
+	}
+	matches := func(pattern *regexp.Regexp, names ...string) bool {
+		return pattern == nil || slices.ContainsFunc(names, pattern.MatchString)
+	}
+	ref, _ := registry.ParseReference(image, "")
+	for _, e := range ig.entries {
+		if matches(e.image, image, ref.Repository) && matches(e.workload, w.String(), w.name) && matches(e.service, w.service) &&
+			(e.platform.OS == "" || e.platform == p) {
+			e.used = true
+			return e.reason
+		}
+	}
+	return ""
+}
+
+// Unused returns the places of entries that accepted nothing, and can go.
+func (ig *Ignore) Unused() (places []string) {
+	if ig == nil {
+		return nil
+	}
+	for _, e := range ig.entries {
+		if !e.used {
+			places = append(places, fmt.Sprintf("%s:%d", ig.file, e.line))
+		}
+	}
+	return places
+}

@@ -1,0 +1,252 @@
+package audit
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/viaduct-build/viaduct/internal/progress"
+	"github.com/viaduct-build/viaduct/internal/registry"
+	"github.com/viaduct-build/viaduct/internal/yamlfile"
+)
+
+const maxInput = 256 << 20
+
+// Input says how to read what is to be audited.
+type Input struct {
+	Stdin       io.Reader
+	Environ     []string
+	Log         *progress.Log
+	Values, Set []string // for helm
+	KubeVersion string
+	Insecure    []string
+}
+
+type reader struct {
+	Input
+	inventory *Inventory
+	problems  []error
+	chart     string // the chart whose output is being read
+	release   string // and its release's name
+}
+
+// Read takes any mix of references, files, folders, charts, and "-".
+func (in Input) Read(ctx context.Context, args []string) (*Inventory, error) {
+	r := &reader{Input: in, inventory: newInventory()}
+	for _, arg := range args {
+		before, problems := len(r.inventory.workloads), len(r.problems)
+		found := len(r.inventory.nodes)
+		r.argument(ctx, arg)
+		if len(args) > 1 && len(r.inventory.workloads) == before && len(r.problems) == problems && len(r.inventory.nodes) == found {
+			in.Log.Warn("%s adds no images", arg)
+		}
+	}
+	if len(r.problems) == 0 && len(r.inventory.workloads) == 0 {
+		r.fail("", 0, "there are no images in %s", strings.Join(args, ", "))
+	}
+	return r.inventory, errors.Join(append(r.problems[:min(len(r.problems), 50)], ctx.Err())...)
+}
+
+func (r *reader) fail(file string, line int, format string, args ...any) {
+	r.problems = append(r.problems, &InputError{file, line, fmt.Sprintf(format, args...)})
+}
+
+var (
+	manifestExtensions = []string{".yaml", ".yml", ".json"}
+	kustomizations     = []string{"kustomization.yaml", "kustomization.yml", "Kustomization"}
+)
+
+func extension(name string) string { return strings.ToLower(filepath.Ext(name)) }
+
+func (r *reader) argument(ctx context.Context, arg string) {
+	info, err := os.Stat(arg)
+	switch base := filepath.Base(arg); {
+	case arg == "-":
+		r.stream("standard input", r.Stdin, true)
+	case strings.Contains(arg, "://"):
+		r.remoteChart(ctx, arg)
+	case err == nil && info.IsDir():
+		r.folder(ctx, arg)
+	case err == nil && (base == "Chart.yaml" || slices.Contains(kustomizations, base)):
+		r.folder(ctx, filepath.Dir(arg))
+	case err == nil && extension(arg) == ".tgz":
+		r.helm(ctx, chart{arg: arg, name: arg})
+	case err == nil && info.Size() > maxInput:
+		r.fail(arg, 0, "it is larger than %d MiB, the limit", maxInput>>20)
+	case err == nil:
+		r.file(arg, true)
+	case slices.Contains(append(manifestExtensions, ".txt", ".tgz"), extension(arg)) || strings.HasPrefix(arg, ".") || strings.HasPrefix(arg, "/"):
+		r.fail("", 0, "%v", err)
+	default:
+		if _, err := registry.ParseReference(arg, ""); err != nil {
+			r.fail("", 0, "there is no such file, and %v", err)
+			return
+		}
+		r.inventory.add(bareImage(arg, "", ""))
+	}
+}
+
+func (r *reader) folder(ctx context.Context, dir string) {
+	entries, err := os.ReadDir(dir)
+	has := func(names ...string) bool {
+		return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return slices.Contains(names, e.Name()) })
+	}
+	switch {
+	case err != nil:
+		r.fail("", 0, "%v", err)
+	case has("Chart.yaml"):
+		r.helm(ctx, chart{arg: dir, name: dir})
+	case has(kustomizations...):
+		r.render(ctx, dir, "kustomize", "build", localPath(dir))
+	default:
+		for _, e := range entries {
+			switch name := filepath.Join(dir, e.Name()); {
+			case strings.HasPrefix(e.Name(), ".") || e.Name() == "node_modules" || ctx.Err() != nil:
+			case e.IsDir():
+				r.folder(ctx, name)
+			case slices.Contains(manifestExtensions, extension(name)):
+				r.file(name, false)
+			case e.Type()&fs.ModeSymlink != 0 && isDir(name):
+				r.Log.Warn("%s is a symlink to a folder, and is not followed; name it as an argument", name)
+			}
+		}
+	}
+}
+
+func isDir(name string) bool {
+	info, err := os.Stat(name)
+	return err == nil && info.IsDir()
+}
+
+func (r *reader) file(name string, named bool) {
+	f, err := os.Open(name)
+	if err != nil {
+		r.fail("", 0, "%v", err)
+		return
+	}
+	defer f.Close()
+	r.stream(name, f, named)
+}
+
+func readText(source io.Reader) ([]byte, error) {
+	data, err := io.ReadAll(io.LimitReader(transform.NewReader(source, unicode.BOMOverride(transform.Nop)), maxInput+1))
+	if len(data) > maxInput {
+		return nil, fmt.Errorf("it is larger than %d MiB, the limit", maxInput>>20)
+	}
+	return data, err
+}
+
+// stream reads one file. One that was named may be a list of references; one that lay in a folder may be anything.
+func (r *reader) stream(name string, source io.Reader, named bool) {
+	data, err := readText(source)
+	if err != nil {
+		r.fail(name, 0, "%v", err)
+		return
+	}
+	if named && !slices.Contains(manifestExtensions, extension(name)) && startsWithReference(data) {
+		r.list(name, data)
+		return
+	}
+	for doc, problem := range yamlfile.DocumentsOrJSON(data) {
+		if problem != nil {
+			r.syntaxError(name, data, problem)
+			return
+		}
+		r.document(name, yamlfile.Resolve(doc), named)
+	}
+}
+
+const unrendered = "this is a template that has not been rendered; name the chart's folder, or pipe in \"helm template\""
+
+func (r *reader) syntaxError(name string, data []byte, problem *yamlfile.Error) {
+	n := 0
+	for line := range bytes.Lines(data) {
+		// The parser often notices only some lines after the action that tripped it.
+		if n++; n > problem.Line {
+			break
+		} else if n >= problem.Line-3 && bytes.Contains(line, []byte("{{")) && !bytes.Contains(line, []byte("${{")) {
+			r.fail(name, n, "%s (%s)", unrendered, problem.Message)
+			return
+		}
+	}
+	r.fail(name, problem.Line, "%s", problem.Message)
+}
+
+func (r *reader) document(name string, doc *yaml.Node, named bool) {
+	switch {
+	case yamlfile.Text(doc, "kind") != "":
+		r.object(name, doc)
+	case yamlfile.Text(doc, "schema") != "" && yamlfile.Get(doc, "complete") != nil:
+		for _, c := range yamlfile.Items(doc, "components") {
+			w := bareImage(yamlfile.Text(c, "repository")+"@"+yamlfile.Text(c, "digest"), "release "+yamlfile.Text(doc, "version"), name)
+			if w.name = yamlfile.Text(c, "name"); yamlfile.Text(doc, "pushed") == "false" {
+				w.images[0].image = "oci:" + layoutBeside(name) + "@" + yamlfile.Text(c, "digest")
+			}
+			r.inventory.add(w)
+		}
+	case yamlfile.Get(doc, "services") != nil && yamlfile.Get(doc, "services").Kind == yaml.MappingNode:
+		r.compose(name, doc)
+	case yamlfile.IsTemplate(doc), yamlfile.Get(doc, "kind") != nil && yamlfile.IsTemplate(yamlfile.Get(doc, "kind")):
+		r.fail(name, doc.Line, unrendered)
+	default:
+		for _, item := range yamlfile.Items(doc) {
+			if image := yamlfile.Text(item); image == "" {
+				r.document(name, item, false)
+			} else if named {
+				r.reference(name, item.Line, image)
+			}
+		}
+	}
+}
+
+// layoutBeside finds dist/oci from dist/release.json, or from dist/<version>/release.json.
+func layoutBeside(record string) string {
+	if beside := filepath.Join(filepath.Dir(record), "oci"); isDir(beside) {
+		return beside
+	}
+	return filepath.Join(filepath.Dir(record), "..", "oci")
+}
+
+// words splits a line of a list, as "kubectl -o jsonpath" or a spreadsheet may have written it.
+func words(line string) []string {
+	line, _, _ = strings.Cut(line, "#")
+	return strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(" \t\r\n,;\"'\u00a0", r) })
+}
+
+func startsWithReference(data []byte) bool {
+	for line := range bytes.Lines(data) {
+		if first := words(string(line[:min(len(line), 1000)])); len(first) > 0 {
+			return !strings.HasSuffix(first[0], ":") && !strings.ContainsAny(first[0][:1], "-{[%")
+		}
+	}
+	return false
+}
+
+func (r *reader) list(name string, data []byte) {
+	n := 0
+	for line := range strings.Lines(string(data)) {
+		n++
+		for _, image := range words(line) {
+			r.reference(name, n, image)
+		}
+	}
+}
+
+func (r *reader) reference(file string, line int, image string) {
+	if _, err := registry.ParseReference(image, ""); err != nil {
+		r.fail(file, line, "%.200v", err)
+		return
+	}
+	r.inventory.add(bareImage(image, "", fmt.Sprintf("%s:%d", file, line)))
+}

@@ -1,0 +1,181 @@
+package audit
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"go.yaml.in/yaml/v4"
+
+	"github.com/viaduct-build/viaduct/internal/yamlfile"
+	"github.com/viaduct-build/viaduct/platforms"
+)
+
+// Where each built-in kind has its pod spec.
+var podSpecs = map[string][]string{
+	"Pod": {"spec"}, "PodTemplate": {"template", "spec"}, "CronJob": {"spec", "jobTemplate", "spec", "template", "spec"},
+	"Deployment": inTemplate, "StatefulSet": inTemplate, "DaemonSet": inTemplate, "ReplicaSet": inTemplate, "Job": inTemplate, "ReplicationController": inTemplate,
+}
+
+var inTemplate = []string{"spec", "template", "spec"}
+
+// Kinds that speak of images and run none.
+var imageless = []string{"CustomResourceDefinition", "Secret", "Event", "ControllerRevision", "Kustomization"}
+
+func (r *reader) object(file string, obj *yaml.Node) {
+	kind := yamlfile.Text(obj, "kind")
+	switch items := yamlfile.Items(obj, "items"); {
+	case strings.HasSuffix(kind, "List") && items != nil:
+		for _, item := range items {
+			r.item(file, item, cmp.Or(yamlfile.Text(item, "kind"), strings.TrimSuffix(kind, "List"))) // the API leaves an item's kind out
+		}
+	default:
+		r.item(file, obj, kind)
+	}
+}
+
+func (r *reader) item(file string, obj *yaml.Node, kind string) {
+	if template := findTemplate(obj); template != nil {
+		r.fail(file, template.Line, unrendered)
+		return
+	}
+	switch {
+	case kind == "List":
+		r.object(file, obj)
+		return
+	case kind == "Node":
+		r.node(obj)
+		return
+	case slices.Contains(imageless, kind):
+		return
+	case kind == "ReplicaSet" && yamlfile.Text(obj, "spec", "replicas") == "0" && controller(obj) != nil: // a past rollout
+		return
+	}
+	whole := &workload{
+		apiVersion: yamlfile.Text(obj, "apiVersion"), kind: kind, namespace: yamlfile.Text(obj, "metadata", "namespace"),
+		name:   cmp.Or(yamlfile.Text(obj, "metadata", "name"), yamlfile.Text(obj, "metadata", "generateName")),
+		source: fmt.Sprintf("%s:%d", file, obj.Line), chart: r.chart,
+	}
+	whole.folded = whole.foldIntoOwner(obj)
+	whole.service = serviceOf(obj, cmp.Or(r.release, whole.namespace, whole.name))
+	f := finder{reader: r, file: file, units: []*workload{whole}, builtIn: podSpecs[kind] != nil}
+	for key, value := range yamlfile.Pairs(obj) {
+		if key.Value != "metadata" && key.Value != "status" {
+			f.walk(value, []string{key.Value}, whole)
+		}
+	}
+	units := slices.DeleteFunc(f.units, func(w *workload) bool { return len(w.images) == 0 })
+	for _, w := range units {
+		if len(units) == 1 {
+			w.part = ""
+		}
+		if w.folded {
+			w.specPath = podSpecs[w.kind]
+		}
+		r.inventory.add(w)
+	}
+}
+
+func findTemplate(n *yaml.Node) *yaml.Node {
+	if yamlfile.IsTemplate(n) {
+		return n
+	}
+	for _, child := range n.Content {
+		if found := findTemplate(child); found != nil {
+			return found
+		}
+	}
+	return nil
+}
+
+func (r *reader) node(obj *yaml.Node) {
+	labels, info := yamlfile.Get(obj, "metadata", "labels"), yamlfile.Get(obj, "status", "nodeInfo")
+	arch := cmp.Or(yamlfile.Text(labels, archLabel), yamlfile.Text(info, "architecture"), yamlfile.Text(labels, "beta."+archLabel))
+	if arch != "" {
+		os := cmp.Or(yamlfile.Text(labels, osLabel), yamlfile.Text(info, "operatingSystem"), "linux")
+		r.inventory.nodes[yamlfile.Text(obj, "metadata", "name")] = platforms.FromOCI(v1.Platform{OS: os, Architecture: arch})
+	}
+}
+
+func controller(obj *yaml.Node) *yaml.Node {
+	for _, owner := range yamlfile.Items(obj, "metadata", "ownerReferences") {
+		if yamlfile.Text(owner, "controller") != "false" && yamlfile.Text(owner, "kind") != "Node" {
+			return owner
+		}
+	}
+	return nil
+}
+
+// foldIntoOwner names a live cluster's pod after the workload that made it.
+func (w *workload) foldIntoOwner(obj *yaml.Node) bool {
+	owner := controller(obj)
+	if owner == nil || !slices.Contains([]string{"Pod", "ReplicaSet", "Job"}, w.kind) {
+		return false
+	}
+	w.apiVersion, w.kind, w.name = yamlfile.Text(owner, "apiVersion"), yamlfile.Text(owner, "kind"), yamlfile.Text(owner, "name")
+	if name, ok := strings.CutSuffix(w.name, "-"+yamlfile.Text(obj, "metadata", "labels", "pod-template-hash")); ok && w.kind == "ReplicaSet" {
+		w.kind, w.name = "Deployment", name
+	}
+	return true
+}
+
+func serviceOf(obj *yaml.Node, otherwise string) string {
+	label := func(name string) string {
+		return cmp.Or(yamlfile.Text(obj, "metadata", "labels", name), yamlfile.Text(obj, "spec", "template", "metadata", "labels", name))
+	}
+	return cmp.Or(label("app.kubernetes.io/part-of"), label("app.kubernetes.io/instance"), label("app.kubernetes.io/name"),
+		yamlfile.Text(obj, "metadata", "annotations", "meta.helm.sh/release-name"), label("release"), otherwise)
+}
+
+// finder looks for images anywhere in an object, since a custom resource may have any shape.
+type finder struct {
+	*reader
+	file    string
+	builtIn bool
+	units   []*workload
+}
+
+var containerLists = []string{"containers", "initContainers", "ephemeralContainers"}
+
+func (f *finder) walk(n *yaml.Node, path []string, unit *workload) {
+	for i, item := range yamlfile.Items(n) {
+		f.walk(item, append(slices.Clip(path), fmt.Sprintf("[%s]", cmp.Or(yamlfile.Text(item, "name"), fmt.Sprint(i)))), unit)
+	}
+	if n.Kind != yaml.MappingNode {
+		return
+	}
+	isPodSpec := yamlfile.Items(n, "containers") != nil
+	if own := schedulingOf(n); isPodSpec || len(own.rules) > 0 {
+		inner := *unit
+		inner.images, inner.specPath, inner.part = nil, nil, strings.ReplaceAll(strings.Join(path, "."), ".[", "[")
+		if isPodSpec && !strings.Contains(inner.part, "[") {
+			inner.specPath = path
+		}
+		if len(own.rules) > 0 || own.terms != nil {
+			inner.scheduling = own
+		}
+		unit, f.units = &inner, append(f.units, &inner)
+	}
+	inContainer := len(path) > 1 && slices.Contains(containerLists, path[len(path)-2])
+	for key, value := range yamlfile.Pairs(n) {
+		switch text := strings.TrimSpace(yamlfile.Text(value)); {
+		case key.Value == "image" && inContainer && text != "":
+			if f.builtIn && strings.Contains(text, "{{") {
+				f.fail(f.file, value.Line, unrendered)
+			}
+			unit.use(use{image: text})
+		case key.Value == "args" || key.Value == "command":
+			unit.inferFromArguments(yamlfile.Items(value))
+		case key.Value == "env" && value.Kind == yaml.SequenceNode:
+			for _, variable := range yamlfile.Items(value) {
+				unit.infer(yamlfile.Text(variable, "name"), yamlfile.Text(variable, "value"))
+			}
+		case slices.Contains([]string{"metadata", "affinity", "nodeSelector", "openAPIV3Schema"}, key.Value):
+		case !f.builtIn && unit.takeField(n, key.Value, value):
+		default:
+			f.walk(value, append(slices.Clip(path), key.Value), unit)
+		}
+	}
+}

@@ -1,0 +1,94 @@
+package audit
+
+import (
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
+
+	"github.com/viaduct-build/viaduct/internal/yamlfile"
+	"github.com/viaduct-build/viaduct/platforms"
+)
+
+const (
+	archLabel = "kubernetes.io/arch"
+	osLabel   = "kubernetes.io/os"
+)
+
+var requiredAffinity = []string{"affinity", "nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution", "nodeSelectorTerms"}
+
+// scheduling is what a pod spec says of architectures and systems. Any other
+// label is taken to be on some node of every platform.
+type scheduling struct {
+	rules [][][]expression // every rule must hold, by any of its terms, with all of that term's expressions
+	terms []*yaml.Node     // the required affinity as it was written, for a patch to keep
+}
+
+type expression struct {
+	key, operator string
+	values        []string
+}
+
+func platformLabel(key string) (string, bool) {
+	key = strings.TrimPrefix(key, "beta.")
+	return key, key == archLabel || key == osLabel
+}
+
+func (s *scheduling) require(label, value string) {
+	s.rules = append(s.rules, [][]expression{{{label, "In", []string{value}}}})
+}
+
+func schedulingOf(spec *yaml.Node) (s scheduling) {
+	for key, value := range yamlfile.Pairs(yamlfile.Get(spec, "nodeSelector")) {
+		if label, ok := platformLabel(key.Value); ok {
+			s.require(label, value.Value)
+		}
+	}
+	if os := yamlfile.Text(spec, "os", "name"); os != "" {
+		s.require(osLabel, os)
+	}
+	if s.terms = yamlfile.Items(spec, requiredAffinity...); s.terms == nil {
+		return s
+	}
+	var terms [][]expression
+	for _, term := range s.terms {
+		if isEmptyTerm(term) { // matches no node
+			continue
+		}
+		var expressions []expression
+		for _, e := range yamlfile.Items(term, "matchExpressions") {
+			if label, ok := platformLabel(yamlfile.Text(e, "key")); ok {
+				expr := expression{key: label, operator: yamlfile.Text(e, "operator")}
+				for _, value := range yamlfile.Items(e, "values") {
+					expr.values = append(expr.values, value.Value)
+				}
+				expressions = append(expressions, expr)
+			}
+		}
+		if len(expressions) == 0 {
+			return s // this term lets every platform in
+		}
+		terms = append(terms, expressions)
+	}
+	s.rules = append(s.rules, terms)
+	return s
+}
+
+func isEmptyTerm(term *yaml.Node) bool {
+	return len(yamlfile.Items(term, "matchExpressions"))+len(yamlfile.Items(term, "matchFields")) == 0
+}
+
+func (s scheduling) allows(p platforms.Platform) bool {
+	labels := map[string]string{archLabel: p.Arch, osLabel: p.OS} // the label has no variant
+	fails := func(e expression) bool {
+		listed := slices.Contains(e.values, labels[e.key])
+		holds := e.operator == "In" && listed || e.operator == "NotIn" && !listed || e.operator == "Exists"
+		return !holds
+	}
+	for _, terms := range s.rules {
+		if !slices.ContainsFunc(terms, func(term []expression) bool { return !slices.ContainsFunc(term, fails) }) {
+			return false
+		}
+	}
+	return true
+}

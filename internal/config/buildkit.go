@@ -1,0 +1,197 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/viaduct-build/viaduct/internal/buildkit"
+	"github.com/viaduct-build/viaduct/internal/registry"
+	"github.com/viaduct-build/viaduct/platforms"
+)
+
+// Read is an image that a worker pulls, and the platform that it must offer, if that is known.
+type Read struct {
+	Source
+	Platform platforms.Platform
+}
+
+func (settings PerPlatform) hasDockerfile() bool { return settings.Dockerfile.At.Line > 0 }
+
+func (s scope) dockerfile(settings PerPlatform) (*buildkit.Dockerfile, []Read) {
+	keys := settings.Dockerfile
+	if base := settings.Image.Base; base.set() {
+		s.problem(base.At, "%s has a Dockerfile, whose FROM line is its base", s.name)
+	}
+	d, reads := s.dockerfileReads(settings)
+	if i := slices.IndexFunc(reads, func(r Read) bool { return r.Name == buildkit.BinariesContext }); i >= 0 {
+		s.problem(reads[i].At, `there are no binaries, because %s has no "go" key; "go: {}" builds ./cmd/%[1]s`, s.name)
+	}
+	d.Hidden, d.Secrets = []string{s.project.Dist}, map[string][]byte{}
+	for _, item := range keys.Secrets {
+		s.secret(&d, item)
+	}
+	for _, t := range keys.CacheFrom {
+		if ref := s.cacheRef(t); ref != "" {
+			d.CacheFrom = append(d.CacheFrom, ref)
+		}
+	}
+	if d.CacheTo = s.cacheRef(keys.CacheTo); d.CacheTo != "" {
+		d.CacheFrom = append(d.CacheFrom, d.CacheTo)
+	}
+	return &d, reads
+}
+
+// dockerfileReads expands only what decides which images are pulled.
+func (s scope) dockerfileReads(settings PerPlatform) (d buildkit.Dockerfile, reads []Read) {
+	keys := settings.Dockerfile
+	context := s.text(keys.Context)
+	d = buildkit.Dockerfile{Context: s.project.path(s.project.Dir, context), Target: s.text(keys.Target), Args: s.environment(keys.Args)}
+	if d.File = filepath.Join(d.Context, "Dockerfile"); keys.File.set() {
+		d.File = s.project.path(s.project.Dir, s.text(keys.File))
+	}
+	if !isDir(d.Context) {
+		s.problem(keys.Context.At, "%s: there is no folder %s%s", s.name, context, siblingHint(d.Context, context))
+		return d, nil
+	}
+	shown, _ := filepath.Rel(s.project.Dir, d.File)
+	shown = filepath.Join(filepath.Dir(s.project.File), shown)
+	found, err := d.Reads(s.platform)
+	if mistake := new(buildkit.Error); errors.As(err, &mistake) {
+		s.problem(Position{mistake.Line, 1, shown}, "%s: %v", s.name, mistake)
+	} else if err != nil {
+		s.problem(keys.File.or("", keys.At).At, "%s: there is no file %s%s", s.name, shown, siblingHint(d.File, shown))
+	}
+	for _, read := range found {
+		source := Source{Name: read.Name, At: Position{read.Line, 1, shown}}
+		if read.Name == buildkit.BinariesContext && settings.Go.At.Line > 0 {
+			continue
+		}
+		if source.Ref, err = registry.ParseReference(read.Name, ""); err != nil {
+			s.problem(source.At, "%v", err)
+		}
+		reads = append(reads, Read{source, read.Platform})
+	}
+	return d, reads
+}
+
+func (s scope) secret(d *buildkit.Dockerfile, item secret) {
+	id := s.text(item.ID)
+	if id == "" || item.Env.set() == item.Src.set() {
+		s.problem(item.At, `a secret needs an id, and either "env" or "src"`)
+		return
+	}
+	if item.Env.set() {
+		// No template and no echo: a user may have put the secret itself here.
+		value, ok := s.project.env[item.Env.Value]
+		if d.Secrets[id] = []byte(value); !ok {
+			s.problem(item.Env.At, `the secret %s: "env" names a variable, and this one is not set`, id)
+		}
+		return
+	}
+	file := s.project.path(s.project.Dir, s.text(item.Src))
+	value, err := os.ReadFile(file)
+	if d.Secrets[id], d.Hidden = value, append(d.Hidden, file); err != nil {
+		s.problem(item.Src.At, "the secret %s: %v", id, err)
+	}
+}
+
+// cacheRef gives each platform a tag of its own, or they would overwrite one another.
+func (s scope) cacheRef(t text) string {
+	name, ok := s.expand(t)
+	if !ok || name == "" {
+		return ""
+	}
+	ref, err := registry.ParseReference(name, "")
+	if err != nil || ref.Repository == "" || ref.Digest != "" {
+		s.problem(t.At, "a cache is a repository and a tag, such as example.com/app:buildcache")
+	}
+	return ref.Repository + ":" + cmp.Or(ref.Tag, "buildcache") + "-" + s.platform.Slug()
+}
+
+func (s scope) toolchain(g goSettings) *Source {
+	if name, ok := s.expand(g.Builder.Image); !ok || name == "" {
+		return nil
+	}
+	source := s.source(g.Builder.Image)
+	if source.BuiltIn() || source.Ref.Layout != "" {
+		s.problem(source.At, "a worker pulls the toolchain's image, so it must be in a registry")
+	}
+	return &source
+}
+
+// SourceKeys names every image that goes into the target.
+func (t Target) SourceKeys() (keys []string) {
+	var sources []Source
+	if t.Toolchain != nil {
+		sources = append(sources, *t.Toolchain)
+	}
+	for _, read := range t.Reads {
+		sources = append(sources, read.Source)
+	}
+	if t.Dockerfile == nil && !t.Image.Base.BuiltIn() {
+		sources = append(sources, t.Image.Base)
+	}
+	for _, borrowed := range t.Image.Borrowed {
+		sources = append(sources, borrowed.From)
+	}
+	for _, source := range sources {
+		keys = append(keys, source.Key())
+	}
+	slices.Sort(keys)
+	return slices.Compact(keys)
+}
+
+// OnWorker reports whether any of the target is built by BuildKit.
+func (t Target) OnWorker() bool { return t.Dockerfile != nil || t.Toolchain != nil }
+
+// workers is empty unless a target needs one, so that plain Go never does.
+func (p *Project) workers(targets []Target) (workers []buildkit.Worker) {
+	if !slices.ContainsFunc(targets, Target.OnWorker) {
+		return nil
+	}
+	listed := p.settings.Buildkit.Workers
+	if host := p.env["BUILDKIT_HOST"]; len(listed) == 0 && host != "" {
+		listed = []worker{{Address: text{Value: host}}}
+	}
+	for _, keys := range listed {
+		address, ok := p.top().expand(keys.Address)
+		if !ok || address == "" && keys.Address.set() {
+			continue
+		}
+		u, err := url.Parse(address)
+		if err != nil || u.User != nil || !slices.Contains(buildkit.Schemes, u.Scheme) {
+			p.problems.Add(keys.Address.or("", keys.At).At, "a worker's address starts with one of %s://, and holds no credentials", strings.Join(buildkit.Schemes, "://, "))
+			continue
+		}
+		patterns := p.patterns(keys.Platforms)
+		workers = append(workers, buildkit.Worker{Address: address, TLS: p.workerTLS(keys.TLS, u), Serves: func(platform platforms.Platform) bool {
+			return keys.Platforms == nil || matchesAny(patterns, platform)
+		}})
+	}
+	return workers
+}
+
+func (p *Project) workerTLS(keys tlsSettings, address *url.URL) *buildkit.TLS {
+	if keys.At.Line == 0 {
+		return nil
+	}
+	if keys.Cert.set() != keys.Key.set() {
+		p.problems.Add(keys.At, `"cert" and "key" go together`)
+	}
+	file := func(t text) string {
+		if !t.set() {
+			return ""
+		}
+		name := p.path(p.Dir, p.top().text(t))
+		if _, err := os.Stat(name); err != nil {
+			p.problems.Add(t.At, "there is no file %s", name)
+		}
+		return name
+	}
+	return &buildkit.TLS{CA: file(keys.CA), Cert: file(keys.Cert), Key: file(keys.Key), ServerName: cmp.Or(p.top().text(keys.ServerName), address.Hostname())}
+}

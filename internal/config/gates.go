@@ -1,0 +1,76 @@
+package config
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/viaduct-build/viaduct/internal/record"
+	"github.com/viaduct-build/viaduct/internal/registry"
+)
+
+// Smoke is how to try a target's program.
+type Smoke struct {
+	Args     []string
+	Expect   string
+	Timeout  time.Duration
+	Optional bool
+}
+
+func (s scope) smoke(keys smokeSettings) *Smoke {
+	if keys.At.Line == 0 {
+		return nil
+	}
+	return &Smoke{s.list(keys.Args), s.text(keys.Expect), s.duration(keys.Timeout.or("30s", keys.At)), keys.Optional.On}
+}
+
+func (s scope) duration(t text) time.Duration {
+	value, ok := s.expand(t)
+	d, err := time.ParseDuration(value)
+	if ok && (err != nil || d <= 0) {
+		s.problem(t.At, "%q is not a length of time, such as 30s or 5m", value)
+	}
+	return d
+}
+
+// addGates completes a plan with what comes after its components.
+func (p *Project) addGates(plan *record.Plan, taken names) {
+	s, attest := p.top(), p.settings.Attest
+	plan.Attest = record.Attest{SBOM: attest.SBOM.On, Provenance: attest.Provenance.On}
+	if keys := attest.Sign; keys.At.Line > 0 {
+		plan.Attest.Sign = &record.Sign{Key: s.text(keys.Key), Args: s.stored(keys.Args)}
+		if strings.Contains(plan.Attest.Sign.Key, "PRIVATE KEY") {
+			p.problems.Add(keys.Key.At, "this is the key itself; name its file, or its variable as env://NAME")
+		}
+	}
+	for _, keys := range p.settings.Gates {
+		if len(keys.Run) == 0 {
+			p.problems.Add(keys.At, `a gate needs "run": a program and its arguments`)
+		}
+		plan.Gates = append(plan.Gates, record.Gate{Run: s.stored(keys.Run), Timeout: s.duration(keys.Timeout.or("10m", keys.At))})
+	}
+	if keys := p.settings.Payload; keys.At.Line > 0 {
+		s.name = s.text(keys.Name)
+		plan.Payload = &record.PlannedComponent{Name: s.name, Repository: s.name, Tags: s.releaseTags(), Annotations: s.annotations(PerPlatform{}, plan.Source)}
+		at := keys.Name.or("", keys.At).At
+		if err := registry.CheckRepository(s.name); err != nil || slices.Contains(p.ComponentNames(), s.name) {
+			p.problems.Add(at, "the payload needs a name in lower case, which no component has")
+		} else if taken.take("repository", s.name, "the payload", at); !slices.ContainsFunc(plan.Components, hasLinuxImage) {
+			p.problems.Add(at, "a payload needs a component with a Linux image")
+		}
+	}
+}
+
+func hasLinuxImage(c record.PlannedComponent) bool {
+	return slices.ContainsFunc(c.Targets, func(t record.PlannedTarget) bool { return t.Image && t.Platform.OS == "linux" })
+}
+
+// stored expands arguments that shards carry to the publisher, and so must hold no secret.
+func (s scope) stored(args list) []string {
+	for _, arg := range args {
+		if strings.Contains(arg.Value, "{{") && strings.Contains(arg.Value, ".Env") {
+			s.problem(arg.At, "these arguments are stored in shard records, so they cannot use .Env; the program inherits the environment")
+		}
+	}
+	return s.list(args)
+}

@@ -1,0 +1,215 @@
+package gate
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/viaduct-build/viaduct/internal/cache"
+	"github.com/viaduct-build/viaduct/internal/process"
+	"github.com/viaduct-build/viaduct/internal/record"
+	"github.com/viaduct-build/viaduct/internal/registry"
+	"github.com/viaduct-build/viaduct/internal/store"
+)
+
+const (
+	bundleType    = "application/vnd.dev.sigstore.bundle"
+	signatureName = record.ChecksumsName + ".sigstore.json"
+	// Each cosign takes some 100 MB, and a second of CPU to open a key file.
+	signers = 4
+)
+
+func (h Host) cosign(ctx context.Context, args ...string) ([]byte, error) {
+	var stdout, stderr bytes.Buffer
+	cmd := process.Command(ctx, "cosign", args...)
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = h.Dir, h.Environ, &stdout, &stderr
+	if err := cmd.Run(); err != nil {
+		return nil, cmp.Or(ctx.Err(), fmt.Errorf("cosign %s failed: %w\n  %s", args[0], err, indent(stderr.String())))
+	}
+	return stdout.Bytes(), nil
+}
+
+func indent(text string) string { return strings.ReplaceAll(strings.TrimSpace(text), "\n", "\n  ") }
+
+func checkSigner(ctx context.Context, sign *record.Sign, host Host) error {
+	if sign == nil {
+		return nil
+	}
+	if _, err := exec.LookPath("cosign"); err != nil {
+		return errors.New(`"attest.sign" needs cosign on the PATH; see https://docs.sigstore.dev`)
+	}
+	_, err := signerOf(ctx, sign, host)
+	return err
+}
+
+// signerOf returns what tells our signatures from those of other keys.
+func signerOf(ctx context.Context, sign *record.Sign, host Host) (string, error) {
+	if sign.Key == "" {
+		return "keyless", nil
+	}
+	public, err := host.cosign(ctx, "public-key", "--key="+sign.Key)
+	if err != nil {
+		return "", fmt.Errorf("the key %s cannot be used; check that it is there, and COSIGN_PASSWORD\n%w", sign.Key, err)
+	}
+	return cache.Key(string(public))[:32], nil
+}
+
+func (g *gates) sign(ctx context.Context) error {
+	sign := g.Plan.Attest.Sign
+	if sign == nil || !g.Release.Pushed {
+		return nil
+	}
+	signer, err := signerOf(ctx, sign, g.Host)
+	if err != nil {
+		return err
+	}
+	flags := append([]string{"--yes"}, sign.Args...)
+	if sign.Key != "" {
+		flags = append(flags, "--key="+sign.Key)
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(signers)
+	for _, c := range g.Release.Indexes() {
+		group.Go(func() error { return g.signComponent(ctx, c, flags, signer) })
+	}
+	group.Go(func() error { return g.signChecksums(ctx, flags, signer) })
+	return group.Wait()
+}
+
+func (g *gates) signComponent(ctx context.Context, c record.Component, flags []string, signer string) error {
+	var unsigned []record.Subject
+	args := slices.Concat([]string{"sign", "--annotations=build.viaduct.signer=" + signer}, flags)
+	for _, subject := range c.Subjects() {
+		if signed, _, err := g.signed(ctx, subject, signer); err != nil {
+			return err
+		} else if !signed {
+			unsigned, args = append(unsigned, subject), append(args, subject.String())
+		}
+	}
+	if len(unsigned) == 0 {
+		return nil
+	}
+	if _, err := g.cosign(ctx, args...); err != nil {
+		return fmt.Errorf("%s: %w", c.Name, err)
+	}
+	for _, subject := range unsigned {
+		if _, some, err := g.signed(ctx, subject, signer); err != nil {
+			return err
+		} else if !some && !slices.ContainsFunc(g.Environ, func(s string) bool { return strings.HasPrefix(s, "COSIGN_REPOSITORY=") }) {
+			return fmt.Errorf("cosign succeeded, but the registry has no signature of %s", subject)
+		}
+	}
+	g.Log.Info("%s: signed", c.Name)
+	return nil
+}
+
+// signed reports whether a subject has a signature of ours, and whether it has one at all.
+func (g *gates) signed(ctx context.Context, subject record.Subject, signer string) (ours, some bool, err error) {
+	repo, err := g.site.Images(subject.Repository)
+	if err != nil {
+		return false, false, err
+	}
+	referrers, err := repo.Referrers(ctx, subject.Digest)
+	if err != nil {
+		return false, false, err
+	}
+	refs := []string{"sha256-" + subject.Digest.Hex + ".sig"} // where cosign 2 keeps them
+	for _, referrer := range referrers {
+		refs = append(refs, referrer.Digest.String())
+	}
+	for i, ref := range refs {
+		m, err := repo.Manifest(ctx, ref)
+		if errors.Is(err, registry.ErrNotFound) || err == nil && i > 0 && !strings.HasPrefix(m.ArtifactType, bundleType) {
+			continue
+		} else if err != nil {
+			return false, false, err
+		}
+		for _, layer := range m.Layers {
+			content, err := registry.ReadSmall(repo.Blob(ctx, layer))
+			if err != nil {
+				return false, false, err
+			}
+			var bundle struct{ DSSEEnvelope struct{ Payload []byte } }
+			_ = json.Unmarshal(content, &bundle) // cosign 2's payload is the content itself
+			if some = true; bytes.Contains(append(content, bundle.DSSEEnvelope.Payload...), []byte(`"`+signer+`"`)) {
+				return true, true, nil
+			}
+		}
+	}
+	return false, some, nil
+}
+
+func (g *gates) signChecksums(ctx context.Context, flags []string, signer string) error {
+	i := slices.IndexFunc(g.Release.Files, func(f record.File) bool { return f.Name == record.ChecksumsName })
+	if i < 0 {
+		return nil
+	}
+	bundle, err := g.earlierSignature(ctx, signer)
+	if err == nil && bundle == nil {
+		bundle, err = g.signFile(ctx, g.Release.Files[i], flags)
+	}
+	if err != nil {
+		return err
+	}
+	g.Release.Signer = signer
+	return g.addFile(ctx, signatureName, "", bundle)
+}
+
+// earlierSignature returns the one that a claim of this very content has, since no two signatures are alike.
+func (g *gates) earlierSignature(ctx context.Context, signer string) ([]byte, error) {
+	data, _, err := store.ReadAll(ctx, g.site.Store, g.Release.RecordKey())
+	if err != nil && !errors.Is(err, store.ErrNotFound) {
+		return nil, err
+	}
+	if claim, err := record.Decode[record.Release](data); err == nil && claim.Signer == signer && len(claim.Differences(g.Release)) == 0 {
+		for _, f := range claim.Files {
+			if f.Name == signatureName {
+				return g.readFile(ctx, f)
+			}
+		}
+	}
+	return nil, nil
+}
+
+// readFile returns nil for a file that is not there.
+func (g *gates) readFile(ctx context.Context, f record.File) ([]byte, error) {
+	key, found, err := store.Locate(ctx, g.site.Store, g.Release.Source, f)
+	if err != nil || !found {
+		return nil, err
+	}
+	content, _, err := store.ReadAll(ctx, g.site.Store, key)
+	return content, err
+}
+
+func (g *gates) signFile(ctx context.Context, f record.File, flags []string) ([]byte, error) {
+	content, err := g.readFile(ctx, f)
+	if err != nil || content == nil {
+		return nil, cmp.Or(err, notWhole("the file %s is missing from %s", f.Name, g.site.Store))
+	}
+	dir, err := os.MkdirTemp("", "viaduct-sign-")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(dir)
+	file, bundle := filepath.Join(dir, f.Name), filepath.Join(dir, signatureName)
+	if err := os.WriteFile(file, content, 0o600); err != nil {
+		return nil, err
+	}
+	flags = slices.DeleteFunc(slices.Clone(flags), func(flag string) bool { // sign-blob knows no registry
+		return strings.HasPrefix(flag, "--allow-") || strings.HasPrefix(flag, "--registry-") || strings.HasPrefix(flag, "--annotations=")
+	})
+	if _, err := g.cosign(ctx, slices.Concat([]string{"sign-blob", "--bundle=" + bundle}, flags, []string{file})...); err != nil {
+		return nil, err
+	}
+	return os.ReadFile(bundle)
+}

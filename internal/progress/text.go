@@ -1,0 +1,41 @@
+package progress
+
+import (
+	"strings"
+	"unicode"
+)
+
+// Plain keeps text from a file, a compiler or a server from acting on the
+// terminal or on a CI runner, which obeys lines such as "::add-mask::".
+func Plain(text string) string {
+	lines := strings.Split(strings.ReplaceAll(text, "\r\n", "\n"), "\n")
+	for i, line := range lines {
+		line = strings.Map(func(r rune) rune {
+			if unicode.IsControl(r) && r != '\t' {
+				return unicode.ReplacementChar
+			}
+			return r
+		}, line)
+		if strings.HasPrefix(strings.TrimSpace(line), "::") {
+			line = strings.Replace(line, "::", ": :", 1)
+		}
+		lines[i] = strings.NewReplacer("##[", "## [", "##vso[", "## vso[").Replace(line)
+	}
+	return strings.Join(lines, "\n")
+}
+
+type color string
+
+const (
+	faint  color = "2"
+	green  color = "32"
+	yellow color = "33"
+	cyan   color = "36"
+)
+
+func (l *Log) paint(c color, text string) string {
+	if !l.Color {
+		return text
+	}
+	return "\x1b[" + string(c) + "m" + text + "\x1b[0m"
+}

@@ -1,0 +1,120 @@
+// Package render puts a release's references into what deploys it.
+package render
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"text/template"
+
+	"github.com/viaduct-build/viaduct/internal/record"
+	"github.com/viaduct-build/viaduct/internal/suggest"
+)
+
+// Values are what a template sees. Templates depend on these names.
+type Values struct {
+	Version, Commit, Registry string
+	Tag                       string           // the first tag of the first component
+	Components                map[string]Image // the payload too, under its name
+}
+
+// Image is one component's index.
+type Image struct {
+	Name       string
+	Repository string // ghcr.io/acme/app
+	Registry   string // ghcr.io/acme
+	ImageName  string // app
+	Tag        string // the first, or empty
+	Digest     string
+	Reference  string // repository:tag@digest
+}
+
+// ValuesOf returns the values of a release.
+func ValuesOf(release *record.Release) Values {
+	v := Values{Version: release.Version, Commit: release.Commit, Registry: release.Registry, Components: map[string]Image{}}
+	for _, c := range release.Indexes() {
+		registry, name := path.Split(c.Repository)
+		img := Image{Name: c.Name, Repository: c.Repository, Registry: strings.TrimSuffix(registry, "/"), ImageName: name, Digest: c.Digest.String(), Reference: c.Reference()}
+		if len(c.Tags) > 0 {
+			img.Tag, v.Tag = c.Tags[0], cmp.Or(v.Tag, c.Tags[0])
+		}
+		v.Components[c.Name] = img
+	}
+	return v
+}
+
+func (v Values) image(name string) (Image, error) {
+	img, ok := v.Components[name]
+	if !ok {
+		names := slices.Sorted(maps.Keys(v.Components))
+		hint := suggest.Hint(name, names)
+		if hint == "" {
+			hint = "; it has " + strings.Join(names, ", ")
+		}
+		return img, fmt.Errorf("release %s has no component %q%s", v.Version, name, hint)
+	}
+	return img, nil
+}
+
+// Template expands a Go template.
+func (v Values) Template(name, source string) ([]byte, error) {
+	t, err := template.New(name).Option("missingkey=error").Funcs(template.FuncMap{
+		"image":    v.image,
+		"quote":    func(s string) string { quoted, _ := json.Marshal(s); return string(quoted) },
+		"shell":    func(s string) string { return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'" },
+		"variable": variable,
+	}).Parse(source)
+	if err != nil {
+		return nil, err
+	}
+	var out bytes.Buffer
+	err = t.Execute(&out, v)
+	return out.Bytes(), err
+}
+
+var notInVariable = regexp.MustCompile(`[^A-Z0-9]`)
+
+func variable(component string) string {
+	return "IMAGE_" + notInVariable.ReplaceAllString(strings.ToUpper(component), "_")
+}
+
+var formats = map[string]string{
+	"helm": `{{range .Components}}{{quote .Name}}:
+  image:
+    repository: {{quote .Repository}}
+    tag: {{quote .Tag}}
+    digest: {{quote .Digest}}
+{{end}}`,
+	"kustomize": `images:
+{{range .Components}}  - name: {{quote .Name}}
+    newName: {{quote .Repository}}
+    digest: {{quote .Digest}}
+{{if ne .Name .Repository}}  - name: {{quote .Repository}}
+    digest: {{quote .Digest}}
+{{end}}{{end}}`,
+	"env": `IMAGE_REGISTRY={{shell .Registry}}
+IMAGE_TAG={{shell .Tag}}
+{{range .Components}}{{variable .Name}}={{shell .Reference}}
+{{end}}`,
+}
+
+// Formats returns the names of the built-in formats.
+func Formats() []string { return slices.Sorted(maps.Keys(formats)) }
+
+// Format renders a built-in format.
+func (v Values) Format(name string) ([]byte, error) {
+	owners := map[string]string{"IMAGE_REGISTRY": "the registry", "IMAGE_TAG": "the tag"}
+	for _, component := range slices.Sorted(maps.Keys(v.Components)) {
+		if owner, taken := owners[variable(component)]; taken && name == "env" {
+			return nil, fmt.Errorf("%s and %s would both be %s; use a template of your own", owner, component, variable(component))
+		}
+		owners[variable(component)] = component
+	}
+	return v.Template(name, formats[name])
+}

@@ -1,0 +1,70 @@
+package rootfs
+
+import (
+	"archive/tar"
+	"context"
+	"errors"
+	"io"
+	"os"
+	"path"
+	"path/filepath"
+
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+)
+
+// Unpack writes files of the tree, which is img's, below dir, as any user may.
+// Each symlink is made to point where it would in a container, and so never out of dir.
+func (t *Tree) Unpack(ctx context.Context, img v1.Image, files []File, dir string) error {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	wanted := map[int]map[string][]string{} // by layer and source; hard links share one
+	for _, f := range files {
+		err := root.MkdirAll("."+path.Dir(f.Path), 0o755)
+		switch {
+		case err != nil:
+		case f.IsDir():
+			err = root.MkdirAll("."+f.Path, 0o755)
+		case f.Type == tar.TypeSymlink:
+			if target, loop := Resolve(f.Path, t.readlink); loop == nil {
+				rel, _ := filepath.Rel(path.Dir(f.Path), target) // both are absolute
+				err = root.Symlink(rel, "."+f.Path)
+			}
+		case f.Type == tar.TypeReg:
+			if wanted[f.Layer] == nil {
+				wanted[f.Layer] = map[string][]string{}
+			}
+			wanted[f.Layer][f.Source] = append(wanted[f.Layer][f.Source], "."+f.Path)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	layers, err := img.Layers()
+	for n, names := range wanted {
+		if err == nil {
+			err = WalkLayer(ctx, layers[n], func(e Entry, content io.Reader, _ int64) error { return write(root, names[e.Path], e, content) })
+		}
+	}
+	return err
+}
+
+func write(root *os.Root, names []string, e Entry, content io.Reader) error {
+	if len(names) == 0 || e.Type != tar.TypeReg {
+		return nil
+	}
+	f, err := root.OpenFile(names[0], os.O_WRONLY|os.O_CREATE|os.O_TRUNC, os.FileMode(e.Mode&0o777|0o600))
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(f, content)
+	err = errors.Join(err, f.Close())
+	for _, name := range names[1:] {
+		if linkErr := root.Link(names[0], name); !errors.Is(linkErr, os.ErrExist) {
+			err = errors.Join(err, linkErr)
+		}
+	}
+	return err
+}

@@ -1,0 +1,114 @@
+package scaffold
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
+
+	"github.com/viaduct-build/viaduct/internal/yamlfile"
+)
+
+var koDialect = dialect{
+	".Date": ".Date", ".Timestamp": ".Timestamp", ".GoEnv.GOOS": ".OS", ".GoEnv.GOARCH": ".Arch",
+	".Git.Branch": ".Git.Branch", ".Git.Tag": ".Git.LastTag", ".Git.ShortCommit": ".Git.ShortCommit", ".Git.FullCommit": ".Git.Commit",
+	".Git.CommitDate": ".Date", ".Git.CommitTimestamp": ".Timestamp", ".Git.IsDirty": ".Git.Dirty", ".Git.IsClean": "(not .Git.Dirty)",
+	".Git.TreeState": treeState,
+}
+
+const treeState = `(or (and .Git.Dirty "dirty") "clean")`
+
+// FromKo converts .ko.yaml. ko builds any main package, listed there or not, so all are kept.
+func FromKo(root string) (*Draft, error) {
+	config, err := readConfig(root, ".ko.yaml", ".ko.yml")
+	if err != nil && !errors.Is(err, fs.ErrNotExist) { // ko needs no file
+		return nil, err
+	}
+	programs, err := findPrograms(root)
+	if err != nil {
+		return nil, err
+	}
+	d := &Draft{}
+	d.dropOthers("", config, "defaultBaseImage", "baseImageOverrides", "defaultPlatforms", "defaultEnv", "defaultFlags", "defaultLdflags", "builds")
+	builds := map[string]*yaml.Node{}
+	for _, b := range yamlfile.Items(get(config, "builds")) {
+		d.dropOthers("builds[].", b, "id", "dir", "main", "env", "flags", "ldflags", "linux_capabilities")
+		folder := packageFolder(text(b, "dir"), text(b, "main"))
+		i := slices.IndexFunc(programs, func(p program) bool { return p.folder() == folder || p.importPath == text(b, "main") })
+		if i < 0 {
+			d.drop("the build on line %d: %s is no main package here", b.Line, folder)
+			continue
+		}
+		builds[programs[i].folder()] = b
+	}
+	if len(programs) == 0 {
+		return nil, errNoPrograms
+	}
+
+	d.line(0, "# Converted from ko. KO_DOCKER_REPO serves as the registry, unless one is set here.")
+	d.line(0, "# Repositories are named as by ko's --base-import-paths.")
+	d.field(0, "platforms", quoteList(d.koPlatforms(texts(config, "defaultPlatforms"))))
+	d.line(0, `tags: ["{{.Version}}", latest]`)
+	d.line(0, "components:")
+	bases := map[string]string{}
+	for key, value := range yamlfile.Pairs(get(config, "baseImageOverrides")) {
+		if bases[strings.ToLower(key.Value)] = value.Value; !slices.ContainsFunc(programs, func(p program) bool { return strings.EqualFold(p.importPath, key.Value) }) {
+			d.drop("baseImageOverrides: %s is no main package here", key.Value)
+		}
+	}
+	for _, p := range programs {
+		b := builds[p.folder()]
+		// A build's own list replaces the default.
+		setting := func(own, otherwise string) []string {
+			if list := texts(b, own); len(list) > 0 {
+				return d.translate(koDialect, list...)
+			}
+			return d.translate(koDialect, texts(config, otherwise)...)
+		}
+		env, cgo := d.goEnv(setting("env", "defaultEnv"))
+		flags, ldflags := goFlags(setting("flags", "defaultFlags"), setting("ldflags", "defaultLdflags"))
+		name := d.component(path.Base(p.importPath), path.Base(path.Dir(p.importPath)))
+		d.section(2, "go", append(p.goFields(name), "path", quote("/ko-app/"+path.Base(p.importPath)),
+			"ldflags", quoteList(ldflags), "flags", quoteList(flags), "env", quoteMap(env), "cgo", cgo)...)
+		base := cmp.Or(bases[strings.ToLower(p.importPath)], text(config, "defaultBaseImage"))
+		d.section(2, "image", append(koImage(root, p, base), "capabilities", quoteList(texts(b, "linux_capabilities")))...)
+	}
+	return d, nil
+}
+
+func packageFolder(dir, main string) string {
+	if strings.HasSuffix(main, ".go") {
+		main = path.Dir(main)
+	}
+	return path.Join(".", dir, main)
+}
+
+// koImage keeps what a deployment of ko's image may rely on.
+func koImage(root string, p program, base string, env ...string) []string {
+	env = append(env, "KO_DATA_PATH=/var/run/ko")
+	if base == "" { // another base's PATH is not known here
+		env = append(env, "PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin:/ko-app")
+	}
+	files := "[{dst: /var/run/ko}]"
+	if _, err := os.Stat(filepath.Join(root, p.folder(), "kodata")); err == nil {
+		files = "[{src: " + quote(path.Join(p.folder(), "kodata")) + ", dst: /var/run/ko}]"
+	}
+	return []string{"base", quote(base), "env", quoteMap(env), "files", files}
+}
+
+func (d *Draft) koPlatforms(list []string) []string {
+	if slices.ContainsFunc(list, func(p string) bool { return !strings.Contains(p, "/") }) {
+		d.drop("the platforms %s: ko takes those of the base; list the ones that you ship", strings.Join(list, ", "))
+		list = nil
+	}
+	if len(list) == 0 {
+		return []string{"linux/amd64", "linux/arm64"}
+	}
+	return list
+}
