@@ -1,17 +1,21 @@
 # make images                            build Viaduct's images into dist/
 # make images REGISTRY=ghcr.io/acme      push them
+# make dist                              build its binaries, with checksums
 # make test                              needs only Go and git
 # make test-integration                  needs the programs that .ci/run installs
 
 export PATH := $(CURDIR)/bin/tools:$(PATH)
 
-.PHONY: build images test test-integration bench lint tools
+.PHONY: build images dist test test-integration bench lint tools
 
 build:
-	CGO_ENABLED=0 go build -trimpath -o bin/viaduct ./cmd/viaduct
+	CGO_ENABLED=0 go build -trimpath -tags disable_grpc_modules -o bin/viaduct ./cmd/viaduct
 
 images: build
 	bin/viaduct build $(if $(REGISTRY),--push --registry '$(REGISTRY)') $(if $(VERSION),--version '$(VERSION)') $(FLAGS)
+
+dist: build
+	bin/viaduct build --profile dist $(if $(VERSION),--version '$(VERSION)') $(FLAGS)
 
 test:
 	go test -timeout 30m $(TESTFLAGS) ./...

@@ -4,8 +4,15 @@ components:
   - name: viaduct
     go:
       ldflags: [-s, -w, "-X main.version={{.Version}}"]
+      tags: [disable_grpc_modules] # parts of the GCS client that only its gRPC mode uses
     image:
       env: {VIADUCT_CACHE: /tmp/viaduct}
       annotations: {org.opencontainers.image.licenses: Apache-2.0}
       files:
         - {src: LICENSE, dst: /licenses/LICENSE}
+profiles:
+  dist: # make dist: the program itself, with checksums
+    platforms: [linux/amd64, linux/arm64, darwin/amd64, darwin/arm64, windows/amd64]
+    tags: []
+    markers: []
+    defaults: {outputs: [binary]}

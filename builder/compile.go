@@ -107,6 +107,8 @@ func (w *Work) compile(ctx context.Context, b *batch) error {
 func (b *batch) compileHere(ctx context.Context, ws *workspace, o Options) error {
 	g, p := b.group, b.group.program
 	tool := g.tool.With("GOTMPDIR=" + ws.temp) // so that a killed go leaves nothing outside the cache
+	// The linker spends a fifth of its time collecting garbage. The user's own GOGC comes later, and wins.
+	tool.Environ = append([]string{"GOGC=400"}, tool.Environ...)
 	output := ws.output("") + string(filepath.Separator)
 	if p.Test {
 		output = ws.output(b.units[0].outputName())

@@ -9,10 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/google/go-containerregistry/pkg/name"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
-	"github.com/google/go-containerregistry/pkg/v1/tarball"
-	"github.com/klauspost/compress/gzip"
 
 	"github.com/viaduct-build/viaduct/builder"
 	"github.com/viaduct-build/viaduct/internal/config"
@@ -40,8 +37,7 @@ func (w *work) stageOutputs(ctx context.Context, t config.Target, result builder
 	}
 	c := w.Registry.Cache
 	digest, size, err := c.PutBlob(func(out io.Writer) error {
-		// The layers are compressed already.
-		compressed, _ := gzip.NewWriterLevel(out, gzip.BestSpeed)
+		compressed := newArchiveCompressor(out)
 		return errors.Join(writeArchive(compressed, result.Image, t.Repository, w.plan.Version), compressed.Close())
 	})
 	if err != nil {
@@ -49,20 +45,6 @@ func (w *work) stageOutputs(ctx context.Context, t config.Target, result builder
 	}
 	f := record.File{Name: t.Archive, SHA256: digest.Hex, Size: size, Component: t.Component}
 	return append(files, f), w.stage(ctx, f, func() (io.ReadCloser, error) { return c.OpenBlob(digest) })
-}
-
-// writeArchive writes what "docker load" and "podman load" read. Callers that
-// store it leave the registry out of the name, so that its hash is the same for all.
-func writeArchive(w io.Writer, img v1.Image, repository string, tags ...string) error {
-	names := map[name.Reference]v1.Image{}
-	for _, tag := range tags {
-		ref, err := name.NewTag(repository + ":" + strings.ReplaceAll(tag, "+", "_"))
-		if err != nil {
-			return err
-		}
-		names[ref] = img
-	}
-	return tarball.MultiRefWrite(names, w)
 }
 
 func (r *run) stage(ctx context.Context, f record.File, open func() (io.ReadCloser, error)) error {

@@ -1,0 +1,6 @@
+// Command service stands in for a real program.
+package main
+
+var version = "unknown"
+
+func main() { println("service", version) }

@@ -1,0 +1,3 @@
+module example.com/scaler
+
+go 1.24

@@ -1,0 +1,6 @@
+// Command scaler stands in for a real program.
+package main
+
+var version = "unknown"
+
+func main() { println("scaler", version) }

@@ -1,0 +1,3 @@
+module example.com/cloud-provider
+
+go 1.24

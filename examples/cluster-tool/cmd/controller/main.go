@@ -1,0 +1,6 @@
+// Command controller stands in for a real program.
+package main
+
+var version = "unknown"
+
+func main() { println("controller", version) }

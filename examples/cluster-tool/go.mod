@@ -1,0 +1,3 @@
+module example.com/cluster-tool
+
+go 1.24

@@ -1,0 +1,52 @@
+name: Release from native runners
+on:
+  push:
+    branches: [main]
+    tags: ["v*"]
+
+permissions: {contents: read}
+
+jobs:
+  plan:
+    runs-on: ubuntu-24.04
+    outputs:
+      matrix: ${{ steps.plan.outputs.matrix }}
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-go@v6
+        with: {go-version-file: go.mod, cache: false}
+      - id: plan
+        uses: viaduct-build/viaduct@main
+        with: {command: plan}
+
+  build:
+    needs: plan
+    strategy:
+      matrix: ${{ fromJSON(needs.plan.outputs.matrix) }}
+    runs-on: ${{ matrix.runner }}
+    permissions: {contents: read, packages: write}
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-go@v6
+        with: {go-version-file: go.mod, cache: false}
+      - uses: viaduct-build/viaduct@main
+        with:
+          push: true
+          login: true
+          registry: ghcr.io/${{ github.repository_owner }}
+          store: oci://ghcr.io/acme/releases
+          platforms: ${{ matrix.platform }}
+          args: --shard
+
+  publish:
+    needs: build
+    runs-on: ubuntu-24.04
+    permissions: {contents: read, packages: write}
+    steps:
+      - uses: actions/checkout@v5
+      - uses: viaduct-build/viaduct@main
+        with:
+          command: publish
+          login: true
+          store: oci://ghcr.io/acme/releases
+          args: --wait=5m

@@ -1,0 +1,24 @@
+name: Release
+on:
+  push:
+    branches: [main]
+    tags: ["v*"]
+
+permissions: {contents: read, packages: write}
+
+jobs:
+  release:
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-go@v6
+        with: {go-version-file: go.mod, cache: false}
+      - id: viaduct
+        uses: viaduct-build/viaduct@main
+        with:
+          push: true
+          login: true
+          registry: ghcr.io/${{ github.repository_owner }}
+          store: oci://ghcr.io/acme/releases
+      - if: steps.viaduct.outputs.marker-moved == 'true'
+        run: viaduct render --format env
