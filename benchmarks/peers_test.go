@@ -4,7 +4,6 @@ package benchmarks
 
 import (
 	"fmt"
-	"net/http"
 	"os"
 	"path"
 	"path/filepath"
@@ -28,6 +27,7 @@ type peers struct {
 	caches   string // holds each tool's own caches
 	cold     bool   // each tool has an empty Go cache of its own, too
 	prefix   string
+	config   string
 	version  string
 	stamp    string
 	edits    int
@@ -60,13 +60,13 @@ func newPeers(b *testing.B) *peers {
 		bases = append(bases, Must(manifest.Image(Must(manifest.Static()), Must(platforms.Parse(target)), manifest.Config{})))
 	}
 	p.registry.Push("base:latest", Index(bases...))
-	config := "store: store\nplatforms: [" + strings.Join(targets, ", ") + "]\n" +
+	p.config = "store: store\nplatforms: [" + strings.Join(targets, ", ") + "]\n" +
 		"defaults: {go: {ldflags: [-s, -w, '-X main.version={{.Env.STAMP}}']}}\ncomponents:\n"
 	for _, program := range p.programs {
-		config += fmt.Sprintf("  - {name: %s, go: {main: %s}}\n", path.Base(program), program)
+		p.config += fmt.Sprintf("  - {name: %s, go: {main: %s}}\n", path.Base(program), program)
 	}
 	Write(b, p.dir, Files{
-		"build.yaml": config,
+		"build.yaml": p.config,
 		".ko.yaml":   "defaultBaseImage: " + p.proxy.Host + "/base:latest\ndefaultLdflags: [-s, -w, '-X main.version={{.Env.STAMP}}']\n",
 	})
 	settle()
@@ -103,9 +103,11 @@ func (p *peers) run(t tool, more ...string) (total sample) {
 // scenario runs the tools in turn, each after its own change, so that none finds another's work in Go's cache.
 func (p *peers) scenario(name string, change func()) {
 	samples := map[tool][]sample{}
+	for _, t := range tools {
+		p.run(t) // catches up with the last scenario
+	}
 	for range repeats {
 		for _, t := range tools {
-			p.run(t) // catches up with the others' changes
 			change()
 			samples[t] = append(samples[t], p.run(t))
 		}
@@ -115,6 +117,12 @@ func (p *peers) scenario(name string, change func()) {
 		results[t] = median(samples[t])
 	}
 	report(name, results)
+}
+
+func (p *peers) restamp() {
+	p.edits++
+	p.stamp = fmt.Sprintf("v1.%d.%d", p.edits, time.Now().Unix())
+	p.version = p.stamp
 }
 
 func report(name string, results map[tool]sample) {
@@ -140,18 +148,11 @@ func BenchmarkWarm(b *testing.B) {
 		p.edits++
 		Write(b, p.dir, Files{main: fmt.Sprintf("%s\nvar Edit = \"%d\"\n\nfunc init() { _ = os.Getenv(Edit) }\n", original, time.Now().UnixNano())})
 	})
-	p.scenario("a new version stamped into all", func() {
-		p.edits++
-		p.stamp = fmt.Sprintf("v1.%d.%d", p.edits, time.Now().Unix())
-		p.version = p.stamp
-	})
+	p.scenario("a new version stamped into all", p.restamp)
 	p.scenario("first push, 50 ms a request", func() {
 		p.edits++
 		p.prefix = fmt.Sprint("empty", p.edits)
-		p.hook = func(_ int, w http.ResponseWriter, r *http.Request, next http.Handler) {
-			time.Sleep(50 * time.Millisecond)
-			next.ServeHTTP(w, r)
-		}
+		p.hook = delay
 	})
 
 	p.hook = nil

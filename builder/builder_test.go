@@ -33,6 +33,7 @@ func newRig(t *testing.T) *rig {
 	r.write("app/main.go", mainFile("lib", "0"))
 	r.write("app/tagged.go", "//go:build special\n\npackage main\n\nfunc init() { println(1) }\n")
 	r.write("app/assets/a.txt", "0")
+	r.write("app/assets/x@/a.txt", "0")
 	for _, lib := range []string{"lib", "other"} {
 		r.write("app/"+lib+"/lib.go", "package lib\n\nvar Value = \""+lib+"\"\n\nvar Number int32\n")
 		r.write("app/"+lib+"/data.s", "#include \"value.h\"\nDATA ·Number(SB)/4, $VALUE\nGLOBL ·Number(SB), 16, $4\n")
@@ -123,8 +124,12 @@ func (r *rig) changes() map[string]func(n int) {
 		"new file":   toggle("app/lib/more.go", "package lib\n\nfunc init() { Value += \"+\" }\n"),
 		"new import": toggle("app/more.go", "package main\n\nimport o \"example.com/app/other\"\n\nfunc init() { println(o.Value) }\n"),
 		"new asset":  toggle("app/assets/deep/b.txt", "b"),
-		"asset":      func(n int) { r.write("app/assets/a.txt", fmt.Sprint(n)) },
-		"header":     func(n int) { r.write("app/lib/value.h", fmt.Sprintln("#define VALUE", n+1)) },
+		"odd folder": toggle("app/assets/x@/b.txt", "b"),
+		"raw bytes": func(n int) {
+			r.program.Ldflags = []string{"-s", "-w", "-X", "main.version=" + either(n, "\xe8", "\xe9")}
+		},
+		"asset":  func(n int) { r.write("app/assets/a.txt", fmt.Sprint(n)) },
+		"header": func(n int) { r.write("app/lib/value.h", fmt.Sprintln("#define VALUE", n+1)) },
 		"other": func(n int) {
 			r.write("app/other/lib.go", fmt.Sprintf("package lib\n\nvar Value = \"%d\"\n\nvar Number int32\n", n))
 		},

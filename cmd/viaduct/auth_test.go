@@ -83,3 +83,12 @@ func TestTokens(t *testing.T) {
 	checkLogins(t, newProject(t, "components: app"), proxy.Host)
 	Equal(t, "tokens that expired", generation.Load(), 1)
 }
+
+func requireLogin(_ int, w http.ResponseWriter, r *http.Request, next http.Handler) {
+	if r.Header.Get("Authorization") != "Basic "+login {
+		w.Header().Set("WWW-Authenticate", `Basic realm="test"`)
+		w.WriteHeader(http.StatusUnauthorized)
+		return
+	}
+	next.ServeHTTP(w, r)
+}

@@ -13,8 +13,12 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
 	"sync"
 	"time"
+	"unicode/utf8"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
@@ -53,7 +57,31 @@ func Key(parts ...any) string {
 	if err := json.NewEncoder(h).Encode(parts); err != nil {
 		panic(err) // only a type that JSON cannot hold, which is a bug
 	}
+	addRawText(h, reflect.ValueOf(parts))
 	return hex.EncodeToString(h.Sum(nil))
+}
+
+// addRawText writes the strings that are not UTF-8, which JSON makes all alike.
+func addRawText(w io.Writer, v reflect.Value) {
+	switch kind := v.Kind(); {
+	case kind == reflect.String && !utf8.ValidString(v.String()):
+		_, _ = fmt.Fprintf(w, "%q", v.String())
+	case kind == reflect.Interface:
+		addRawText(w, v.Elem())
+	case kind == reflect.Struct:
+		for _, field := range v.Fields() {
+			addRawText(w, field)
+		}
+	case kind == reflect.Slice:
+		for _, item := range v.Seq2() {
+			addRawText(w, item)
+		}
+	case kind == reflect.Map:
+		for _, key := range slices.SortedFunc(v.Seq(), func(a, b reflect.Value) int { return strings.Compare(a.String(), b.String()) }) {
+			addRawText(w, key)
+			addRawText(w, v.MapIndex(key))
+		}
+	}
 }
 
 // Load returns the note saved under key.

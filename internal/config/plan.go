@@ -9,6 +9,7 @@ import (
 	"github.com/viaduct-build/viaduct/builder"
 	"github.com/viaduct-build/viaduct/internal/buildkit"
 	"github.com/viaduct-build/viaduct/internal/record"
+	"github.com/viaduct-build/viaduct/internal/version"
 	"github.com/viaduct-build/viaduct/platforms"
 )
 
@@ -68,6 +69,14 @@ func (p *Project) Plan(ctx context.Context) (*Plan, error) {
 
 	plan := &Plan{File: p.File, Dir: p.Dir, Dist: p.Dist, Release: p.header()}
 	plan.Release.Markers = p.markers(plan.Release.Version)
+	if v := plan.Release.Version; strings.Contains(v, ".") {
+		if _, proper := version.Parse(v); !proper {
+			plan.Warnings = append(plan.Warnings, v+" is no semantic version, such as 1.2.3 or 1.2.3-rc.1, so releases are ordered by commit time")
+		}
+	}
+	if p.options.Store != "" && !p.options.Push && !p.options.ReadsStore {
+		plan.Warnings = append(plan.Warnings, "without --push, the record and the markers go to dist/, and not to --store")
+	}
 	components := p.components()
 	selection := p.selection(components)
 	names := newNames(&p.problems)

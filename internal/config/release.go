@@ -27,7 +27,11 @@ func CheckVersion(version string) error {
 }
 
 func checkVersion(problems *Problems, version string, at Position) bool {
-	ok := record.ValidVersion(version) && !slices.Contains(reservedInDist, version)
+	if slices.Contains(reservedInDist, version) {
+		problems.Add(at, "%q cannot be a version: dist/ uses that name for something else", version)
+		return false
+	}
+	ok := record.ValidVersion(version)
 	if !ok {
 		problems.Add(at, `%q cannot be a version: start with a letter or digit, and go on with at most 127 of those, ".", "_", "+" or "-"`, version)
 	}
@@ -152,7 +156,7 @@ func (p *Project) markers(version string) []record.Marker {
 		switch err := CheckMarkerName(name); {
 		case err != nil:
 			p.problems.Add(m.Name.At, "%v", err)
-		case name == version || path.Base(name) == "release.json" || slices.Contains(reservedInDist, first):
+		case first == version || path.Base(name) == "release.json" || slices.Contains(reservedInDist, first):
 			p.problems.Add(m.Name.At, "marker %q would stand where Viaduct writes the release itself", name)
 		case slices.ContainsFunc(markers, func(other record.Marker) bool { return nested(other.Name, name) }):
 			p.problems.Add(m.Name.At, "two markers are named %q, or one is a folder of the other", name)
@@ -211,7 +215,7 @@ func (s scope) profileShares(name string, plain list) bool {
 func (s scope) releaseTags() []string {
 	tags := s.tags(tagsOr(s.project.settings.Tags))
 	for _, extra := range s.project.options.ExtraTags {
-		if tag := s.tag(extra, Position{}); !slices.Contains(tags, tag) {
+		if tag := s.flagTag(extra); !slices.Contains(tags, tag) {
 			tags = append(tags, tag)
 		}
 	}
@@ -234,6 +238,13 @@ func (s scope) tags(templates list) []string {
 		}
 	}
 	return tags
+}
+
+func (s scope) flagTag(raw string) string {
+	if s.profileShares(raw, tagsOr(s.project.plain.Tags)) {
+		s.problem(Position{}, "profile %s changes what is built, so it cannot move the full release's tag %q", s.project.options.Profile, raw)
+	}
+	return s.tag(raw, Position{})
 }
 
 func (s scope) tag(raw string, at Position) string {

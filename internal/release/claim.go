@@ -47,6 +47,10 @@ func (r *run) claimVersion(ctx context.Context, release *record.Release) error {
 		return err
 	case existing == nil:
 	case len(existing.Differences(release)) == 0:
+		if existing.Complete && existing.Registry != release.Registry && len(release.Components) > 0 && !r.plain && !r.replaces(release.Version) {
+			return fmt.Errorf("%s is in %s already, as a release to %s\n  give this registry a store of its own, or pass --force to point the record at it",
+				release.Version, r.site.Store, existing.Registry)
+		}
 		return nil
 	case !r.plain && !r.replaces(release.Version):
 		return fmt.Errorf("%s is in %s already, with other content: %s%s",

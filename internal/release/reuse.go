@@ -85,9 +85,13 @@ func (r *run) reuser(ctx context.Context, plan record.Plan) (reuseFunc, error) {
 		return nil, err
 	}
 	last, err := marker.release(ctx, s, plan.Profile)
-	if err != nil || last == nil || !last.Complete {
+	if err != nil { // building everything is always right
+		r.Log.Warn("nothing is reused: %v", err)
+		return nil, ctx.Err()
+	}
+	if last == nil || !last.Complete {
 		r.Log.Info("nothing to reuse: %s names no whole release in %s", plan.Markers[0].Name, s)
-		return nil, err
+		return nil, nil
 	}
 	r.Log.Info("reusing what is unchanged since %s", last.Version)
 	site := r.siteOf(s, location, last)

@@ -74,9 +74,14 @@ func (r *run) decideTag(ctx context.Context, ours version.Release, t tag) (actio
 	}
 	now := version.Release{Version: m.Annotations[specs.AnnotationVersion]}
 	now.CommitTime, _ = time.Parse(time.RFC3339, m.Annotations[record.AnnotationCommitTime])
-	if spells(t.Tag, ours.Version) {
-		now.Version = ours.Version
-	} else if len(r.Tags) > 0 && now.Version == ours.Version {
+	switch {
+	case spells(t.Tag, ours.Version):
+		if ours.Version != version.Dev || now.Version == "" { // "dev" is a moving tag of many projects
+			now.Version = ours.Version
+		}
+	case spells(t.Tag, now.Version) && !r.replaces(now.Version):
+		return leave, fmt.Errorf("%s is the own tag of release %s; choose another, or pass --force to replace it", t.Name, now.Version)
+	case len(r.Tags) > 0 && now.Version == ours.Version:
 		return move, nil // trying again is what --tag is for
 	}
 	decision, err := r.rule(t.String(), ours, now)

@@ -48,6 +48,10 @@ func Parse(text string) (Version, bool) {
 	if v.dirty {
 		v.Prerelease = cmp.Or(v.Prerelease, "dirty")
 	}
+	// After a "+", the count is build metadata and leaves the order to commit times. It still is no final release.
+	if m := described.FindStringSubmatch(text); m != nil {
+		v.Prerelease = cmp.Or(v.Prerelease, strings.TrimPrefix(text, m[1]+"-"))
+	}
 	for _, form := range afterTag {
 		if m := form.FindStringSubmatch(text); m != nil {
 			text = m[1]

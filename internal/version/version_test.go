@@ -56,7 +56,9 @@ func TestHashAgainstVersion(t *testing.T) {
 }
 
 func TestOnlyAFinalReleaseHasNoPrerelease(t *testing.T) {
-	for text, want := range map[string]string{"v1.2.3": "", "v1.2.3+build": "", "v1.2.3-rc.1": "rc.1", "v1.2.3-4-gabc1234": "4-gabc1234", "v1.2.3+build-dirty": "dirty"} {
+	for text, want := range map[string]string{"v1.2.3": "", "v1.2.3+build": "", "v1.2.3-rc.1": "rc.1", "v1.2.3-4-gabc1234": "4-gabc1234", "v1.2.3+build-dirty": "dirty",
+		"v1.2.3+k3s1-1-gabc1234": "1-gabc1234",
+	} {
 		v, _ := version.Parse(text)
 		Equal(t, text, v.Prerelease, want)
 	}

@@ -15,7 +15,7 @@ import (
 )
 
 // Raise this when a change here could give an old key or note a new meaning.
-const format = 1
+const format = 2
 
 // Query asks for the packages behind some programs.
 type Query struct {

@@ -27,6 +27,8 @@ import (
 // systems keep time in steps of two seconds.
 const clockStep = 2 * time.Second
 
+const linkMark = "\x00" // which no name can hold
+
 type stamp struct {
 	Exists, Dir       bool
 	Size              int64
@@ -41,7 +43,7 @@ type file struct {
 	Stamp   stamp
 	Content hash
 	Shape   hash     // of the part that decides what "go list" says
-	Names   []string // of a folder, each with a "/" for a folder or an "@" for a symlink
+	Names   []string // of a folder, each with a "/" for a folder or linkMark for a symlink
 	Unread  bool     // reading it failed
 	Reaches bool     // it includes a file from another folder
 }
@@ -150,10 +152,10 @@ func (f *file) readDir(path string) error {
 		if e.IsDir() {
 			name += "/"
 		} else if !e.Type().IsRegular() {
-			name += "@"
+			name += linkMark
 		}
 		f.Names = append(f.Names, name)
-		sum.Write([]byte(name + "\x00"))
+		sum.Write([]byte(name + "//"))
 	}
 	f.Content = hash(sum.Sum(nil))
 	return err

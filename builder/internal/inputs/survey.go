@@ -35,7 +35,7 @@ func (x *Index) survey(l listing) *survey {
 			continue
 		}
 		for _, entry := range s.visit(p.Dir).Names {
-			if name := strings.TrimSuffix(entry, "@"); isSource(name) {
+			if name := strings.TrimSuffix(entry, linkMark); isSource(name) {
 				s.note(name, s.visit(p.Dir+string(filepath.Separator)+name).Shape)
 			}
 		}
@@ -62,7 +62,7 @@ func (x *Index) includable(p *gotool.Package) (names []string) {
 		return nil
 	}
 	for _, entry := range x.look(p.Dir).Names {
-		name := strings.TrimSuffix(entry, "@")
+		name := strings.TrimSuffix(entry, linkMark)
 		if ext := filepath.Ext(name); ext == ".h" || !p.Standard && ext != ".go" && !strings.HasSuffix(name, "/") {
 			names = append(names, name)
 		}
@@ -87,16 +87,14 @@ func (s *survey) embedded(dir string, pattern []string) {
 	for _, entry := range s.visit(dir).Names {
 		rest := pattern
 		if len(pattern) > 0 {
-			// A real name may end in "@" too.
-			exact, _ := path.Match(pattern[0], entry)
-			if trimmed, _ := path.Match(pattern[0], strings.TrimRight(entry, "/@")); !exact && !trimmed {
+			if matches, _ := path.Match(pattern[0], strings.TrimRight(entry, "/"+linkMark)); !matches {
 				continue
 			}
 			rest = pattern[1:]
 		}
 		s.note(dir+"/"+entry, hash{})
 		if strings.HasSuffix(entry, "/") || len(rest) > 0 {
-			s.embedded(filepath.Join(dir, strings.TrimRight(entry, "/@")), rest)
+			s.embedded(filepath.Join(dir, strings.TrimRight(entry, "/"+linkMark)), rest)
 		}
 	}
 }

@@ -1,0 +1,127 @@
+package main
+
+import (
+	"cmp"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"go.yaml.in/yaml/v4"
+
+	. "github.com/viaduct-build/viaduct/internal/testenv"
+)
+
+type action struct {
+	Inputs  map[string]struct{ Default string }
+	Outputs map[string]struct{ Value string }
+	Runs    struct {
+		Steps []struct {
+			ID, Run string
+			Env     map[string]string
+		}
+	}
+}
+
+var expression = regexp.MustCompile(`\$\{\{ (.*?) \}\}`)
+
+// runAction runs action.yml's script steps as a runner would, with this test's viaduct as the cached one.
+func runAction(p *project, inputs map[string]string) (outputs map[string]string, log, summary string, err error) {
+	var a action
+	Check(p.t, yaml.Unmarshal(Must(os.ReadFile("../../action.yml")), &a))
+	temp, values := p.t.TempDir(), map[string]string{}
+	Check(p.t, os.MkdirAll(temp+"/viaduct/bin", 0o755))
+	Check(p.t, os.Symlink(Command(p.t, "viaduct").Path, temp+"/viaduct/bin/viaduct"))
+	for name, input := range a.Inputs {
+		values["inputs."+name] = cmp.Or(inputs[name], input.Default)
+	}
+	expand := func(s string) string {
+		return expression.ReplaceAllStringFunc(s, func(e string) string { return values[expression.FindStringSubmatch(e)[1]] })
+	}
+	for _, step := range a.Runs.Steps {
+		Lacks(p.t, step.Run, "${{")
+		if step.Run == "" || err != nil {
+			continue
+		}
+		cmd := p.with("RUNNER_TEMP="+temp, "GITHUB_OUTPUT="+temp+"/"+step.ID, "GITHUB_STEP_SUMMARY="+temp+"/summary", "GITHUB_PATH="+temp+"/path",
+			"GITHUB_WORKSPACE="+filepath.Dir(p.dir), "GITHUB_ACTOR=robot", "GITHUB_ACTION_PATH="+Must(filepath.Abs("../.."))).command("bash", "-eo", "pipefail", "-c", step.Run)
+		for name, value := range step.Env {
+			cmd.Env = append(cmd.Env, name+"="+expand(value))
+		}
+		var out []byte
+		out, err = cmd.CombinedOutput()
+		log += string(out)
+		for _, m := range regexp.MustCompile(`(?m)^([\w-]+)<<\w+\n(.*)\n`).FindAllStringSubmatch(marker(temp, step.ID), -1) {
+			values["steps."+step.ID+".outputs."+m[1]] = m[2]
+		}
+	}
+	outputs = map[string]string{}
+	for name, output := range a.Outputs {
+		outputs[name] = expand(output.Value)
+	}
+	return outputs, log, marker(temp, "summary"), err
+}
+
+func TestAction(t *testing.T) {
+	t.Parallel()
+	registry := NewRegistry(t)
+	origin := newProject(t, "components: app\ngates: [{run: [sh, -c, 'echo \"$INPUT_TOKEN$DOCKER_AUTH_CONFIG\" > .git/seen']}]")
+	origin.commit("v1.0.0")
+	origin.commit()
+	p := &project{t, t.TempDir(), origin.env}
+	Output(t, p.command("git", "clone", "-q", "--depth=1", "--no-tags", "file://"+origin.dir, "."))
+
+	inputs := map[string]string{
+		"push": "true", "registry": registry.Host + "/Acme", "store": t.TempDir(), "login": "true", "token": password,
+		"tags":   "ghcr.io/acme/app:main\nghcr.io/acme/app:sha-1\n",
+		"labels": "note=$(touch pwned) `touch pwned`, \"quoted\"\norg.opencontainers.image.created=now",
+	}
+	outputs, log, summary, err := runAction(p, inputs)
+	if err != nil {
+		t.Fatal(err, log)
+	}
+	Contains(t, outputs["version"], "v1.0.0-1-g")
+	Equal(t, "references", outputs["references"], `{"app":"`+registry.Host+"/acme/app:"+outputs["version"]+"@"+registry.Digest("acme/app:sha-1")+`"}`)
+	Equal(t, "record and marker", outputs["record"]+outputs["marker-moved"], p.path("dist/release.json")+"true")
+	Equal(t, "labels", maps.Equal(Must(registry.Image("acme/app:main", "linux/arm64").ConfigFile()).Config.Labels, map[string]string{"note": "$(touch pwned) `touch pwned`, \"quoted\""}), true)
+	Equal(t, "the login", p.read(".git/seen"), `{"auths": {"ghcr.io": {"auth": "`+login+`"}}}`+"\n")
+	Contains(t, summary, "| app | sha256:", "Markers moved: latest-ci.txt")
+	Contains(t, log, "::group::Building 2 targets\n", "::endgroup::")
+	Lacks(t, log+summary, password, login)
+	outputs, _, _, _ = runAction(p, inputs)
+	Equal(t, "marker-moved on a rerun", outputs["marker-moved"], "false")
+
+	outputs, _, _, _ = runAction(p, map[string]string{"command": "plan"})
+	Contains(t, outputs["matrix"], `"runner":"ubuntu-24.04-arm"`)
+	_, log, _, err = runAction(p, map[string]string{"command": "publish", "args": "dist\n"})
+	Equal(t, "publish: "+log, err, nil)
+	_, _, summary, err = runAction(p, map[string]string{"command": "audit", "args": "dist/release.json", "platforms": "linux/s390x"})
+	Contains(t, summary+err.Error(), "❌", "exit status 3")
+
+	file := filepath.Base(p.dir)
+	_, log, _, _ = runAction(p, map[string]string{"version": "x\n::set-output name=a::b"})
+	Lacks(t, log, "\n::set-output")
+	p.write(Files{"cmd/app/main.go": "package main\n\nfunc main() { missing() }\n"})
+	_, log, _, _ = runAction(p, nil)
+	Contains(t, log, "\n::error file="+file+"/cmd/app/main.go,line=3,col=15::app for linux/")
+	p.write(Files{"build.yaml": "components: app\n\"100%\\n::warning::x\": 1"})
+	_, log, _, _ = runAction(p, nil)
+	Contains(t, log, "\n::error file="+file+`/build.yaml,line=2,col=1::unknown key "100%25\n::warning::x"`)
+	Equal(t, "commands that a name became", strings.Count(log, "\n::warning"), 0)
+}
+
+func TestEveryCommandIsDocumented(t *testing.T) {
+	t.Parallel()
+	page := string(Must(os.ReadFile("../../docs/commands.md")))
+	for todo := new(app).root().Commands(); len(todo) > 0; todo = append(todo[1:], todo[0].Commands()...) {
+		Contains(t, todo[0].Example, todo[0].CommandPath())
+		Contains(t, page, "`"+strings.TrimPrefix(todo[0].CommandPath(), "viaduct "))
+		for _, flag := range regexp.MustCompile(`(?m)^ +(?:-\w, )?(--[\w-]+)`).FindAllStringSubmatch(todo[0].LocalFlags().FlagUsages(), -1) {
+			if !strings.Contains(page, flag[1]) {
+				t.Errorf("docs/commands.md lacks %s of %s", flag[1], todo[0].Name())
+			}
+		}
+	}
+}
