@@ -116,6 +116,8 @@ runs:
         refuse() { echo "::error::$1"; exit 2; }
         [[ $INPUT_COMMAND =~ ^(build|publish|plan|audit)$ ]] || refuse "command must be build, publish, plan or audit"
         [[ $INPUT_PUSH =~ ^(true|false)$ && $INPUT_LOGIN =~ ^(true|false)$ ]] || refuse "push and login must be true or false"
+        [[ $INPUT_COMMAND != publish || -z $INPUT_TAGS$INPUT_LABELS$INPUT_PLATFORMS ]] || refuse "tags, labels and platforms go on the build jobs, whose shards carry them to publish"
+        [[ $INPUT_COMMAND != audit || -z $INPUT_TAGS$INPUT_LABELS$INPUT_REGISTRY$INPUT_VERSION$INPUT_STORE$INPUT_PROFILE ]] || refuse "audit takes only args, platforms and login"
 
         args=("$INPUT_COMMAND" --github)
         flag() { if [[ -n $2 ]]; then args+=("--$1=$2"); fi; }

@@ -107,8 +107,6 @@ func (w *Work) compile(ctx context.Context, b *batch) error {
 func (b *batch) compileHere(ctx context.Context, ws *workspace, o Options) error {
 	g, p := b.group, b.group.program
 	tool := g.tool.With("GOTMPDIR=" + ws.temp) // so that a killed go leaves nothing outside the cache
-	// The linker spends a fifth of its time collecting garbage. The user's own GOGC comes later, and wins.
-	tool.Environ = append([]string{"GOGC=400"}, tool.Environ...)
 	output := ws.output("") + string(filepath.Separator)
 	if p.Test {
 		output = ws.output(b.units[0].outputName())
@@ -118,9 +116,11 @@ func (b *batch) compileHere(ctx context.Context, ws *workspace, o Options) error
 		args, tool = append(args, "-p="+strconv.Itoa(o.Jobs)), tool.With("GOMAXPROCS=1")
 	}
 	var packages []string
+	smallRelink := !o.NoCache
 	for _, u := range b.units {
 		if !o.NoCache {
-			ws.restore(ctx, u.outputName())
+			size := ws.restore(ctx, u.outputName())
+			smallRelink = smallRelink && 0 < size && size < 64<<20
 		}
 		packages = append(packages, u.root.ImportPath)
 		if len(u.program.Ldflags) == 0 {
@@ -134,6 +134,11 @@ func (b *batch) compileHere(ctx context.Context, ws *workspace, o Options) error
 			value = u.root.ImportPath + "=" + value
 		}
 		args = append(args, "-ldflags="+value)
+	}
+	// Such a build is mostly the linker, which collects garbage for a fifth of its
+	// time. A large or cold one needs the memory more. The user's own GOGC comes later, and wins.
+	if smallRelink {
+		tool.Environ = append([]string{"GOGC=400"}, tool.Environ...)
 	}
 	_, err := tool.Run(ctx, append(args, packages...)...)
 	return err

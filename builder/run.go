@@ -3,6 +3,7 @@ package builder
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -31,24 +32,6 @@ func (w *Work) Run(ctx context.Context, deliver func(ctx context.Context, target
 		}
 		queues[g.platform] = append(queues[g.platform], g.batches()...)
 	}
-	// One go command leaves cores idle while it loads and links, so a second
-	// fills them. Under a limit on jobs, each has them all in turn.
-	lanes := semaphore.NewWeighted(lanesFor(w.builder.options.Jobs))
-	for _, queue := range queues {
-		// A platform's batches run in order, so that each finds the packages of the last compiled.
-		run.Go(func() error {
-			for _, batch := range queue {
-				if err := lanes.Acquire(ctx, 1); err != nil {
-					return err
-				}
-				if err := w.compile(ctx, batch); err != nil {
-					return err // with the lane held, so that nothing more starts
-				}
-				lanes.Release(1)
-			}
-			return nil
-		})
-	}
 	for i, target := range w.targets {
 		run.Go(func() error {
 			result, err := w.assemble(ctx, i)
@@ -56,6 +39,24 @@ func (w *Work) Run(ctx context.Context, deliver func(ctx context.Context, target
 				return fmt.Errorf("%s for %s: %w", target.Name, target.Platform, err)
 			}
 			return deliver(ctx, i, result)
+		})
+	}
+	// One go command leaves cores idle while it loads and links, so others fill
+	// them. Under a limit on jobs, each has them all in turn.
+	lanes := semaphore.NewWeighted(lanesFor(w.builder.options.Jobs))
+	for _, platform := range slices.SortedFunc(maps.Keys(queues), platforms.Compare) {
+		if len(queues[platform]) == 0 || lanes.Acquire(ctx, 1) != nil {
+			continue
+		}
+		// A platform's batches run in order, so that each finds the packages of the last compiled.
+		run.Go(func() error {
+			for _, batch := range queues[platform] {
+				if err := w.compile(ctx, batch); err != nil {
+					return err // with the lane held, so that nothing more starts
+				}
+			}
+			lanes.Release(1)
+			return nil
 		})
 	}
 	return run.Wait()

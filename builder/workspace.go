@@ -63,13 +63,16 @@ func (ws *workspace) output(name string) string { return filepath.Join(ws.temp, 
 
 func restingName(name string) string { return "bin-" + name + "@" }
 
-// restore puts the last binary, if it is sound, where go will look for it. A failure costs one link.
-func (ws *workspace) restore(ctx context.Context, name string) {
+// restore puts the last binary, if it is sound, where go will look for it, and
+// returns its size, or 0. A failure costs one link.
+func (ws *workspace) restore(ctx context.Context, name string) int64 {
 	for _, path := range ws.find(restingName(name)) {
-		if digest, _, err := hashOf(ctx, opener(path)); err == nil && strings.HasSuffix(path, digest.Hex) {
+		if digest, size, err := hashOf(ctx, opener(path)); err == nil && strings.HasSuffix(path, digest.Hex) {
 			_ = os.Rename(path, ws.output(name))
+			return size
 		}
 	}
+	return 0
 }
 
 func (ws *workspace) keep(name string, digest v1.Hash) error {

@@ -16,13 +16,13 @@ func TestMain(m *testing.M) { SeedProperties(m) }
 
 func TestParse(t *testing.T) {
 	for text, want := range map[string]string{
-		"Linux/ARM64": "linux/arm64 arm64 GOARM64=v8.0", " linux/x86_64 ": "linux/amd64 amd64 GOAMD64=v1", "linux/aarch64/v8": "linux/arm64 arm64 GOARM64=v8.0",
+		"Linux/ARM64": "linux/arm64 arm64 GOARM64=v8.0", "linux/x86_64": "linux/amd64 amd64 GOAMD64=v1", "linux/aarch64/v8": "linux/arm64 arm64 GOARM64=v8.0",
 		"linux/arm": "linux/arm/v7 armv7 GOARM=7", "linux/arm/6": "linux/arm/v6 armv6 GOARM=6", "linux/armhf": "linux/arm/v7 armv7 GOARM=7",
 		"linux/amd64/v1": "linux/amd64 amd64 GOAMD64=v1", "linux/amd64/v3": "linux/amd64/v3 amd64v3 GOAMD64=v3", "linux/arm64/v9.0": "linux/arm64/v9 arm64v9 GOARM64=v9.0",
 		"linux/i386": "linux/386 386 GO386=sse2", "linux/ppc64le/power8": "linux/ppc64le ppc64le GOPPC64=power8", "linux/s390x": "linux/s390x s390x GOARCH=s390x",
 		"windows/amd64:10.0.20348": "windows(10.0.20348)/amd64 windows-10.0.20348-amd64 GOAMD64=v1",
 	} {
-		p := Must(platforms.Parse(text))
+		p := Must(platforms.Parse(" " + text + " "))
 		Equal(t, text, p.String()+" "+p.Slug()+" "+p.GoEnv()[len(p.GoEnv())-1], want)
 	}
 	for text, want := range map[string]string{

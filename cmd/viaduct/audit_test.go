@@ -114,6 +114,13 @@ func TestAuditScheduling(t *testing.T) {
 	}
 }
 
+func TestPinDoesNotHoldInferredImages(t *testing.T) {
+	t.Parallel()
+	s := newStack(t)
+	s.write(Files{"pod.yaml": pod("operator", "nodeSelector: {kubernetes.io/arch: amd64}, initContainers: [{args: [--agent=example.com/narrow:1]}],", "both:1")})
+	Equal(t, "verdict", s.verdicts(3, "pod.yaml"), "Pod/operator=missing ")
+}
+
 const liveCluster = `{"apiVersion": "v1", "kind": "List", "items": [
 	{"kind": "Node", "metadata": {"name": "a", "labels": {"kubernetes.io/arch": "amd64"}}, "status": {"images": [{"names": ["example.com/cached:1"]}]}},
 	{"kind": "Node", "metadata": {"name": "b"}, "status": {"nodeInfo": {"architecture": "s390x", "operatingSystem": "linux"}}},

@@ -105,7 +105,9 @@ func (r *faultRig) clean() (digests string, requests int) {
 }
 
 var faults = map[string]func(http.ResponseWriter, *http.Request, http.Handler){
-	"error":      func(w http.ResponseWriter, _ *http.Request, _ http.Handler) { http.Error(w, "down", 503) },
+	"error": func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
+		http.Error(w, "down", http.StatusServiceUnavailable)
+	},
 	"reset":      func(w http.ResponseWriter, _ *http.Request, _ http.Handler) { Reset(w) },
 	"lost reply": LoseReply,
 }

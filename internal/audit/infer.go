@@ -18,6 +18,7 @@ var (
 	// or only that it has to do with one.
 	mentionsImage = regexp.MustCompile(`(?i)image`)
 	versionLike   = regexp.MustCompile(`\d|^(latest|stable|main|master)$`)
+	number        = regexp.MustCompile(`^\d\d+$`) // may be a port
 	portLike      = regexp.MustCompile(`^(80|\d{3,5})$`)
 )
 
@@ -31,7 +32,7 @@ func looksLikeImage(name, value string) bool {
 	host, _, hasPath := strings.Cut(ref.Repository, "/")
 	hasHost := hasPath && (strings.ContainsAny(host, ".:") || host == "localhost")
 	switch {
-	case ref.Digest != "", hasHost && versionLike.MatchString(ref.Tag):
+	case ref.Digest != "", hasHost && versionLike.MatchString(ref.Tag) && !number.MatchString(ref.Tag):
 		return true
 	case namesImage.MatchString(name) && hasPath:
 		return hasHost || ref.Tag != ""
@@ -73,24 +74,36 @@ func (w *workload) inferFromArguments(args []*yaml.Node) {
 	}
 }
 
-// takeField reports whether a field of a custom resource or ConfigMap names images, and takes them.
-func (w *workload) takeField(parent *yaml.Node, key string, value *yaml.Node) bool {
-	if !mentionsImage.MatchString(key) {
-		return false
+// takeField takes the images that a field of a custom resource or ConfigMap names.
+func (w *workload) takeField(parent *yaml.Node, key string, value *yaml.Node) {
+	if w.kind == "ConfigMap" {
+		for line := range strings.Lines(yamlfile.Text(value)) { // a value may be a whole file
+			if name, rest, ok := strings.Cut(strings.TrimLeft(line, " -"), ": "); ok {
+				w.infer(name, rest)
+			} else {
+				w.infer(key, line)
+			}
+		}
+		return
 	}
-	before := len(w.images)
+	if !mentionsImage.MatchString(key) {
+		return
+	}
 	candidates := append(yamlfile.Items(value), value)
-	if yamlfile.Text(value, "repository") == "" {
+	if fieldsOf(value) == "" {
 		for _, inner := range yamlfile.Pairs(value) { // images: {operator: ..., agent: ...}
 			candidates = append(candidates, inner)
 		}
 	}
 	for _, n := range candidates {
 		image, beside := strings.TrimSpace(yamlfile.Text(n)), parent
-		if repository := yamlfile.Text(n, "repository"); repository != "" {
-			image, beside = path.Join(yamlfile.Text(n, "registry"), repository), n
+		if split := fieldsOf(n); split != "" {
+			image, beside = split, n
+		} else if image != "" && !strings.Contains(image, "/") {
+			image = path.Join(yamlfile.Text(parent, "registry"), yamlfile.Text(parent, "repository"), image)
 		}
-		if ref, err := registry.ParseReference(image, ""); err == nil && ref.Tag == "" && ref.Digest == "" {
+		ref, err := registry.ParseReference(image, "")
+		if err == nil && ref.Tag == "" && ref.Digest == "" {
 			if tag := cmp.Or(yamlfile.Text(beside, "tag"), yamlfile.Text(beside, "imageTag"), yamlfile.Text(beside, "version")); tag != "" {
 				image += ":" + tag
 			}
@@ -98,9 +111,18 @@ func (w *workload) takeField(parent *yaml.Node, key string, value *yaml.Node) bo
 				image += "@" + digest
 			}
 		}
-		if looksLikeImage(key, image) {
-			w.use(use{image, key != "image" || w.kind == "ConfigMap"})
+		// Under this very key, anything but a machine's image, such as ubuntu-22.04, is a container's.
+		plain := key == "image" && (n == value || beside == n) && err == nil && ref.Layout == "" && (strings.ContainsAny(image, "/:") || !digits.MatchString(image))
+		if plain || looksLikeImage(key, image) {
+			w.use(use{image, key != "image"})
 		}
 	}
-	return len(w.images) > before
+}
+
+// fieldsOf joins an image that is given as {registry, repository, name}.
+func fieldsOf(n *yaml.Node) string {
+	if yamlfile.Text(n, "repository") == "" && (yamlfile.Text(n, "name") == "" || yamlfile.Get(n, "image") != nil) {
+		return ""
+	}
+	return path.Join(yamlfile.Text(n, "registry"), yamlfile.Text(n, "repository"), yamlfile.Text(n, "name"))
 }

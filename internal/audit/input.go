@@ -180,13 +180,16 @@ func (r *reader) syntaxError(name string, data []byte, problem *yamlfile.Error) 
 			return
 		}
 	}
-	r.fail(name, problem.Line, "%s", problem.Message)
+	hint, _ := yamlfile.Hint(data, problem.Line)
+	r.fail(name, problem.Line, "%s%s", problem.Message, hint)
 }
 
 func (r *reader) document(name string, doc *yaml.Node, named bool) {
 	switch {
 	case yamlfile.Text(doc, "kind") != "":
 		r.object(name, doc)
+	case yamlfile.Get(doc, "apiVersion") != nil && yamlfile.Get(doc, "spec") != nil && yamlfile.Get(doc, "kind") == nil:
+		r.fail(name, doc.Line, `this object has no "kind"`)
 	case yamlfile.Text(doc, "schema") != "" && yamlfile.Get(doc, "complete") != nil:
 		for _, c := range yamlfile.Items(doc, "components") {
 			w := bareImage(yamlfile.Text(c, "repository")+"@"+yamlfile.Text(c, "digest"), "release "+yamlfile.Text(doc, "version"), name)

@@ -65,6 +65,11 @@ func (w *workload) use(u use) {
 	}
 }
 
+// mayRun lets an inferred image run anywhere: it runs in some other pod, which this one's pins do not hold.
+func (w *workload) mayRun(u use, p platforms.Platform) bool {
+	return u.inferred || w.scheduling.allows(p)
+}
+
 // add folds the replicas of one workload into one.
 func (inv *Inventory) add(w *workload) {
 	if len(w.images) == 0 {

@@ -173,8 +173,10 @@ func (f *finder) walk(n *yaml.Node, path []string, unit *workload) {
 				unit.infer(yamlfile.Text(variable, "name"), yamlfile.Text(variable, "value"))
 			}
 		case slices.Contains([]string{"metadata", "affinity", "nodeSelector", "openAPIV3Schema"}, key.Value):
-		case !f.builtIn && unit.takeField(n, key.Value, value):
 		default:
+			if !f.builtIn {
+				unit.takeField(n, key.Value, value)
+			}
 			f.walk(value, append(slices.Clip(path), key.Value), unit)
 		}
 	}

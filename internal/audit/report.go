@@ -72,7 +72,7 @@ func (a *Auditor) Audit(ctx context.Context, inv *Inventory, q Question) (*Repor
 	for _, w := range inv.workloads {
 		for _, u := range w.images {
 			for _, p := range q.Platforms {
-				if key := (findingKey{u.image, p}); !asked[key] && w.scheduling.allows(p) {
+				if key := (findingKey{u.image, p}); !asked[key] && w.mayRun(u, p) {
 					asked[key] = true
 					group.Go(func() error {
 						if a.find(ctx, u.image, p).verdict.isGap() && q.Suggest {
@@ -120,13 +120,16 @@ func (v Verdicts) worsen(other Verdicts) {
 
 func (a *Auditor) judge(ctx context.Context, w *workload, q Question, report *Report) Workload {
 	judged := Workload{Name: w.String(), Source: w.source, Verdicts: Verdicts{}, from: w}
+	if !slices.ContainsFunc(append(UsualPlatforms(), q.Platforms...), w.scheduling.allows) {
+		a.client.Policy.Log.Warn("%s (%s) is pinned away from every audited platform, so its images are not checked", w, w.source)
+	}
 	for _, u := range w.images {
 		img := Image{
 			Reference: u.image, Inferred: u.inferred, Verdicts: Verdicts{},
 			Details: map[platforms.Platform]string{}, Accepted: map[platforms.Platform]string{},
 		}
 		for _, p := range q.Platforms {
-			if img.Verdicts[p] = Pinned; !w.scheduling.allows(p) {
+			if img.Verdicts[p] = Pinned; !w.mayRun(u, p) {
 				continue
 			}
 			found := a.find(ctx, u.image, p)

@@ -3,6 +3,7 @@ package config
 import (
 	"cmp"
 	"errors"
+	"maps"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -31,7 +32,7 @@ func (s scope) dockerfile(settings PerPlatform) (*buildkit.Dockerfile, []Read) {
 	if i := slices.IndexFunc(reads, func(r Read) bool { return r.Name == buildkit.BinariesContext }); i >= 0 {
 		s.problem(reads[i].At, `there are no binaries, because %s has no "go" key; "go: {}" builds ./cmd/%[1]s`, s.name)
 	}
-	d.Hidden, d.Secrets = []string{s.project.Dist}, map[string][]byte{}
+	d.Secrets = map[string][]byte{}
 	for _, item := range keys.Secrets {
 		s.secret(&d, item)
 	}
@@ -95,9 +96,33 @@ func (s scope) secret(d *buildkit.Dockerfile, item secret) {
 	}
 	file := s.project.path(s.project.Dir, s.text(item.Src))
 	value, err := os.ReadFile(file)
-	if d.Secrets[id], d.Hidden = value, append(d.Hidden, file); err != nil {
+	if d.Secrets[id] = value; err != nil {
 		s.problem(item.Src.At, "the secret %s: %v", id, err)
 	}
+}
+
+// hidden lists what no worker gets: dist/, and every secret and key of the
+// project, whichever component it is for and whatever part is being built.
+func (p *Project) hidden(components []resolved) []string {
+	paths := map[string]bool{p.Dist: true}
+	add := func(s scope, t text) {
+		if name, err := s.try(t.Value); err == nil && name != "" {
+			paths[p.path(p.Dir, name)] = true
+		}
+	}
+	add(p.top(), p.settings.Attest.Sign.Key)
+	for _, w := range p.settings.Buildkit.Workers {
+		add(p.top(), w.TLS.Key)
+	}
+	for _, c := range components {
+		for _, platform := range c.platforms {
+			s, settings := c.on(platform.Platform)
+			for _, item := range settings.Dockerfile.Secrets {
+				add(s, item.Src)
+			}
+		}
+	}
+	return slices.Sorted(maps.Keys(paths))
 }
 
 // cacheRef gives each platform a tag of its own, or they would overwrite one another.

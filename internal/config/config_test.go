@@ -134,6 +134,8 @@ func TestMistakes(t *testing.T) {
 		strings.Repeat("[", 100_000):  "depth",
 		"components: app\n---\na: b":  "3:1: a second document",
 		"tags: a\ntags: b":            `2:1: "tags" is set twice`,
+		"```yaml":                     "remove the Markdown fence",
+		"version:\u00a01":             "no-break space",
 		"schema: 2":                   "upgrade it",
 		"version: '{{.Version}}'":     "cannot be made from itself",
 		"tags: '{{.Arch}}'":           "the same for all platforms",

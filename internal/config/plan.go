@@ -22,7 +22,8 @@ type Plan struct {
 	TrialTags       []string // from --tag
 	Go              record.Toolchain
 	Workers         []buildkit.Worker
-	Checkout        string // the folder that workers get, to compile Go in
+	Checkout        string   // the folder that workers get, to compile Go in
+	Hidden          []string // paths that no worker gets
 	Warnings        []string
 }
 
@@ -112,6 +113,9 @@ func (p *Project) Plan(ctx context.Context) (*Plan, error) {
 	}
 	p.addGates(&plan.Release, names)
 	plan.TrialTags, plan.Workers, plan.Checkout = p.trialTags(plan), p.workers(plan.Targets), checkoutRoot(p.Dir)
+	if len(plan.Workers) > 0 {
+		plan.Hidden = p.hidden(components)
+	}
 	if err := p.err(); err != nil {
 		return nil, err
 	}

@@ -117,7 +117,7 @@ func Open(ctx context.Context, o Options) (*Project, error) {
 func (p *Project) err() error { return p.problems.Err(p.File) }
 
 func find(named string) (string, error) {
-	if info, err := os.Stat(named); named != "" && (err != nil || !info.IsDir()) {
+	if named != "" && !isDir(named) {
 		return named, nil
 	}
 	var found []string
@@ -188,14 +188,11 @@ func (p *Project) parse() (root *yaml.Node) {
 }
 
 func syntaxHint(data []byte, line int) string {
-	lines := bytes.SplitN(data, []byte("\n"), line+1)
-	switch source := string(lines[min(line, len(lines))-1]); {
-	case strings.HasPrefix(strings.TrimLeft(source, " "), "\t"):
-		return "; indent with spaces, not tabs"
-	case strings.Contains(source, "{{"):
+	hint, source := yamlfile.Hint(data, line)
+	if hint == "" && strings.Contains(source, "{{") {
 		return `; put quotes around a value with a template, as in "{{.Version}}-x"`
 	}
-	return ""
+	return hint
 }
 
 func (p *Project) load(root *yaml.Node) {

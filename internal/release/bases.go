@@ -4,15 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
-	"path"
 	"slices"
 	"strings"
 	"sync"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
-	"github.com/viaduct-build/viaduct/builder"
 	"github.com/viaduct-build/viaduct/internal/config"
 	"github.com/viaduct-build/viaduct/internal/memo"
 	"github.com/viaduct-build/viaduct/internal/record"
@@ -72,20 +69,25 @@ func (b *bases) choose(ctx, lasting context.Context, plan *config.Plan) error {
 	b.file, b.lasting = plan.File, lasting
 	failures := make([]error, len(plan.Targets))
 	_ = each(ctx, plan.Targets, func(ctx context.Context, i int, t config.Target) error {
-		if failures[i] = b.pinForWorkers(ctx, t); t.Image == nil || failures[i] != nil {
-			return nil
-		}
-		if t.Dockerfile == nil {
-			failures[i] = b.chooseBase(ctx, t)
-		}
-		for _, borrowed := range t.Image.Borrowed {
-			if _, err := b.choice(ctx, borrowed.From, t.Platform); err != nil && failures[i] == nil {
-				failures[i] = fmt.Errorf("%s%s: %s: %w", borrowed.From.At.In(b.file), t.Component, borrowed.From.Name, err)
-			}
-		}
+		failures[i] = b.chooseFor(ctx, t) // collected, so that every bad base is reported
 		return nil
 	})
 	return errors.Join(ctx.Err(), distinct(failures))
+}
+
+func (b *bases) chooseFor(ctx context.Context, t config.Target) error {
+	if err := b.pinForWorkers(ctx, t); err != nil || t.Image == nil {
+		return err
+	}
+	for _, borrowed := range t.Image.Borrowed {
+		if _, err := b.choice(ctx, borrowed.From, t.Platform); err != nil {
+			return fmt.Errorf("%s%s: %s: %s", borrowed.From.At.In(b.file), t.Component, borrowed.From.Name, err.Error())
+		}
+	}
+	if t.Dockerfile != nil {
+		return nil
+	}
+	return b.chooseBase(ctx, t)
 }
 
 // distinct joins the first few different errors: one bad base fails many targets.
@@ -108,14 +110,14 @@ func (b *bases) chooseBase(ctx context.Context, t config.Target) error {
 	// Verdicts are not wrapped from here on: a bad base fails the run.
 	where := fmt.Sprintf("%s%s: base %s", source.At.In(b.file), t.Component, source.Name)
 	c, err := b.choice(ctx, source, t.Platform)
-	if errors.Is(err, errNoOffer) {
+	switch {
+	case errors.Is(err, errNoOffer):
 		return b.lacks(ctx, where, t, "")
-	} else if verify.IsMismatch(err) {
+	case verify.IsMismatch(err):
 		return fmt.Errorf("%s is not sound for %s: %s\n  %s", where, t.Platform, err.Error(), waysOut)
-	} else if err != nil {
+	case err != nil:
 		return fmt.Errorf("%s: %w", where, err)
-	}
-	if !c.foreign {
+	case !c.foreign:
 		return nil
 	}
 	inside, err := b.look(ctx, c)
@@ -213,74 +215,6 @@ func pick(offers []verify.Offer, p platforms.Platform) (offer verify.Offer, fore
 		return offer, true, nil
 	}
 	return slices.MinFunc(donors, func(a, b verify.Offer) int { return platforms.Compare(a.Platform, b.Platform) }), true, nil
-}
-
-func (b *bases) look(ctx context.Context, c *choice) (verify.Inside, error) {
-	return b.insides.Get(c.offer.Digest, func() (verify.Inside, error) { return b.inspector.Look(ctx, c.image) })
-}
-
-// image looks inside a target's base, which takes a download the first time.
-func (b *bases) image(ctx context.Context, t config.Target) (img builder.Image, err error) {
-	img.Config, img.Files = t.Image.Config, slices.Clone(t.Image.Files)
-	for _, borrowed := range t.Image.Borrowed {
-		files, err := b.borrow(ctx, borrowed, t.Platform)
-		if err != nil {
-			return img, fmt.Errorf("%s%s: %w", borrowed.From.At.In(b.file), borrowed.From.Name, err)
-		}
-		img.Files = append(img.Files, files...)
-	}
-	switch t.Image.Base.Name {
-	case config.Static:
-		img.Base, err = b.static()
-	case config.Scratch, config.FromDockerfile:
-	default:
-		if img.Base, err = b.external(ctx, t, img.Files); err != nil {
-			err = fmt.Errorf("%sbase %s: %w", t.Image.Base.At.In(b.file), t.Image.Base.Name, err)
-		}
-	}
-	return img, err
-}
-
-func (b *bases) external(ctx context.Context, t config.Target, files []manifest.File) (manifest.Base, error) {
-	c, err := b.choice(ctx, t.Image.Base, t.Platform)
-	if err != nil {
-		return manifest.Base{}, err
-	}
-	base := manifest.Base{Image: c.image, Name: t.Image.Base.Name}
-	if t.Image.Trust && len(files) == 0 && !slices.ContainsFunc(t.Programs, mayCrossSymlink) {
-		return base, nil
-	}
-	inside, err := b.look(ctx, c)
-	if err != nil {
-		return base, err
-	}
-	if !t.Image.Trust {
-		if _, err := b.checks.Get(choiceKey{t.Image.Base.Key(), t.Platform}, func() (struct{}, error) {
-			return struct{}{}, inside.CheckMachine(t.Platform)
-		}); err != nil {
-			return base, fmt.Errorf("it is labelled %s, but %s\n  %s\n  if the label is right, \"trustBase: true\" skips this check", c.offer.Platform, err.Error(), waysOut)
-		}
-	}
-	base.Lstat = lstatIn(inside, t.Platform)
-	return base, nil
-}
-
-func lstatIn(inside verify.Inside, p platforms.Platform) func(string) (manifest.File, bool) {
-	return func(name string) (manifest.File, bool) {
-		f, ok := inside.Lstat(name)
-		entry := manifest.File{Path: name, Mode: f.FileMode(), UID: int(f.UID), GID: int(f.GID), Link: f.Link}
-		if p.OS == "windows" && f.IsDir() { // its layers' modes mean nothing
-			entry.Mode = fs.ModeDir | 0o755
-		}
-		return entry, ok
-	}
-}
-
-// mayCrossSymlink reports whether even a trusted base must be read, to place a
-// program without shadowing a link such as /bin.
-func mayCrossSymlink(p config.Program) bool {
-	dir := path.Dir(p.Path)
-	return dir != "/" && dir != "/usr/local/bin" && dir != "/ko-app"
 }
 
 // describe returns the base of a target as its record gives it.

@@ -117,7 +117,7 @@ func (w *work) preparePrograms(ctx context.Context) (err error) {
 		return err
 	}
 	var problems config.Problems
-	for _, each := range err.(interface{ Unwrap() []error }).Unwrap() { //nolint:errorlint // Prepare's own join
+	for _, each := range err.(interface{ Unwrap() []error }).Unwrap() {
 		var bad *builder.PackageError
 		if errors.As(each, &bad) {
 			t := w.config.Targets[bad.Target]

@@ -2,6 +2,7 @@ package release
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -15,6 +16,7 @@ import (
 	"github.com/viaduct-build/viaduct/builder"
 	"github.com/viaduct-build/viaduct/internal/buildkit"
 	"github.com/viaduct-build/viaduct/internal/config"
+	"github.com/viaduct-build/viaduct/internal/process"
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/verify"
 	"github.com/viaduct-build/viaduct/manifest"
@@ -68,18 +70,33 @@ func (w *work) checkWorkers(ctx context.Context) error {
 // Settings that say where modules come from. They may hold passwords, and change no binary.
 var moduleSettings = []string{"GOPROXY", "GOPRIVATE", "GONOPROXY", "GONOSUMDB", "GOSUMDB", "GOINSECURE"}
 
+func (w *work) hidden() []string { return append(slices.Clip(w.config.Hidden), w.Registry.Cache.Dir()) }
+
+// savedGoSettings returns what "go env -w" has set here, or nothing on a host without Go.
+func (w *work) savedGoSettings(ctx context.Context) (settings []string) {
+	cmd := process.Command(ctx, "go", append([]string{"env", "-changed", "-json"}, moduleSettings...)...)
+	cmd.Dir, cmd.Env = w.config.Dir, w.Environ
+	var values map[string]string
+	if out, err := cmd.Output(); err == nil && json.Unmarshal(out, &values) == nil {
+		for name, value := range values {
+			settings = append(settings, name+"="+value)
+		}
+	}
+	return settings
+}
+
 func (w *work) compileOnWorker(t config.Target, p config.Program) func(context.Context, builder.Command, string) error {
 	return func(ctx context.Context, command builder.Command, output string) error {
 		g := buildkit.Go{
 			Image: w.pinned(*t.Toolchain), Root: w.config.Checkout, Dir: p.Dir, Command: command, Private: map[string][]byte{},
-			Hidden: []string{w.config.Dist, w.Registry.Cache.Dir()},
+			Hidden: w.hidden(),
 		}
 		if !slices.ContainsFunc(p.Flags, func(flag string) bool { return strings.Contains(flag, "-buildvcs") }) {
 			g.Hidden = append(g.Hidden, filepath.Join(g.Root, ".git"))
 		}
 		// The same environment as here, so that the binary is the one that would be built here.
 		g.Command.Env = append([]string{"GOFLAGS=" + w.config.Go.Flags, "GOEXPERIMENT=" + w.config.Go.Experiment, "GOFIPS140=" + w.config.Go.FIPS140}, command.Env...)
-		for _, setting := range slices.Concat(w.Environ, command.Env) {
+		for _, setting := range slices.Concat(w.Environ, w.savedGoSettings(ctx), command.Env) {
 			if name, value, _ := strings.Cut(setting, "="); slices.Contains(moduleSettings, name) {
 				g.Private[name] = []byte(value)
 			}
@@ -127,7 +144,7 @@ func (w *work) dockerfileImage(ctx context.Context, t config.Target, binaries []
 		in.Binaries[path.Base(t.Programs[i].Path)] = bin.Open
 	}
 	d := *t.Dockerfile
-	d.Hidden = append(slices.Clip(d.Hidden), w.Registry.Cache.Dir())
+	d.Hidden = w.hidden()
 	built, done, err := w.pool.Build(ctx, buildkit.Job{Component: t.Component, Platform: t.Platform}, d, in)
 	if err != nil {
 		return nil, nil, err

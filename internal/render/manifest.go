@@ -24,7 +24,7 @@ var (
 	numbered    = regexp.MustCompile(`viaduct://(\d+)`)
 )
 
-// File renders a manifest, or a template if its name says so or it has actions and no viaduct:// reference.
+// File renders a manifest, or a template if its name says so or it has actions and is plainly no manifest.
 func (v Values) File(name string, r io.Reader) ([]byte, error) {
 	source, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), maxInput+1))
 	switch {
@@ -32,14 +32,14 @@ func (v Values) File(name string, r io.Reader) ([]byte, error) {
 		return nil, err
 	case len(source) > maxInput:
 		return nil, fmt.Errorf("%s is larger than %d MiB, the limit", name, maxInput>>20)
-	case slices.Contains([]string{".tmpl", ".tpl", ".gotmpl"}, filepath.Ext(name)), !placeholder.Match(source) && ourAction.Match(source):
+	case slices.Contains([]string{".tmpl", ".tpl", ".gotmpl"}, filepath.Ext(name)), !placeholder.Match(source) && !object.Match(source) && bytes.Contains(source, []byte("{{")):
 		return v.Template(name, string(source))
 	}
 	return v.manifest(name, source)
 }
 
-// A manifest may hold another tool's actions, such as an alert's {{ $labels.job }}.
-var ourAction = regexp.MustCompile(`\{\{[^}]*(\.(Components|Version|Registry|Commit|Tag)\b|\bimage ")`)
+// A Kubernetes object may hold another tool's actions, such as an alert's {{ $labels.job }}.
+var object = regexp.MustCompile(`(?m)^kind:|"kind":`)
 
 // manifest replaces text, so that all else stays byte for byte. To learn which
 // references are values and which lie in comments, it parses a copy in which they are numbered.

@@ -40,6 +40,11 @@ func FromGoReleaser(root string) (*Draft, error) {
 	}
 	g := goreleaser{Draft: &Draft{}, root: root, project: cmp.Or(text(config, "project_name"), filepath.Base(root)), env: texts(config, "env")}
 	g.words = goreleaserDialect(g.project)
+	for _, setting := range g.env { // GoReleaser's templates see these, and ours see only the real environment
+		if name, value, _ := strings.Cut(setting, "="); !strings.Contains(value, "{{") {
+			g.words[".Env."+name] = strconv.Quote(value)
+		}
+	}
 	g.dropOthers("", config, "version", "project_name", "env", "builds", "kos")
 	builds, kos := yamlfile.Items(get(config, "builds")), yamlfile.Items(get(config, "kos"))
 	if len(builds) == 0 {

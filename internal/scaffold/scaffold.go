@@ -149,7 +149,7 @@ func readConfig(dir string, names ...string) (*yaml.Node, error) {
 		} else if err != nil {
 			return nil, err
 		}
-		defer f.Close() //nolint:gocritic // the loop ends here
+		defer f.Close()
 		for doc, problem := range yamlfile.Documents(f) {
 			if problem != nil {
 				return nil, fmt.Errorf("%s:%w", name, problem)

@@ -102,7 +102,7 @@ func Toolchain(t testing.TB) v1.Image {
 	const script = `set -e
 cd /
 {
-	for p in $(dpkg-query -W -f '${Package}:${Architecture} ' gcc 'gcc-[0-9]*' 'cpp-[0-9]*' 'gcc-aarch64*' 'binutils*' 'libbinutils' 'libc6' libc6-dev 'libgcc-*' \
+	for p in $(dpkg-query -W -f '${Package}:${Architecture} ' dash gcc 'gcc-[0-9]*' 'cpp-[0-9]*' 'gcc-aarch64*' 'binutils*' 'libbinutils' 'libc6' libc6-dev 'libgcc-*' \
 		linux-libc-dev '*-arm64-cross' 'libisl*' 'libmpc*' 'libmpfr*' 'libgmp10' 'libzstd1' zlib1g 'libctf*' 'libjansson4' libstdc++6); do
 		dpkg -L "$p" 2> /dev/null || true
 	done

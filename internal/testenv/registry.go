@@ -68,7 +68,8 @@ func (r *Registry) Image(path, platform string) v1.Image {
 func (r *Registry) Delete(repository, kind string, digest v1.Hash) {
 	r.t.Helper()
 	url := "http://" + r.Host + "/v2/" + repository + "/" + kind + "/" + digest.String()
-	resp := Must(http.DefaultClient.Do(Must(http.NewRequestWithContext(r.t.Context(), http.MethodDelete, url, nil))))
+	resp, err := http.DefaultClient.Do(Must(http.NewRequestWithContext(r.t.Context(), http.MethodDelete, url, nil)))
+	Check(r.t, err)
 	defer resp.Body.Close()
 	Check(r.t, transport.CheckError(resp, http.StatusAccepted))
 }

@@ -74,11 +74,12 @@ func (in *Inspector) reference(ctx context.Context, repo registry.Repository, re
 	}
 	report.Digest = top.Digest
 	offers, err := Offers(ctx, repo, top)
-	if IsMismatch(err) {
+	switch {
+	case IsMismatch(err):
 		report.Problem = err.Error()
-	} else if err != nil {
+	case err != nil:
 		return report, err
-	} else if len(offers) == 0 {
+	case len(offers) == 0:
 		report.Problem = "it holds no image"
 	}
 

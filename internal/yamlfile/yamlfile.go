@@ -3,6 +3,7 @@
 package yamlfile
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -56,6 +57,26 @@ func syntaxError(err error) *Error {
 		load.Message += fmt.Sprintf(", %s that starts on line %d", load.ContextMsg, load.ContextMark.Line)
 	}
 	return &Error{max(load.Mark.Line, 1), max(load.Mark.Column, 1), load.Message}
+}
+
+// Hint names a likely cause of a syntax error, as a clause to end its message with, and returns the line too.
+func Hint(data []byte, line int) (hint, source string) {
+	lines := bytes.SplitN(data, []byte("\n"), line+1)
+	lines = lines[max(min(line, len(lines))-2, 0):min(line, len(lines))] // the parser may notice a line late
+	source = string(lines[len(lines)-1])
+	for _, text := range lines {
+		switch text = bytes.TrimLeft(text, " \ufeff"); {
+		case bytes.HasPrefix(text, []byte("\t")):
+			hint = "; indent with spaces, not tabs"
+		case bytes.HasPrefix(text, []byte("```")):
+			hint = "; remove the Markdown fence around the text"
+		case bytes.HasPrefix(text, []byte("//")):
+			hint = "; neither YAML nor JSON has // comments"
+		case bytes.ContainsRune(text, '\u00a0'):
+			hint = "; there is a no-break space here, as from a web page"
+		}
+	}
+	return hint, source
 }
 
 // What aliases may add to a document, counting nodeWeight for each node beside its text.

@@ -1,0 +1,53 @@
+package record_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"testing"
+
+	"github.com/viaduct-build/viaduct/internal/record"
+	. "github.com/viaduct-build/viaduct/internal/testenv"
+)
+
+// opens checks that a stored sample loses no field on its way through today's types. Never edit a sample.
+func opens[T record.Release | record.Shard | record.Lock](t *testing.T, name string) *T {
+	stored := Must(os.ReadFile("testdata/" + name))
+	decoded := Must(record.Decode[T](stored))
+	var before, after any
+	Check(t, json.Unmarshal(stored, &before))
+	Check(t, json.Unmarshal(record.Encode(decoded), &after))
+	checkKept(t, name, before, after)
+	return decoded
+}
+
+func checkKept(t *testing.T, path string, before, after any) {
+	switch before := before.(type) {
+	case map[string]any:
+		fields, _ := after.(map[string]any)
+		for key, value := range before {
+			checkKept(t, path+"."+key, value, fields[key])
+		}
+	case []any:
+		items, _ := after.([]any)
+		Equal(t, path+" has items", len(items), len(before))
+		for i := range min(len(items), len(before)) {
+			checkKept(t, fmt.Sprint(path, "[", i, "]"), before[i], items[i])
+		}
+	default:
+		Equal(t, path, after, before)
+	}
+}
+
+func TestSchema1(t *testing.T) {
+	release := opens[record.Release](t, "schema1/release.json")
+	Equal(t, "a file's key", release.FileKey(release.Files[0]), "v1.2.0/SHA256SUMS")
+	Equal(t, "targets", fmt.Sprint(opens[record.Shard](t, "schema1/shard.json").Plan.Targets()), "[hello linux/amd64 hello linux/arm64]")
+	Equal(t, "pins", len(opens[record.Lock](t, "schema1/build.lock").Bases), 1)
+	Equal(t, "the marker", record.MarkedVersion(string(Must(os.ReadFile("testdata/schema1/latest-ci.txt")))), release.Version)
+}
+
+func TestLaterSchemaIsRefused(t *testing.T) {
+	_, err := record.Decode[record.Release]([]byte(`{"schema": 2}`))
+	Contains(t, fmt.Sprint(err), "upgrade")
+}
