@@ -4,7 +4,11 @@ package benchmarks
 
 import (
 	"fmt"
+	"io"
+	"math/rand/v2"
 	"net/http"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -59,6 +63,10 @@ func BenchmarkDockerfile(b *testing.B) {
 	header("A warm Dockerfile build for two platforms, pushed", "command", "cost")
 	row("buildctl", repeat(buildctl).String())
 	row("viaduct", repeat(func(int) sample { return d.push("v1.0.0") }).String())
+	large := Must(os.Create(filepath.Join(d.dir, "app/file")))
+	Must(io.CopyN(large, rand.NewChaCha8([32]byte{}), 300e6))
+	Check(b, large.Close())
+	row("viaduct, with a new file of 300 MB", d.push("v1.1.0").String())
 }
 
 func BenchmarkAttestations(b *testing.B) {

@@ -31,8 +31,8 @@ import (
 // Schemes are those that a worker's address may have.
 var Schemes = []string{"unix", "tcp", "docker-container", "podman-container", "kube-pod"}
 
-// HowToStart ends every message about a missing worker.
-const HowToStart = `start one with "docker run -d --name buildkitd --privileged moby/buildkit", and set
+// howToStart ends every message about a missing worker.
+const howToStart = `start one with "docker run -d --name buildkitd --privileged moby/buildkit", and set
   BUILDKIT_HOST=docker-container://buildkitd; or list yours under "buildkit.workers"`
 
 // Worker is a BuildKit daemon.
@@ -149,7 +149,7 @@ func (p *Pool) take(ctx context.Context, platform platforms.Platform) (*member, 
 		case free:
 			return best, nil
 		case best == nil:
-			return nil, fmt.Errorf("no BuildKit worker is left for %s%s\n  %s", platform, strings.Join(tried, ""), HowToStart)
+			return nil, fmt.Errorf("no BuildKit worker is left for %s%s\n  %s", platform, strings.Join(tried, ""), howToStart)
 		}
 		select {
 		case <-changed:

@@ -60,15 +60,15 @@ func (r *Remote) Referrers(ctx context.Context, subject v1.Hash) (referrers []v1
 // Referrers implements Repository. Viaduct attaches nothing in a layout.
 func (l *Layout) Referrers(context.Context, v1.Hash) ([]v1.Descriptor, error) { return nil, nil }
 
-// Lists reports whether referrers has the artifact.
-func Lists(referrers []v1.Descriptor, artifact v1.Hash) bool {
+// lists reports whether referrers has the artifact.
+func lists(referrers []v1.Descriptor, artifact v1.Hash) bool {
 	return slices.ContainsFunc(referrers, func(d v1.Descriptor) bool { return d.Digest == artifact })
 }
 
 // CheckAttached reads back that an artifact is listed for its subject.
 func CheckAttached(ctx context.Context, repo Repository, subject, artifact v1.Hash) error {
 	referrers, err := repo.Referrers(ctx, subject)
-	if err == nil && !Lists(referrers, artifact) {
+	if err == nil && !lists(referrers, artifact) {
 		return fmt.Errorf("%s accepted an attachment to %s, and does not list it", repo, subject)
 	}
 	return err

@@ -118,17 +118,17 @@ func (d *Draft) component(wanted, qualifier string) (name string) {
 	return name
 }
 
-// ErrExists means that the folder has a build.yaml already.
-var ErrExists = errors.New("there is a build.yaml here already, and init never overwrites one")
+// errExists means that the folder has a build.yaml already.
+var errExists = errors.New("there is a build.yaml here already, and init never overwrites one")
 
 // Write saves the draft as dir's build.yaml, with what was dropped as a comment at its end.
 func (d *Draft) Write(dir string) error {
 	if _, err := os.Lstat(filepath.Join(dir, "build.yml")); err == nil {
-		return ErrExists
+		return errExists
 	}
 	f, err := os.OpenFile(filepath.Join(dir, "build.yaml"), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if errors.Is(err, fs.ErrExist) {
-		return ErrExists
+		return errExists
 	} else if err != nil {
 		return err
 	}

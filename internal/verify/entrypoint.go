@@ -28,8 +28,8 @@ func Entrypoint(config v1.Config) string {
 	return ""
 }
 
-// Getenv returns a variable of the image's environment.
-func Getenv(config v1.Config, name string) (value string) {
+// getenv returns a variable of the image's environment.
+func getenv(config v1.Config, name string) (value string) {
 	for _, setting := range config.Env {
 		if v, ok := strings.CutPrefix(setting, name+"="); ok {
 			value = v
@@ -78,10 +78,10 @@ var drive = regexp.MustCompile(`^[A-Za-z]:`)
 // FindProgram looks a program up as a runtime would.
 func (in Inside) FindProgram(name string, config v1.Config, p platforms.Platform) (rootfs.File, bool, error) {
 	clean, suffixes := func(s string) string { return s }, []string{""}
-	dirs := strings.Split(cmp.Or(Getenv(config, "PATH"), unixPath), ":")
+	dirs := strings.Split(cmp.Or(getenv(config, "PATH"), unixPath), ":")
 	if p.OS == "windows" {
 		clean = func(s string) string { return drive.ReplaceAllString(strings.ReplaceAll(s, `\`, "/"), "") }
-		dirs = append(strings.Split(Getenv(config, "PATH")+";"+windowsPath, ";"), config.WorkingDir)
+		dirs = append(strings.Split(getenv(config, "PATH")+";"+windowsPath, ";"), config.WorkingDir)
 		suffixes = append(suffixes, ".exe")
 	}
 	if name = clean(name); path.IsAbs(name) {
@@ -118,7 +118,7 @@ var libraryDir = regexp.MustCompile(`^(/usr(/local)?)?/lib(32|64)?(/[^/]+-linux-
 
 // LibraryPath returns the image's folders in which a loader looks for libraries.
 func (in Inside) LibraryPath(config v1.Config) (dirs []string) {
-	for dir := range strings.SplitSeq(Getenv(config, "LD_LIBRARY_PATH"), ":") {
+	for dir := range strings.SplitSeq(getenv(config, "LD_LIBRARY_PATH"), ":") {
 		if f, ok, _ := in.Stat(dir); ok && dir != "" {
 			dirs = append(dirs, f.Path)
 		}

@@ -20,8 +20,7 @@ type Error struct {
 
 func (e *Error) Error() string { return fmt.Sprintf("%d:%d: %s", e.Line, e.Column, e.Message) }
 
-// At returns an Error at n.
-func At(n *yaml.Node, format string, args ...any) *Error {
+func errorAt(n *yaml.Node, format string, args ...any) *Error {
 	return &Error{n.Line, n.Column, fmt.Sprintf(format, args...)}
 }
 
@@ -95,9 +94,9 @@ func checkAliases(doc *yaml.Node) (problem *Error) {
 		if n.Kind == yaml.AliasNode {
 			size, finished := sizes[n.Alias]
 			if added += size; !finished {
-				problem = At(n, "the alias *%s stands inside its own anchor, or in another document", n.Value)
+				problem = errorAt(n, "the alias *%s stands inside its own anchor, or in another document", n.Value)
 			} else if added > maxExpansion {
-				problem = At(n, "aliases expand the file by more than %d MiB, the limit", maxExpansion>>20)
+				problem = errorAt(n, "aliases expand the file by more than %d MiB, the limit", maxExpansion>>20)
 			}
 			return size
 		}
