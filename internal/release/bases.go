@@ -79,15 +79,17 @@ func (b *bases) chooseFor(ctx context.Context, t config.Target) error {
 	if err := b.pinForWorkers(ctx, t); err != nil || t.Image == nil {
 		return err
 	}
+	if t.Dockerfile == nil {
+		if err := b.chooseBase(ctx, t); err != nil {
+			return err
+		}
+	}
 	for _, borrowed := range t.Image.Borrowed {
 		if _, err := b.choice(ctx, borrowed.From, t.Platform); err != nil {
 			return fmt.Errorf("%s%s: %s: %s", borrowed.From.At.In(b.file), t.Component, borrowed.From.Name, err.Error())
 		}
 	}
-	if t.Dockerfile != nil {
-		return nil
-	}
-	return b.chooseBase(ctx, t)
+	return nil
 }
 
 // distinct joins the first few different errors: one bad base fails many targets.
