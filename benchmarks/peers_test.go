@@ -7,6 +7,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -52,7 +53,7 @@ func newPeers(b *testing.B) *peers {
 	vendor, list := Command(b, "go", "mod", "vendor"), Command(b, "go", "list", "tool")
 	vendor.Dir, list.Dir = p.dir, p.dir
 	Output(b, vendor)
-	p.programs = strings.Fields(Output(b, list))
+	p.programs = slices.Sorted(strings.FieldsSeq(Output(b, list))) // crane first
 
 	// ko gets the same files as Viaduct's built-in base, from loopback.
 	var bases []v1.Image
