@@ -61,7 +61,7 @@ func newPeers(b *testing.B) *peers {
 		bases = append(bases, Must(manifest.Image(Must(manifest.Static()), Must(platforms.Parse(target)), manifest.Config{})))
 	}
 	p.registry.Push("base:latest", Index(bases...))
-	p.config = "store: store\nplatforms: [" + strings.Join(targets, ", ") + "]\n" +
+	p.config = "platforms: [" + strings.Join(targets, ", ") + "]\n" +
 		"defaults: {go: {ldflags: [-s, -w, '-X main.version={{.Env.STAMP}}']}}\ncomponents:\n"
 	for _, program := range p.programs {
 		p.config += fmt.Sprintf("  - {name: %s, go: {main: %s}}\n", path.Base(program), program)
@@ -83,7 +83,7 @@ func (p *peers) run(t tool, more ...string) (total sample) {
 	repo := fmt.Sprintf("%s/%s/%d", p.proxy.Host, p.prefix, len(t))
 	switch t {
 	case ours:
-		return p.time(append(env, "VIADUCT_CACHE="+own), viaduct, append([]string{"build", "--push", "--registry", repo, "--version", p.version}, more...)...)
+		return p.time(append(env, "VIADUCT_CACHE="+own), viaduct, append([]string{"build", "--push", "--registry", repo, "--store", "store-" + p.prefix, "--version", p.version}, more...)...)
 	case koCached:
 		env = append(env, "KOCACHE="+own)
 		fallthrough
