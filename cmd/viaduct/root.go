@@ -2,34 +2,22 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"runtime/debug"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/viaduct-build/viaduct/internal/config"
 	"github.com/viaduct-build/viaduct/internal/progress"
 	"github.com/viaduct-build/viaduct/internal/release"
-	"github.com/viaduct-build/viaduct/internal/verify"
 )
 
 // version is set by the linker in a release.
 var version string
-
-// The exit codes, which scripts rely on.
-const (
-	exitFailed      = 1
-	exitUsage       = 2
-	exitRefused     = 3
-	exitInterrupted = 130
-)
 
 // app is the process's view of the world.
 type app struct {
@@ -113,26 +101,6 @@ func (a *app) run(ctx context.Context, args []string) int {
 	return code
 }
 
-func (a *app) exitCode(ctx context.Context, err error) int {
-	switch {
-	case ctx.Err() != nil:
-		return exitInterrupted
-	case !a.started, errors.As(err, new(usageError)), errors.As(err, new(*config.Error)), errors.Is(err, config.ErrNoFile):
-		return exitUsage
-	case verify.IsMismatch(err):
-		return exitRefused
-	}
-	return exitFailed
-}
-
-type usageError struct{ error }
-
-func usage(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
-
-func refusal(format string, args ...any) error {
-	return &verify.Mismatch{Reason: fmt.Sprintf(format, args...)}
-}
-
 func (a *app) getenv(name string) (value string) {
 	for _, setting := range a.environ {
 		if v, ok := strings.CutPrefix(setting, name+"="); ok {
@@ -140,38 +108,4 @@ func (a *app) getenv(name string) (value string) {
 		}
 	}
 	return value
-}
-
-func printJSON[T any](w io.Writer, result T) error {
-	enc := json.NewEncoder(w)
-	enc.SetIndent("", "  ")
-	enc.SetEscapeHTML(false)
-	return enc.Encode(result)
-}
-
-func printLines(w io.Writer, lines ...string) error {
-	for _, line := range lines {
-		if _, err := fmt.Fprintln(w, progress.Plain(line)); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func printTable(w io.Writer, rows [][]string) error {
-	var table strings.Builder
-	columns := tabwriter.NewWriter(&table, 0, 0, 2, ' ', 0)
-	for _, row := range rows {
-		for i, cell := range row {
-			row[i] = progress.Plain(strings.Join(strings.Fields(cell), " "))
-		}
-		_, _ = fmt.Fprintln(columns, strings.Join(row, "\t"))
-	}
-	_ = columns.Flush() // a strings.Builder takes all
-	for line := range strings.Lines(table.String()) {
-		if err := printLines(w, strings.TrimRight(line, " \n")); err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -92,7 +92,7 @@ func (a *app) verify(ctx context.Context, s release.Services, refs []registry.Re
 		return err
 	}
 	if mismatches > 0 {
-		failures = append(failures, refusal("%d of %d failed the check", mismatches, len(reports)))
+		failures = append(failures, verify.Refuse("%d of %d failed the check", mismatches, len(reports)))
 	}
 	return errors.Join(failures...)
 }

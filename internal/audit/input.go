@@ -1,7 +1,6 @@
 package audit
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -12,13 +11,11 @@ import (
 	"slices"
 	"strings"
 
-	"go.yaml.in/yaml/v4"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
 	"github.com/viaduct-build/viaduct/internal/progress"
 	"github.com/viaduct-build/viaduct/internal/registry"
-	"github.com/viaduct-build/viaduct/internal/yamlfile"
 )
 
 const maxInput = 256 << 20
@@ -145,111 +142,4 @@ func readText(source io.Reader) ([]byte, error) {
 		return nil, fmt.Errorf("it is larger than %d MiB, the limit", maxInput>>20)
 	}
 	return data, err
-}
-
-// stream reads one file. One that was named may be a list of references; one that lay in a folder may be anything.
-func (r *reader) stream(name string, source io.Reader, named bool) {
-	data, err := readText(source)
-	if err != nil {
-		r.fail(name, 0, "%v", err)
-		return
-	}
-	if named && !slices.Contains(manifestExtensions, extension(name)) && startsWithReference(data) {
-		r.list(name, data)
-		return
-	}
-	for doc, problem := range yamlfile.DocumentsOrJSON(data) {
-		if problem != nil {
-			r.syntaxError(name, data, problem)
-			return
-		}
-		r.document(name, yamlfile.Resolve(doc), named)
-	}
-}
-
-const unrendered = "this is a template that has not been rendered; name the chart's folder, or pipe in \"helm template\""
-
-func (r *reader) syntaxError(name string, data []byte, problem *yamlfile.Error) {
-	n := 0
-	for line := range bytes.Lines(data) {
-		// The parser often notices only some lines after the action that tripped it.
-		if n++; n > problem.Line {
-			break
-		} else if n >= problem.Line-3 && bytes.Contains(line, []byte("{{")) && !bytes.Contains(line, []byte("${{")) {
-			r.fail(name, n, "%s (%s)", unrendered, problem.Message)
-			return
-		}
-	}
-	hint, _ := yamlfile.Hint(data, problem.Line)
-	r.fail(name, problem.Line, "%s%s", problem.Message, hint)
-}
-
-func (r *reader) document(name string, doc *yaml.Node, named bool) {
-	switch {
-	case yamlfile.Text(doc, "kind") != "":
-		r.object(name, doc)
-	case yamlfile.Get(doc, "apiVersion") != nil && yamlfile.Get(doc, "spec") != nil && yamlfile.Get(doc, "kind") == nil:
-		r.fail(name, doc.Line, `this object has no "kind"`)
-	case yamlfile.Text(doc, "schema") != "" && yamlfile.Get(doc, "complete") != nil:
-		for _, c := range yamlfile.Items(doc, "components") {
-			w := bareImage(yamlfile.Text(c, "repository")+"@"+yamlfile.Text(c, "digest"), "release "+yamlfile.Text(doc, "version"), name)
-			if w.name = yamlfile.Text(c, "name"); yamlfile.Text(doc, "pushed") == "false" {
-				w.images[0].image = "oci:" + layoutBeside(name) + "@" + yamlfile.Text(c, "digest")
-			}
-			r.inventory.add(w)
-		}
-	case yamlfile.Get(doc, "services") != nil && yamlfile.Get(doc, "services").Kind == yaml.MappingNode:
-		r.compose(name, doc)
-	case yamlfile.IsTemplate(doc), yamlfile.Get(doc, "kind") != nil && yamlfile.IsTemplate(yamlfile.Get(doc, "kind")):
-		r.fail(name, doc.Line, unrendered)
-	default:
-		for _, item := range yamlfile.Items(doc) {
-			if image := yamlfile.Text(item); image == "" {
-				r.document(name, item, false)
-			} else if named {
-				r.reference(name, item.Line, image)
-			}
-		}
-	}
-}
-
-// layoutBeside finds dist/oci from dist/release.json, or from dist/<version>/release.json.
-func layoutBeside(record string) string {
-	if beside := filepath.Join(filepath.Dir(record), "oci"); isDir(beside) {
-		return beside
-	}
-	return filepath.Join(filepath.Dir(record), "..", "oci")
-}
-
-// words splits a line of a list, as "kubectl -o jsonpath" or a spreadsheet may have written it.
-func words(line string) []string {
-	line, _, _ = strings.Cut(line, "#")
-	return strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(" \t\r\n,;\"'\u00a0", r) })
-}
-
-func startsWithReference(data []byte) bool {
-	for line := range bytes.Lines(data) {
-		if first := words(string(line[:min(len(line), 1000)])); len(first) > 0 {
-			return !strings.HasSuffix(first[0], ":") && !strings.ContainsAny(first[0][:1], "-{[%")
-		}
-	}
-	return false
-}
-
-func (r *reader) list(name string, data []byte) {
-	n := 0
-	for line := range strings.Lines(string(data)) {
-		n++
-		for _, image := range words(line) {
-			r.reference(name, n, image)
-		}
-	}
-}
-
-func (r *reader) reference(file string, line int, image string) {
-	if _, err := registry.ParseReference(image, ""); err != nil {
-		r.fail(file, line, "%.200v", err)
-		return
-	}
-	r.inventory.add(bareImage(image, "", fmt.Sprintf("%s:%d", file, line)))
 }

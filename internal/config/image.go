@@ -17,7 +17,6 @@ import (
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/registry"
 	"github.com/viaduct-build/viaduct/manifest"
-	"github.com/viaduct-build/viaduct/platforms"
 )
 
 // The built-in bases.
@@ -163,55 +162,4 @@ func sourceURL(dir string) string {
 		return "https://" + repository
 	}
 	return ""
-}
-
-// Need is an image that the project reads, and a platform that it is read for.
-type Need struct {
-	Source
-	Component string
-	Platform  platforms.Platform
-}
-
-// Needs returns every image that any profile of the project reads.
-func (p *Project) Needs() ([]Need, error) {
-	var needs []Need
-	for _, profile := range append([]TopLevel{{}}, p.profiles...) {
-		p.settings = overlay(p.plain, profile)
-		for _, c := range p.components() {
-			for _, platform := range c.platforms {
-				s, settings := c.on(platform.Platform)
-				for _, source := range slices.DeleteFunc(s.sources(settings, c.At), Source.BuiltIn) {
-					needs = append(needs, Need{source, c.Name.Value, platform.Platform})
-				}
-			}
-		}
-	}
-	return needs, p.err()
-}
-
-func (s scope) sources(settings PerPlatform, at Position) (sources []Source) {
-	if toolchain := s.toolchain(settings.Go); toolchain != nil {
-		sources = append(sources, *toolchain)
-	}
-	if !s.wantsImage(settings.Outputs) {
-		return sources
-	}
-	if settings.hasDockerfile() {
-		_, reads := s.dockerfileReads(settings)
-		for _, read := range reads {
-			sources = append(sources, read.Source)
-		}
-	} else {
-		sources = append(sources, s.base(settings.Image.Base, at))
-	}
-	for _, f := range settings.Image.Files {
-		if f.From.set() {
-			sources = append(sources, s.source(f.From))
-		}
-	}
-	return sources
-}
-
-func (s scope) wantsImage(outputs list) bool {
-	return outputs == nil || slices.ContainsFunc(s.words(outputs), func(t text) bool { return t.Value != "binary" })
 }

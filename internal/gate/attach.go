@@ -19,6 +19,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/registry"
 	"github.com/viaduct-build/viaduct/internal/store"
+	"github.com/viaduct-build/viaduct/internal/verify"
 )
 
 // annotationKind tells our attachments from other tools' of the same type.
@@ -148,7 +149,7 @@ func (g *gates) addFile(ctx context.Context, name, component string, content []b
 	}
 	key, found, err := store.Locate(ctx, g.site.Store, g.Release.Source, f)
 	if err != nil || !found {
-		return errors.Join(err, notWhole("the file %s is missing from %s", name, g.site.Store))
+		return errors.Join(err, verify.Refuse("the file %s is missing from %s", name, g.site.Store))
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()

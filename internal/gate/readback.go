@@ -19,20 +19,16 @@ import (
 	"github.com/viaduct-build/viaduct/internal/verify"
 )
 
-func notWhole(format string, args ...any) error {
-	return &verify.Mismatch{Reason: fmt.Sprintf(format, args...)}
-}
-
 func complete(release *record.Release) error {
 	if !release.Complete {
-		return notWhole("its record is not complete: the run that claimed it is still going, or has failed")
+		return verify.Refuse("its record is not complete: the run that claimed it is still going, or has failed")
 	}
 	return nil
 }
 
 func sameContent(a, b *record.Release) error {
 	if differences := a.Differences(b); len(differences) > 0 {
-		return notWhole("the copy differs in %s", strings.Join(differences, ", "))
+		return verify.Refuse("the copy differs in %s", strings.Join(differences, ", "))
 	}
 	return nil
 }
@@ -53,13 +49,13 @@ func covers(plan record.Plan, release *record.Release) error {
 	for _, c := range plan.Components {
 		for _, t := range c.Targets {
 			if t.Image && !slices.ContainsFunc(images[c.Name], func(img record.Image) bool { return img.IsFor(t.Platform) }) {
-				return notWhole("%s has no image for %s", c.Name, t.Platform)
+				return verify.Refuse("%s has no image for %s", c.Name, t.Platform)
 			}
 			if t.Smoke && !tested[record.Target{Component: c.Name, Platform: t.Platform}] {
-				return notWhole("%s has no smoke test result for %s", c.Name, t.Platform)
+				return verify.Refuse("%s has no smoke test result for %s", c.Name, t.Platform)
 			}
 			if i := slices.IndexFunc(t.Files, func(name string) bool { return !files[name] }); i >= 0 {
-				return notWhole("%s has no file %s", c.Name, t.Files[i])
+				return verify.Refuse("%s has no file %s", c.Name, t.Files[i])
 			}
 		}
 	}
@@ -121,7 +117,7 @@ func (r *reader) keep(m registry.Manifest) {
 func (r *reader) index(ctx context.Context, repo registry.Repository, c record.Component) error {
 	index, err := repo.Manifest(ctx, c.Digest.String())
 	if errors.Is(err, registry.ErrNotFound) {
-		return notWhole("%s: its index %s is missing from %s", c.Name, c.Digest, repo)
+		return verify.Refuse("%s: its index %s is missing from %s", c.Name, c.Digest, repo)
 	} else if err != nil {
 		return err
 	}
@@ -132,7 +128,7 @@ func (r *reader) index(ctx context.Context, repo registry.Repository, c record.C
 	if len(offers) != len(c.Images) || slices.ContainsFunc(c.Images, func(img record.Image) bool {
 		return !slices.Contains(offers, verify.Offer{Platform: img.Platform, Digest: img.Digest})
 	}) {
-		return notWhole("%s: its index does not list the images that its record does", c.Name)
+		return verify.Refuse("%s: its index does not list the images that its record does", c.Name)
 	}
 	r.keep(index)
 	return nil
@@ -184,7 +180,7 @@ func (r *reader) file(ctx context.Context, f record.File, how fileCheck) (err er
 		}
 	}
 	if err == nil && !ok {
-		return notWhole("the file %s is missing from %s, or damaged", release.FileKey(f), s)
+		return verify.Refuse("the file %s is missing from %s, or damaged", release.FileKey(f), s)
 	}
 	return err
 }

@@ -4,8 +4,6 @@
 package record
 
 import (
-	"encoding/json"
-	"fmt"
 	"maps"
 	"path"
 	"regexp"
@@ -253,42 +251,4 @@ func (r *Release) content() map[string]string {
 		}
 	}
 	return content
-}
-
-// Encode returns a record as it is stored.
-func Encode[T Release | Shard | Lock](record *T) []byte {
-	data, err := json.MarshalIndent(record, "", "  ")
-	if err != nil {
-		panic(err) // every field has a JSON form
-	}
-	return append(data, '\n')
-}
-
-// Decode reads a stored record.
-func Decode[T Release | Shard | Lock](data []byte) (*T, error) {
-	var header struct{ Schema int }
-	if err := json.Unmarshal(data, &header); err != nil {
-		return nil, err
-	}
-	if header.Schema < 1 {
-		return nil, fmt.Errorf("it has no %q field, so Viaduct did not write it", "schema")
-	}
-	if header.Schema > Schema {
-		return nil, fmt.Errorf("it has schema %d, and this Viaduct reads up to %d; upgrade it", header.Schema, Schema)
-	}
-	record := new(T)
-	return record, json.Unmarshal(data, record)
-}
-
-// Lock is build.lock.
-type Lock struct {
-	Schema int                   `json:"schema"`
-	Bases  map[string]LockedBase `json:"bases"`
-}
-
-// LockedBase pins a reference. The digest alone decides; Platforms shows a
-// reviewer which image each platform gets.
-type LockedBase struct {
-	Digest    v1.Hash                        `json:"digest"`
-	Platforms map[platforms.Platform]v1.Hash `json:"platforms"`
 }

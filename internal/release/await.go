@@ -27,7 +27,7 @@ func (s Services) poll(ctx context.Context, p Patience, look func() (waitingFor 
 		case err != nil || waitingFor == "":
 			return err
 		case left <= 0:
-			return refuse("gave up after %s: %s", p.Timeout, waitingFor)
+			return verify.Refuse("gave up after %s: %s", p.Timeout, waitingFor)
 		default:
 			if waitingFor != said {
 				said = waitingFor
@@ -97,7 +97,7 @@ func sortShards(found []*record.Shard, want record.Source, runID string) (shards
 			}
 			if shard.Failed {
 				if current && runID != "" {
-					return nil, "", refuse("the shard of %s failed in this attempt (%s)", listTargets(shard.Targets), runID)
+					return nil, "", verify.Refuse("the shard of %s failed in this attempt (%s)", listTargets(shard.Targets), runID)
 				}
 				setAside = "\n  the shard of " + listTargets(shard.Targets) + " failed when it last ran"
 				continue
@@ -124,7 +124,7 @@ func joins(shards []*record.Shard, shard *record.Shard, want record.Source) erro
 		expected.Config = want.Config
 	}
 	if difference := differentSource(expected, shard.Plan.Source); difference != "" {
-		return refuse("the shard of %s does not belong to this checkout: %s", listTargets(shard.Targets), difference)
+		return verify.Refuse("the shard of %s does not belong to this checkout: %s", listTargets(shard.Targets), difference)
 	}
 	_, err := barrier(record.Plan{}, append(slices.Clip(shards), shard))
 	return err

@@ -14,10 +14,6 @@ import (
 	"github.com/viaduct-build/viaduct/internal/verify"
 )
 
-func refuse(format string, args ...any) error {
-	return &verify.Mismatch{Reason: fmt.Sprintf(format, args...)}
-}
-
 // barrier returns what each of the plan's targets yielded, if the shards agree and leave none out.
 func barrier(plan record.Plan, shards []*record.Shard) (map[record.Target]record.Built, error) {
 	built := map[record.Target]record.Built{}
@@ -32,19 +28,19 @@ func barrier(plan record.Plan, shards []*record.Shard) (map[record.Target]record
 			reference = &first
 		}
 		if difference := differ(reference, shard); difference != "" {
-			return nil, refuse("the shard of %s does not belong with the others: %s", listTargets(shard.Targets), difference)
+			return nil, verify.Refuse("the shard of %s does not belong with the others: %s", listTargets(shard.Targets), difference)
 		}
 		maps.Copy(reference.Bases, shard.Bases)
 		reference.Go = cmp.Or(reference.Go, shard.Go)
 		for _, b := range shard.Built {
 			if twin, ok := built[b.Target]; ok && !sameResult(twin, b) {
-				return nil, refuse("two shards built %s, with different results", b.Target)
+				return nil, verify.Refuse("two shards built %s, with different results", b.Target)
 			}
 			built[b.Target] = b
 		}
 	}
 	if missing := missingTargets(plan, shards); len(missing) > 0 {
-		return nil, refuse("%d of %d targets are missing: %s", len(missing), len(plan.Targets()), listTargets(missing))
+		return nil, verify.Refuse("%d of %d targets are missing: %s", len(missing), len(plan.Targets()), listTargets(missing))
 	}
 	return built, nil
 }

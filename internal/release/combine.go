@@ -67,7 +67,7 @@ func checkedMembers(ctx context.Context, s Services, sources []registry.Referenc
 			p := m.platform
 			p.OSVersion = verify.WindowsBuild(p.OSVersion)
 			if first, twice := owners[p]; twice && err == nil {
-				return nil, refuse("%s and %s are both for %s", first, m.source, p)
+				return nil, verify.Refuse("%s and %s are both for %s", first, m.source, p)
 			}
 			owners[p], members = m.source, append(members, m)
 		}
@@ -86,7 +86,7 @@ func membersOf(ctx context.Context, client *registry.Client, inspector *verify.I
 	}
 	offers, err := verify.Offers(ctx, repo, top)
 	if err == nil && len(offers) == 0 {
-		err = refuse("it holds no image")
+		err = verify.Refuse("it holds no image")
 	}
 	for _, offer := range offers {
 		m := member{source: source, platform: offer.Platform}

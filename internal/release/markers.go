@@ -40,7 +40,7 @@ func (r *run) decideMarker(ctx context.Context, ours record.Source, m record.Mar
 // moveMarker reports whether it moved the marker. The release must be complete.
 func (r *run) moveMarker(ctx context.Context, ours record.Source, m record.Marker) (moved bool, err error) {
 	s := r.site.Store
-	rivals := claims{s, path.Join(claimsDir, "markers", m.Name)}
+	race := rivals{s, path.Join(claimsDir, "markers", m.Name)}
 	var decision action
 	var now marked
 	err = untilSettled(ctx, func() (err error) {
@@ -48,7 +48,7 @@ func (r *run) moveMarker(ctx context.Context, ours record.Source, m record.Marke
 			return err
 		}
 		if !s.Atomic() {
-			if err := rivals.stake(ctx, ours.Rank(), map[string]string{m.Name: m.Content}, decision == overrun); err != nil {
+			if err := race.stake(ctx, ours.Rank(), map[string]string{m.Name: m.Content}, decision == overrun); err != nil {
 				return err
 			}
 		}
@@ -59,7 +59,7 @@ func (r *run) moveMarker(ctx context.Context, ours record.Source, m record.Marke
 		return s.Swap(ctx, m.Name, now.info.Revision, store.Document(store.Text, []byte(m.Content)))
 	})
 	if err == nil && decision != leave && !s.Atomic() {
-		err = rivals.yield(ctx, ours.Rank(), []string{m.Name}, func(ctx context.Context, _, content, newer string) (bool, error) {
+		err = race.yield(ctx, ours.Rank(), []string{m.Name}, func(ctx context.Context, _, content, newer string) (bool, error) {
 			decision, now.version = leave, newer
 			return true, s.Put(ctx, m.Name, store.Document(store.Text, []byte(content)))
 		})

@@ -21,25 +21,6 @@ const (
 	maxEntries = 1000
 )
 
-// Mismatch is a check that says no, as opposed to one that could not be made.
-type Mismatch struct {
-	Reason string
-	Absent bool // a part is missing, as opposed to wrong
-}
-
-func (m *Mismatch) Error() string { return m.Reason }
-
-func mismatch(format string, args ...any) error {
-	return &Mismatch{Reason: fmt.Sprintf(format, args...)}
-}
-
-func absent(what string, digest v1.Hash) error {
-	return &Mismatch{fmt.Sprintf("its %s %s is missing", what, digest), true}
-}
-
-// IsMismatch reports whether err is, or wraps, a Mismatch.
-func IsMismatch(err error) bool { return errors.As(err, new(*Mismatch)) }
-
 // Offer is one platform's image within a reference.
 type Offer struct {
 	Platform platforms.Platform // as its index entry claims, or else its config
@@ -139,7 +120,7 @@ func Open(ctx context.Context, repo registry.Repository, offer Offer) (v1.Image,
 		return nil, err
 	}
 	if !m.MediaType.IsImage() {
-		return nil, mismatch("its index entry says it is an image, but it is %s", m.MediaType)
+		return nil, Refuse("its index entry says it is an image, but it is %s", m.MediaType)
 	}
 	img := registry.Image(ctx, repo, m)
 	config, err := img.ConfigFile()
@@ -157,7 +138,7 @@ func Open(ctx context.Context, repo registry.Repository, offer Offer) (v1.Image,
 		claimed.OSVersion = ""
 	}
 	if !claimed.Runs(actual) {
-		return nil, mismatch("its index entry says %s, but its config says %s", offer.Platform, platformOf(config))
+		return nil, Refuse("its index entry says %s, but its config says %s", offer.Platform, platformOf(config))
 	}
 	return img, nil
 }

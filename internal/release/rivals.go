@@ -18,7 +18,7 @@ import (
 
 const claimsDir = ".claims"
 
-// claims settles races for a name that has no compare-and-swap.
+// rivals settles races for a name that has no compare-and-swap.
 //
 // A run stakes its claim, writes the name, and then looks for newer claims; if
 // it finds one, it writes that one's value and looks again. Whoever writes last
@@ -26,17 +26,17 @@ const claimsDir = ".claims"
 //
 // A claim is the object <commit time>-<version>, so that a listing alone orders
 // them. It maps each slot, such as a repository, to its value. This is a stored format.
-type claims struct {
+type rivals struct {
 	store  store.Store
 	folder string
 }
 
-func (c claims) key(rank version.Release) string {
+func (c rivals) key(rank version.Release) string {
 	return path.Join(c.folder, fmt.Sprintf("%d-%s", max(rank.CommitTime.Unix(), 0), rank.Version))
 }
 
 // stake enters a claim. To overrule is to withdraw those that outrank it, as a rollback must.
-func (c claims) stake(ctx context.Context, rank version.Release, values map[string]string, overrule bool) error {
+func (c rivals) stake(ctx context.Context, rank version.Release, values map[string]string, overrule bool) error {
 	content, err := json.Marshal(values)
 	if err != nil {
 		return err
@@ -61,7 +61,7 @@ func (c claims) stake(ctx context.Context, rank version.Release, values map[stri
 }
 
 // newerThan returns the claims that outrank a release, newest first.
-func (c claims) newerThan(ctx context.Context, ours version.Release) (newer []version.Release, err error) {
+func (c rivals) newerThan(ctx context.Context, ours version.Release) (newer []version.Release, err error) {
 	names, err := c.store.List(ctx, c.folder)
 	for _, name := range names {
 		stamp, text, _ := strings.Cut(name, "-")
@@ -84,7 +84,7 @@ func (c claims) newerThan(ctx context.Context, ours version.Release) (newer []ve
 
 // yield hands each slot that we have written to the newest release that claims it.
 // put reports false for a value that no longer exists.
-func (c claims) yield(ctx context.Context, ours version.Release, slots []string, put func(ctx context.Context, slot, value, version string) (bool, error)) error {
+func (c rivals) yield(ctx context.Context, ours version.Release, slots []string, put func(ctx context.Context, slot, value, version string) (bool, error)) error {
 	holder := map[string]version.Release{}
 	for _, slot := range slots {
 		holder[slot] = ours
@@ -118,7 +118,7 @@ func (c claims) yield(ctx context.Context, ours version.Release, slots []string,
 	return nil
 }
 
-func (c claims) read(ctx context.Context, rank version.Release) (values map[string]string, err error) {
+func (c rivals) read(ctx context.Context, rank version.Release) (values map[string]string, err error) {
 	content, _, err := store.ReadAll(ctx, c.store, c.key(rank))
 	if errors.Is(err, store.ErrNotFound) { // withdrawn
 		return nil, nil

@@ -1,0 +1,86 @@
+package audit
+
+import (
+	"bytes"
+	"io"
+	"path/filepath"
+	"slices"
+
+	"go.yaml.in/yaml/v4"
+
+	"github.com/viaduct-build/viaduct/internal/yamlfile"
+)
+
+// stream reads one file. One that was named may be a list of references; one that lay in a folder may be anything.
+func (r *reader) stream(name string, source io.Reader, named bool) {
+	data, err := readText(source)
+	if err != nil {
+		r.fail(name, 0, "%v", err)
+		return
+	}
+	if named && !slices.Contains(manifestExtensions, extension(name)) && startsWithReference(data) {
+		r.list(name, data)
+		return
+	}
+	for doc, problem := range yamlfile.DocumentsOrJSON(data) {
+		if problem != nil {
+			r.syntaxError(name, data, problem)
+			return
+		}
+		r.document(name, yamlfile.Resolve(doc), named)
+	}
+}
+
+const unrendered = "this is a template that has not been rendered; name the chart's folder, or pipe in \"helm template\""
+
+func (r *reader) syntaxError(name string, data []byte, problem *yamlfile.Error) {
+	n := 0
+	for line := range bytes.Lines(data) {
+		// The parser often notices only some lines after the action that tripped it.
+		if n++; n > problem.Line {
+			break
+		} else if n >= problem.Line-3 && bytes.Contains(line, []byte("{{")) && !bytes.Contains(line, []byte("${{")) {
+			r.fail(name, n, "%s (%s)", unrendered, problem.Message)
+			return
+		}
+	}
+	hint, _ := yamlfile.Hint(data, problem.Line)
+	r.fail(name, problem.Line, "%s%s", problem.Message, hint)
+}
+
+func (r *reader) document(name string, doc *yaml.Node, named bool) {
+	switch {
+	case yamlfile.Text(doc, "kind") != "":
+		r.object(name, doc)
+	case yamlfile.Get(doc, "apiVersion") != nil && yamlfile.Get(doc, "spec") != nil && yamlfile.Get(doc, "kind") == nil:
+		r.fail(name, doc.Line, `this object has no "kind"`)
+	case yamlfile.Text(doc, "schema") != "" && yamlfile.Get(doc, "complete") != nil:
+		for _, c := range yamlfile.Items(doc, "components") {
+			w := bareImage(yamlfile.Text(c, "repository")+"@"+yamlfile.Text(c, "digest"), "release "+yamlfile.Text(doc, "version"), name)
+			if w.name = yamlfile.Text(c, "name"); yamlfile.Text(doc, "pushed") == "false" {
+				w.images[0].image = "oci:" + layoutBeside(name) + "@" + yamlfile.Text(c, "digest")
+			}
+			r.inventory.add(w)
+		}
+	case yamlfile.Get(doc, "services") != nil && yamlfile.Get(doc, "services").Kind == yaml.MappingNode:
+		r.compose(name, doc)
+	case yamlfile.IsTemplate(doc), yamlfile.Get(doc, "kind") != nil && yamlfile.IsTemplate(yamlfile.Get(doc, "kind")):
+		r.fail(name, doc.Line, unrendered)
+	default:
+		for _, item := range yamlfile.Items(doc) {
+			if image := yamlfile.Text(item); image == "" {
+				r.document(name, item, false)
+			} else if named {
+				r.reference(name, item.Line, image)
+			}
+		}
+	}
+}
+
+// layoutBeside finds dist/oci from dist/release.json, or from dist/<version>/release.json.
+func layoutBeside(record string) string {
+	if beside := filepath.Join(filepath.Dir(record), "oci"); isDir(beside) {
+		return beside
+	}
+	return filepath.Join(filepath.Dir(record), "..", "oci")
+}

@@ -1,0 +1,42 @@
+package audit
+
+import (
+	"bytes"
+	"fmt"
+	"strings"
+
+	"github.com/viaduct-build/viaduct/internal/registry"
+)
+
+// words splits a line of a list, as "kubectl -o jsonpath" or a spreadsheet may have written it.
+func words(line string) []string {
+	line, _, _ = strings.Cut(line, "#")
+	return strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(" \t\r\n,;\"'\u00a0", r) })
+}
+
+func startsWithReference(data []byte) bool {
+	for line := range bytes.Lines(data) {
+		if first := words(string(line[:min(len(line), 1000)])); len(first) > 0 {
+			return !strings.HasSuffix(first[0], ":") && !strings.ContainsAny(first[0][:1], "-{[%")
+		}
+	}
+	return false
+}
+
+func (r *reader) list(name string, data []byte) {
+	n := 0
+	for line := range strings.Lines(string(data)) {
+		n++
+		for _, image := range words(line) {
+			r.reference(name, n, image)
+		}
+	}
+}
+
+func (r *reader) reference(file string, line int, image string) {
+	if _, err := registry.ParseReference(image, ""); err != nil {
+		r.fail(file, line, "%.200v", err)
+		return
+	}
+	r.inventory.add(bareImage(image, "", fmt.Sprintf("%s:%d", file, line)))
+}

@@ -1,0 +1,127 @@
+package config
+
+import (
+	"cmp"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/viaduct-build/viaduct/internal/record"
+	"github.com/viaduct-build/viaduct/internal/registry"
+	"github.com/viaduct-build/viaduct/internal/store"
+)
+
+// A name becomes part of file names and keys.
+var namePattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$`)
+
+const nameRule = `a name starts with a letter or digit, and goes on with at most 99 of those, ".", "_" or "-"`
+
+// CheckVersion refuses a version that cannot name a release.
+func CheckVersion(version string) error {
+	var problems Problems
+	checkVersion(&problems, version, Position{})
+	return problems.Err("")
+}
+
+func checkVersion(problems *Problems, version string, at Position) bool {
+	if slices.Contains(reservedInDist, version) {
+		problems.Add(at, "%q cannot be a version: dist/ uses that name for something else", version)
+		return false
+	}
+	ok := record.ValidVersion(version)
+	if !ok {
+		problems.Add(at, `%q cannot be a version: start with a letter or digit, and go on with at most 127 of those, ".", "_", "+" or "-"`, version)
+	}
+	return ok
+}
+
+var reservedInDist = []string{"oci", "attestations", "release.json", "shard.json"}
+
+func (p *Project) top() scope { return scope{project: p} }
+
+func (p *Project) findVersion() (string, bool) {
+	if p.options.Version == "" && !p.settings.Version.set() {
+		g, err := p.git()
+		if err != nil {
+			p.problems.Add(Position{}, "%v", err)
+		}
+		return g.Describe, err == nil && checkVersion(&p.problems, g.Describe, Position{})
+	}
+	version, at, ok := p.top().flagOr(p.options.Version, p.settings.Version)
+	return version, ok && checkVersion(&p.problems, version, at)
+}
+
+func (p *Project) findRegistry() (string, bool) {
+	prefix, at, ok := p.top().flagOr(cmp.Or(p.options.Registry, p.env["VIADUCT_REGISTRY"]), p.settings.Registry)
+	// ko.local and kind.local are ko's words for a local daemon, and no hosts.
+	if repo := p.env["KO_DOCKER_REPO"]; ok && prefix == "" && repo != "ko.local" && repo != "kind.local" {
+		prefix, at = repo, Position{}
+	}
+	if prefix = strings.TrimRight(prefix, "/"); !ok || prefix == "" {
+		return "", ok
+	}
+	if err := registry.CheckPrefix(prefix); err != nil {
+		p.problems.Add(at, "%v", err)
+		return "", false
+	}
+	return prefix, true
+}
+
+// findStore returns a URL or an absolute path, or "" for the default.
+func (p *Project) findStore() string {
+	location, at, ok := p.top().flagOr(p.options.Store, p.settings.Store)
+	if !ok || location == "" {
+		return ""
+	}
+	if err := store.CheckLocation(location); err != nil {
+		p.problems.Add(at, "%v", err)
+		return ""
+	}
+	switch {
+	case !store.IsFolder(location):
+		return location
+	case p.options.Store == "":
+		location = p.path(p.Dir, location)
+	}
+	if location, _ = filepath.Abs(location); location == p.Dist {
+		return ""
+	}
+	return location
+}
+
+// Store returns where releases are kept: a URL or a folder.
+func (p *Project) Store() (string, error) { return cmp.Or(p.findStore(), p.Dist), p.err() }
+
+// Destination is the part of the Plan that says what to publish, and where.
+// It has no components, and needs neither Go nor the variables of a build.
+func (p *Project) Destination() (record.Plan, error) {
+	plan := p.header()
+	return plan, p.err()
+}
+
+func (p *Project) header() record.Plan {
+	plan := record.Plan{ChecksumNewline: p.settings.ChecksumNewline.On || !p.settings.ChecksumNewline.Set}
+	plan.Version, _ = p.version()
+	g, err := p.git()
+	if err != nil {
+		p.problems.Add(Position{}, "%v", err)
+	}
+	plan.Commit, plan.CommitTime, plan.Edits = g.Commit, g.CommitTime, g.Edits
+	plan.Profile, plan.Config = p.options.Profile, p.digest
+	// A local build notes its destination for a later "publish", if it can, but does not need it.
+	if p.options.Push || p.options.Registry != "" || p.expands(p.settings.Registry) {
+		plan.Registry, _ = p.registry()
+	}
+	if p.options.Push || p.options.ReadsStore || p.options.Store != "" || p.expands(p.settings.Store) {
+		plan.Store = p.findStore()
+	} else {
+		plan.StoreUnknown = true
+	}
+	return plan
+}
+
+func (p *Project) expands(t text) bool {
+	_, err := p.top().try(t.Value)
+	return err == nil
+}

@@ -1,0 +1,80 @@
+package config
+
+import (
+	"slices"
+
+	"github.com/viaduct-build/viaduct/platforms"
+)
+
+// Need is an image that the project reads, and a platform that it is read for.
+type Need struct {
+	Source
+	Component string
+	Platform  platforms.Platform
+}
+
+// Needs returns every image that any profile of the project reads.
+func (p *Project) Needs() ([]Need, error) {
+	var needs []Need
+	for _, profile := range append([]TopLevel{{}}, p.profiles...) {
+		p.settings = overlay(p.plain, profile)
+		for _, c := range p.components() {
+			for _, platform := range c.platforms {
+				s, settings := c.on(platform.Platform)
+				for _, source := range slices.DeleteFunc(s.sources(settings, c.At), Source.BuiltIn) {
+					needs = append(needs, Need{source, c.Name.Value, platform.Platform})
+				}
+			}
+		}
+	}
+	return needs, p.err()
+}
+
+func (s scope) sources(settings PerPlatform, at Position) (sources []Source) {
+	if toolchain := s.toolchain(settings.Go); toolchain != nil {
+		sources = append(sources, *toolchain)
+	}
+	if !s.wantsImage(settings.Outputs) {
+		return sources
+	}
+	if settings.hasDockerfile() {
+		_, reads := s.dockerfileReads(settings)
+		for _, read := range reads {
+			sources = append(sources, read.Source)
+		}
+	} else {
+		sources = append(sources, s.base(settings.Image.Base, at))
+	}
+	for _, f := range settings.Image.Files {
+		if f.From.set() {
+			sources = append(sources, s.source(f.From))
+		}
+	}
+	return sources
+}
+
+func (s scope) wantsImage(outputs list) bool {
+	return outputs == nil || slices.ContainsFunc(s.words(outputs), func(t text) bool { return t.Value != "binary" })
+}
+
+// SourceKeys names every image that goes into the target.
+func (t Target) SourceKeys() (keys []string) {
+	var sources []Source
+	if t.Toolchain != nil {
+		sources = append(sources, *t.Toolchain)
+	}
+	for _, read := range t.Reads {
+		sources = append(sources, read.Source)
+	}
+	if t.Dockerfile == nil && !t.Image.Base.BuiltIn() {
+		sources = append(sources, t.Image.Base)
+	}
+	for _, borrowed := range t.Image.Borrowed {
+		sources = append(sources, borrowed.From)
+	}
+	for _, source := range sources {
+		keys = append(keys, source.Key())
+	}
+	slices.Sort(keys)
+	return slices.Compact(keys)
+}

@@ -1,0 +1,100 @@
+package config
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
+
+	"github.com/viaduct-build/viaduct/internal/yamlfile"
+)
+
+const (
+	maxFileSize   = 4 << 20
+	maxComponents = 2000
+)
+
+func find(named string) (string, error) {
+	if named != "" && !isDir(named) {
+		return named, nil
+	}
+	var found []string
+	for _, name := range []string{"build.yaml", "build.yml"} {
+		if _, err := os.Stat(filepath.Join(named, name)); !errors.Is(err, fs.ErrNotExist) {
+			found = append(found, filepath.Join(named, name))
+		}
+	}
+	switch {
+	case len(found) > 1:
+		return "", &Error{Problems: []Problem{{Message: "there is both a build.yaml and a build.yml; delete one, or choose with -f"}}}
+	case len(found) == 1:
+		return found[0], nil
+	case named != "":
+		return filepath.Join(named, "build.yaml"), nil
+	}
+	return "", ErrNoFile
+}
+
+func readLimited(name string) ([]byte, error) {
+	f, err := os.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	data, err := io.ReadAll(io.LimitReader(f, maxFileSize+1))
+	if len(data) > maxFileSize {
+		return nil, fmt.Errorf("%s is larger than %d MiB, the limit", name, maxFileSize>>20)
+	}
+	return data, err
+}
+
+// parse returns the file's one document, or nil if there is none to go on with.
+func (p *Project) parse() (root *yaml.Node) {
+	data, err := readLimited(p.File)
+	if err != nil {
+		p.problems.Add(Position{}, "%v", err)
+		return nil
+	}
+	for doc, problem := range yamlfile.Documents(bytes.NewReader(data)) {
+		switch node := yamlfile.Resolve(doc); {
+		case problem != nil:
+			p.problems.Add(Position{Line: problem.Line, Column: problem.Column}, "%s%s", problem.Message, syntaxHint(data, problem.Line))
+			return nil
+		case yamlfile.IsNull(node):
+		case root != nil:
+			p.problems.Add(positionOf(node), `a second document starts here; remove the "---" before it`)
+			return nil
+		default:
+			root = node
+		}
+	}
+	if root == nil {
+		p.problems.Add(Position{Line: 1, Column: 1}, "the file is empty; the smallest is \"components: [{name: app}]\"")
+		return nil
+	}
+	lists := []*yaml.Node{root}
+	for _, profile := range yamlfile.Pairs(yamlfile.Get(root, "profiles")) {
+		lists = append(lists, profile)
+	}
+	for _, list := range lists {
+		if components := yamlfile.Items(list, "components"); len(components) > maxComponents {
+			p.problems.Add(positionOf(components[maxComponents]), "there are %d components, and the limit is %d", len(components), maxComponents)
+			return nil
+		}
+	}
+	return root
+}
+
+func syntaxHint(data []byte, line int) string {
+	hint, source := yamlfile.Hint(data, line)
+	if hint == "" && strings.Contains(source, "{{") {
+		return `; put quotes around a value with a template, as in "{{.Version}}-x"`
+	}
+	return hint
+}

@@ -1,0 +1,98 @@
+package config
+
+import (
+	"cmp"
+	"maps"
+	"net/url"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/viaduct-build/viaduct/internal/buildkit"
+	"github.com/viaduct-build/viaduct/platforms"
+)
+
+// hidden lists what no worker gets: dist/, and every secret and key of the
+// project, whichever component it is for and whatever part is being built.
+func (p *Project) hidden(components []resolved) []string {
+	paths := map[string]bool{p.Dist: true}
+	add := func(s scope, t text) {
+		if name, err := s.try(t.Value); err == nil && name != "" {
+			paths[p.path(p.Dir, name)] = true
+		}
+	}
+	add(p.top(), p.settings.Attest.Sign.Key)
+	for _, w := range p.settings.Buildkit.Workers {
+		add(p.top(), w.TLS.Key)
+	}
+	for _, c := range components {
+		for _, platform := range c.platforms {
+			s, settings := c.on(platform.Platform)
+			for _, item := range settings.Dockerfile.Secrets {
+				add(s, item.Src)
+			}
+		}
+	}
+	return slices.Sorted(maps.Keys(paths))
+}
+
+func (s scope) toolchain(g goSettings) *Source {
+	if name, ok := s.expand(g.Builder.Image); !ok || name == "" {
+		return nil
+	}
+	source := s.source(g.Builder.Image)
+	if source.BuiltIn() || source.Ref.Layout != "" {
+		s.problem(source.At, "a worker pulls the toolchain's image, so it must be in a registry")
+	}
+	return &source
+}
+
+// OnWorker reports whether any of the target is built by BuildKit.
+func (t Target) OnWorker() bool { return t.Dockerfile != nil || t.Toolchain != nil }
+
+// workers is empty unless a target needs one, so that plain Go never does.
+func (p *Project) workers(targets []Target) (workers []buildkit.Worker) {
+	if !slices.ContainsFunc(targets, Target.OnWorker) {
+		return nil
+	}
+	listed := p.settings.Buildkit.Workers
+	if host := p.env["BUILDKIT_HOST"]; len(listed) == 0 && host != "" {
+		listed = []worker{{Address: text{Value: host}}}
+	}
+	for _, keys := range listed {
+		address, ok := p.top().expand(keys.Address)
+		if !ok || address == "" && keys.Address.set() {
+			continue
+		}
+		u, err := url.Parse(address)
+		if err != nil || u.User != nil || !slices.Contains(buildkit.Schemes, u.Scheme) {
+			p.problems.Add(keys.Address.or("", keys.At).At, "a worker's address starts with one of %s://, and holds no credentials", strings.Join(buildkit.Schemes, "://, "))
+			continue
+		}
+		patterns := p.patterns(keys.Platforms)
+		workers = append(workers, buildkit.Worker{Address: address, TLS: p.workerTLS(keys.TLS, u), Serves: func(platform platforms.Platform) bool {
+			return keys.Platforms == nil || matchesAny(patterns, platform)
+		}})
+	}
+	return workers
+}
+
+func (p *Project) workerTLS(keys tlsSettings, address *url.URL) *buildkit.TLS {
+	if keys.At.Line == 0 {
+		return nil
+	}
+	if keys.Cert.set() != keys.Key.set() {
+		p.problems.Add(keys.At, `"cert" and "key" go together`)
+	}
+	file := func(t text) string {
+		if !t.set() {
+			return ""
+		}
+		name := p.path(p.Dir, p.top().text(t))
+		if _, err := os.Stat(name); err != nil {
+			p.problems.Add(t.At, "there is no file %s", name)
+		}
+		return name
+	}
+	return &buildkit.TLS{CA: file(keys.CA), Cert: file(keys.Cert), Key: file(keys.Key), ServerName: cmp.Or(p.top().text(keys.ServerName), address.Hostname())}
+}

@@ -1,0 +1,90 @@
+package release
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+
+	"github.com/viaduct-build/viaduct/internal/gate"
+	"github.com/viaduct-build/viaduct/internal/record"
+)
+
+// commit is the point at which the release exists.
+func (r *run) commit(ctx context.Context, passed gate.Passed) (moved []string, err error) {
+	release := passed.Release()
+	release.Complete = !r.part
+	if r.whole() && r.site.Store != nil {
+		if err := untilSettled(ctx, func() error { return r.completeRecord(ctx, release) }); err != nil {
+			return nil, err
+		}
+	}
+	if err := r.writeDist(ctx, release); err != nil {
+		return nil, err
+	}
+	for _, m := range release.Markers {
+		did, err := r.moveMarker(ctx, release.Source, m)
+		if err != nil {
+			return moved, err
+		}
+		if did {
+			moved = append(moved, m.Name)
+		}
+	}
+	r.clearStaged(ctx, passed.Staged())
+	if r.plain && r.shard != nil {
+		err = r.dist.sweep(ctx, release, passed.Documents(), r.whole())
+	}
+	return moved, err
+}
+
+func (r *run) completeRecord(ctx context.Context, release *record.Release) error {
+	existing, info, err := readRecord(ctx, r.site.Store, release.RecordKey())
+	switch {
+	case err != nil:
+		return err
+	case existing == nil:
+	case len(existing.Differences(release)) > 0:
+		return fmt.Errorf("another run has replaced %s in %s meanwhile", release.Version, r.site.Store)
+	case existing.Complete && sameNames(existing, release):
+		return nil
+	}
+	return r.site.Store.Swap(ctx, release.RecordKey(), info.Revision, document(release))
+}
+
+// sameNames reports whether two records of the same content give it the same
+// names. How it was built may differ, and is no reason to write again.
+func sameNames(a, b *record.Release) bool {
+	names := func(release *record.Release) []byte {
+		only := record.Release{Pushed: release.Pushed, Markers: release.Markers}
+		for _, f := range release.Files {
+			only.Files = append(only.Files, record.File{Name: f.Name, SHA256: f.SHA256})
+		}
+		for _, c := range release.Indexes() {
+			images := c.Images
+			c.Images = nil
+			for _, img := range images {
+				c.Images = append(c.Images, record.Image{ArchTags: img.ArchTags})
+			}
+			only.Components = append(only.Components, c)
+		}
+		return record.Encode(&only)
+	}
+	return bytes.Equal(names(a), names(b))
+}
+
+func (r *run) writeDist(ctx context.Context, release *record.Release) error {
+	if r.dist == nil {
+		return nil
+	}
+	if r.shard != nil {
+		if err := r.dist.store.Put(ctx, shardKey, document(r.shard)); err != nil {
+			return err
+		}
+	}
+	if r.plain && r.whole() {
+		if err := r.dist.store.Put(ctx, markedKey, document(release)); err != nil {
+			return err
+		}
+	}
+	return r.dist.store.Put(ctx, releaseKey, document(release))
+}

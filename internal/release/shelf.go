@@ -1,0 +1,86 @@
+package release
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path/filepath"
+
+	"github.com/viaduct-build/viaduct/internal/config"
+	"github.com/viaduct-build/viaduct/internal/gate"
+	"github.com/viaduct-build/viaduct/internal/record"
+	"github.com/viaduct-build/viaduct/internal/registry"
+	"github.com/viaduct-build/viaduct/internal/store"
+	"github.com/viaduct-build/viaduct/internal/verify"
+)
+
+// Shelf is a store, as those who read releases from it see it.
+type Shelf struct {
+	Services
+	store    store.Store
+	location string
+	profile  string
+}
+
+// OpenShelf opens a store, and checks that it is there.
+func OpenShelf(ctx context.Context, s Services, location, profile string) (*Shelf, error) {
+	at, err := s.OpenStore(ctx, location)
+	if err != nil {
+		return nil, err
+	}
+	return &Shelf{s, at, location, profile}, at.Check(ctx)
+}
+
+func (s *Shelf) site(release *record.Release) gate.Site {
+	return s.siteOf(s.store, s.location, release)
+}
+
+func (s *Shelf) profileHint() string {
+	if s.profile == "" {
+		return " (a profile's release needs --profile)"
+	}
+	return " in profile " + s.profile
+}
+
+// Record returns the complete record of a version.
+func (s *Shelf) Record(ctx context.Context, v string) (*record.Release, error) {
+	if err := config.CheckVersion(v); err != nil {
+		return nil, err
+	}
+	release, _, err := readRecord(ctx, s.store, record.Source{Version: v, Profile: s.profile}.RecordKey())
+	switch {
+	case err != nil:
+		return nil, err
+	case release == nil:
+		return nil, verify.Refuse("%s has no release %s%s", s.store, v, s.profileHint())
+	case !release.Complete:
+		return nil, verify.Refuse("release %s is not complete: the run that claimed it is still going, or has failed", v)
+	}
+	return release, nil
+}
+
+// Marked returns the complete record of the release that a marker names.
+func (s *Shelf) Marked(ctx context.Context, name string) (*record.Release, error) {
+	m, err := readMarker(ctx, s.store, name)
+	if err != nil || !m.exists {
+		return nil, cmp.Or(err, verify.Refuse("there is no marker %s in %s", name, s.store))
+	}
+	return s.Record(ctx, m.version)
+}
+
+func (s *Shelf) verified(ctx context.Context, v string) (gate.Passed, error) {
+	release, err := s.Record(ctx, v)
+	if err != nil {
+		return gate.Passed{}, err
+	}
+	passed, err := gate.Released(ctx, s.site(release), release)
+	if err != nil {
+		return passed, fmt.Errorf("release %s: %w", v, err)
+	}
+	return passed, nil
+}
+
+// siteOf returns where a release in a store lies. One that was never pushed has its images beside it.
+func (s Services) siteOf(at store.Store, location string, release *record.Release) gate.Site {
+	return gate.Site{Store: at, Images: imagesAt(s.Registry, release.Pushed, registry.NewLayout(filepath.Join(location, layoutDir), nil))}
+}

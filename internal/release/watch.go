@@ -1,0 +1,84 @@
+package release
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/viaduct-build/viaduct/internal/gate"
+	"github.com/viaduct-build/viaduct/internal/record"
+	"github.com/viaduct-build/viaduct/internal/verify"
+	"github.com/viaduct-build/viaduct/internal/version"
+)
+
+// MarkerState is a marker and its release. Its JSON form is the output of "marker show".
+type MarkerState struct {
+	Name       string    `json:"name"`
+	Exists     bool      `json:"exists"`
+	Version    string    `json:"version,omitempty"`
+	Commit     string    `json:"commit,omitempty"`
+	Moved      time.Time `json:"moved,omitzero"`
+	AgeSeconds int64     `json:"ageSeconds"`
+	Whole      bool      `json:"whole"`
+	Problem    string    `json:"problem,omitempty"`
+}
+
+// Show reads a marker, and reads its release back in full.
+func (s *Shelf) Show(ctx context.Context, name string) (MarkerState, error) {
+	return s.state(ctx, name, func(release *record.Release) error {
+		_, err := gate.Released(ctx, s.site(release), release)
+		return err
+	})
+}
+
+func (s *Shelf) state(ctx context.Context, name string, check func(*record.Release) error) (MarkerState, error) {
+	state := MarkerState{Name: name, Problem: fmt.Sprintf("there is no marker %s in %s", name, s.store)}
+	m, err := readMarker(ctx, s.store, name)
+	if err != nil || !m.exists {
+		return state, err
+	}
+	state.Exists, state.Version, state.Moved = true, fmt.Sprintf("%.128s", m.version), m.info.Modified.UTC().Truncate(time.Second)
+	state.AgeSeconds = int64(max(time.Since(m.info.Modified), 0).Seconds())
+	release, err := m.release(ctx, s.store, s.profile)
+	if err != nil || release == nil {
+		state.Problem = fmt.Sprintf("%s names %q, which has no record%s", name, state.Version, s.profileHint())
+		return state, err
+	}
+	state.Commit, state.Problem = release.Commit, ""
+	if err = check(release); verify.IsMismatch(err) {
+		state.Problem = fmt.Sprintf("%s names %s, but %v", name, release.Version, err)
+		return state, nil
+	}
+	state.Whole = err == nil
+	return state, err
+}
+
+// Wait blocks until a marker names a whole release that is at least atLeast, and returns its version.
+func (s *Shelf) Wait(ctx context.Context, name, atLeast string, p Patience) (found string, err error) {
+	err = s.poll(ctx, p, func() (string, error) {
+		state, err := s.state(ctx, name, func(release *record.Release) error {
+			if reached, err := s.reached(ctx, release, atLeast); err != nil || !reached {
+				return cmp.Or(err, verify.Refuse("%s is wanted", atLeast))
+			}
+			return gate.Present(ctx, s.site(release), release)
+		})
+		found = state.Version
+		return state.Problem, err
+	})
+	return found, err
+}
+
+func (s *Shelf) reached(ctx context.Context, release *record.Release, wanted string) (bool, error) {
+	if wanted == "" || wanted == release.Version {
+		return true, nil
+	}
+	ours, oursProper := version.Parse(release.Version)
+	theirs, theirsProper := version.Parse(wanted)
+	if oursProper && theirsProper && (ours.Compare(theirs) != 0 || spells(wanted, release.Version)) {
+		return ours.Compare(theirs) >= 0, nil
+	}
+	// Only commit times can tell, and the wanted release has one only once it is claimed.
+	other, _, err := readRecord(ctx, s.store, record.Source{Version: wanted, Profile: s.profile}.RecordKey())
+	return other != nil && release.Rank().Against(other.Rank()) == version.Newer, err
+}
