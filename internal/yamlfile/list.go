@@ -1,0 +1,114 @@
+package yamlfile
+
+import (
+	"bytes"
+	"encoding/json"
+	"iter"
+	"regexp"
+	"slices"
+
+	"go.yaml.in/yaml/v4"
+)
+
+const (
+	batchSize = 1 << 20
+	maxFrame  = 1 << 10 // of what a List has before its items, and after them
+)
+
+// Objects is DocumentsOrJSON for Kubernetes objects. A large List, as kubectl prints
+// one, comes as several smaller ones, because nodes take 30 times the room of their text.
+func Objects(data []byte) iter.Seq2[*yaml.Node, *Error] {
+	list, ok := cutList(data)
+	if !ok {
+		return DocumentsOrJSON(data)
+	}
+	return func(yield func(*yaml.Node, *Error) bool) {
+		rest, skipped := data[len(list.head):], 0
+		for _, batch := range list.batches {
+			for doc, problem := range DocumentsOrJSON(list.around(batch)) {
+				if problem != nil { // the cut may be to blame, so all the rest decides
+					DocumentsOrJSON(slices.Concat(list.head, bytes.Repeat([]byte("\n"), skipped), rest))(yield)
+					return
+				}
+				if moveDown(doc, skipped); !yield(doc, nil) {
+					return
+				}
+			}
+			rest, skipped = rest[len(batch):], skipped+bytes.Count(batch, []byte("\n"))
+		}
+	}
+}
+
+func moveDown(n *yaml.Node, lines int) {
+	n.Line += lines
+	for _, child := range n.Content {
+		moveDown(child, lines)
+	}
+}
+
+// list is a List's text, with its items in batches of whole lines.
+type list struct {
+	head, tail []byte
+	batches    [][]byte
+	json       bool
+}
+
+// around returns a List of one batch.
+func (l list) around(batch []byte) []byte {
+	if l.json {
+		batch = bytes.TrimRight(batch, ",\r\n")
+	}
+	return slices.Concat(l.head, batch, l.tail)
+}
+
+var (
+	firstItem   = regexp.MustCompile(`(?m)^(?:items:| +"items": \[)\r?\n( *)(- |\{)`)
+	listKind    = regexp.MustCompile(`(?m)^(kind: | +"kind": ")\w*List\b`)
+	otherObject = regexp.MustCompile(`\n(---|\{)`)
+)
+
+// cutList reports false for any text whose batches might not mean what the whole does.
+func cutList(data []byte) (l list, ok bool) {
+	at := firstItem.FindSubmatchIndex(data[:min(len(data), maxFrame)])
+	if at == nil || len(data) < 2*batchSize {
+		return l, false
+	}
+	indent, opening := at[3]-at[2], data[at[2]:at[5]]
+	l.head, l.json = data[:at[2]], data[at[4]] == '{'
+	start, end := at[2], at[2]
+	for line := range bytes.Lines(data[start:]) {
+		if bytes.HasPrefix(line, opening) {
+			if end-start >= batchSize {
+				l.batches, start = append(l.batches, data[start:end]), end
+			}
+		} else if text := bytes.TrimLeft(line, " \r\n"); len(text) > 0 && len(line)-len(text) <= indent && !(l.json && text[0] == '}') {
+			break
+		}
+		end += len(line)
+	}
+	l.batches, l.tail = append(l.batches, data[start:end]), data[end:]
+	if len(l.tail) > maxFrame {
+		return l, false
+	}
+	if frame := slices.Concat(l.head, l.tail); !listKind.Match(frame) || otherObject.Match(frame) {
+		return l, false
+	}
+	if l.json {
+		return l, !slices.ContainsFunc(l.batches, func(batch []byte) bool { return !json.Valid(l.around(batch)) })
+	}
+	return l, !mayHaveAnchor(data)
+}
+
+// mayHaveAnchor passes over the "&" of a shell's command or of a URL.
+func mayHaveAnchor(data []byte) bool {
+	for {
+		before, after, found := bytes.Cut(data, []byte("&"))
+		if !found || len(after) == 0 {
+			return false
+		}
+		if len(before) > 0 && bytes.ContainsAny(before[len(before)-1:], " \t\n[{,") && !bytes.ContainsAny(after[:1], "& \r\n>") {
+			return true
+		}
+		data = after
+	}
+}
