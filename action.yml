@@ -19,7 +19,7 @@ inputs:
   version:
     description: The release's version. The default comes from git's tags.
   store:
-    description: Where records and markers go. The default is the config's.
+    description: Where records and markers go. An oci:// store is put in lower case. The default is the config's.
   profile:
     description: A profile of build.yaml.
   platforms:
@@ -76,9 +76,10 @@ runs:
       run: |
         bin=$RUNNER_TEMP/viaduct/bin
         if [[ ! -x $bin/viaduct ]]; then
+          command -v go > /dev/null || { echo "::error::The action builds Viaduct with Go; put actions/setup-go before it"; exit 1; }
           echo "::group::Building Viaduct"
           cd "$GITHUB_ACTION_PATH"
-          env -u GOOS -u GOARCH GOFLAGS= GOWORK=off GOTOOLCHAIN=auto CGO_ENABLED=0 go build -trimpath -buildvcs=false -tags disable_grpc_modules -o "$bin/viaduct" ./cmd/viaduct
+          env -u GOOS -u GOARCH GOFLAGS= GOWORK=off GOTOOLCHAIN=auto CGO_ENABLED=0 go build -trimpath -buildvcs=false -tags disable_grpc_modules -o "$bin/" ./cmd/viaduct
           echo "::endgroup::"
         fi
         echo "$bin" >> "$GITHUB_PATH"
@@ -121,7 +122,9 @@ runs:
 
         args=("$INPUT_COMMAND" --github)
         flag() { if [[ -n $2 ]]; then args+=("--$1=$2"); fi; }
-        flag registry "$(tr '[:upper:]' '[:lower:]' <<< "$INPUT_REGISTRY")"
+        lower() { tr '[:upper:]' '[:lower:]' <<< "$1"; }
+        if [[ $INPUT_STORE == oci://* ]]; then INPUT_STORE=$(lower "$INPUT_STORE"); fi
+        flag registry "$(lower "$INPUT_REGISTRY")"
         flag version "$INPUT_VERSION"
         flag store "$INPUT_STORE"
         flag profile "$INPUT_PROFILE"
@@ -143,7 +146,8 @@ runs:
 
         # Without tags the version would be a bare hash.
         if [[ $INPUT_COMMAND != audit && -z $INPUT_VERSION && $(git rev-parse --is-shallow-repository 2> /dev/null) == true ]]; then
-          git fetch --quiet --unshallow --tags --force
+          git fetch --quiet --unshallow --tags --force ||
+            refuse "git's tags could not be fetched; give actions/checkout 'fetch-depth: 0', or give this step a version"
         fi
         export VIADUCT_CACHE=${VIADUCT_CACHE:-$RUNNER_TEMP/viaduct/cache}
         "$RUNNER_TEMP/viaduct/bin/viaduct" "${args[@]}"

@@ -30,4 +30,4 @@ jobs:
           push: ${{ github.event_name == 'push' }}
           login: true
           registry: ghcr.io/${{ github.repository_owner }}
-          store: oci://ghcr.io/viaduct-build/releases
+          store: oci://ghcr.io/${{ github.repository_owner }}/${{ github.event.repository.name }}-releases

@@ -34,7 +34,7 @@ jobs:
           push: true
           login: true
           registry: ghcr.io/${{ github.repository_owner }}
-          store: oci://ghcr.io/acme/releases
+          store: oci://ghcr.io/${{ github.repository_owner }}/${{ github.event.repository.name }}-releases
           platforms: ${{ matrix.platform }}
           args: --shard
 
@@ -48,5 +48,5 @@ jobs:
         with:
           command: publish
           login: true
-          store: oci://ghcr.io/acme/releases
+          store: oci://ghcr.io/${{ github.repository_owner }}/${{ github.event.repository.name }}-releases
           args: --wait=5m

@@ -19,6 +19,6 @@ jobs:
           push: true
           login: true
           registry: ghcr.io/${{ github.repository_owner }}
-          store: oci://ghcr.io/acme/releases
+          store: oci://ghcr.io/${{ github.repository_owner }}/${{ github.event.repository.name }}-releases
       - if: steps.viaduct.outputs.marker-moved == 'true'
         run: viaduct render --format env
