@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -29,11 +30,17 @@ var expression = regexp.MustCompile(`\$\{\{ (.*?) \}\}`)
 
 // runAction runs action.yml's script steps as a runner would, with this test's viaduct as the cached one.
 func runAction(p *project, inputs map[string]string) (outputs map[string]string, log, summary string, err error) {
-	var a action
-	Check(p.t, yaml.Unmarshal(Must(os.ReadFile("../../action.yml")), &a))
-	temp, values := p.t.TempDir(), map[string]string{}
+	temp := p.t.TempDir()
 	Check(p.t, os.MkdirAll(temp+"/viaduct/bin", 0o755))
 	Check(p.t, os.Symlink(Command(p.t, "viaduct").Path, temp+"/viaduct/bin/viaduct"))
+	return runSteps(p, Must(filepath.Abs("../..")), temp, inputs)
+}
+
+// runSteps takes the action's source from one folder, and the runner's temporary files from another.
+func runSteps(p *project, source, temp string, inputs map[string]string) (outputs map[string]string, log, summary string, err error) {
+	var a action
+	Check(p.t, yaml.Unmarshal(Must(os.ReadFile("../../action.yml")), &a))
+	values := map[string]string{}
 	for name, input := range a.Inputs {
 		values["inputs."+name] = cmp.Or(inputs[name], input.Default)
 	}
@@ -46,7 +53,7 @@ func runAction(p *project, inputs map[string]string) (outputs map[string]string,
 			continue
 		}
 		cmd := p.with("RUNNER_TEMP="+temp, "GITHUB_OUTPUT="+temp+"/"+step.ID, "GITHUB_STEP_SUMMARY="+temp+"/summary", "GITHUB_PATH="+temp+"/path",
-			"GITHUB_WORKSPACE="+filepath.Dir(p.dir), "GITHUB_ACTOR=robot", "GITHUB_ACTION_PATH="+Must(filepath.Abs("../.."))).command("bash", "-eo", "pipefail", "-c", step.Run)
+			"GITHUB_WORKSPACE="+filepath.Dir(p.dir), "GITHUB_ACTOR=robot", "GITHUB_ACTION_PATH="+source).command("bash", "-eo", "pipefail", "-c", step.Run)
 		for name, value := range step.Env {
 			cmd.Env = append(cmd.Env, name+"="+expand(value))
 		}
@@ -74,7 +81,7 @@ func TestAction(t *testing.T) {
 	Output(t, p.command("git", "clone", "-q", "--depth=1", "--no-tags", "file://"+origin.dir, "."))
 
 	inputs := map[string]string{
-		"push": "true", "registry": registry.Host + "/Acme", "store": t.TempDir(), "login": "true", "token": password,
+		"push": "true", "registry": registry.Host + "/Acme", "store": "oci://" + registry.Host + "/Acme/releases", "login": "true", "token": password,
 		"tags":   "ghcr.io/acme/app:main\nghcr.io/acme/app:sha-1\n",
 		"labels": "note=$(touch pwned) `touch pwned`, \"quoted\"\norg.opencontainers.image.created=now",
 	}
@@ -87,7 +94,7 @@ func TestAction(t *testing.T) {
 	Equal(t, "record and marker", outputs["record"]+outputs["marker-moved"], p.path("dist/release.json")+"true")
 	Equal(t, "labels", maps.Equal(Must(registry.Image("acme/app:main", "linux/arm64").ConfigFile()).Config.Labels, map[string]string{"note": "$(touch pwned) `touch pwned`, \"quoted\""}), true)
 	Equal(t, "the login", p.read(".git/seen"), `{"auths": {"ghcr.io": {"auth": "`+login+`"}}}`+"\n")
-	Contains(t, summary, "| app | sha256:", "Markers moved: latest-ci.txt")
+	Contains(t, summary, "| app | sha256:", "| latest-ci.txt |  |  |  | moved to v1.0.0-1-g")
 	Contains(t, log, "::group::Building 2 targets\n", "::endgroup::")
 	Lacks(t, log+summary, password, login)
 	outputs, _, _, _ = runAction(p, inputs)
@@ -112,16 +119,37 @@ func TestAction(t *testing.T) {
 	Equal(t, "commands that a name became", strings.Count(log, "\n::warning"), 0)
 }
 
-func TestEveryCommandIsDocumented(t *testing.T) {
+func TestActionInstalls(t *testing.T) {
 	t.Parallel()
-	page := string(Must(os.ReadFile("../../docs/commands.md")))
-	for todo := new(app).root().Commands(); len(todo) > 0; todo = append(todo[1:], todo[0].Commands()...) {
-		Contains(t, todo[0].Example, todo[0].CommandPath())
-		Contains(t, page, "`"+strings.TrimPrefix(todo[0].CommandPath(), "viaduct "))
-		for _, flag := range regexp.MustCompile(`(?m)^ +(?:-\w, )?(--[\w-]+)`).FindAllStringSubmatch(todo[0].LocalFlags().FlagUsages(), -1) {
-			if !strings.Contains(page, flag[1]) {
-				t.Errorf("docs/commands.md lacks %s of %s", flag[1], todo[0].Name())
-			}
-		}
+	// The real source takes minutes to compile, so a module of its shape stands in.
+	p, source, temp := newProject(t, "components: app"), t.TempDir(), t.TempDir()
+	Write(t, source, Files{"go.mod": "module example.com/action\n\ngo 1.24\n", "cmd/viaduct/main.go": program("first")})
+	_, log, _, err := runSteps(p.with("GOARCH=s390x", "GOFLAGS=-mod=vendor"), source, temp, nil)
+	Contains(t, fmt.Sprint(log, err), "::group::Building Viaduct\n", "first unset\n<nil>")
+	Contains(t, marker(temp, "path")+marker(temp, "install"), temp+"/viaduct/bin\n", "build=/", "modules=/")
+
+	Write(t, source, Files{"cmd/viaduct/main.go": program("second")})
+	_, log, _, _ = runSteps(p, source, temp, nil)
+	Equal(t, "a run with the cache restored", log, "first unset\n")
+	keys := strings.Fields(marker(temp, "locate"))
+	Equal(t, "other source has the same cache key", keys[0] == keys[1], false)
+
+	bin := t.TempDir()
+	for _, name := range []string{"find", "sort", "git"} {
+		Check(t, os.Symlink(Command(t, name).Path, filepath.Join(bin, name)))
 	}
+	_, log, _, _ = runSteps(p.with("PATH="+bin), source, t.TempDir(), nil)
+	Contains(t, log, "::error::", "actions/setup-go")
+}
+
+func TestActionCannotFetchTags(t *testing.T) {
+	t.Parallel()
+	origin := newProject(t, "components: app")
+	origin.commit("v1.0.0")
+	origin.commit()
+	p := &project{t, t.TempDir(), origin.env}
+	Output(t, p.command("git", "clone", "-q", "--depth=1", "file://"+origin.dir, "."))
+	Check(t, os.RemoveAll(origin.path(".git")))
+	_, log, _, err := runAction(p, nil)
+	Contains(t, fmt.Sprint(log, err), "::error::git's tags could not be fetched", "exit status 2")
 }

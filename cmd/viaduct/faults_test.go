@@ -104,7 +104,9 @@ func (r *faultRig) clean() (digests string, requests int) {
 	return r.digests(), len(r.proxy.Requests(""))
 }
 
-var faults = map[string]func(http.ResponseWriter, *http.Request, http.Handler){
+type fault func(http.ResponseWriter, *http.Request, http.Handler)
+
+var faults = map[string]fault{
 	"error": func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
 		http.Error(w, "down", http.StatusServiceUnavailable)
 	},
@@ -121,64 +123,66 @@ func points(requests int, seed uint64, every bool) []int {
 	return append(all[:3:3], requests-2, requests-8) // the last ones are where the tags move
 }
 
-func TestFaultAtRequest(t *testing.T) {
-	t.Parallel()
+// withEachFault runs a test on a rig of its own for each kind of fault.
+func withEachFault(t *testing.T, test func(t *testing.T, r *faultRig, fault fault, seed uint64)) {
 	for name, fault := range faults {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			r := newFaultRig(t)
-			want, requests := r.clean()
-			failed := 0
-			for _, point := range points(requests, uint64(len(name)), Integration) {
-				r.next()
-				// From that request on, since Go's client sends a request again by itself after one reset.
-				r.proxy.Set(func(n int, w http.ResponseWriter, req *http.Request, next http.Handler) {
-					switch {
-					case n <= point:
-						next.ServeHTTP(w, req)
-					case n == point+1:
-						fault(w, req, next)
-					default:
-						Reset(w)
-					}
-				})
-				if r.try(r.push("v2.0.0", "--retry-for=0")...).code != 0 {
-					failed++
-					Equal(t, "marker after a failure", marker(r.store(), "latest-ci.txt"), "v1.0.0\n")
-				}
-				r.finish(want)
-			}
-			t.Logf("%d requests; %d runs failed", requests, failed)
-			if failed == 0 {
-				t.Error("no fault made a run fail")
-			}
+			test(t, newFaultRig(t), fault, uint64(len(name)))
 		})
 	}
 }
 
+func TestFaultAtRequest(t *testing.T) {
+	t.Parallel()
+	withEachFault(t, func(t *testing.T, r *faultRig, fault fault, seed uint64) {
+		want, requests := r.clean()
+		failed := 0
+		for _, point := range points(requests, seed, Integration) {
+			r.next()
+			// From that request on, since Go's client sends a request again by itself after one reset.
+			r.proxy.Set(func(n int, w http.ResponseWriter, req *http.Request, next http.Handler) {
+				switch {
+				case n <= point:
+					next.ServeHTTP(w, req)
+				case n == point+1:
+					fault(w, req, next)
+				default:
+					Reset(w)
+				}
+			})
+			if r.try(r.push("v2.0.0", "--retry-for=0")...).code != 0 {
+				failed++
+				Equal(t, "marker after a failure", marker(r.store(), "latest-ci.txt"), "v1.0.0\n")
+			}
+			r.finish(want)
+		}
+		t.Logf("%d requests; %d runs failed", requests, failed)
+		if failed == 0 {
+			t.Error("no fault made a run fail")
+		}
+	})
+}
+
 func TestOneFaultIsSurvived(t *testing.T) {
 	t.Parallel()
-	for name, fault := range faults {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			r := newFaultRig(t)
-			want, requests := r.clean()
-			for _, point := range points(requests, uint64(len(name))+100, false) {
-				r.next()
-				r.proxy.Set(func(n int, w http.ResponseWriter, req *http.Request, next http.Handler) {
-					if n == point+1 {
-						fault(w, req, next)
-					} else {
-						next.ServeHTTP(w, req)
-					}
-				})
-				r.run(r.push("v2.0.0")...)
-				r.checkPromises()
-				Equal(t, "digests", r.digests(), want)
-				Equal(t, "marker", marker(r.store(), "latest-ci.txt"), "v2.0.0\n")
-			}
-		})
-	}
+	withEachFault(t, func(t *testing.T, r *faultRig, fault fault, seed uint64) {
+		want, requests := r.clean()
+		for _, point := range points(requests, seed+100, false) {
+			r.next()
+			r.proxy.Set(func(n int, w http.ResponseWriter, req *http.Request, next http.Handler) {
+				if n == point+1 {
+					fault(w, req, next)
+				} else {
+					next.ServeHTTP(w, req)
+				}
+			})
+			r.run(r.push("v2.0.0")...)
+			r.checkPromises()
+			Equal(t, "digests", r.digests(), want)
+			Equal(t, "marker", marker(r.store(), "latest-ci.txt"), "v2.0.0\n")
+		}
+	})
 }
 
 func TestKillAtRequest(t *testing.T) {

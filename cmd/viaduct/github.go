@@ -54,11 +54,9 @@ func (a *app) reportToGitHub(result release.Result) error {
 		references[c.Name] = c.Reference()
 	}
 	encoded, _ := json.Marshal(references) // strings alone
-	summary := "### " + progress.Markdown(r.Version) + "\n\n" + progress.MarkdownTable(summaryRows(r))
-	for _, note := range []string{untested(r), "Markers moved: " + cmp.Or(strings.Join(result.Moved, ", "), "none")} {
-		if note != "" {
-			summary += "\n" + progress.Markdown(note) + "\n"
-		}
+	summary := "### " + progress.Markdown(r.Version) + "\n\n" + progress.MarkdownTable(summaryRows(result))
+	if note := untested(r); note != "" {
+		summary += "\n" + progress.Markdown(note) + "\n"
 	}
 	return cmp.Or(a.setOutput("version", r.Version), a.setOutput("references", string(encoded)), a.setOutput("record", result.Record),
 		a.setOutput("marker-moved", strconv.FormatBool(r.Pushed && len(result.Moved) > 0)), a.addSummary(summary))

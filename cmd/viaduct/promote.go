@@ -5,16 +5,17 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/viaduct-build/viaduct/internal/config"
 	"github.com/viaduct-build/viaduct/internal/registry"
 	"github.com/viaduct-build/viaduct/internal/release"
 )
 
 func (a *app) promoteCommand() *cobra.Command {
 	var (
-		f             projectFlags
-		n             networkFlags
-		to, toStore   string
-		force, asJSON bool
+		f      projectFlags
+		n      networkFlags
+		p      release.Promotion
+		asJSON bool
 	)
 	cmd := &cobra.Command{
 		Use:   "promote VERSION --to REGISTRY",
@@ -25,18 +26,19 @@ With --to-store, its files, record and markers go to that store too.`,
   viaduct promote v1.2.0 --to ghcr.io/acme --to-store gs://acme-releases`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if to = strings.TrimRight(to, "/"); to == "" {
+			if p.To = strings.TrimRight(p.To, "/"); p.To == "" {
 				return usage("name the registry to copy to with --to")
 			}
-			if err := registry.CheckPrefix(to); err != nil {
+			if err := registry.CheckPrefix(p.To); err != nil {
 				return usage("--to: %w", err)
 			}
-			if err := checkStore(toStore); err != nil {
+			if err := checkStore(p.ToStore); err != nil {
 				return err
 			}
+			p.Project = func() (*config.Project, error) { return a.open(cmd.Context(), f) }
 			return a.withShelf(cmd.Context(), f, n, func(shelf *release.Shelf) error {
 				a.publishing = true
-				result, err := shelf.Promote(cmd.Context(), args[0], to, toStore, force)
+				result, err := shelf.Promote(cmd.Context(), args[0], p)
 				if err != nil {
 					return err
 				}
@@ -46,9 +48,9 @@ With --to-store, its files, record and markers go to that store too.`,
 	}
 	f.addStore(cmd)
 	n.add(cmd)
-	cmd.Flags().StringVar(&to, "to", "", "the `REGISTRY` to copy to")
-	cmd.Flags().StringVar(&toStore, "to-store", "", "the `STORE` to copy the files, record and markers to")
-	cmd.Flags().BoolVar(&force, "force", false, "replace a release that has this version and other content")
+	cmd.Flags().StringVar(&p.To, "to", "", "the `REGISTRY` to copy to")
+	cmd.Flags().StringVar(&p.ToStore, "to-store", "", "the `STORE` to copy the files, record and markers to")
+	cmd.Flags().BoolVar(&p.Force, "force", false, "replace a release that has this version and other content")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	return cmd
 }

@@ -77,29 +77,6 @@ func TestLateTagIsPutBack(t *testing.T) {
 	}
 }
 
-func TestTagsOfOthers(t *testing.T) {
-	t.Parallel()
-	r := newFaultRig(t)
-	r.registry.Push("t0/app:latest", Shell("linux/amd64"))
-	r.registry.Push("t0/api:v2.0.0", Shell("linux/amd64"))
-	Contains(t, r.exits(1, r.push("v2.0.0")...).stderr, "api:v2.0.0 names v2.0.0 already")
-	Equal(t, "another component's tag", r.registry.Digest("t0/app:v2.0.0"), "")
-	r.run(r.push("v2.0.1")...)
-	Equal(t, "a tag with no version", r.registry.Digest("t0/app:latest"), r.registry.Digest("t0/app:v2.0.1"))
-}
-
-func TestHashesGoByCommitTime(t *testing.T) {
-	t.Parallel()
-	r := newFaultRig(t)
-	r.commit()
-	late := r.elsewhere()
-	late.with("GIT_COMMITTER_DATE=2024-06-01T00:00:00Z").commit()
-	late.run(r.push("")...)
-	want := marker(r.store(), "latest-ci.txt")
-	Contains(t, r.run(r.push("")...).stderr, "app:latest alone", "left latest-ci.txt alone")
-	Equal(t, "marker", marker(r.store(), "latest-ci.txt"), want)
-}
-
 func TestRunsShareTheCache(t *testing.T) {
 	t.Parallel()
 	// A flag that is not tracked makes every run use the linker's folder.

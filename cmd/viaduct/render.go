@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/viaduct-build/viaduct/internal/config"
+	"github.com/viaduct-build/viaduct/internal/disk"
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/release"
 	"github.com/viaduct-build/viaduct/internal/render"
@@ -116,7 +117,7 @@ func (a *app) findRelease(ctx context.Context, f *renderFlags) (found *record.Re
 }
 
 func readRecordFile(name string) (*record.Release, error) {
-	data, err := os.ReadFile(name)
+	data, err := disk.ReadTextFile(name, record.MaxSize)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, usage("there is no %s; build first, or name a release with --version, --marker or --payload", name)
 	} else if err != nil {

@@ -26,7 +26,7 @@ func (a *app) printResult(result release.Result, asJSON bool) error {
 	}
 	if a.log.Live && !a.log.Quiet {
 		var table strings.Builder
-		_ = printTable(&table, summaryRows(result.Release)) // a strings.Builder takes all
+		_ = printTable(&table, summaryRows(result)) // a strings.Builder takes all
 		a.log.Info("\n%s", &table)
 	}
 	if skipped := untested(result.Release); skipped != "" {
@@ -51,7 +51,8 @@ func shardReferences(shard *record.Shard) (references []string) {
 	return references
 }
 
-func summaryRows(r *record.Release) [][]string {
+func summaryRows(result release.Result) [][]string {
+	r := result.Release
 	rows := [][]string{{"Component", "Digest", "Platforms", "Size", "Tags"}}
 	for _, c := range r.Indexes() {
 		largest := slices.MaxFunc(c.Images, func(a, b record.Image) int { return cmp.Compare(a.Bytes, b.Bytes) })
@@ -63,6 +64,13 @@ func summaryRows(r *record.Release) [][]string {
 			total += f.Size
 		}
 		rows = append(rows, []string{fmt.Sprintf("%d files", len(r.Files)), "", "", humanize.Bytes(uint64(total)), r.Folder() + "/"})
+	}
+	for _, m := range r.Markers {
+		state := "not moved"
+		if slices.Contains(result.Moved, m.Name) {
+			state = "moved to " + r.Version
+		}
+		rows = append(rows, []string{m.Name, "", "", "", state})
 	}
 	return rows
 }

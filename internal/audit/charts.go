@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/viaduct-build/viaduct/internal/disk"
 	"github.com/viaduct-build/viaduct/internal/registry"
 	"github.com/viaduct-build/viaduct/internal/yamlfile"
 )
@@ -69,7 +70,7 @@ func (a *Auditor) chartVersions(ctx context.Context, c chart) (versions []string
 		if resp.StatusCode != http.StatusOK {
 			return fmt.Errorf("its index.yaml answers %s", resp.Status)
 		}
-		index, err = readText(resp.Body)
+		index, err = disk.ReadText(resp.Body, maxInput)
 		return err
 	})
 	if err != nil {

@@ -11,6 +11,7 @@ import (
 	"github.com/joho/godotenv"
 	"go.yaml.in/yaml/v4"
 
+	"github.com/viaduct-build/viaduct/internal/disk"
 	"github.com/viaduct-build/viaduct/internal/yamlfile"
 	"github.com/viaduct-build/viaduct/platforms"
 )
@@ -47,7 +48,7 @@ func (r *reader) composeEnv(file string) map[string]string {
 	env := map[string]string{}
 	if f, err := os.Open(filepath.Join(filepath.Dir(file), ".env")); err == nil {
 		defer f.Close()
-		data, err := readText(f)
+		data, err := disk.ReadText(f, maxSettings)
 		if err == nil {
 			env, err = godotenv.UnmarshalBytes(data)
 		}

@@ -8,12 +8,13 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"github.com/viaduct-build/viaduct/internal/disk"
 	"github.com/viaduct-build/viaduct/internal/yamlfile"
 )
 
 // stream reads one file. One that was named may be a list of references; one that lay in a folder may be anything.
 func (r *reader) stream(name string, source io.Reader, named bool) {
-	data, err := readText(source)
+	data, err := disk.ReadText(source, maxInput)
 	if err != nil {
 		r.fail(name, 0, "%v", err)
 		return
@@ -22,7 +23,7 @@ func (r *reader) stream(name string, source io.Reader, named bool) {
 		r.list(name, data)
 		return
 	}
-	for doc, problem := range yamlfile.DocumentsOrJSON(data) {
+	for doc, problem := range yamlfile.Objects(data) {
 		if problem != nil {
 			r.syntaxError(name, data, problem)
 			return

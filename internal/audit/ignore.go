@@ -1,15 +1,16 @@
 package audit
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
 
+	"github.com/viaduct-build/viaduct/internal/disk"
 	"github.com/viaduct-build/viaduct/internal/registry"
 	"github.com/viaduct-build/viaduct/internal/suggest"
 	"github.com/viaduct-build/viaduct/internal/yamlfile"
@@ -34,14 +35,13 @@ var ignoreKeys = []string{"image", "workload", "service", "platform", "reason"}
 
 // ReadIgnore reads a YAML list of accepted gaps.
 func ReadIgnore(file string) (*Ignore, error) {
-	f, err := os.Open(file)
+	data, err := disk.ReadTextFile(file, maxSettings)
 	if err != nil {
 		return nil, &InputError{Message: err.Error()}
 	}
-	defer f.Close()
 	ignore := &Ignore{file: file}
 	var problems []error
-	for doc, problem := range yamlfile.Documents(f) {
+	for doc, problem := range yamlfile.Documents(bytes.NewReader(data)) {
 		if problem != nil {
 			return nil, &InputError{file, problem.Line, problem.Message}
 		}

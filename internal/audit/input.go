@@ -11,14 +11,14 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/viaduct-build/viaduct/internal/progress"
 	"github.com/viaduct-build/viaduct/internal/registry"
 )
 
-const maxInput = 256 << 20
+const (
+	maxInput    = 256 << 20
+	maxSettings = 4 << 20 // of a .env or an --ignore file
+)
 
 // Input says how to read what is to be audited.
 type Input struct {
@@ -134,12 +134,4 @@ func (r *reader) file(name string, named bool) {
 	}
 	defer f.Close()
 	r.stream(name, f, named)
-}
-
-func readText(source io.Reader) ([]byte, error) {
-	data, err := io.ReadAll(io.LimitReader(transform.NewReader(source, unicode.BOMOverride(transform.Nop)), maxInput+1))
-	if len(data) > maxInput {
-		return nil, fmt.Errorf("it is larger than %d MiB, the limit", maxInput>>20)
-	}
-	return data, err
 }

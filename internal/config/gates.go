@@ -33,16 +33,25 @@ func (s scope) duration(t text) time.Duration {
 	return d
 }
 
+// Sign returns how the project signs, or nil if it does not.
+func (p *Project) Sign() (*record.Sign, error) { return p.sign(), p.err() }
+
+func (p *Project) sign() *record.Sign {
+	keys := p.settings.Attest.Sign
+	if keys.At.Line == 0 {
+		return nil
+	}
+	sign := &record.Sign{Key: p.top().text(keys.Key), Args: p.top().stored(keys.Args)}
+	if strings.Contains(sign.Key, "PRIVATE KEY") {
+		p.problems.Add(keys.Key.At, "this is the key itself; name its file, or its variable as env://NAME")
+	}
+	return sign
+}
+
 // addGates completes a plan with what comes after its components.
 func (p *Project) addGates(plan *record.Plan, taken names) {
 	s, attest := p.top(), p.settings.Attest
-	plan.Attest = record.Attest{SBOM: attest.SBOM.On, Provenance: attest.Provenance.On}
-	if keys := attest.Sign; keys.At.Line > 0 {
-		plan.Attest.Sign = &record.Sign{Key: s.text(keys.Key), Args: s.stored(keys.Args)}
-		if strings.Contains(plan.Attest.Sign.Key, "PRIVATE KEY") {
-			p.problems.Add(keys.Key.At, "this is the key itself; name its file, or its variable as env://NAME")
-		}
-	}
+	plan.Attest = record.Attest{SBOM: attest.SBOM.On, Provenance: attest.Provenance.On, Sign: p.sign()}
 	for _, keys := range p.settings.Gates {
 		if len(keys.Run) == 0 {
 			p.problems.Add(keys.At, `a gate needs "run": a program and its arguments`)

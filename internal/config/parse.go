@@ -3,8 +3,6 @@ package config
 import (
 	"bytes"
 	"errors"
-	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -12,6 +10,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"github.com/viaduct-build/viaduct/internal/disk"
 	"github.com/viaduct-build/viaduct/internal/yamlfile"
 )
 
@@ -41,22 +40,9 @@ func find(named string) (string, error) {
 	return "", ErrNoFile
 }
 
-func readLimited(name string) ([]byte, error) {
-	f, err := os.Open(name)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	data, err := io.ReadAll(io.LimitReader(f, maxFileSize+1))
-	if len(data) > maxFileSize {
-		return nil, fmt.Errorf("%s is larger than %d MiB, the limit", name, maxFileSize>>20)
-	}
-	return data, err
-}
-
 // parse returns the file's one document, or nil if there is none to go on with.
 func (p *Project) parse() (root *yaml.Node) {
-	data, err := readLimited(p.File)
+	data, err := disk.ReadTextFile(p.File, maxFileSize)
 	if err != nil {
 		p.problems.Add(Position{}, "%v", err)
 		return nil

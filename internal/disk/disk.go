@@ -1,4 +1,4 @@
-// Package disk writes files so that a crash or another process never sees half of one.
+// Package disk writes files so that a crash or another process never sees half of one, and reads users' text.
 package disk
 
 import (

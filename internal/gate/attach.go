@@ -23,7 +23,11 @@ import (
 )
 
 // annotationKind tells our attachments from other tools' of the same type.
-const annotationKind = "build.viaduct.attestation"
+const (
+	annotationKind = "build.viaduct.attestation"
+	kindSBOM       = "sbom"
+	kindProvenance = "provenance"
+)
 
 // document is something to attach.
 type document struct {
@@ -48,7 +52,7 @@ func (g *gates) attachSBOMs(ctx context.Context) error {
 					return err
 				}
 				subject := v1.Descriptor{MediaType: types.OCIManifestSchema1, Digest: img.Digest, Size: img.Size}
-				doc := document{c.Name + "-" + img.Platform.Slug() + ".cdx.json", attest.SBOMType, "sbom", content}
+				doc := document{c.Name + "-" + img.Platform.Slug() + ".cdx.json", attest.SBOMType, kindSBOM, content}
 				return g.attach(ctx, subject, doc, append(img.OtherRepositories(c), c.Repository)...)
 			})
 		}
@@ -74,16 +78,18 @@ func (g *gates) attachProvenance(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(network.Connections)
 	for _, c := range g.Release.Indexes() {
-		group.Go(func() error {
-			index := g.passed.Manifest(c.Digest)
-			content, err := attest.Provenance(g.Release, c, index.Annotations[specs.AnnotationSource], g.CIRun)
-			if err != nil {
-				return err
-			}
-			return g.attach(ctx, index.Descriptor(), document{path.Base(c.Name) + ".provenance.json", attest.ProvenanceType, "provenance", content}, c.Repository)
-		})
+		group.Go(func() error { return g.attachProvenanceOf(ctx, c) })
 	}
 	return group.Wait()
+}
+
+func (g *gates) attachProvenanceOf(ctx context.Context, c record.Component) error {
+	index := g.passed.Manifest(c.Digest)
+	content, err := attest.Provenance(g.Release, c, index.Annotations[specs.AnnotationSource], g.CIRun)
+	if err != nil {
+		return err
+	}
+	return g.attach(ctx, index.Descriptor(), document{path.Base(c.Name) + ".provenance.json", attest.ProvenanceType, kindProvenance, content}, c.Repository)
 }
 
 // attach attaches a document to a subject that has none of its kind, and writes the attached one to dist/.
@@ -100,6 +106,9 @@ func (g *gates) attach(ctx context.Context, subject v1.Descriptor, doc document,
 			return fmt.Errorf("attaching %s: %w", doc.name, err)
 		}
 	}
+	if g.Dist == nil {
+		return nil
+	}
 	key := path.Join("attestations", doc.name)
 	g.mu.Lock()
 	g.passed.documents = append(g.passed.documents, key)
@@ -107,19 +116,27 @@ func (g *gates) attach(ctx context.Context, subject v1.Descriptor, doc document,
 	return g.Dist.Put(ctx, key, store.Document(doc.mediaType, doc.content))
 }
 
-// attachOnce keeps what an earlier run attached: a rerun's provenance differs, and did not make the image.
-func attachOnce(ctx context.Context, repo registry.Repository, subject v1.Descriptor, doc document) (attached []byte, err error) {
-	referrers, err := repo.Referrers(ctx, subject.Digest)
+// attached returns a subject's document of a kind, or nil.
+func attached(ctx context.Context, repo registry.Repository, subject v1.Hash, kind string) ([]byte, error) {
+	referrers, err := repo.Referrers(ctx, subject)
 	if err != nil {
 		return nil, err
 	}
 	for _, referrer := range referrers {
 		m, err := repo.Manifest(ctx, referrer.Digest.String())
-		if err == nil && m.Annotations[annotationKind] == doc.kind && len(m.Layers) == 1 {
+		if err == nil && m.Annotations[annotationKind] == kind && len(m.Layers) == 1 {
 			return registry.ReadSmall(repo.Blob(ctx, m.Layers[0]))
 		} else if err != nil && !errors.Is(err, registry.ErrNotFound) {
 			return nil, err
 		}
+	}
+	return nil, nil
+}
+
+// attachOnce keeps what an earlier run attached: a rerun's provenance differs, and did not make the image.
+func attachOnce(ctx context.Context, repo registry.Repository, subject v1.Descriptor, doc document) ([]byte, error) {
+	if earlier, err := attached(ctx, repo, subject.Digest, doc.kind); err != nil || earlier != nil {
+		return earlier, err
 	}
 	blob := static.NewLayer(doc.content, types.MediaType(doc.mediaType))
 	desc, err := partial.Descriptor(blob)

@@ -50,11 +50,12 @@ type Candidate struct {
 
 // Host is the machine that the gates run on.
 type Host struct {
-	Dir     string // where the user's commands run, and where a key's path starts
-	Environ []string
-	Log     *progress.Log
-	CIRun   string // the address of the CI run, if this is one
-	Dist    *store.Folder
+	Dir      string // where the user's commands run, and where a key's path starts
+	Environ  []string
+	Log      *progress.Log
+	CIRun    string        // the address of the CI run, if this is one
+	Dist     *store.Folder // nil for a promotion
+	Registry *registry.Client
 }
 
 // Pass reads a release back against its plan, and puts it through the gates that the plan asks for.
@@ -94,14 +95,6 @@ func Released(ctx context.Context, site Site, release *record.Release) (Passed, 
 		return Passed{}, err
 	}
 	return readBack(ctx, site, release, named)
-}
-
-// Copied is Pass for the copy of a release that has passed.
-func Copied(ctx context.Context, site Site, original Passed, release *record.Release) (Passed, error) {
-	if err := sameContent(original.release, release); err != nil {
-		return Passed{}, err
-	}
-	return readBack(ctx, site, release, stagedOrNamed)
 }
 
 // Present is Released for consumers, who should not have to download every file to know that it is there.

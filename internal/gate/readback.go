@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 	"sync"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
@@ -22,13 +21,6 @@ import (
 func complete(release *record.Release) error {
 	if !release.Complete {
 		return verify.Refuse("its record is not complete: the run that claimed it is still going, or has failed")
-	}
-	return nil
-}
-
-func sameContent(a, b *record.Release) error {
-	if differences := a.Differences(b); len(differences) > 0 {
-		return verify.Refuse("the copy differs in %s", strings.Join(differences, ", "))
 	}
 	return nil
 }

@@ -8,15 +8,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/viaduct-build/viaduct/internal/cache"
-	"github.com/viaduct-build/viaduct/internal/process"
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/registry"
 	"github.com/viaduct-build/viaduct/internal/store"
@@ -30,41 +27,6 @@ const (
 	signers = 4
 )
 
-func (h Host) cosign(ctx context.Context, args ...string) ([]byte, error) {
-	var stdout, stderr bytes.Buffer
-	cmd := process.Command(ctx, "cosign", args...)
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = h.Dir, h.Environ, &stdout, &stderr
-	if err := cmd.Run(); err != nil {
-		return nil, cmp.Or(ctx.Err(), fmt.Errorf("cosign %s failed: %w\n  %s", args[0], err, indent(stderr.String())))
-	}
-	return stdout.Bytes(), nil
-}
-
-func indent(text string) string { return strings.ReplaceAll(strings.TrimSpace(text), "\n", "\n  ") }
-
-func checkSigner(ctx context.Context, sign *record.Sign, host Host) error {
-	if sign == nil {
-		return nil
-	}
-	if _, err := exec.LookPath("cosign"); err != nil {
-		return errors.New(`"attest.sign" needs cosign on the PATH; see https://docs.sigstore.dev`)
-	}
-	_, err := signerOf(ctx, sign, host)
-	return err
-}
-
-// signerOf returns what tells our signatures from those of other keys.
-func signerOf(ctx context.Context, sign *record.Sign, host Host) (string, error) {
-	if sign.Key == "" {
-		return "keyless", nil
-	}
-	public, err := host.cosign(ctx, "public-key", "--key="+sign.Key)
-	if err != nil {
-		return "", fmt.Errorf("the key %s cannot be used; check that it is there, and COSIGN_PASSWORD\n%w", sign.Key, err)
-	}
-	return cache.Key(string(public))[:32], nil
-}
-
 func (g *gates) sign(ctx context.Context) error {
 	sign := g.Plan.Attest.Sign
 	if sign == nil || !g.Release.Pushed {
@@ -74,10 +36,7 @@ func (g *gates) sign(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	flags := append([]string{"--yes"}, sign.Args...)
-	if sign.Key != "" {
-		flags = append(flags, "--key="+sign.Key)
-	}
+	flags := signFlags(sign)
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(signers)
 	for _, c := range g.Release.Indexes() {
@@ -91,7 +50,7 @@ func (g *gates) signComponent(ctx context.Context, c record.Component, flags []s
 	var unsigned []record.Subject
 	args := slices.Concat([]string{"sign", "--annotations=build.viaduct.signer=" + signer}, flags)
 	for _, subject := range c.Subjects() {
-		if signed, _, err := g.signed(ctx, subject, signer); err != nil {
+		if signed, _, err := g.site.signed(ctx, subject, signer); err != nil {
 			return err
 		} else if !signed {
 			unsigned, args = append(unsigned, subject), append(args, subject.String())
@@ -100,13 +59,17 @@ func (g *gates) signComponent(ctx context.Context, c record.Component, flags []s
 	if len(unsigned) == 0 {
 		return nil
 	}
-	if _, err := g.cosign(ctx, args...); err != nil {
+	env, err := g.cosignAccess(c.Repository, flags)
+	if err == nil {
+		_, err = g.cosign(ctx, env, args...)
+	}
+	if err != nil {
 		return fmt.Errorf("%s: %w", c.Name, err)
 	}
 	for _, subject := range unsigned {
-		if _, some, err := g.signed(ctx, subject, signer); err != nil {
+		if _, some, err := g.site.signed(ctx, subject, signer); err != nil {
 			return err
-		} else if !some && !slices.ContainsFunc(g.Environ, func(s string) bool { return strings.HasPrefix(s, "COSIGN_REPOSITORY=") }) {
+		} else if !some && !g.signsElsewhere() {
 			return fmt.Errorf("cosign succeeded, but the registry has no signature of %s", subject)
 		}
 	}
@@ -115,8 +78,8 @@ func (g *gates) signComponent(ctx context.Context, c record.Component, flags []s
 }
 
 // signed reports whether a subject has a signature of ours, and whether it has one at all.
-func (g *gates) signed(ctx context.Context, subject record.Subject, signer string) (ours, some bool, err error) {
-	repo, err := g.site.Images(subject.Repository)
+func (s Site) signed(ctx context.Context, subject record.Subject, signer string) (ours, some bool, err error) {
+	repo, err := s.Images(subject.Repository)
 	if err != nil {
 		return false, false, err
 	}
@@ -209,7 +172,7 @@ func (g *gates) signFile(ctx context.Context, f record.File, flags []string) ([]
 	flags = slices.DeleteFunc(slices.Clone(flags), func(flag string) bool { // sign-blob knows no registry
 		return strings.HasPrefix(flag, "--allow-") || strings.HasPrefix(flag, "--registry-") || strings.HasPrefix(flag, "--annotations=")
 	})
-	if _, err := g.cosign(ctx, slices.Concat([]string{"sign-blob", "--bundle=" + bundle}, flags, []string{file})...); err != nil {
+	if _, err := g.cosign(ctx, nil, slices.Concat([]string{"sign-blob", "--bundle=" + bundle}, flags, []string{file})...); err != nil {
 		return nil, err
 	}
 	return os.ReadFile(bundle)

@@ -5,6 +5,9 @@ import (
 	"fmt"
 )
 
+// MaxSize is the most that is read of a record or a marker.
+const MaxSize = 128 << 20
+
 // Encode returns a record as it is stored.
 func Encode[T Release | Shard | Lock](record *T) []byte {
 	data, err := json.MarshalIndent(record, "", "  ")

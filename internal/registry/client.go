@@ -4,8 +4,10 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"slices"
+	"net/url"
 	"strings"
+
+	"github.com/docker/cli/cli/config/types"
 
 	"github.com/google/go-containerregistry/pkg/name"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
@@ -62,12 +64,32 @@ func (c *Client) Repository(repository string) (*Remote, error) {
 	if err != nil {
 		return nil, err
 	}
-	if slices.Contains(c.Insecure, repo.RegistryStr()) {
+	if c.allowsPlainHTTP(repo) {
 		if repo, err = name.NewRepository(repository, name.Insecure); err != nil {
 			return nil, err
 		}
 	}
 	return &Remote{client: c, repo: repo, display: repository}, nil
+}
+
+func (c *Client) allowsPlainHTTP(repo name.Repository) bool {
+	return AllowsPlainHTTP(&url.URL{Host: repo.RegistryStr()}, c.Insecure)
+}
+
+// Access is what another program needs to reach a repository as this client does.
+type Access struct {
+	Login     types.AuthConfig
+	PlainHTTP bool
+}
+
+// Access returns that for one repository.
+func (c *Client) Access(repository string) (Access, error) {
+	repo, err := name.NewRepository(repository)
+	if err != nil {
+		return Access{}, err
+	}
+	login, err := c.Keychain.Find(repo.RegistryStr(), repo.String())
+	return Access{login, c.allowsPlainHTTP(repo)}, err
 }
 
 // Open returns the repository that r points into, through any mirror.

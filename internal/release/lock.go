@@ -5,14 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
-	"os"
 	"path/filepath"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/viaduct-build/viaduct/internal/config"
 	"github.com/viaduct-build/viaduct/internal/disk"
@@ -24,15 +20,10 @@ const lockFile = "build.lock"
 
 // readLock returns nil where the project has no lock.
 func readLock(dir string) (*record.Lock, error) {
-	f, err := os.Open(filepath.Join(dir, lockFile))
+	data, err := disk.ReadTextFile(filepath.Join(dir, lockFile), record.MaxSize)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	} else if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	data, err := io.ReadAll(transform.NewReader(f, unicode.BOMOverride(transform.Nop)))
-	if err != nil {
 		return nil, err
 	}
 	lock, err := record.Decode[record.Lock](data)

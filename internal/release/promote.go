@@ -2,44 +2,53 @@ package release
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"path"
 	"slices"
 	"strings"
 
+	"github.com/viaduct-build/viaduct/internal/config"
 	"github.com/viaduct-build/viaduct/internal/gate"
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/registry"
+	"github.com/viaduct-build/viaduct/internal/store"
 )
 
-// Promote copies a release to another registry and, unless toStore is empty, its files and markers to another store.
-func (s *Shelf) Promote(ctx context.Context, version, to, toStore string, force bool) (Result, error) {
+// Promotion says where to copy a release.
+type Promotion struct {
+	To      string // a registry
+	ToStore string // for the files, record and markers; may be empty
+	Force   bool
+	// Project opens the build.yaml that says how to sign, which only a signed payload needs.
+	Project func() (*config.Project, error)
+}
+
+// Promote copies a release, and names the copy once that has been read back.
+func (s *Shelf) Promote(ctx context.Context, version string, p Promotion) (Result, error) {
 	original, err := s.verified(ctx, version)
 	if err != nil {
 		return Result{}, err
 	}
-	source := s.site(original.Release())
-	release := moved(original.Release(), to)
+	old := original.Release()
+	source, release := s.site(old), moved(old, p.To)
 	r := &run{
-		Options: Options{Services: s.Services, Push: true, Force: force},
-		plan:    record.Plan{Source: release.Source, Registry: to},
+		Options: Options{Services: s.Services, Push: true, Force: p.Force},
+		plan:    record.Plan{Source: release.Source, Registry: p.To},
 		site:    gate.Site{Images: imagesAt(s.Registry, true, nil)},
 	}
-	if toStore == "" {
-		release.Markers = nil
-	} else {
-		if r.site.Store, err = s.OpenStore(ctx, toStore); err == nil {
-			err = r.site.Store.Check(ctx)
-		}
-		if err == nil {
-			err = each(ctx, release.Files, func(ctx context.Context, _ int, f record.File) error { return r.stageFrom(ctx, s.store, f) })
-		}
-		if err != nil {
+	if old.Payload != nil && (old.Registry != p.To || !old.Pushed) {
+		if err := r.planAttestations(ctx, source, *old.Payload, p.Project); err != nil {
 			return Result{}, err
 		}
 	}
+	if p.ToStore == "" {
+		release.Markers = nil
+	} else if err := r.copyFiles(ctx, s.store, p.ToStore, release.Files); err != nil {
+		return Result{}, err
+	}
 	if err := each(ctx, release.Components, func(ctx context.Context, i int, c record.Component) error {
-		from, err := source.Images(original.Release().Components[i].Repository)
+		from, err := source.Images(old.Components[i].Repository)
 		if err == nil {
 			err = r.copyComponent(ctx, from, c, original.Manifest(c.Digest))
 		}
@@ -50,18 +59,48 @@ func (s *Shelf) Promote(ctx context.Context, version, to, toStore string, force 
 	}); err != nil {
 		return Result{}, err
 	}
-	if old := original.Release().Payload; old != nil { // it names the registry, so it is made anew
-		payload := record.Component{Name: old.Name, Repository: rename(old.Repository, original.Release(), to), Tags: old.Tags}
-		if err := r.pushPayload(ctx, release, payload, original.Manifest(old.Digest).Annotations); err != nil {
+	if was := old.Payload; was != nil { // it names the registry, so it is made anew
+		payload := record.Component{Name: was.Name, Repository: rename(was.Repository, old, p.To), Tags: was.Tags}
+		if err := r.pushPayload(ctx, release, payload, original.Manifest(was.Digest).Annotations); err != nil {
 			return Result{}, err
 		}
-		s.Log.Info("%s: made anew for %s; signatures of the old one do not cover it", payload.Name, to)
+		s.Log.Info("%s: made anew for %s", payload.Name, p.To)
 	}
-	passed, err := gate.Copied(ctx, r.site, original, release)
+	passed, err := gate.Copied(ctx, r.site, original, gate.Candidate{Plan: r.plan, Release: release}, r.host())
 	if err != nil {
 		return Result{}, failedGate(err)
 	}
 	return r.publish(ctx, passed)
+}
+
+// planAttestations asks for a new payload what the old one has.
+func (r *run) planAttestations(ctx context.Context, source gate.Site, old record.Component, open func() (*config.Project, error)) error {
+	provenance, signed, err := source.Attested(ctx, old)
+	if r.plan.Attest.Provenance = provenance; err != nil || !signed {
+		return err
+	}
+	project, err := open()
+	if err == nil {
+		r.Dir = project.Dir
+		r.plan.Attest.Sign, err = project.Sign()
+	}
+	if err != nil && !errors.Is(err, config.ErrNoFile) {
+		return err
+	}
+	if r.plan.Attest.Sign == nil {
+		r.Log.Warn("%s is signed, and its copy will not be: the payload is made anew, and no build.yaml here has \"attest.sign\"", old.Name)
+	}
+	return gate.Preflight(ctx, r.plan, r.host())
+}
+
+func (r *run) copyFiles(ctx context.Context, from store.Store, to string, files []record.File) (err error) {
+	if r.site.Store, err = r.OpenStore(ctx, to); err != nil {
+		return err
+	}
+	if err := r.site.Store.Check(ctx); err != nil {
+		return err
+	}
+	return each(ctx, files, func(ctx context.Context, _ int, f record.File) error { return r.stageFrom(ctx, from, f) })
 }
 
 func (r *run) copyComponent(ctx context.Context, from registry.Repository, c record.Component, index registry.Manifest) error {

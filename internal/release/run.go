@@ -132,7 +132,11 @@ func newRun(ctx context.Context, o Options, s scope, d *dist) (r *run, err error
 func (r *run) close() { r.dist.close() }
 
 func (r *run) host() gate.Host {
-	return gate.Host{Dir: r.Dir, Environ: r.Environ, Log: r.Log, CIRun: r.CIRun, Dist: r.dist.store}
+	host := gate.Host{Dir: r.Dir, Environ: r.Environ, Log: r.Log, CIRun: r.CIRun, Registry: r.Registry}
+	if r.dist != nil {
+		host.Dist = r.dist.store
+	}
+	return host
 }
 
 // whole reports whether the run makes a release of record, and not a part or a trial.

@@ -3,6 +3,7 @@ package release
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -17,6 +18,9 @@ func (s *Shelf) SetMarker(ctx context.Context, name, v, content string, force bo
 		return err
 	}
 	release := passed.Release()
+	if err := s.checkVersionTags(ctx, release); err != nil {
+		return fmt.Errorf("release %s: %w", v, err)
+	}
 	m := record.Marker{Name: name, Content: cmp.Or(content, contentFor(release, name))}
 	r := &run{Options: Options{Services: s.Services, Force: force}, site: s.site(release), rollBack: force}
 	if err := s.checkIsMarker(ctx, name, release); err != nil {

@@ -3,8 +3,10 @@ package release
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 
 	"github.com/viaduct-build/viaduct/internal/config"
 	"github.com/viaduct-build/viaduct/internal/gate"
@@ -12,6 +14,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/registry"
 	"github.com/viaduct-build/viaduct/internal/store"
 	"github.com/viaduct-build/viaduct/internal/verify"
+	"github.com/viaduct-build/viaduct/internal/version"
 )
 
 // Shelf is a store, as those who read releases from it see it.
@@ -83,4 +86,23 @@ func (s *Shelf) verified(ctx context.Context, v string) (gate.Passed, error) {
 // siteOf returns where a release in a store lies. One that was never pushed has its images beside it.
 func (s Services) siteOf(at store.Store, location string, release *record.Release) gate.Site {
 	return gate.Site{Store: at, Images: imagesAt(s.Registry, release.Pushed, registry.NewLayout(filepath.Join(location, layoutDir), nil))}
+}
+
+// checkVersionTags is for a marker's readers, who go on to pull the version by its tag.
+func (s *Shelf) checkVersionTags(ctx context.Context, release *record.Release) error {
+	if !release.Pushed || version.Mutable(release.Version) {
+		return nil
+	}
+	tags := slices.DeleteFunc(tagsOf(release), func(t tag) bool { return !spells(t.Tag, release.Version) })
+	return each(ctx, tags, func(ctx context.Context, _ int, t tag) error {
+		repo, err := s.Registry.Repository(t.Repository)
+		if err != nil {
+			return err
+		}
+		digest, err := repo.Digest(ctx, t.Tag)
+		if errors.Is(err, registry.ErrNotFound) || err == nil && digest != t.digest {
+			return verify.Refuse("its tag %s is gone, or names another image", t.Name)
+		}
+		return err
+	})
 }

@@ -25,11 +25,7 @@ type tag struct {
 	own    bool // it holds the version, so no other release wants it
 }
 
-func (r *run) decideTags(ctx context.Context, release *record.Release) ([]tag, error) {
-	if !r.Push {
-		return nil, nil
-	}
-	var tags []tag
+func tagsOf(release *record.Release) (tags []tag) {
 	for _, c := range release.Indexes() {
 		for _, name := range c.Tags {
 			tags = append(tags, tag{Name: record.Name{Repository: c.Repository, Tag: name}, digest: c.Digest})
@@ -40,6 +36,14 @@ func (r *run) decideTags(ctx context.Context, release *record.Release) ([]tag, e
 			}
 		}
 	}
+	return tags
+}
+
+func (r *run) decideTags(ctx context.Context, release *record.Release) ([]tag, error) {
+	if !r.Push {
+		return nil, nil
+	}
+	tags := tagsOf(release)
 	return tags, each(ctx, tags, func(ctx context.Context, i int, t tag) (err error) {
 		tags[i].own = spells(t.Tag, release.Version) || strings.HasPrefix(t.Tag, release.Version+"-")
 		tags[i].action, err = r.decideTag(ctx, release.Rank(), t)

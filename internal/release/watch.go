@@ -46,7 +46,10 @@ func (s *Shelf) state(ctx context.Context, name string, check func(*record.Relea
 		return state, err
 	}
 	state.Commit, state.Problem = release.Commit, ""
-	if err = check(release); verify.IsMismatch(err) {
+	if err = check(release); err == nil {
+		err = s.checkVersionTags(ctx, release)
+	}
+	if verify.IsMismatch(err) {
 		state.Problem = fmt.Sprintf("%s names %s, but %v", name, release.Version, err)
 		return state, nil
 	}

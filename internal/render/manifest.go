@@ -11,9 +11,8 @@ import (
 	"strconv"
 
 	"go.yaml.in/yaml/v4"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
+	"github.com/viaduct-build/viaduct/internal/disk"
 	"github.com/viaduct-build/viaduct/internal/yamlfile"
 )
 
@@ -26,12 +25,10 @@ var (
 
 // File renders a manifest, or a template if its name says so or it has actions and is plainly no manifest.
 func (v Values) File(name string, r io.Reader) ([]byte, error) {
-	source, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), maxInput+1))
+	source, err := disk.ReadText(r, maxInput)
 	switch {
 	case err != nil:
-		return nil, err
-	case len(source) > maxInput:
-		return nil, fmt.Errorf("%s is larger than %d MiB, the limit", name, maxInput>>20)
+		return nil, fmt.Errorf("%s cannot be read: %w", name, err)
 	case slices.Contains([]string{".tmpl", ".tpl", ".gotmpl"}, filepath.Ext(name)), !placeholder.Match(source) && !object.Match(source) && bytes.Contains(source, []byte("{{")):
 		return v.Template(name, string(source))
 	}

@@ -1,29 +1,31 @@
 package scaffold
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
 
+	"github.com/viaduct-build/viaduct/internal/disk"
 	"github.com/viaduct-build/viaduct/internal/yamlfile"
 )
+
+const maxConfig = 4 << 20
 
 // readConfig returns the first of another tool's files that exists.
 func readConfig(dir string, names ...string) (*yaml.Node, error) {
 	for _, name := range names {
-		f, err := os.Open(filepath.Join(dir, name))
+		data, err := disk.ReadTextFile(filepath.Join(dir, name), maxConfig)
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
 		} else if err != nil {
 			return nil, err
 		}
-		defer f.Close()
-		for doc, problem := range yamlfile.Documents(f) {
+		for doc, problem := range yamlfile.Documents(bytes.NewReader(data)) {
 			if problem != nil {
 				return nil, fmt.Errorf("%s:%w", name, problem)
 			}

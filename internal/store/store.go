@@ -14,7 +14,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/viaduct-build/viaduct/internal/disk"
 	"github.com/viaduct-build/viaduct/internal/network"
+	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/registry"
 	"github.com/viaduct-build/viaduct/internal/suggest"
 )
@@ -77,14 +79,10 @@ const (
 	Binary = "application/octet-stream"
 )
 
-const maxDocument = 128 << 20
-
 // ReadAll returns a small object.
 func ReadAll(ctx context.Context, s Store, key string) (content []byte, info Info, err error) {
 	info, err = s.Read(ctx, key, func(r io.Reader) (err error) {
-		if content, err = io.ReadAll(io.LimitReader(r, maxDocument+1)); len(content) > maxDocument {
-			return fmt.Errorf("it is larger than %d MiB, the limit", maxDocument>>20)
-		}
+		content, err = disk.ReadText(r, record.MaxSize)
 		return err
 	})
 	return content, info, err

@@ -27,7 +27,10 @@ type Proxy struct {
 }
 
 // NewProxy starts a proxy for the server at host.
-func NewProxy(t testing.TB, host string) *Proxy {
+func NewProxy(t testing.TB, host string) *Proxy { return NewProxyOn(t, "127.0.0.1", host) }
+
+// NewProxyOn is NewProxy on another loopback address.
+func NewProxyOn(t testing.TB, ip, host string) *Proxy {
 	p, upstream := &Proxy{}, &http.Transport{MaxIdleConnsPerHost: 100, DisableCompression: true}
 	next := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: host})
 	next.Transport, next.ErrorLog = upstream, log.New(io.Discard, "", 0)
@@ -42,6 +45,8 @@ func NewProxy(t testing.TB, host string) *Proxy {
 			hook(n, w, r, next)
 		}
 	}))
+	Check(t, server.Listener.Close())
+	server.Listener = Must(new(net.ListenConfig).Listen(t.Context(), "tcp", ip+":0"))
 	server.Config.ErrorLog, server.Config.ConnState = next.ErrorLog, p.count
 	server.Start()
 	t.Cleanup(func() {

@@ -1,0 +1,78 @@
+//go:build integration
+
+package main
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"strings"
+	"testing"
+
+	. "github.com/viaduct-build/viaduct/internal/testenv"
+)
+
+func TestAuditExampleAndFix(t *testing.T) {
+	t.Parallel()
+	registry := NewRegistry(t)
+	p := example(t, "audit")
+	out, err := p.command("sh", "run.sh", registry.Host).CombinedOutput()
+	Contains(t, fmt.Sprint(string(out), err), "linux/arm64 since v1.2.0", "inferred", "agent-arm64:v0.9.0", "pinned away from linux/arm64", "exit status 3")
+
+	mirror := "--mirror=registry.example.com=" + registry.Host
+	p.write(Files{"stack/zoned.yaml": strings.ReplaceAll(pod("zoned", affinity(selectorTerm("zone", "In", "a")+","+selectorTerm("zone", "In", "b")), "migrate:v1.0.0"), "example.com", "registry.example.com")})
+	fix := p.exits(3, "audit", "stack", mirror, "--fix")
+	Contains(t, fix.stderr, "Deployment/operator has a gap in an image that it passes on")
+	p.write(Files{
+		"stack/fix.yaml": fix.stdout, "stack/kustomization.yaml": "resources: [shop.yaml, zoned.yaml]\npatches: [{path: fix.yaml}]\n",
+		"accepted.yaml": "- {image: '*/agent', reason: runs on its own nodes}",
+	})
+	Contains(t, p.run("audit", "stack", mirror, "--ignore", "accepted.yaml").stdout, "Pod/zoned")
+	Equal(t, "terms that were kept", strings.Count(Output(t, p.command("kustomize", "build", "stack")), "key: zone"), 2)
+}
+
+func TestAuditCharts(t *testing.T) {
+	t.Parallel()
+	s := newStack(t)
+	repository := httptest.NewServer(http.FileServer(http.Dir(s.path("repo"))))
+	defer repository.Close()
+	for version, image := range map[string]string{"1.0.0": "narrow", "1.1.0": "liar", "1.2.0": "both", "2.0.0": "both"} {
+		s.write(Files{
+			"shop/Chart.yaml": "apiVersion: v2\nname: shop\nversion: " + version, "shop/values.yaml": "image: " + image,
+			"shop/templates/pod.yaml": pod("web", "", `{{if semverCompare "<1.20" .Capabilities.KubeVersion.Version}}narrow{{else}}{{.Values.image}}{{end}}:1`),
+		})
+		Output(t, s.command("helm", "package", "shop", "--destination", "repo"))
+		Output(t, s.command("helm", "push", "--plain-http", "repo/shop-"+version+".tgz", "oci://"+s.registry.Host+"/charts"))
+	}
+	Output(t, s.command("helm", "repo", "index", "repo"))
+	s.write(Files{"mine.yaml": "image: deep"})
+	Equal(t, "--values", s.audit(0, "--list", "shop", "--values", "mine.yaml").stdout, "example.com/deep:1\n")
+	Equal(t, "--kube-version", s.audit(0, "--list", "repo/shop-2.0.0.tgz", "--kube-version", "1.19.0").stdout, "example.com/narrow:1\n")
+	for _, chart := range []string{"oci://" + s.registry.Host + "/charts/shop:1.0.0", repository.URL + "/shop:1.0.0"} {
+		Contains(t, s.audit(3, chart, "--suggest").stdout, "all images pass from chart version 1.2.0\n")
+		Contains(t, s.audit(3, chart, "--suggest", "--set", "image=narrow").stdout, "no later chart version passes yet")
+	}
+}
+
+func TestAuditPage(t *testing.T) {
+	t.Parallel()
+	s := newStack(t)
+	s.write(Files{"pods.yaml": pod(`"<img src=x onerror=document.title=1>"`, "", "both:1") + pod("b", "", "narrow:1") + pod("c", "", "liar:1")})
+	s.write(Files{"page.html": s.audit(3, "pods.yaml", "--format=html").stdout + `<script>
+		const after = (id, value) => {
+			field(id).value = value;
+			field(id).dispatchEvent(new Event("input", {bubbles: true}));
+			return rows.filter(row => row.offsetHeight > 0).length;
+		};
+		document.body.dataset.seen = [after("verdict", "missing mislabelled"), after("text", "LIAR"), after("platform", "linux/amd64"), document.images.length, document.title];
+	</script>`})
+	args := []string{
+		"--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking", "--disable-component-update", "--disable-sync",
+		"--host-resolver-rules=MAP * ~NOTFOUND", "--user-data-dir=" + t.TempDir(), "--dump-dom", "file://" + s.path("page.html"),
+	}
+	if os.Geteuid() == 0 {
+		args = append(args, "--no-sandbox")
+	}
+	Contains(t, Output(t, s.command("chromium", args...)), `data-seen="2,1,0,0,Platform audit"`)
+}

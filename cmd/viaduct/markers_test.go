@@ -1,0 +1,64 @@
+package main
+
+import (
+	"strings"
+	"testing"
+
+	"golang.org/x/text/encoding/unicode"
+
+	. "github.com/viaduct-build/viaduct/internal/testenv"
+)
+
+func TestTagsOfOthers(t *testing.T) {
+	t.Parallel()
+	r := newFaultRig(t)
+	r.registry.Push("t0/app:latest", Shell("linux/amd64"))
+	r.registry.Push("t0/api:v2.0.0", Shell("linux/amd64"))
+	Contains(t, r.exits(1, r.push("v2.0.0")...).stderr, "api:v2.0.0 names v2.0.0 already")
+	Equal(t, "another component's tag", r.registry.Digest("t0/app:v2.0.0"), "")
+	r.run(r.push("v2.0.1")...)
+	Equal(t, "a tag with no version", r.registry.Digest("t0/app:latest"), r.registry.Digest("t0/app:v2.0.1"))
+}
+
+func TestHashesGoByCommitTime(t *testing.T) {
+	t.Parallel()
+	r := newFaultRig(t)
+	r.commit()
+	late := r.elsewhere()
+	late.with("GIT_COMMITTER_DATE=2024-06-01T00:00:00Z").commit()
+	late.run(r.push("")...)
+	want := marker(r.store(), "latest-ci.txt")
+	Contains(t, r.run(r.push("")...).stderr, "app:latest alone", "left latest-ci.txt alone")
+	Equal(t, "marker", marker(r.store(), "latest-ci.txt"), want)
+}
+
+func TestMarkerNeedsItsVersionTags(t *testing.T) {
+	t.Parallel()
+	registry, store := NewRegistry(t), t.TempDir()
+	p := newProject(t, "tags: ['{{.Version}}', latest]\ncomponents: app")
+	push := []string{"build", "--push", "--registry", registry.Host, "--store", store, "--version", "v1.0.0"}
+	p.run(push...)
+	registry.Push("app:latest", Image("linux/amd64"))
+	p.run("wait", "latest-ci.txt", "--store", store, "--timeout=0")
+
+	registry.Push("app:v1.0.0", Image("linux/amd64"))
+	for _, args := range [][]string{{"wait", "latest-ci.txt", "--timeout=0"}, {"marker", "show"}, {"marker", "set", "green.txt", "v1.0.0"}} {
+		Contains(t, p.exits(3, append(args, "--store", store)...).stderr, "/app:v1.0.0 is gone, or names another image")
+	}
+	p.run(append(push, "--force")...)
+	p.run("marker", "show", "--store", store)
+}
+
+func TestFilesAsWindowsSavesThem(t *testing.T) {
+	t.Parallel()
+	registry, store := NewRegistry(t), t.TempDir()
+	p := newProject(t, "components: app")
+	utf16 := func(text string) string {
+		return Must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(text, "\n", "\r\n")))
+	}
+	push := []string{"build", "--push", "--registry", registry.Host, "--store", store, "--json", "--version"}
+	p.write(Files{"saved.json": utf16(p.run(append(push, "v2.0.0")...).stdout)})
+	Equal(t, "a saved record", p.run("render", "--format=env", "--record=saved.json").stdout, p.run("render", "--format=env").stdout)
+	Write(t, store, Files{"latest-ci.txt": utf16("v2.0.0\n")})
+	Contains(t, p.run(append(push, "v1.0.0")...).stderr, "left latest-ci.txt alone: it names v2.0.0")
+}

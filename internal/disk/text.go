@@ -1,0 +1,33 @@
+package disk
+
+import (
+	"fmt"
+	"io"
+	"os"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// ReadText reads what a user saved, in UTF-8 or in what its byte order mark says.
+func ReadText(r io.Reader, limit int) ([]byte, error) {
+	data, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), int64(limit)+1))
+	if len(data) > limit {
+		return nil, fmt.Errorf("it is larger than %d MiB, the limit", limit>>20)
+	}
+	return data, err
+}
+
+// ReadTextFile is ReadText for a file, which its errors name.
+func ReadTextFile(name string, limit int) ([]byte, error) {
+	f, err := os.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	data, err := ReadText(f, limit)
+	if err != nil {
+		return nil, fmt.Errorf("%s cannot be read: %w", name, err)
+	}
+	return data, nil
+}

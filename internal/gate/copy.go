@@ -1,0 +1,62 @@
+package gate
+
+import (
+	"context"
+	"strings"
+
+	"github.com/viaduct-build/viaduct/internal/record"
+	"github.com/viaduct-build/viaduct/internal/verify"
+)
+
+// Copied is Pass for the copy of a release that has passed. Its payload is new, so it is attested as the plan says.
+func Copied(ctx context.Context, site Site, original Passed, c Candidate, host Host) (Passed, error) {
+	if err := sameContent(original.release, c.Release); err != nil {
+		return Passed{}, err
+	}
+	passed, err := readBack(ctx, site, c.Release, stagedOrNamed)
+	if err != nil || c.Release.Payload == nil {
+		return passed, err
+	}
+	g := &gates{site: site, Candidate: c, Host: host, passed: passed}
+	if err := g.attestPayload(ctx, *c.Release.Payload); err != nil {
+		return Passed{}, err
+	}
+	return g.passed, nil
+}
+
+func (g *gates) attestPayload(ctx context.Context, payload record.Component) error {
+	if g.Plan.Attest.Provenance {
+		if err := g.attachProvenanceOf(ctx, payload); err != nil {
+			return err
+		}
+	}
+	sign := g.Plan.Attest.Sign
+	if sign == nil {
+		return nil
+	}
+	signer, err := signerOf(ctx, sign, g.Host)
+	if err != nil {
+		return err
+	}
+	return g.signComponent(ctx, payload, signFlags(sign), signer)
+}
+
+// Attested reports whether an index has Viaduct's provenance, and whether it has a signature.
+func (s Site) Attested(ctx context.Context, c record.Component) (provenance, signed bool, err error) {
+	repo, err := s.Images(c.Repository)
+	if err != nil {
+		return false, false, err
+	}
+	statement, err := attached(ctx, repo, c.Digest, kindProvenance)
+	if err == nil {
+		_, signed, err = s.signed(ctx, record.Subject{Repository: c.Repository, Digest: c.Digest}, "")
+	}
+	return statement != nil, signed, err
+}
+
+func sameContent(a, b *record.Release) error {
+	if differences := a.Differences(b); len(differences) > 0 {
+		return verify.Refuse("the copy differs in %s", strings.Join(differences, ", "))
+	}
+	return nil
+}
