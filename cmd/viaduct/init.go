@@ -24,7 +24,7 @@ another tool's file. It lists what it could not carry over, and never overwrites
 			case fromKo && fromGoReleaser:
 				return usage("--from-ko and --from-goreleaser exclude each other")
 			case fromKo:
-				from = scaffold.FromKo
+				from = func(dir string) (*scaffold.Draft, error) { return scaffold.FromKo(dir, a.getenv) }
 			case fromGoReleaser:
 				from = scaffold.FromGoReleaser
 			}

@@ -1,7 +1,6 @@
 package scaffold
 
 import (
-	"errors"
 	"go/build"
 	"io/fs"
 	"os"
@@ -10,6 +9,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"golang.org/x/mod/module"
 
 	"golang.org/x/mod/modfile"
 )
@@ -20,6 +21,7 @@ type program struct {
 	importPath string
 	cgo        bool
 	hasVersion bool
+	env        []string // that it needs in order to build
 }
 
 func (p program) folder() string { return path.Join(p.dir, p.main) }
@@ -28,10 +30,14 @@ var majorSuffix = regexp.MustCompile(`/v\d+$`)
 
 func (p program) name() string { return path.Base(majorSuffix.ReplaceAllString(p.importPath, "")) }
 
-var versionVariable = regexp.MustCompile(`(?m)^(var |\t)version\s+(string|= ")`)
+var (
+	versionVariable = regexp.MustCompile(`(?m)^(var |\t)version\s+(string|= ")`)
+	mainFunction    = regexp.MustCompile(`(?m)^func main\(\)`)
+	generator       = regexp.MustCompile(`(?m)^//(go:build| \+build) (ignore|generate|tools)\b`)
+)
 
 // findPrograms looks through nested modules too, and needs no toolchain.
-func findPrograms(root string) (programs []program, err error) {
+func (d *Draft) findPrograms(root string) (programs []program, err error) {
 	linux := build.Default
 	linux.GOOS, linux.GOARCH, linux.CgoEnabled = "linux", "amd64", true
 	err = fs.WalkDir(os.DirFS(root), ".", func(dir string, e fs.DirEntry, err error) error {
@@ -42,15 +48,25 @@ func findPrograms(root string) (programs []program, err error) {
 			return fs.SkipDir
 		}
 		pkg, _ := linux.ImportDir(filepath.Join(root, dir), 0) // what go cannot read is no program
-		if pkg.Name != "main" || len(pkg.GoFiles)+len(pkg.CgoFiles) == 0 {
-			return nil
+		has := func(files []string, wanted *regexp.Regexp) bool {
+			return slices.ContainsFunc(files, func(file string) bool {
+				source, _ := os.ReadFile(filepath.Join(pkg.Dir, file))
+				return wanted.Match(source) && !generator.Match(source)
+			})
 		}
-		p, ok := locate(root, dir)
-		for _, file := range pkg.GoFiles {
-			source, _ := os.ReadFile(filepath.Join(pkg.Dir, file))
-			p.hasVersion = p.hasVersion || versionVariable.Match(source)
-		}
-		if p.cgo = len(pkg.CgoFiles) > 0; ok {
+		switch p, ok := locate(root, dir); {
+		case !ok || pkg.Name != "main" && pkg.Name != "":
+		case !has(slices.Concat(pkg.GoFiles, pkg.CgoFiles), mainFunction):
+			if has(pkg.IgnoredGoFiles, mainFunction) {
+				d.drop(`%s is no program on linux/amd64; add it with its "platforms" or "go.tags"`, dir)
+			}
+		case module.CheckImportPath(p.importPath) != nil:
+			d.drop("%s: Go cannot import a folder of that name", dir)
+		default:
+			p.cgo, p.hasVersion = len(pkg.CgoFiles) > 0, has(pkg.GoFiles, versionVariable)
+			if outsideWorkspace(filepath.Join(root, p.dir)) {
+				p.env = []string{"GOWORK=off"}
+			}
 			programs = append(programs, p)
 		}
 		return nil
@@ -58,13 +74,32 @@ func findPrograms(root string) (programs []program, err error) {
 	return programs, err
 }
 
+// outsideWorkspace reports whether a go.work lies above a module and leaves it out, so that go would refuse it.
+func outsideWorkspace(moduleDir string) bool {
+	for dir := moduleDir; ; dir = filepath.Dir(dir) {
+		if data, err := os.ReadFile(filepath.Join(dir, "go.work")); err == nil {
+			work, err := modfile.ParseWork("go.work", data, nil)
+			return err == nil && !slices.ContainsFunc(work.Use, func(use *modfile.Use) bool {
+				return filepath.Join(dir, use.Path) == moduleDir || filepath.Clean(use.Path) == moduleDir
+			})
+		}
+		if dir == filepath.Dir(dir) {
+			return false
+		}
+	}
+}
+
+func (d *Draft) dropCgo(p program) {
+	d.drop(`%s uses cgo; add it with "go.cgo: true" and a C compiler for each platform`, p.folder())
+}
+
 // locate finds the module of the package in dir.
 func locate(root, dir string) (program, bool) {
-	for module := dir; ; module = path.Join(module, "..") {
-		abs := filepath.Join(root, module)
+	for top := dir; ; top = path.Join(top, "..") {
+		abs := filepath.Join(root, top)
 		if data, err := os.ReadFile(filepath.Join(abs, "go.mod")); err == nil {
 			rel, _ := filepath.Rel(abs, filepath.Join(root, dir))
-			p := program{dir: module, main: strings.TrimSuffix("./"+filepath.ToSlash(rel), "/."), importPath: path.Join(modfile.ModulePath(data), filepath.ToSlash(rel))}
+			p := program{dir: top, main: strings.TrimSuffix("./"+filepath.ToSlash(rel), "/."), importPath: path.Join(modfile.ModulePath(data), filepath.ToSlash(rel))}
 			return p, true
 		}
 		if abs == filepath.Dir(abs) {
@@ -83,39 +118,4 @@ func (p program) goFields(name string) []string {
 		main = ""
 	}
 	return []string{"dir", quote(dir), "main", quote(main)}
-}
-
-var errNoPrograms = errors.New("there is no main package in a Go module here; run init at the top of a Go repository")
-
-// FromSource drafts a build.yaml for the main packages below the absolute path root.
-func FromSource(root string) (*Draft, error) {
-	programs, err := findPrograms(root)
-	if err != nil {
-		return nil, err
-	}
-	d := &Draft{}
-	d.text.WriteString(`# "viaduct build" writes dist/; "viaduct build --push" publishes.
-# registry: ghcr.io/acme            # images go to <registry>/<name>
-platforms: [linux/amd64, linux/arm64]
-tags: ["{{.Version}}", latest]      # the version comes from git's tags
-defaults:
-  go:
-    ldflags: [-s, -w]
-components:
-`)
-	for _, p := range programs {
-		if p.cgo {
-			d.drop(`%s uses cgo; add it with "go.cgo: true" and a C compiler for each platform`, p.folder())
-			continue
-		}
-		fields := p.goFields(d.component(p.name(), path.Base(path.Dir(p.importPath))))
-		if p.hasVersion {
-			fields = append(fields, "ldflags", quoteList([]string{"-s", "-w", "-X main.version={{.Version}}"}))
-		}
-		d.section(2, "go", fields...)
-	}
-	if len(d.names) == 0 {
-		return nil, errors.New(strings.Join(append([]string{errNoPrograms.Error()}, d.Dropped...), "\n"))
-	}
-	return d, nil
 }

@@ -11,16 +11,16 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/viaduct-build/viaduct/internal/yamlfile"
-	"github.com/viaduct-build/viaduct/platforms"
 )
 
-func goreleaserDialect(project string) dialect {
+func goreleaserDialect(project, modulePath string) dialect {
 	return dialect{
 		".Version": `(.Version | trimPrefix "v")`, ".Tag": ".Git.LastTag", ".Summary": ".Git.Describe", ".ProjectName": strconv.Quote(project),
 		".Major": ".Major", ".Minor": ".Minor", ".Patch": ".Patch", ".Prerelease": ".Prerelease", ".Branch": ".Git.Branch",
 		".Commit": ".Git.Commit", ".FullCommit": ".Git.Commit", ".ShortCommit": ".Git.ShortCommit",
 		".Date": ".Date", ".CommitDate": ".Date", ".Timestamp": ".Timestamp", ".CommitTimestamp": ".Timestamp",
 		".IsGitDirty": ".Git.Dirty", ".IsGitClean": "(not .Git.Dirty)", ".GitTreeState": treeState,
+		".IsSnapshot": "(not .Git.Tag)", ".ModulePath": strconv.Quote(modulePath),
 		".Os": ".OS", ".Arch": ".Arch", "tolower": "lower", "toupper": "upper",
 	}
 }
@@ -38,8 +38,9 @@ func FromGoReleaser(root string) (*Draft, error) {
 	if err != nil {
 		return nil, err
 	}
-	g := goreleaser{Draft: &Draft{}, root: root, project: cmp.Or(text(config, "project_name"), filepath.Base(root)), env: texts(config, "env")}
-	g.words = goreleaserDialect(g.project)
+	top, _ := locate(root, ".")
+	g := goreleaser{Draft: &Draft{}, root: root, project: projectName(config, top, root), env: texts(config, "env")}
+	g.words = goreleaserDialect(g.project, top.importPath)
 	for _, setting := range g.env { // GoReleaser's templates see these, and ours see only the real environment
 		if name, value, _ := strings.Cut(setting, "="); !strings.Contains(value, "{{") {
 			g.words[".Env."+name] = strconv.Quote(value)
@@ -56,15 +57,28 @@ func FromGoReleaser(root string) (*Draft, error) {
 	for _, ko := range kos {
 		id := cmp.Or(text(ko, "build"), text(ko, "id"), g.project)
 		i := slices.IndexFunc(builds, func(b *yaml.Node) bool { return cmp.Or(text(b, "id"), g.project) == id })
+		if i < 0 && text(ko, "build") != "" {
+			g.drop("the ko on line %d: there is no build %s", ko.Line, id)
+			continue
+		}
 		g.image(ko, builds[max(i, 0)], registry)
 	}
 	for _, b := range builds {
 		g.binary(b)
 	}
-	if len(g.names) == 0 {
-		return nil, errNoPrograms
+	return g.finish()
+}
+
+// projectName follows GoReleaser's default, since binaries are named after it.
+func projectName(config *yaml.Node, top program, root string) string {
+	name := text(config, "project_name")
+	for _, host := range []string{"github", "gitlab", "gitea"} {
+		name = cmp.Or(name, yamlfile.Text(config, "release", host, "name"))
 	}
-	return g.Draft, nil
+	if top.importPath == "" {
+		return cmp.Or(name, filepath.Base(root))
+	}
+	return cmp.Or(name, top.name())
 }
 
 // repository returns where ko would push, split into a registry and a name, which is empty unless it is bare.
@@ -77,7 +91,12 @@ func (g goreleaser) repository(ko *yaml.Node) (registry, name string) {
 		g.drop(`the further repositories %s: copy a release there with "viaduct promote"`, strings.Join(repositories[1:], ", "))
 	}
 	if text(ko, "bare") == "true" {
-		return path.Dir(repositories[0]), path.Base(repositories[0])
+		registry, name = path.Split(repositories[0])
+		if registry == "" || !parses(registry) {
+			g.drop(`the bare repository %s: set "registry" and "image.repository" to its two parts`, repositories[0])
+			return "", ""
+		}
+		return strings.TrimSuffix(registry, "/"), name
 	}
 	if text(ko, "base_import_paths") != "true" {
 		g.drop("ko's repository names: they are now as with base_import_paths")
@@ -101,7 +120,8 @@ func (g goreleaser) destination(kos []*yaml.Node) (registry string) {
 		tags = []string{"latest"}
 	}
 	g.field(0, "registry", quote(registry))
-	g.field(0, "tags", quoteList(g.translate(g.words, tags...)))
+	// On a later commit, the last tag would be another release's.
+	g.field(0, "tags", quoteList(g.translate(g.words.with(".Tag", ".Version"), tags...)))
 	return registry
 }
 
@@ -136,7 +156,7 @@ func (g goreleaser) image(ko, b *yaml.Node, registry string) {
 		return
 	}
 	own, repository := g.repository(ko)
-	if own != registry {
+	if own != registry && own != "" {
 		g.drop("the registry %s: all components have the same", own)
 	}
 	name := g.component(path.Base(p.importPath), text(ko, "id"))
@@ -155,7 +175,7 @@ func (g goreleaser) image(ko, b *yaml.Node, registry string) {
 	}
 	g.field(2, "platforms", quoteList(g.koPlatforms(list)))
 	g.section(2, "go", slices.Concat(p.goFields(name), []string{"path", quote("/ko-app/" + path.Base(p.importPath))}, g.settings(b, ko))...)
-	g.section(2, "image", append(koImage(g.root, p, text(ko, "base_image")),
+	g.section(2, "image", append(koImage(g.root, p, strings.Join(g.translate(g.words, texts(ko, "base_image")...), "")),
 		"repository", quote(repository), "user", quote(text(ko, "user")), "labels", pairs("labels"), "annotations", pairs("annotations"))...)
 }
 
@@ -163,6 +183,9 @@ func (g goreleaser) binary(b *yaml.Node) {
 	if builder := cmp.Or(text(b, "builder"), "go"); text(b, "skip") == "true" || builder != "go" {
 		g.drop("the build on line %d: it is skipped, or not of Go", b.Line)
 		return
+	}
+	if skip := text(b, "skip"); strings.Contains(skip, "{{") {
+		g.drop("skip: %s (line %d): the build is kept", skip, b.Line)
 	}
 	g.dropOthers("builds[].", b, "id", "builder", "dir", "main", "binary", "env", "flags", "ldflags", "tags", "goos", "goarch", "goarm", "goamd64", "ignore", "targets", "skip")
 	p, ok := g.program(text(b, "dir"), text(b, "main"), b.Line)
@@ -173,52 +196,11 @@ func (g goreleaser) binary(b *yaml.Node) {
 	if names := g.translate(g.words, texts(b, "binary")...); len(names) > 0 {
 		file = path.Base(names[0])
 	}
+	if !strings.Contains(file, "{{") {
+		g.words = g.words.with(".Binary", strconv.Quote(file))
+	}
 	name := g.component(cmp.Or(text(b, "id"), g.project), "binary")
 	g.field(2, "platforms", quoteList(g.targets(b)))
 	g.line(2, "outputs: [binary]")
 	g.section(2, "go", slices.Concat(p.goFields(name), []string{"path", quote("/" + file)}, g.settings(b, nil))...)
-}
-
-// The architectures that Go has for each system but Linux, which has them all.
-var ports = map[string]string{
-	"darwin": "amd64 arm64", "windows": "386 amd64 arm64", "freebsd": "386 amd64 arm arm64", "netbsd": "386 amd64 arm arm64",
-	"openbsd": "386 amd64 arm arm64 ppc64 riscv64", "js": "wasm", "wasip1": "wasm", "aix": "ppc64", "illumos": "amd64", "solaris": "amd64",
-	"dragonfly": "amd64", "plan9": "386 amd64 arm", "android": "arm64",
-}
-
-// targets multiplies a build's matrix out, less what it ignores and what Go lacks.
-func (g goreleaser) targets(b *yaml.Node) (list []string) {
-	add := func(target string) {
-		if p, err := platforms.Parse(target); err != nil {
-			g.drop("the target %s", target)
-		} else if !slices.Contains(list, p.String()) {
-			list = append(list, p.String())
-		}
-	}
-	for _, target := range texts(b, "targets") {
-		add(strings.ReplaceAll(target, "_", "/"))
-	}
-	if len(list) > 0 {
-		return list
-	}
-	or := func(key, otherwise string) []string {
-		if values := texts(b, key); len(values) > 0 {
-			return values
-		}
-		return strings.Split(otherwise, " ")
-	}
-	for _, os := range or("goos", "darwin linux windows") {
-		for _, arch := range or("goarch", "386 amd64 arm64") {
-			for _, variant := range or("go"+arch, map[string]string{"arm": "6"}[arch]) {
-				ignored := slices.ContainsFunc(yamlfile.Items(get(b, "ignore")), func(rule *yaml.Node) bool {
-					return cmp.Or(text(rule, "goos"), os) == os && cmp.Or(text(rule, "goarch"), arch) == arch &&
-						cmp.Or(text(rule, "goarm"), text(rule, "goamd64"), variant) == variant
-				})
-				if !ignored && (os == "linux" && arch != "wasm" || slices.Contains(strings.Fields(ports[os]), arch)) {
-					add(path.Join(os, arch, variant))
-				}
-			}
-		}
-	}
-	return list
 }

@@ -24,17 +24,33 @@ var koDialect = dialect{
 
 const treeState = `(or (and .Git.Dirty "dirty") "clean")`
 
-// FromKo converts .ko.yaml. ko builds any main package, listed there or not, so all are kept.
-func FromKo(root string) (*Draft, error) {
-	config, err := readConfig(root, ".ko.yaml", ".ko.yml")
-	if err != nil && !errors.Is(err, fs.ErrNotExist) { // ko needs no file
-		return nil, err
+// readKo finds ko's file as ko does.
+func (d *Draft) readKo(root, override string) (*yaml.Node, error) {
+	if override != "" {
+		if info, err := os.Stat(override); err != nil || !info.IsDir() {
+			return readConfig("", override)
+		}
+		root = override
 	}
-	programs, err := findPrograms(root)
+	config, err := readConfig(root, ".ko.yaml", ".ko.yml")
+	if errors.Is(err, fs.ErrNotExist) && override == "" { // ko needs no file
+		d.drop("any settings: there is no .ko.yaml here, and KO_CONFIG_PATH names none")
+		return nil, nil
+	}
+	return config, err
+}
+
+// FromKo converts .ko.yaml. ko builds any main package, listed there or not, so all are kept.
+func FromKo(root string, getenv func(string) string) (*Draft, error) {
+	d := &Draft{}
+	config, err := d.readKo(root, getenv("KO_CONFIG_PATH"))
 	if err != nil {
 		return nil, err
 	}
-	d := &Draft{}
+	programs, err := d.findPrograms(root)
+	if err != nil {
+		return nil, err
+	}
 	d.dropOthers("", config, "defaultBaseImage", "baseImageOverrides", "defaultPlatforms", "defaultEnv", "defaultFlags", "defaultLdflags", "builds")
 	builds := map[string]*yaml.Node{}
 	for _, b := range yamlfile.Items(get(config, "builds")) {
@@ -47,13 +63,14 @@ func FromKo(root string) (*Draft, error) {
 		}
 		builds[programs[i].folder()] = b
 	}
-	if len(programs) == 0 {
-		return nil, errNoPrograms
+	list := texts(config, "defaultPlatforms")
+	if override := getenv("KO_DEFAULTPLATFORMS"); override != "" {
+		list = strings.Fields(strings.ReplaceAll(override, ",", " "))
 	}
 
 	d.line(0, "# Converted from ko. KO_DOCKER_REPO serves as the registry, unless one is set here.")
 	d.line(0, "# Repositories are named as by ko's --base-import-paths.")
-	d.field(0, "platforms", quoteList(d.koPlatforms(texts(config, "defaultPlatforms"))))
+	d.field(0, "platforms", quoteList(d.koPlatforms(list)))
 	d.line(0, `tags: ["{{.Version}}", latest]`)
 	d.line(0, "components:")
 	bases := map[string]string{}
@@ -71,15 +88,19 @@ func FromKo(root string) (*Draft, error) {
 			}
 			return d.translate(koDialect, texts(config, otherwise)...)
 		}
-		env, cgo := d.goEnv(setting("env", "defaultEnv"))
+		env, cgo := d.goEnv(slices.Concat(p.env, setting("env", "defaultEnv")))
+		if p.cgo && cgo == "" {
+			d.dropCgo(p)
+			continue
+		}
 		flags, ldflags := goFlags(setting("flags", "defaultFlags"), setting("ldflags", "defaultLdflags"))
 		name := d.component(path.Base(p.importPath), path.Base(path.Dir(p.importPath)))
 		d.section(2, "go", append(p.goFields(name), "path", quote("/ko-app/"+path.Base(p.importPath)),
 			"ldflags", quoteList(ldflags), "flags", quoteList(flags), "env", quoteMap(env), "cgo", cgo)...)
-		base := cmp.Or(bases[strings.ToLower(p.importPath)], text(config, "defaultBaseImage"))
+		base := cmp.Or(bases[strings.ToLower(p.importPath)], getenv("KO_DEFAULTBASEIMAGE"), text(config, "defaultBaseImage"))
 		d.section(2, "image", append(koImage(root, p, base), "capabilities", quoteList(texts(b, "linux_capabilities")))...)
 	}
-	return d, nil
+	return d.finish()
 }
 
 func packageFolder(dir, main string) string {

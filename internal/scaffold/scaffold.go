@@ -139,3 +139,11 @@ func (d *Draft) Write(dir string) error {
 	_, err = f.WriteString(text)
 	return errors.Join(err, f.Close())
 }
+
+// finish refuses a draft without components, and says what was left out.
+func (d *Draft) finish() (*Draft, error) {
+	if len(d.names) == 0 {
+		return nil, errors.New(strings.Join(append([]string{"there is no main package in a Go module here; run init at the top of a Go repository"}, d.Dropped...), "\n"))
+	}
+	return d, nil
+}
