@@ -32,7 +32,7 @@ inputs:
     description: Whether to log in to ghcr.io with the token.
     default: "false"
   token:
-    description: The token for that. It goes to ghcr.io alone, and is written to no file.
+    description: The token for that. Viaduct sends it to ghcr.io alone, and writes it to no file. cosign and your gates inherit the login.
     default: ${{ github.token }}
   cache:
     description: Whether to keep Go's and Viaduct's caches between runs.
@@ -63,7 +63,7 @@ runs:
       shell: bash
       run: |
         cd "$GITHUB_ACTION_PATH"
-        source=$(find . -type f \( -name '*.go' -o -name 'go.*' -o -name '*.zip' -o -name '*.html' \) | LC_ALL=C sort | git hash-object --stdin-paths | git hash-object --stdin)
+        source=$(find . -type f \( -name '*.go' -o -name 'go.*' -o -name '*.zip' -o -name '*.html' \) -print0 | LC_ALL=C sort -z | xargs -0 git hash-object -- | git hash-object --stdin)
         echo "source=$source" >> "$GITHUB_OUTPUT"
 
     - uses: actions/cache@v4
@@ -79,7 +79,9 @@ runs:
           command -v go > /dev/null || { echo "::error::The action builds Viaduct with Go; put actions/setup-go before it"; exit 1; }
           echo "::group::Building Viaduct"
           cd "$GITHUB_ACTION_PATH"
-          env -u GOOS -u GOARCH GOFLAGS= GOWORK=off GOTOOLCHAIN=auto CGO_ENABLED=0 go build -trimpath -buildvcs=false -tags disable_grpc_modules -o "$bin/" ./cmd/viaduct
+          # In caches of its own, since the job's are restored after this step.
+          env -u GOOS -u GOARCH GOCACHE="$RUNNER_TEMP/viaduct/go/build" GOMODCACHE="$RUNNER_TEMP/viaduct/go/modules" \
+            GOFLAGS=-modcacherw GOWORK=off GOTOOLCHAIN=auto CGO_ENABLED=0 go build -trimpath -buildvcs=false -tags disable_grpc_modules -o "$bin/" ./cmd/viaduct
           echo "::endgroup::"
         fi
         echo "$bin" >> "$GITHUB_PATH"
@@ -129,16 +131,20 @@ runs:
         flag store "$INPUT_STORE"
         flag profile "$INPUT_PROFILE"
         flag platform "$INPUT_PLATFORMS"
-        if [[ $INPUT_COMMAND == build && $INPUT_PUSH == true ]]; then args+=(--push); fi
+        if [[ $INPUT_COMMAND =~ ^(build|plan)$ && $INPUT_PUSH == true ]]; then args+=(--push); fi
         if [[ $INPUT_COMMAND == plan ]]; then args+=(--matrix); fi
         while read -r tag; do flag extra-tag "${tag##*:}"; done <<< "${INPUT_TAGS//,/$'\n'}"
         while read -r label; do
-          # That one holds the clock, which would give each rerun other digests.
-          if [[ $label != org.opencontainers.image.created=* ]]; then flag label "$label"; fi
+          # Those hold the clock and the branch, which would give one version other digests in each run.
+          if [[ ! $label =~ ^org\.opencontainers\.image\.(created|version)= ]]; then flag label "$label"; fi
         done <<< "$INPUT_LABELS"
-        while read -r arg; do if [[ -n $arg ]]; then args+=("$arg"); fi; done <<< "$INPUT_ARGS"
+        while read -r arg; do
+          if [[ $arg =~ ^(--[a-z-]+)\ +(.*) ]]; then arg=${BASH_REMATCH[1]}=${BASH_REMATCH[2]}; fi
+          if [[ -n $arg ]]; then args+=("$arg"); fi
+        done <<< "$INPUT_ARGS"
 
         if [[ $INPUT_LOGIN == true ]]; then
+          [[ -z $DOCKER_AUTH_CONFIG ]] || refuse "login would replace the job's DOCKER_AUTH_CONFIG; add ghcr.io to that instead"
           auth=$(printf '%s:%s' "$GITHUB_ACTOR" "$INPUT_TOKEN" | base64 | tr -d '\n')
           export DOCKER_AUTH_CONFIG="{\"auths\": {\"ghcr.io\": {\"auth\": \"$auth\"}}}"
         fi

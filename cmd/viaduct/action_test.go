@@ -83,7 +83,7 @@ func TestAction(t *testing.T) {
 	inputs := map[string]string{
 		"push": "true", "registry": registry.Host + "/Acme", "store": "oci://" + registry.Host + "/Acme/releases", "login": "true", "token": password,
 		"tags":   "ghcr.io/acme/app:main\nghcr.io/acme/app:sha-1\n",
-		"labels": "note=$(touch pwned) `touch pwned`, \"quoted\"\norg.opencontainers.image.created=now",
+		"labels": "note=$(touch pwned) `touch pwned`, \"quoted\"\norg.opencontainers.image.created=now\norg.opencontainers.image.version=main",
 	}
 	outputs, log, summary, err := runAction(p, inputs)
 	if err != nil {
@@ -102,10 +102,13 @@ func TestAction(t *testing.T) {
 
 	outputs, _, _, _ = runAction(p, map[string]string{"command": "plan"})
 	Contains(t, outputs["matrix"], `"runner":"ubuntu-24.04-arm"`)
-	_, log, _, err = runAction(p, map[string]string{"command": "publish", "args": "dist\n"})
+	_, log, _, err = runAction(p, map[string]string{"command": "publish", "args": "dist\n--retry-for  5s\n"})
 	Equal(t, "publish: "+log, err, nil)
 	_, _, summary, err = runAction(p, map[string]string{"command": "audit", "args": "dist/release.json", "platforms": "linux/s390x"})
 	Contains(t, summary+err.Error(), "❌", "exit status 3")
+
+	_, log, _, _ = runAction(p.with("DOCKER_AUTH_CONFIG={}"), inputs)
+	Contains(t, log, "::error::login would replace")
 
 	file := filepath.Base(p.dir)
 	_, log, _, _ = runAction(p, map[string]string{"version": "x\n::set-output name=a::b"})
@@ -122,7 +125,9 @@ func TestAction(t *testing.T) {
 func TestActionInstalls(t *testing.T) {
 	t.Parallel()
 	// The real source takes minutes to compile, so a module of its shape stands in.
-	p, source, temp := newProject(t, "components: app"), t.TempDir(), t.TempDir()
+	p, temp := newProject(t, "components: app"), t.TempDir()
+	p.commit()
+	source := p.path("tools/viaduct") // as a repository that keeps a copy of the action has it
 	Write(t, source, Files{"go.mod": "module example.com/action\n\ngo 1.24\n", "cmd/viaduct/main.go": program("first")})
 	_, log, _, err := runSteps(p.with("GOARCH=s390x", "GOFLAGS=-mod=vendor"), source, temp, nil)
 	Contains(t, fmt.Sprint(log, err), "::group::Building Viaduct\n", "first unset\n<nil>")
@@ -135,7 +140,7 @@ func TestActionInstalls(t *testing.T) {
 	Equal(t, "other source has the same cache key", keys[0] == keys[1], false)
 
 	bin := t.TempDir()
-	for _, name := range []string{"find", "sort", "git"} {
+	for _, name := range []string{"find", "sort", "xargs", "git"} {
 		Check(t, os.Symlink(Command(t, name).Path, filepath.Join(bin, name)))
 	}
 	_, log, _, _ = runSteps(p.with("PATH="+bin), source, t.TempDir(), nil)

@@ -11,13 +11,17 @@ jobs:
     runs-on: ubuntu-24.04
     outputs:
       matrix: ${{ steps.plan.outputs.matrix }}
+      # Decided once, so that a tag pushed meanwhile cannot part the jobs.
+      version: ${{ steps.plan.outputs.version }}
     steps:
       - uses: actions/checkout@v5
       - uses: actions/setup-go@v6
         with: {go-version-file: go.mod, cache: false}
       - id: plan
         uses: viaduct-build/viaduct@main
-        with: {command: plan}
+        with:
+          command: plan
+          registry: ghcr.io/${{ github.repository_owner }}
 
   build:
     needs: plan
@@ -35,11 +39,12 @@ jobs:
           login: true
           registry: ghcr.io/${{ github.repository_owner }}
           store: oci://ghcr.io/${{ github.repository_owner }}/${{ github.event.repository.name }}-releases
+          version: ${{ needs.plan.outputs.version }}
           platforms: ${{ matrix.platform }}
           args: --shard
 
   publish:
-    needs: build
+    needs: [plan, build]
     runs-on: ubuntu-24.04
     permissions: {contents: read, packages: write}
     steps:
@@ -49,4 +54,5 @@ jobs:
           command: publish
           login: true
           store: oci://ghcr.io/${{ github.repository_owner }}/${{ github.event.repository.name }}-releases
+          version: ${{ needs.plan.outputs.version }}
           args: --wait=5m

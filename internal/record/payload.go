@@ -17,7 +17,7 @@ const (
 // Ours, beside OpenShift's fields, so that a payload can stand in for the record.
 const (
 	annotationRegistry = "build.viaduct.registry"
-	annotationTags     = "build.viaduct.tags"
+	annotationTag      = "build.viaduct.tag"
 	annotationCommit   = "io.openshift.build.commit.id"
 )
 
@@ -47,7 +47,10 @@ func (r *Release) PayloadFiles() (references, metadata []byte) {
 	stream := imageStream{Kind: "ImageStream", APIVersion: "image.openshift.io/v1"}
 	stream.Metadata.Name, stream.Metadata.Annotations = r.Version, map[string]string{annotationRegistry: r.Registry}
 	for _, c := range r.Components {
-		tag := streamTag{Name: c.Name, Annotations: map[string]string{annotationCommit: r.Commit, annotationTags: strings.Join(c.Tags, " ")}}
+		tag := streamTag{Name: c.Name, Annotations: map[string]string{annotationCommit: r.Commit}}
+		if len(c.Tags) > 0 { // the first alone, so that a further tag changes no digest
+			tag.Annotations[annotationTag] = c.Tags[0]
+		}
 		tag.From.Kind, tag.From.Name = "DockerImage", c.Pinned()
 		stream.Spec.Tags = append(stream.Spec.Tags, tag)
 	}
@@ -75,7 +78,7 @@ func FromPayload(references []byte) (*Release, error) {
 			return nil, fmt.Errorf("%s does not name %q by a digest", PayloadReferences, tag.Name)
 		}
 		r.Commit = tag.Annotations[annotationCommit]
-		r.Components = append(r.Components, Component{Name: tag.Name, Repository: repository, Digest: digest, Tags: strings.Fields(tag.Annotations[annotationTags])})
+		r.Components = append(r.Components, Component{Name: tag.Name, Repository: repository, Digest: digest, Tags: strings.Fields(tag.Annotations[annotationTag])})
 	}
 	return r, nil
 }
