@@ -56,6 +56,8 @@ unknowns remain.`,
 	flags.StringArrayVar(&f.input.Values, "values", nil, "a values `FILE` for helm")
 	flags.StringArrayVar(&f.input.Set, "set", nil, "a `KEY=VALUE` for helm")
 	flags.StringVar(&f.input.KubeVersion, "kube-version", "", "the cluster's `VERSION`, for helm")
+	complete(cmd, "format", auditFormats...)
+	complete(cmd, "platform", commonPlatforms...)
 	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(auditFormats, cobra.ShellCompDirectiveNoFileComp))
 	return cmd
 }

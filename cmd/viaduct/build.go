@@ -33,6 +33,7 @@ func (f *buildFlags) add(cmd *cobra.Command) {
 	flags.BoolVar(&f.release.NoCache, "no-cache", false, "ignore the binaries and layers in Viaduct's cache")
 	flags.IntVarP(&f.release.Jobs, "jobs", "j", 0, "run at most `N` compilers, linkers and compressors at once (default: fill the machine)")
 	flags.BoolVar(&f.json, "json", false, "print JSON")
+	complete(cmd, "platform", commonPlatforms...)
 }
 
 func (a *app) loadPlan(ctx context.Context, f *buildFlags, components []string) (*config.Plan, error) {
@@ -64,7 +65,7 @@ COMPONENT and --platform select a part, which never moves the config's tags or m
   viaduct build --push --registry ghcr.io/acme
   viaduct build --push --shard --platform linux/arm64
   viaduct build controller --push --tag my-test`,
-		ValidArgsFunction: a.completeComponents(&f.project),
+		ValidArgsFunction: f.project.completeFrom((*config.Project).ComponentNames),
 		RunE:              func(cmd *cobra.Command, args []string) error { return a.build(cmd.Context(), &f, args) },
 	}
 	f.add(cmd)
@@ -72,6 +73,7 @@ COMPONENT and --platform select a part, which never moves the config's tags or m
 	cmd.Flags().StringVar(&f.release.RunID, "run-id", "", "the attempt that a shard belongs to (default: the CI's run and attempt)")
 	cmd.Flags().StringVar(&f.release.Load, "load", "", "load this machine's images into the `ENGINE`, docker or podman")
 	cmd.Flags().Lookup("load").NoOptDefVal = "auto"
+	complete(cmd, "load", "docker", "podman")
 	return cmd
 }
 

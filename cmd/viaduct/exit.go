@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/spf13/cobra"
 	"github.com/viaduct-build/viaduct/internal/config"
 	"github.com/viaduct-build/viaduct/internal/verify"
 )
@@ -32,3 +33,15 @@ func (a *app) exitCode(ctx context.Context, err error) int {
 type usageError struct{ error }
 
 func usage(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+// notEmpty keeps a variable that a script left unset from selecting some other release.
+func notEmpty(flags ...string) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, _ []string) error {
+		for _, name := range flags {
+			if flag := cmd.Flag(name); flag.Changed && flag.Value.String() == "" {
+				return usage("--%s is empty", name)
+			}
+		}
+		return nil
+	}
+}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/viaduct-build/viaduct/internal/config"
 	"github.com/viaduct-build/viaduct/internal/release"
 )
 
@@ -22,7 +23,7 @@ each is cached, and the tags and markers. With --push, check the credentials and
 		Example: `  viaduct plan
   viaduct plan --push --json
   viaduct plan --matrix`,
-		ValidArgsFunction: a.completeComponents(&f.project),
+		ValidArgsFunction: f.project.completeFrom((*config.Project).ComponentNames),
 		RunE:              func(cmd *cobra.Command, args []string) error { return a.plan(cmd.Context(), &f, args, matrix) },
 	}
 	f.add(cmd)

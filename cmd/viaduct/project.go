@@ -24,6 +24,7 @@ func (f *projectFlags) addStore(cmd *cobra.Command) {
 	f.addFile(cmd)
 	cmd.Flags().StringVar(&f.Store, "store", "", "where records and markers are: a folder, s3://, gs://, azblob:// or oci://")
 	cmd.Flags().StringVar(&f.Profile, "profile", "", "the `NAME` of a profile")
+	_ = cmd.RegisterFlagCompletionFunc("profile", f.completeFrom((*config.Project).ProfileNames))
 }
 
 func (f *projectFlags) addDestination(cmd *cobra.Command) {
@@ -74,15 +75,4 @@ func checkStore(location string) error {
 		return usageError{err}
 	}
 	return nil
-}
-
-// completeComponents offers the components of the build.yaml that f names.
-func (a *app) completeComponents(f *projectFlags) cobra.CompletionFunc {
-	return func(cmd *cobra.Command, _ []string, _ string) ([]cobra.Completion, cobra.ShellCompDirective) {
-		project, err := a.open(cmd.Context(), *f)
-		if err != nil {
-			return nil, cobra.ShellCompDirectiveNoFileComp
-		}
-		return project.ComponentNames(), cobra.ShellCompDirectiveNoFileComp
-	}
 }

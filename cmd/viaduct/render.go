@@ -38,7 +38,8 @@ The release is dist/release.json, or the one that --version, --marker or --paylo
 		Example: `  viaduct render deploy.yaml | kubectl apply -f -
   viaduct render values.tmpl --store s3://acme-ci/builds --marker latest-ci.txt
   viaduct render --format env`,
-		RunE: func(cmd *cobra.Command, args []string) error { return a.render(cmd.Context(), &f, args) },
+		PreRunE: notEmpty("record", "version", "marker", "payload", "store"),
+		RunE:    func(cmd *cobra.Command, args []string) error { return a.render(cmd.Context(), &f, args) },
 	}
 	f.project.addStore(cmd)
 	f.network.add(cmd)
@@ -48,6 +49,7 @@ The release is dist/release.json, or the one that --version, --marker or --paylo
 	flags.StringVar(&f.version, "version", "", "read this version from the store")
 	flags.StringVar(&f.marker, "marker", "", "read the release that this marker names (default with --store: "+config.DefaultMarker+")")
 	flags.StringVar(&f.payload, "payload", "", "read the release from the payload at `REF`")
+	complete(cmd, "format", render.Formats()...)
 	return cmd
 }
 
@@ -73,6 +75,9 @@ func (a *app) render(ctx context.Context, f *renderFlags, files []string) error 
 	}
 	if err != nil { // nothing is printed, so that a pipe applies all or nothing
 		return usageError{err}
+	}
+	if left := render.Unresolved(out); left != "" {
+		a.log.Warn("%s is left as it is: a manifest takes viaduct://COMPONENT, and a .tmpl file takes {{image \"COMPONENT\"}}", left)
 	}
 	_, err = a.stdout.Write(out)
 	return err
@@ -109,6 +114,9 @@ func (a *app) findRelease(ctx context.Context, f *renderFlags) (found *record.Re
 		})
 	default:
 		found, err = readRecordFile(cmp.Or(f.record, filepath.Join(filepath.Dir(f.project.File), "dist", "release.json")))
+		if profile := f.project.Profile; err == nil && profile != "" && found.Profile != profile {
+			err = usage("the last build here was not of the profile %s; name a release of it with --version or --marker", profile)
+		}
 	}
 	if err == nil && (!found.Pushed || !found.Complete) {
 		a.log.Warn("%s has not been pushed, or is only a part, so these references may not exist", found.Version)
@@ -124,6 +132,9 @@ func readRecordFile(name string) (*record.Release, error) {
 		return nil, err
 	}
 	found, err := record.Decode[record.Release](data)
+	if err == nil && found.Version == "" {
+		err = errors.New("it is not a release.json")
+	}
 	if err != nil {
 		return nil, usage("%s cannot be read: %w", name, err)
 	}
@@ -142,6 +153,10 @@ func (a *app) readPayload(ctx context.Context, f *renderFlags) (found *record.Re
 		}
 		if err == nil && found == nil {
 			err = usage("%s is no payload: it has no %s", f.payload, record.PayloadReferences)
+		}
+		if err == nil {
+			found.Payload.Name, found.Payload.Repository = strings.TrimPrefix(refs[0].Repository, found.Registry+"/"), refs[0].Repository
+			found.Payload.Tags = strings.Fields(refs[0].Tag)
 		}
 		return err
 	})

@@ -21,7 +21,8 @@ func (a *app) waitCommand() *cobra.Command {
 		Short: "Wait until a marker names a whole release, and print its version",
 		Example: `  viaduct wait latest-ci.txt --store s3://acme-ci/builds
   viaduct wait latest-ci.txt --version v1.2.0 --timeout 1h`,
-		Args: cobra.ExactArgs(1),
+		Args:    cobra.ExactArgs(1),
+		PreRunE: notEmpty("version", "store"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if patience.Interval <= 0 {
 				return usage("--interval must be more than zero")

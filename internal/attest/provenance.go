@@ -12,7 +12,7 @@ import (
 // The media type of a statement, and the kind of predicate in ours.
 const (
 	ProvenanceType = "application/vnd.in-toto+json"
-	PredicateType  = "https://slsa.dev/provenance/v1"
+	predicateType  = "https://slsa.dev/provenance/v1"
 )
 
 const home = "https://github.com/viaduct-build/viaduct"
@@ -64,7 +64,7 @@ type internals struct {
 // It is written field by field, so that nothing of the environment gets in.
 func Provenance(release *record.Release, c record.Component, sourceURL, ciRun string) ([]byte, error) {
 	s := statement{
-		Type: "https://in-toto.io/Statement/v1", PredicateType: PredicateType,
+		Type: "https://in-toto.io/Statement/v1", PredicateType: predicateType,
 		Subject: []resource{{Name: c.Repository, Digest: map[string]string{"sha256": c.Digest.Hex}}},
 	}
 	s.Predicate.RunDetails.Builder.ID, s.Predicate.RunDetails.Metadata.InvocationID = home, ciRun

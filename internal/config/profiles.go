@@ -29,3 +29,6 @@ func (s scope) profileShares(name string, plain list) bool {
 		return err == nil && strings.TrimSpace(value) == name
 	})
 }
+
+// ProfileNames returns them in order, for shell completion.
+func (p *Project) ProfileNames() []string { return p.profileNames }

@@ -58,6 +58,7 @@ type Project struct {
 	settings            TopLevel // with the profile laid over
 	plain               TopLevel // without
 	profiles            []TopLevel
+	profileNames        []string
 	profileChangesBuild bool
 	digest              string
 	env                 map[string]string
@@ -119,15 +120,15 @@ func (p *Project) load(root *yaml.Node) {
 	fingerprint(sum, root)
 	p.digest = fmt.Sprintf("sha256:%x", sum.Sum(nil))
 
-	names := slices.Sorted(maps.Keys(doc.Profiles))
+	p.profileNames = slices.Sorted(maps.Keys(doc.Profiles))
 	for key := range yamlfile.Pairs(yamlfile.Get(root, "profiles")) {
 		p.checkProfile(key, doc.Profiles[key.Value])
 		p.profiles = append(p.profiles, doc.Profiles[key.Value])
 	}
-	if name := p.options.Profile; slices.Contains(names, name) {
+	if name := p.options.Profile; slices.Contains(p.profileNames, name) {
 		p.settings, p.profileChangesBuild = overlay(p.settings, doc.Profiles[name]), changesBuild(doc.Profiles[name])
 	} else if name != "" {
-		p.problems.Add(Position{}, "%s has no profile %q%s", p.File, name, suggest.Hint(name, names))
+		p.problems.Add(Position{}, "%s has no profile %q%s", p.File, name, suggest.Hint(name, p.profileNames))
 	}
 }
 

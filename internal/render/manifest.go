@@ -19,8 +19,8 @@ import (
 const maxInput = 64 << 20
 
 var (
-	placeholder = regexp.MustCompile(`viaduct://([A-Za-z0-9][A-Za-z0-9._/-]*)?([:@][\w.:-]+)?`)
-	numbered    = regexp.MustCompile(`viaduct://(\d+)`)
+	placeholder = regexp.MustCompile(`\bviaduct://([A-Za-z0-9][A-Za-z0-9._/-]*)?([:@][\w.:-]+)?`)
+	numbered    = regexp.MustCompile(`\bviaduct://(\d+)`)
 )
 
 // File renders a manifest, or a template if its name says so or it has actions and is plainly no manifest.
@@ -80,4 +80,14 @@ func (v Values) manifest(name string, source []byte) ([]byte, error) {
 		out, done = append(append(out, source[done:m[0]]...), img.Reference...), m[1]
 	}
 	return append(out, source[done:]...), errors.Join(problems...)
+}
+
+var unresolved = regexp.MustCompile(`(?m)^[^#\n]*?(\b(?:ko|viaduct):\\?/\\?/[\w./-]+|\{\{-? *(?:\.Components|(?:with )?image )[^}]*\}\})`)
+
+// Unresolved returns the first thing in rendered text that still looks like a reference to fill in, or "".
+func Unresolved(rendered []byte) string {
+	if m := unresolved.FindSubmatch(rendered); m != nil {
+		return string(m[1])
+	}
+	return ""
 }

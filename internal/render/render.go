@@ -66,6 +66,7 @@ func (v Values) image(name string) (Image, error) {
 func (v Values) Template(name, source string) ([]byte, error) {
 	t, err := template.New(name).Option("missingkey=error").Funcs(template.FuncMap{
 		"image":    v.image,
+		"index":    func(_ map[string]Image, name string) (Image, error) { return v.image(name) }, // Go's own forgives a wrong name
 		"quote":    func(s string) string { quoted, _ := json.Marshal(s); return string(quoted) },
 		"shell":    func(s string) string { return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'" },
 		"variable": variable,

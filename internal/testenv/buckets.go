@@ -56,7 +56,7 @@ func S3(t *testing.T) Bucket {
 	}
 	cmd := Command(t, "weed", args...)
 	cmd.Dir, cmd.Env = dir, append(Environ(t), "TMPDIR="+dir)
-	Serve(t, cmd, "tcp", host)
+	serve(t, cmd, "tcp", host)
 	client := s3.New(s3.Options{
 		Region: "us-east-1", BaseEndpoint: new("http://" + host), UsePathStyle: true,
 		Credentials: credentials.NewStaticCredentialsProvider("test", Secret, ""),
@@ -73,7 +73,7 @@ func S3(t *testing.T) Bucket {
 // GCS starts fake-gcs-server, which checks no credentials.
 func GCS(t *testing.T) Bucket {
 	host := FreeAddress(t)
-	Serve(t, Command(t, "fake-gcs-server", "-scheme=http", "-backend=memory", "-host=127.0.0.1", "-port="+port(host),
+	serve(t, Command(t, "fake-gcs-server", "-scheme=http", "-backend=memory", "-host=127.0.0.1", "-port="+port(host),
 		"-external-url=http://"+host, "-public-host="+host), "tcp", host)
 	create := Must(http.NewRequestWithContext(t.Context(), http.MethodPost, "http://"+host+"/storage/v1/b", strings.NewReader(`{"name":"releases"}`)))
 	Check(t, Must(http.DefaultClient.Do(create)).Body.Close()) //nolint:bodyclose // it is closed here
@@ -90,7 +90,7 @@ func Azure(t *testing.T) Bucket {
 	cmd := Command(t, "azurite-blob", "--blobHost", "127.0.0.1", "--blobPort", port(host),
 		"--inMemoryPersistence", "--disableTelemetry", "--skipApiVersionCheck", "--silent")
 	cmd.Dir, cmd.Env = t.TempDir(), append(Environ(t), "AZURITE_ACCOUNTS=test:"+key(Secret))
-	Serve(t, cmd, "tcp", host)
+	serve(t, cmd, "tcp", host)
 	Must(Must(container.NewClientFromConnectionString(connection(host, Secret), "releases", nil)).Create(t.Context(), nil))
 	return Bucket{host, "azblob", func(host, secret string) (string, []string) {
 		return "", []string{"AZURE_STORAGE_CONNECTION_STRING=" + connection(host, secret)}

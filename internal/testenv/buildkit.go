@@ -50,7 +50,7 @@ func BuildKit(t testing.TB, pki *PKI) Daemon {
 	d := Daemon{network + "://" + address, nil}
 	d.cmd = Command(t, "buildkitd", append(args, "--addr", d.Address)...)
 	d.cmd.Env = []string{"PATH=" + dir + ":" + os.Getenv("PATH"), "HOME=" + dir}
-	Serve(t, d.cmd, network, address)
+	serve(t, d.cmd, network, address)
 	return d
 }
 

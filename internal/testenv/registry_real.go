@@ -23,7 +23,7 @@ http: {addr: %q, secret: test}
 `, filepath.Join(dir, "data"), host)})
 	cmd := Command(t, "docker-registry", "serve", filepath.Join(dir, "config.yml"))
 	cmd.Env = append([]string{"HOME=" + dir}, settings...)
-	Serve(t, cmd, "tcp", host)
+	serve(t, cmd, "tcp", host)
 	return &Registry{host, t}
 }
 

@@ -135,8 +135,8 @@ func FreeAddress(t testing.TB) string {
 	return l.Addr().String()
 }
 
-// Serve starts a server that ends with the test, and waits until it listens.
-func Serve(t testing.TB, cmd *exec.Cmd, network, address string) {
+// serve starts a server that ends with the test, and waits until it listens.
+func serve(t testing.TB, cmd *exec.Cmd, network, address string) {
 	t.Helper()
 	log := Must(os.Create(filepath.Join(t.TempDir(), "log")))
 	defer log.Close()

@@ -41,5 +41,9 @@ func (in *Inspector) Payload(ctx context.Context, repo registry.Repository, ref 
 	}); err != nil {
 		return nil, err
 	}
-	return record.FromPayload(references)
+	release, err := record.FromPayload(references)
+	if err == nil {
+		release.Payload = &record.Component{Digest: top.Digest}
+	}
+	return release, err
 }
