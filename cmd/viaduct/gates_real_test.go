@@ -94,6 +94,34 @@ func TestCosignGetsTheLogin(t *testing.T) {
 	}
 }
 
+func TestSigningOptions(t *testing.T) {
+	t.Parallel()
+	registry := NewRegistry(t)
+	proxy := NewProxy(t, registry.Host)
+	p := newProject(t, `
+platforms: linux/arm64
+components: [{name: app, outputs: [image, binary]}]
+gates: {run: [sh, -c, 'exit $REFUSED']}
+attest: {`+strings.Replace(offlineSigning, "[", "[--recursive=true, --new-bundle-format=$FORMAT, ", 1)+"}").with("COSIGN_PASSWORD=")
+	Output(t, p.command("cosign", "generate-key-pair"))
+	config := p.read("build.yaml")
+	for _, format := range []string{"true", "false"} {
+		p.write(Files{"build.yaml": strings.Replace(config, "$FORMAT", format, 1)})
+		push := []string{"build", "--push", "--version", "v1.0.0", "--store", t.TempDir(), "--registry", proxy.Host + "/" + format}
+		proxy.Set(nil)
+		p.with("REFUSED=1").exits(1, push...)
+		Equal(t, "signatures of a refused image", fmt.Sprint(proxy.Requests("^PUT .*/sha256-")), "[]")
+
+		elsewhere := p.with("COSIGN_REPOSITORY=" + proxy.Host + "/signatures/" + format)
+		elsewhere.run(push...)
+		proxy.Set(nil)
+		elsewhere.run(push...)
+		Equal(t, "writes of a rerun", fmt.Sprint(proxy.Requests(Writes)), "[]")
+	}
+	p.run("build", "--push", "--registry", registry.Host)
+	Contains(t, p.run("verify", registry.Host+"/app:dev").stdout, "has dev.cosign.simplesigning")
+}
+
 func TestPromotedPayloadIsAttested(t *testing.T) {
 	t.Parallel()
 	registry, store := NewRegistry(t), t.TempDir()
@@ -108,7 +136,9 @@ func TestPromotedPayloadIsAttested(t *testing.T) {
 	Output(t, p.command("cosign", append([]string{"verify", registry.Host + "/prod/release:v1.0.0"}, offlineVerifying...)...))
 
 	stranger := &project{t, t.TempDir(), p.env}
-	Contains(t, stranger.run(append(promote, registry.Host+"/other")...).stderr, "release is signed, and its copy will not be")
+	Contains(t, stranger.run(append(promote, registry.Host+"/other", "--to-store", "store")...).stderr, "the payload will not be signed")
+	p.run("promote", "v1.0.0", "--store", stranger.path("store"), "--to", registry.Host+"/third")
+	Output(t, p.command("cosign", append([]string{"verify", registry.Host + "/third/release:v1.0.0"}, offlineVerifying...)...))
 	for _, prefix := range []string{"prod", "other"} {
 		pinned := registry.Host + "/" + prefix + "/release@" + registry.Digest(prefix+"/release:v1.0.0")
 		Contains(t, fmt.Sprint(documents(t, pinned)["application/vnd.in-toto+json"]), registry.Host+"/"+prefix+"/release")

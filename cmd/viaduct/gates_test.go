@@ -54,6 +54,7 @@ func main() {
 	Contains(t, out, "needs qemu-s390x; install the package qemu-user-static")
 	Lacks(t, out, "compiling")
 	smoke(host+", linux/s390x", "args: ok, expect: hello image, optional: true")
+	Contains(t, bare.run(r.push("v1.0.0", "--shard")...).stderr, "smoke tests that were not run: app linux/s390x")
 	bare.run("build", "--version", "v1.0.0")
 	Contains(t, bare.run("publish", "--registry", r.registry.Host).stderr, "smoke tests that were not run: app linux/s390x (there is no emulator)")
 	Equal(t, "the recorded result", r.release().Smoke[0].Note, "natively")
@@ -73,6 +74,8 @@ func TestOwnGates(t *testing.T) {
 		Contains(t, r.exits(1, r.push("v1.0.0")...).stderr, says)
 		Equal(t, "a tag or a claim", r.registry.Digest("t0/app:v1.0.0")+marker(r.store(), "v1.0.0/release.json"), "")
 	}
+	gate("run: [sh, -c, 'sleep 3 &']}, {run: [sh, -c, 'exit 1']")
+	Contains(t, r.exits(1, r.push("v1.0.0")...).stderr, "the gate sh (2 of 2) failed")
 	gate("run: [./scan.sh, x, pass]")
 	r.run(r.push("v1.0.0", "--shard")...)
 	r.run("publish")
@@ -147,6 +150,12 @@ func TestAttestations(t *testing.T) {
 			Contains(t, sbom, "pkg:golang/example.com/dep@v1.2.3", "pkg:golang/stdlib@"+strings.TrimPrefix(release.Go.Version, "go"), Must(named("linux/arm64").Digest()).Hex)
 			Contains(t, provenance, c.Digest.Hex, release.Commit, release.Config, release.Go.Version, registry.Get("base:1").Digest.Hex, "https://ci.example.com/acme/demo/actions/runs/7/attempts/1")
 			Lacks(t, provenance+sbom, password)
+
+			// A rerun that attests nothing keeps the record's documents, and leaves none of another run's in dist/.
+			recorded := marker(store, "v1.0.0/release.json")
+			p.run("build", "--push", "--registry", proxy.Host, "--store", store)
+			Equal(t, "the record", marker(store, "v1.0.0/release.json"), recorded)
+			Equal(t, "stale documents", len(Must(filepath.Glob(p.path("dist/attestations/*")))), 0)
 
 			// A reused binary has the SBOM that it would have had, and provenance says that it was reused.
 			fresh := p.elsewhere()

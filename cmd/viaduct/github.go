@@ -55,7 +55,7 @@ func (a *app) reportToGitHub(result release.Result) error {
 	}
 	encoded, _ := json.Marshal(references) // strings alone
 	summary := "### " + progress.Markdown(r.Version) + "\n\n" + progress.MarkdownTable(summaryRows(result))
-	if note := untested(r); note != "" {
+	if note := untested(result); note != "" {
 		summary += "\n" + progress.Markdown(note) + "\n"
 	}
 	return cmp.Or(a.setOutput("version", r.Version), a.setOutput("references", string(encoded)), a.setOutput("record", result.Record),

@@ -35,7 +35,7 @@ func TestHashesGoByCommitTime(t *testing.T) {
 func TestMarkerNeedsItsVersionTags(t *testing.T) {
 	t.Parallel()
 	registry, store := NewRegistry(t), t.TempDir()
-	p := newProject(t, "tags: ['{{.Version}}', latest]\ncomponents: app")
+	p := newProject(t, "tags: ['{{.Version}}', '{{.Version}}-slim', latest]\ncomponents: app")
 	push := []string{"build", "--push", "--registry", registry.Host, "--store", store, "--version", "v1.0.0"}
 	p.run(push...)
 	registry.Push("app:latest", Image("linux/amd64"))
@@ -46,6 +46,10 @@ func TestMarkerNeedsItsVersionTags(t *testing.T) {
 		Contains(t, p.exits(3, append(args, "--store", store)...).stderr, "/app:v1.0.0 is gone, or names another image")
 	}
 	p.run(append(push, "--force")...)
+	p.run("marker", "show", "--store", store)
+	registry.Push("app:v1.0.0-slim", Image("linux/amd64"))
+	p.exits(3, "marker", "show", "--store", store)
+	p.run("build", "--push", "--registry", registry.Host, "--version", "v1.0.1", "--tag", "v1.0.0-slim")
 	p.run("marker", "show", "--store", store)
 }
 

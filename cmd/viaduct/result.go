@@ -18,6 +18,9 @@ func (a *app) printResult(result release.Result, asJSON bool) error {
 	if err := a.reportToGitHub(result); err != nil {
 		return err
 	}
+	if skipped := untested(result); skipped != "" {
+		a.log.Warn("%s", skipped)
+	}
 	if result.Release == nil {
 		if asJSON {
 			return printJSON(a.stdout, result.Shard)
@@ -28,9 +31,6 @@ func (a *app) printResult(result release.Result, asJSON bool) error {
 		var table strings.Builder
 		_ = printTable(&table, summaryRows(result)) // a strings.Builder takes all
 		a.log.Info("\n%s", &table)
-	}
-	if skipped := untested(result.Release); skipped != "" {
-		a.log.Warn("%s", skipped)
 	}
 	if asJSON {
 		return printJSON(a.stdout, result.Release)
@@ -75,9 +75,9 @@ func summaryRows(result release.Result) [][]string {
 	return rows
 }
 
-func untested(r *record.Release) string {
+func untested(result release.Result) string {
 	var notes []string
-	for _, smoke := range r.Smoke {
+	for _, smoke := range result.Smoke() {
 		if !smoke.Ran {
 			notes = append(notes, fmt.Sprintf("%s (%s)", smoke.Target, smoke.Note))
 		}

@@ -113,6 +113,9 @@ func TestShardsFromStore(t *testing.T) {
 	}
 	Equal(t, "what the consumer got", (<-consumer).stdout, "v1.0.0\n")
 	c.checkReleased(publisher)
+
+	c.machine("GOFLAGS=-gcflags=-nonsense").exits(1, "build", "api", "--push", "--shard")
+	Contains(t, c.run("publish", "--wait=0").stderr, "so this one is left out", "failed when it last ran")
 }
 
 func TestStrangeShardsAreRefused(t *testing.T) {
@@ -200,6 +203,9 @@ func TestPromote(t *testing.T) {
 	Contains(t, user.run("marker", "show", "--store", store).stdout, "v1.0.0", "whole")
 	user.run("promote", "v1.0.0", "--store", store, "--to", production.Host+"/images-only")
 
+	local := c.elsewhere()
+	local.run("build")
+	Contains(t, local.exits(3, "promote", "v1.0.0", "--store", "dist", "--to", production.Host).stderr, "has not passed its gates")
 	user.exits(3, "promote", "v9.0.0", "--store", c.store, "--to", production.Host)
 	c.registry.Delete("ci/api", "manifests", c.release().Components[1].Images[0].Digest)
 	Contains(t, user.exits(3, "promote", "v1.0.0", "--store", c.store, "--to", production.Host+"/other").stderr, "is missing")

@@ -22,12 +22,16 @@ var (
 	textType     = reflect.TypeFor[text]()
 	flagType     = reflect.TypeFor[flag]()
 	documentType = reflect.TypeFor[document]()
+	// Keys that turn a check on by being there, so that a bare one could mean either.
+	switchTypes = []reflect.Type{reflect.TypeFor[smokeSettings](), reflect.TypeFor[signSettings]()}
 )
 
 func positionOf(n *yaml.Node) Position { return Position{Line: n.Line, Column: n.Column} }
 
 func (d decoder) decode(n *yaml.Node, into reflect.Value, path string) {
 	switch {
+	case yamlfile.IsNull(n) && slices.Contains(switchTypes, into.Type()):
+		d.Add(positionOf(n), "%s is empty; write {} to turn it on with its defaults, or remove it", path)
 	case yamlfile.IsNull(n):
 	case yamlfile.IsTemplate(n):
 		d.Add(positionOf(n), `%s: put quotes around a template, as in "{{.Version}}"`, path)

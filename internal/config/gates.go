@@ -1,6 +1,7 @@
 package config
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -45,8 +46,17 @@ func (p *Project) sign() *record.Sign {
 	if strings.Contains(sign.Key, "PRIVATE KEY") {
 		p.problems.Add(keys.Key.At, "this is the key itself; name its file, or its variable as env://NAME")
 	}
+	for _, arg := range keys.Args {
+		if secretFlag.MatchString(arg.Value) {
+			p.problems.Add(arg.At, "these arguments are stored in shard records, so they cannot hold a secret; cosign reads --some-flag from COSIGN_SOME_FLAG too")
+		} else if !strings.HasPrefix(arg.Value, "-") && !strings.HasPrefix(arg.Value, "{{") {
+			p.problems.Add(arg.At, "write each of cosign's flags as one item, --name=value")
+		}
+	}
 	return sign
 }
+
+var secretFlag = regexp.MustCompile(`^--(registry-password|registry-token|identity-token=eyJ)`)
 
 // addGates completes a plan with what comes after its components.
 func (p *Project) addGates(plan *record.Plan, taken names) {

@@ -3,6 +3,7 @@ package config
 import (
 	"encoding/json"
 	"reflect"
+	"slices"
 
 	"github.com/invopop/jsonschema"
 )
@@ -32,6 +33,9 @@ func schemaOf(t reflect.Type) *jsonschema.Schema {
 		return &jsonschema.Schema{Type: "object", AdditionalProperties: schemaOf(t.Elem())}
 	}
 	object := ofTypes("object", "null")
+	if slices.Contains(switchTypes, t) {
+		object = ofTypes("object")
+	}
 	object.Properties, object.AdditionalProperties = jsonschema.NewProperties(), jsonschema.FalseSchema
 	for _, field := range reflect.VisibleFields(t) {
 		if key := field.Tag.Get("key"); key != "" {

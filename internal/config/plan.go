@@ -78,6 +78,7 @@ func (p *Project) Plan(ctx context.Context) (*Plan, error) {
 	if p.options.Store != "" && !p.options.Push && !p.options.ReadsStore {
 		plan.Warnings = append(plan.Warnings, "without --push, the record and the markers go to dist/, and not to --store")
 	}
+	plan.Warnings = append(plan.Warnings, p.sharedMarkers(plan.Release.Markers)...)
 	components := p.components()
 	selection := p.selection(components)
 	names := newNames(&p.problems)
@@ -105,6 +106,9 @@ func (p *Project) Plan(ctx context.Context) (*Plan, error) {
 		}
 		plan.Release.Components = append(plan.Release.Components, planned)
 		plan.Warnings = append(plan.Warnings, c.warnings()...)
+	}
+	if p.settings.Attest.Provenance.On && !plan.Release.HasImages() {
+		plan.Warnings = append(plan.Warnings, "provenance is made for images, and there are none")
 	}
 	if p.options.Push && plan.Release.HasImages() && plan.Release.Registry == "" {
 		if _, err := p.registry(); err == nil {

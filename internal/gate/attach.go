@@ -29,6 +29,9 @@ const (
 	kindProvenance = "provenance"
 )
 
+// DocumentsDir is the folder of dist/ that gets a copy of what is attached.
+const DocumentsDir = "attestations"
+
 // document is something to attach.
 type document struct {
 	name      string // of its file in dist/attestations
@@ -109,7 +112,7 @@ func (g *gates) attach(ctx context.Context, subject v1.Descriptor, doc document,
 	if g.Dist == nil {
 		return nil
 	}
-	key := path.Join("attestations", doc.name)
+	key := path.Join(DocumentsDir, doc.name)
 	g.mu.Lock()
 	g.passed.documents = append(g.passed.documents, key)
 	g.mu.Unlock()

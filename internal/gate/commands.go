@@ -50,24 +50,27 @@ func (g *gates) runCommands(ctx context.Context) error {
 	}
 	environ := append(slices.Clip(g.Environ),
 		"VIADUCT_RECORD="+g.Dist.Path(candidateKey), "VIADUCT_VERSION="+g.Release.Version, "VIADUCT_REFERENCES="+strings.Join(references, "\n"))
-	for _, gate := range g.Plan.Gates {
-		if err := g.runCommand(ctx, gate, environ); err != nil {
+	for i, gate := range g.Plan.Gates {
+		name := gate.Run[0]
+		if len(g.Plan.Gates) > 1 {
+			name += fmt.Sprintf(" (%d of %d)", i+1, len(g.Plan.Gates))
+		}
+		if err := g.runCommand(ctx, name, gate, environ); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (g *gates) runCommand(ctx context.Context, gate record.Gate, environ []string) error {
+func (g *gates) runCommand(ctx context.Context, name string, gate record.Gate, environ []string) error {
 	limited, cancel := context.WithTimeout(ctx, gate.Timeout)
 	defer cancel()
-	name := gate.Run[0]
 	g.Log.Info("running the gate %s", name)
-	output := g.Log.Lines(filepath.Base(name) + ": ")
+	output := g.Log.Lines(filepath.Base(gate.Run[0]) + ": ")
 	defer output.Close()
-	cmd := process.Command(limited, g.program(name), gate.Run[1:]...)
+	cmd := process.Command(limited, g.program(gate.Run[0]), gate.Run[1:]...)
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = g.Dir, environ, output, output
-	switch err := cmd.Run(); {
+	switch err := process.Verdict(cmd); {
 	case err == nil || ctx.Err() != nil:
 		return ctx.Err()
 	case limited.Err() != nil:

@@ -38,20 +38,12 @@ func (g *gates) attestPayload(ctx context.Context, payload record.Component) err
 	if err != nil {
 		return err
 	}
+	if ours, some, err := g.signed(ctx, g.Release.Components[0].Subjects()[0], signer); err != nil {
+		return err
+	} else if some && !ours {
+		g.Log.Warn("the payload is signed with another key than the components were")
+	}
 	return g.signComponent(ctx, payload, signFlags(sign), signer)
-}
-
-// Attested reports whether an index has Viaduct's provenance, and whether it has a signature.
-func (s Site) Attested(ctx context.Context, c record.Component) (provenance, signed bool, err error) {
-	repo, err := s.Images(c.Repository)
-	if err != nil {
-		return false, false, err
-	}
-	statement, err := attached(ctx, repo, c.Digest, kindProvenance)
-	if err == nil {
-		_, signed, err = s.signed(ctx, record.Subject{Repository: c.Repository, Digest: c.Digest}, "")
-	}
-	return statement != nil, signed, err
 }
 
 func sameContent(a, b *record.Release) error {
@@ -59,4 +51,18 @@ func sameContent(a, b *record.Release) error {
 		return verify.Refuse("the copy differs in %s", strings.Join(differences, ", "))
 	}
 	return nil
+}
+
+// Attested reports what a release with a payload has: Viaduct's provenance, and signatures.
+// Those are asked of a component, since an earlier promotion may have left the payload without.
+func Attested(ctx context.Context, release *record.Release, host Host) (provenance, signed bool, err error) {
+	repo, err := host.Registry.Repository(release.Payload.Repository)
+	if err != nil {
+		return false, false, err
+	}
+	statement, err := attached(ctx, repo, release.Payload.Digest, kindProvenance)
+	if err == nil {
+		_, signed, err = host.signed(ctx, release.Components[0].Subjects()[0], "")
+	}
+	return statement != nil, signed, err
 }

@@ -29,15 +29,15 @@ func (h Host) cosign(ctx context.Context, env []string, args ...string) ([]byte,
 // cosignAccess lets cosign reach a repository as Viaduct does. By itself it reads one
 // credentials file alone. The login goes in variables, which no process list shows.
 func (h Host) cosignAccess(repository string, flags []string) (env []string, err error) {
-	if h.signsElsewhere() {
-		return nil, nil
-	}
 	access, err := h.Registry.Access(repository)
+	own, _, _ := strings.Cut(repository, "/")
+	home, _, _ := strings.Cut(h.signatureHome(repository), "/")
 	if access.PlainHTTP {
 		env = append(env, "COSIGN_ALLOW_HTTP_REGISTRY=true")
 	}
 	switch login := access.Login; {
-	case hasPrefix(slices.Concat(h.Environ, flags), "COSIGN_REGISTRY_USERNAME=", "COSIGN_REGISTRY_TOKEN=", "--registry-username", "--registry-token", "--k8s-keychain"):
+	case home != own: // cosign would send it to both
+	case hasPrefix(slices.Concat(h.Environ, flags), "COSIGN_REGISTRY_USERNAME=", "COSIGN_REGISTRY_TOKEN=", "--registry-username", "--k8s-keychain"):
 	case login.RegistryToken != "":
 		env = append(env, "COSIGN_REGISTRY_TOKEN="+login.RegistryToken)
 	case login.Username != "" && login.Password != "":
@@ -46,10 +46,19 @@ func (h Host) cosignAccess(repository string, flags []string) (env []string, err
 	return env, err
 }
 
-// signsElsewhere reports whether the user keeps signatures in a repository of their own.
-func (h Host) signsElsewhere() bool {
-	return slices.ContainsFunc(h.Environ, func(s string) bool { return strings.HasPrefix(s, "COSIGN_REPOSITORY=") && s != "COSIGN_REPOSITORY=" })
+// signatureHome returns where cosign keeps the signatures of a repository's images.
+func (h Host) signatureHome(repository string) (home string) {
+	for _, setting := range h.Environ {
+		if value, ok := strings.CutPrefix(setting, "COSIGN_REPOSITORY="); ok {
+			home = value
+		}
+	}
+	return cmp.Or(home, repository)
 }
+
+// Flags of "cosign sign" that "cosign sign-blob" refuses.
+var imageFlags = strings.Fields(`--allow- --annotations -a --attachment --k8s-keychain --output-payload --payload
+	--record-creation-timestamp --recursive -r --registry- --sign-container-identity --upload`)
 
 func hasPrefix(list []string, prefixes ...string) bool {
 	return slices.ContainsFunc(list, func(item string) bool {

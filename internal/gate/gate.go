@@ -68,7 +68,8 @@ func Pass(ctx context.Context, site Site, c Candidate, host Host) (Passed, error
 		return Passed{}, err
 	}
 	g := &gates{site: site, Candidate: c, Host: host, passed: passed}
-	for _, step := range []func(context.Context) error{g.attachSBOMs, g.attachProvenance, g.sign, g.runCommands} {
+	// Signing is last: a signature cannot be taken back, and would vouch for an image that a scanner has refused.
+	for _, step := range []func(context.Context) error{g.attachSBOMs, g.attachProvenance, g.runCommands, g.sign} {
 		if err := step(ctx); err != nil {
 			return Passed{}, err
 		}

@@ -50,7 +50,7 @@ func (g *gates) signComponent(ctx context.Context, c record.Component, flags []s
 	var unsigned []record.Subject
 	args := slices.Concat([]string{"sign", "--annotations=build.viaduct.signer=" + signer}, flags)
 	for _, subject := range c.Subjects() {
-		if signed, _, err := g.site.signed(ctx, subject, signer); err != nil {
+		if signed, _, err := g.signed(ctx, subject, signer); err != nil {
 			return err
 		} else if !signed {
 			unsigned, args = append(unsigned, subject), append(args, subject.String())
@@ -67,9 +67,9 @@ func (g *gates) signComponent(ctx context.Context, c record.Component, flags []s
 		return fmt.Errorf("%s: %w", c.Name, err)
 	}
 	for _, subject := range unsigned {
-		if _, some, err := g.site.signed(ctx, subject, signer); err != nil {
+		if _, some, err := g.signed(ctx, subject, signer); err != nil {
 			return err
-		} else if !some && !g.signsElsewhere() {
+		} else if !some && g.signatureHome(subject.Repository) == subject.Repository {
 			return fmt.Errorf("cosign succeeded, but the registry has no signature of %s", subject)
 		}
 	}
@@ -78,8 +78,8 @@ func (g *gates) signComponent(ctx context.Context, c record.Component, flags []s
 }
 
 // signed reports whether a subject has a signature of ours, and whether it has one at all.
-func (s Site) signed(ctx context.Context, subject record.Subject, signer string) (ours, some bool, err error) {
-	repo, err := s.Images(subject.Repository)
+func (h Host) signed(ctx context.Context, subject record.Subject, signer string) (ours, some bool, err error) {
+	repo, err := h.Registry.Repository(h.signatureHome(subject.Repository))
 	if err != nil {
 		return false, false, err
 	}
@@ -87,7 +87,7 @@ func (s Site) signed(ctx context.Context, subject record.Subject, signer string)
 	if err != nil {
 		return false, false, err
 	}
-	refs := []string{"sha256-" + subject.Digest.Hex + ".sig"} // where cosign 2 keeps them
+	refs := []string{registry.SignatureTag(subject.Digest)}
 	for _, referrer := range referrers {
 		refs = append(refs, referrer.Digest.String())
 	}
@@ -169,9 +169,7 @@ func (g *gates) signFile(ctx context.Context, f record.File, flags []string) ([]
 	if err := os.WriteFile(file, content, 0o600); err != nil {
 		return nil, err
 	}
-	flags = slices.DeleteFunc(slices.Clone(flags), func(flag string) bool { // sign-blob knows no registry
-		return strings.HasPrefix(flag, "--allow-") || strings.HasPrefix(flag, "--registry-") || strings.HasPrefix(flag, "--annotations=")
-	})
+	flags = slices.DeleteFunc(slices.Clone(flags), func(flag string) bool { return hasPrefix([]string{flag}, imageFlags...) })
 	if _, err := g.cosign(ctx, nil, slices.Concat([]string{"sign-blob", "--bundle=" + bundle}, flags, []string{file})...); err != nil {
 		return nil, err
 	}

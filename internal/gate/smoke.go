@@ -140,7 +140,7 @@ func (t SmokeTest) run(ctx context.Context, root string, args, env []string) err
 		cmd := process.Command(limited, args[0], args[1:]...)
 		output = tail{wanted: t.Expect}
 		cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = root, append([]string{"HOME=" + root}, env...), &output, &output
-		err = cmd.Run()
+		err = process.Verdict(cmd)
 	}
 	switch {
 	case ctx.Err() != nil:

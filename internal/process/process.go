@@ -3,6 +3,7 @@ package process
 
 import (
 	"context"
+	"errors"
 	"os/exec"
 	"time"
 )
@@ -13,4 +14,12 @@ func Command(ctx context.Context, name string, args ...string) *exec.Cmd {
 	cmd.WaitDelay = time.Second // for a child that escaped, and still holds the output open
 	killAsGroup(cmd)
 	return cmd
+}
+
+// Verdict runs a command whose exit code alone counts, even if it leaves a child that holds its output open.
+func Verdict(cmd *exec.Cmd) error {
+	if err := cmd.Run(); !errors.Is(err, exec.ErrWaitDelay) {
+		return err
+	}
+	return nil
 }

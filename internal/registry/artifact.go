@@ -74,6 +74,13 @@ func CheckAttached(ctx context.Context, repo Repository, subject, artifact v1.Ha
 	return err
 }
 
+// SignatureTag is where cosign 2 keeps a manifest's signatures, which are no referrers.
+func SignatureTag(subject v1.Hash) string { return cosignTag(subject, ".sig") }
+
+func cosignTag(subject v1.Hash, suffix string) string {
+	return subject.Algorithm + "-" + subject.Hex + suffix
+}
+
 // CopyAttachments copies all that is attached to a manifest, and to those attachments in turn.
 func CopyAttachments(ctx context.Context, from, to Repository, subject v1.Hash) error {
 	referrers, err := from.Referrers(ctx, subject)
@@ -85,8 +92,7 @@ func CopyAttachments(ctx context.Context, from, to Repository, subject v1.Hash) 
 			return err
 		}
 	}
-	for _, suffix := range []string{".sig", ".att"} { // where cosign 2 keeps them
-		tag := subject.Algorithm + "-" + subject.Hex + suffix
+	for _, tag := range []string{SignatureTag(subject), cosignTag(subject, ".att")} {
 		m, err := from.Manifest(ctx, tag)
 		if errors.Is(err, ErrNotFound) {
 			continue

@@ -51,12 +51,12 @@ func AwaitShards(ctx context.Context, s Services, location string, want record.S
 		return Shards{}, err
 	}
 	var shards []*record.Shard
+	var setAside string
 	err = s.poll(ctx, p, func() (waitingFor string, err error) {
 		found, err := listShards(ctx, at, want)
 		if err != nil {
 			return "", err
 		}
-		var setAside string
 		if shards, setAside, err = sortShards(found, want, runID); err != nil {
 			return "", err
 		}
@@ -68,6 +68,9 @@ func AwaitShards(ctx context.Context, s Services, location string, want record.S
 		}
 		return "", nil
 	})
+	if err == nil && setAside != "" {
+		s.Log.Warn("the other shards cover every target, so this one is left out:%s", setAside)
+	}
 	return Shards{list: shards}, err
 }
 

@@ -2,8 +2,10 @@ package release
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/viaduct-build/viaduct/internal/gate"
 	"github.com/viaduct-build/viaduct/internal/record"
@@ -33,6 +35,8 @@ func (r *run) commit(ctx context.Context, passed gate.Passed) (moved []string, e
 	r.clearStaged(ctx, passed.Staged())
 	if r.plain && r.shard != nil {
 		err = r.dist.sweep(ctx, release, passed.Documents(), r.whole())
+	} else if r.dist != nil && r.whole() {
+		err = r.dist.sweepAttestations(passed.Documents())
 	}
 	return moved, err
 }
@@ -45,10 +49,25 @@ func (r *run) completeRecord(ctx context.Context, release *record.Release) error
 	case existing == nil:
 	case len(existing.Differences(release)) > 0:
 		return fmt.Errorf("another run has replaced %s in %s meanwhile", release.Version, r.site.Store)
-	case existing.Complete && sameNames(existing, release):
-		return nil
+	case existing.Complete:
+		if !r.plain {
+			keepAttestations(existing, release)
+		}
+		if sameNames(existing, release) {
+			return nil
+		}
 	}
 	return r.site.Store.Swap(ctx, release.RecordKey(), info.Revision, document(release))
+}
+
+// keepAttestations lets a rerun that attests less take nothing from the record.
+func keepAttestations(earlier, release *record.Release) {
+	for _, f := range earlier.Files {
+		if i, found := slices.BinarySearchFunc(release.Files, f, record.CompareFiles); f.Attestation && !found {
+			release.Files = slices.Insert(slices.Clip(release.Files), i, f)
+		}
+	}
+	release.Signer = cmp.Or(release.Signer, earlier.Signer)
 }
 
 // sameNames reports whether two records of the same content give it the same

@@ -15,6 +15,7 @@ import (
 	specs "github.com/opencontainers/image-spec/specs-go/v1"
 
 	"github.com/viaduct-build/viaduct/internal/disk"
+	"github.com/viaduct-build/viaduct/internal/gate"
 	"github.com/viaduct-build/viaduct/internal/progress"
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/registry"
@@ -159,6 +160,23 @@ func (d *dist) sweep(ctx context.Context, release *record.Release, documents []s
 	return d.remove(func(path string) bool {
 		return !needed[path] && (whole || strings.HasPrefix(path, blobs) || filepath.Base(filepath.Dir(path)) == ".staged")
 	})
+}
+
+// sweepAttestations deletes other releases' documents, which an upload of the folder would ship as this one's.
+func (d *dist) sweepAttestations(documents []string) error {
+	stale := map[string]bool{}
+	for path := range d.written {
+		if filepath.Dir(path) == d.store.Path(gate.DocumentsDir) {
+			stale[path] = true
+		}
+	}
+	for _, key := range documents {
+		delete(stale, d.store.Path(key))
+	}
+	if len(stale) == 0 {
+		return nil
+	}
+	return d.remove(func(path string) bool { return stale[path] })
 }
 
 // remove deletes those of our files that are unwanted, and the folders that this leaves empty.

@@ -13,6 +13,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/registry"
 	"github.com/viaduct-build/viaduct/internal/store"
+	"github.com/viaduct-build/viaduct/internal/verify"
 )
 
 // Promotion says where to copy a release.
@@ -31,14 +32,17 @@ func (s *Shelf) Promote(ctx context.Context, version string, p Promotion) (Resul
 		return Result{}, err
 	}
 	old := original.Release()
+	if !old.Pushed {
+		return Result{}, verify.Refuse("release %s was built without --push, so it has not passed its gates; release it with \"viaduct publish %s\"", version, s.location)
+	}
 	source, release := s.site(old), moved(old, p.To)
 	r := &run{
 		Options: Options{Services: s.Services, Push: true, Force: p.Force},
 		plan:    record.Plan{Source: release.Source, Registry: p.To},
 		site:    gate.Site{Images: imagesAt(s.Registry, true, nil)},
 	}
-	if old.Payload != nil && (old.Registry != p.To || !old.Pushed) {
-		if err := r.planAttestations(ctx, source, *old.Payload, p.Project); err != nil {
+	if old.Payload != nil && old.Registry != p.To {
+		if err := r.planAttestations(ctx, old, p.Project); err != nil {
 			return Result{}, err
 		}
 	}
@@ -74,8 +78,8 @@ func (s *Shelf) Promote(ctx context.Context, version string, p Promotion) (Resul
 }
 
 // planAttestations asks for a new payload what the old one has.
-func (r *run) planAttestations(ctx context.Context, source gate.Site, old record.Component, open func() (*config.Project, error)) error {
-	provenance, signed, err := source.Attested(ctx, old)
+func (r *run) planAttestations(ctx context.Context, old *record.Release, open func() (*config.Project, error)) error {
+	provenance, signed, err := gate.Attested(ctx, old, r.host())
 	if r.plan.Attest.Provenance = provenance; err != nil || !signed {
 		return err
 	}
@@ -88,7 +92,7 @@ func (r *run) planAttestations(ctx context.Context, source gate.Site, old record
 		return err
 	}
 	if r.plan.Attest.Sign == nil {
-		r.Log.Warn("%s is signed, and its copy will not be: the payload is made anew, and no build.yaml here has \"attest.sign\"", old.Name)
+		r.Log.Warn(`the payload will not be signed: it is made anew, and no build.yaml here has "attest.sign"`)
 	}
 	return gate.Preflight(ctx, r.plan, r.host())
 }
@@ -133,7 +137,7 @@ func rename(repository string, original *record.Release, to string) string {
 // moved returns a copy of a record as it reads in another registry.
 func moved(original *record.Release, to string) *record.Release {
 	release := *original
-	release.Registry, release.Pushed, release.Components = to, true, slices.Clone(original.Components)
+	release.Registry, release.Components = to, slices.Clone(original.Components)
 	for i, c := range release.Components {
 		c.Repository, c.Images = rename(c.Repository, original, to), slices.Clone(c.Images)
 		for j := range c.Images {

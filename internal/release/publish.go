@@ -82,6 +82,9 @@ func Publish(ctx context.Context, shards Shards, to Destination, o Options) (Res
 		return Result{}, err
 	}
 	for _, shard := range shards.list {
+		if shard.Failed {
+			r.Log.Warn("the shard of %s failed; the other shards cover every target, so it is left out", listTargets(shard.Targets))
+		}
 		if err := r.gather(ctx, shard, shards.folders[shard]); err != nil {
 			return Result{}, err
 		}

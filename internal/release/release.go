@@ -4,7 +4,7 @@
 //	build      per target: compile, check, layer, push by digest, smoke-test; stage files
 //	barrier    all targets, from this process or from shards
 //	index      one per component, then the payload, pushed by digest
-//	gate       read everything back against the Plan; attest, sign, run the user's commands
+//	gate       read everything back against the Plan; attest, run the user's commands, sign
 //	claim      check every tag and marker for a conflict; claim the version
 //	name       files, then version tags, then the other tags
 //	commit     complete the record, then move the markers

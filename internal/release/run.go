@@ -50,6 +50,19 @@ type Result struct {
 	Moved   []string // the markers that this run moved
 }
 
+// Smoke returns the outcomes of the smoke tests, of a release or a shard.
+func (r Result) Smoke() (outcomes []record.Smoke) {
+	if r.Release != nil {
+		return r.Release.Smoke
+	}
+	for _, b := range r.Shard.Built {
+		if b.Smoke != nil {
+			outcomes = append(outcomes, *b.Smoke)
+		}
+	}
+	return outcomes
+}
+
 // Unfinished is a failure after the claim, when some names may have moved.
 type Unfinished struct{ Err error }
 

@@ -93,16 +93,22 @@ func (s *Shelf) checkVersionTags(ctx context.Context, release *record.Release) e
 	if !release.Pushed || version.Mutable(release.Version) {
 		return nil
 	}
-	tags := slices.DeleteFunc(tagsOf(release), func(t tag) bool { return !spells(t.Tag, release.Version) })
+	tags := slices.DeleteFunc(tagsOf(release), func(t tag) bool { return !holdsVersion(t.Tag, release.Version) })
 	return each(ctx, tags, func(ctx context.Context, _ int, t tag) error {
 		repo, err := s.Registry.Repository(t.Repository)
 		if err != nil {
 			return err
 		}
-		digest, err := repo.Digest(ctx, t.Tag)
-		if errors.Is(err, registry.ErrNotFound) || err == nil && digest != t.digest {
-			return verify.Refuse("its tag %s is gone, or names another image", t.Name)
+		if digest, err := repo.Digest(ctx, t.Tag); digest == t.digest || err != nil && !errors.Is(err, registry.ErrNotFound) {
+			return err
 		}
-		return err
+		m, err := repo.Manifest(ctx, t.Tag)
+		switch {
+		case err != nil && !errors.Is(err, registry.ErrNotFound):
+			return err
+		case !spells(t.Tag, release.Version) && m.Annotations[record.AnnotationCommitTime] != "" && rankOf(m).Against(release.Rank()) == version.Newer:
+			return nil // 1.2-alpine goes on to 1.2.1
+		}
+		return verify.Refuse("its tag %s is gone, or names another image", t.Name)
 	})
 }

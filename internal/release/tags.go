@@ -45,10 +45,20 @@ func (r *run) decideTags(ctx context.Context, release *record.Release) ([]tag, e
 	}
 	tags := tagsOf(release)
 	return tags, each(ctx, tags, func(ctx context.Context, i int, t tag) (err error) {
-		tags[i].own = spells(t.Tag, release.Version) || strings.HasPrefix(t.Tag, release.Version+"-")
+		tags[i].own = holdsVersion(t.Tag, release.Version)
 		tags[i].action, err = r.decideTag(ctx, release.Rank(), t)
 		return err
 	})
+}
+
+func holdsVersion(tag, version string) bool {
+	return spells(tag, version) || strings.HasPrefix(tag, version+"-")
+}
+
+// rankOf returns the release that a manifest says it is of.
+func rankOf(m registry.Manifest) version.Release {
+	commitTime, _ := time.Parse(time.RFC3339, m.Annotations[record.AnnotationCommitTime])
+	return version.Release{Version: m.Annotations[specs.AnnotationVersion], CommitTime: commitTime}
 }
 
 // spells reports whether a tag is the version, with or without a "v", and whatever "+" became.
@@ -73,8 +83,7 @@ func (r *run) decideTag(ctx context.Context, ours version.Release, t tag) (actio
 	if err != nil || m.Digest == t.digest {
 		return keep, err
 	}
-	now := version.Release{Version: m.Annotations[specs.AnnotationVersion]}
-	now.CommitTime, _ = time.Parse(time.RFC3339, m.Annotations[record.AnnotationCommitTime])
+	now := rankOf(m)
 	switch {
 	case spells(t.Tag, ours.Version):
 		if ours.Version != version.Dev || now.Version == "" { // "dev" is a moving tag of many projects

@@ -114,6 +114,9 @@ func (in *Inspector) reference(ctx context.Context, repo registry.Repository, re
 
 func attachments(ctx context.Context, repo registry.Repository, subject v1.Hash) (kinds []string, err error) {
 	referrers, err := repo.Referrers(ctx, subject)
+	if err != nil {
+		return nil, err
+	}
 	for _, r := range referrers {
 		kind := r.ArtifactType
 		if kind == "" || kind == string(registry.EmptyJSON.MediaType) { // cosign leaves the type out of the fallback tag
@@ -125,8 +128,13 @@ func attachments(ctx context.Context, repo registry.Repository, subject v1.Hash)
 		}
 		kinds = append(kinds, kind)
 	}
+	if _, err := repo.Digest(ctx, registry.SignatureTag(subject)); err == nil {
+		kinds = append(kinds, "application/vnd.dev.cosign.simplesigning.v1+json")
+	} else if !errors.Is(err, registry.ErrNotFound) {
+		return nil, err
+	}
 	slices.Sort(kinds)
-	return kinds, err
+	return kinds, nil
 }
 
 func (in *Inspector) offer(ctx context.Context, repo registry.Repository, offer Offer) (Row, error) {
