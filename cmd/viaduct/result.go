@@ -28,9 +28,7 @@ func (a *app) printResult(result release.Result, asJSON bool) error {
 		return printLines(a.stdout, shardReferences(result.Shard)...)
 	}
 	if a.log.Live && !a.log.Quiet {
-		var table strings.Builder
-		_ = printTable(&table, summaryRows(result)) // a strings.Builder takes all
-		a.log.Info("\n%s", &table)
+		a.log.Info("\n%s", fitSummary(summaryRows(result), terminalWidth(a.stderr)))
 	}
 	if asJSON {
 		return printJSON(a.stdout, result.Release)
@@ -73,6 +71,20 @@ func summaryRows(result release.Result) [][]string {
 		rows = append(rows, []string{m.Name, "", "", "", state})
 	}
 	return rows
+}
+
+// fitSummary leaves out columns until the table fits: the platforms, the digest, which the references repeat, and the size.
+func fitSummary(rows [][]string, width int) string {
+	for drop := []int{2, 1, 1}; ; drop = drop[1:] {
+		var table strings.Builder
+		_ = printTable(&table, rows) // a strings.Builder takes all
+		if len(drop) == 0 || !slices.ContainsFunc(strings.Split(table.String(), "\n"), func(line string) bool { return len(line) > width }) {
+			return table.String()
+		}
+		for i := range rows {
+			rows[i] = slices.Delete(rows[i], drop[0], drop[0]+1)
+		}
+	}
 }
 
 func untested(result release.Result) string {

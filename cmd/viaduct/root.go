@@ -5,12 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/viaduct-build/viaduct/internal/progress"
 	"github.com/viaduct-build/viaduct/internal/release"
@@ -58,11 +56,6 @@ and moves the CI marker last.`,
 		a.initCommand(), a.schemaCommand(), a.lockCommand(), a.cacheCommand(),
 	)
 	return root
-}
-
-func isTerminal(w io.Writer) bool {
-	f, ok := w.(*os.File)
-	return ok && term.IsTerminal(int(f.Fd()))
 }
 
 func ownVersion() string {
