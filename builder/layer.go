@@ -38,6 +38,7 @@ func layerKey(os string, files []manifest.File, contents ...v1.Hash) string {
 type layerNote struct {
 	Digest, DiffID v1.Hash
 	Size           int64
+	Checksum       uint32
 }
 
 type cachedLayer struct {
@@ -58,7 +59,7 @@ func (b *Builder) layerOf(note layerNote) v1.Layer {
 
 func (b *Builder) cachedLayer(key string) (v1.Layer, bool) {
 	note, ok := cache.Load[layerNote](b.cache, key)
-	if !ok || b.options.NoCache || !b.cache.HasBlob(note.Digest) {
+	if !ok || b.options.NoCache || !b.cache.HasIntact(note.Digest, note.Checksum) {
 		return nil, false
 	}
 	return b.layerOf(note), true
@@ -74,13 +75,15 @@ func (b *Builder) layer(ctx context.Context, key, os string, files []manifest.Fi
 				return nil
 			}
 			var note layerNote
+			checksum := cache.NewChecksum()
 			note.Digest, note.Size, err = b.cache.PutBlob(func(w io.Writer) (err error) {
-				note.DiffID, err = manifest.WriteLayer(interruptible{ctx, w}, os, files)
+				note.DiffID, err = manifest.WriteLayer(interruptible{ctx, io.MultiWriter(w, checksum)}, os, files)
 				return err
 			})
 			if err != nil {
 				return err
 			}
+			note.Checksum = checksum.Sum32()
 			layer = b.layerOf(note)
 			return cache.Save(b.cache, key, note)
 		})

@@ -1,5 +1,5 @@
 // Package cache keeps blobs and small notes between runs. Every read is checked
-// against a hash, so a damaged entry is a miss, and any entry may vanish.
+// against a hash or a checksum, so a damaged entry is a miss, and any entry may vanish.
 package cache
 
 import (
@@ -10,6 +10,8 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
+	"hash"
+	"hash/crc32"
 	"io"
 	"os"
 	"path/filepath"
@@ -125,20 +127,35 @@ func (c *Cache) HasBlob(digest v1.Hash) bool {
 	if _, ok := c.sound.Load(digest); ok {
 		return true
 	}
+	if h := sha256.New(); !c.feed(digest, h) || hex.EncodeToString(h.Sum(nil)) != digest.Hex {
+		return false
+	}
+	c.sound.Store(digest, true)
+	return true
+}
+
+// NewChecksum returns the hash that HasIntact goes by.
+func NewChecksum() hash.Hash32 { return crc32.New(crc32.MakeTable(crc32.Castagnoli)) }
+
+// HasIntact is HasBlob, several times as fast, for a blob whose checksum was taken as it was
+// written. That finds damage, and the digest is still checked wherever the blob is sent.
+func (c *Cache) HasIntact(digest v1.Hash, checksum uint32) bool {
+	h := NewChecksum()
+	return c.feed(digest, h) && h.Sum32() == checksum
+}
+
+func (c *Cache) feed(digest v1.Hash, h hash.Hash) bool {
 	f, err := os.Open(c.BlobPath(digest))
 	if err != nil {
 		return false
 	}
 	defer f.Close()
-	if got, _, err := v1.SHA256(f); err != nil || got != digest {
-		return false
-	}
 	touch(f.Name())
-	c.sound.Store(digest, true)
-	return true
+	_, err = io.Copy(h, f)
+	return err == nil
 }
 
-// OpenBlob opens a blob that HasBlob or PutBlob has vouched for.
+// OpenBlob opens a blob that HasBlob, HasIntact or PutBlob has vouched for.
 func (c *Cache) OpenBlob(digest v1.Hash) (io.ReadCloser, error) { return os.Open(c.BlobPath(digest)) }
 
 // PutBlob stores what write produces, and hashes it on the way.
