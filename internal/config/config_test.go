@@ -120,6 +120,21 @@ components:
 		`two linux/arm64 ./cmd/app ["-s"] ["a"] ["-tags2" "x" "-gcflags=all=-N -l"] map[A:1 B:1]`)
 }
 
+func TestSmokeSwitch(t *testing.T) {
+	plan := Must(newLoader(t, "build.yaml")(`
+defaults: {go: {main: ./cmd/app}, smoke: {args: --version}}
+components:
+  - one
+  - {name: two, smoke: false, overrides: [{platforms: linux/arm64, smoke: true}]}`))
+	var tested []string
+	for _, target := range plan.Targets {
+		if target.Smoke != nil {
+			tested = append(tested, fmt.Sprint(target.Target, target.Smoke.Args))
+		}
+	}
+	Equal(t, "smoke tests", strings.Join(tested, ", "), "one linux/amd64 [--version], one linux/arm64 [--version], two linux/arm64 [--version]")
+}
+
 func TestMistakes(t *testing.T) {
 	load := newLoader(t, "build.yaml")
 	bomb := "x-0: &a0 [x, x, x, x, x, x, x, x, x]\n"
@@ -144,8 +159,8 @@ func TestMistakes(t *testing.T) {
 		"registry: ghcr.io/Acme":      `did you mean "ghcr.io/acme"`,
 		"store: gcs://bucket":         `did you mean "gs"`,
 		"store: s3://b?endpiont=x":    `did you mean "endpoint"`,
-		"defaults:\n  smoke:":         "2:9: defaults.smoke is empty",
-		"attest: {sign: ~}":           "attest.sign is empty",
+		"defaults:\n  smoke:":         "2:9: defaults.smoke must be true, false",
+		"attest: {sign: ~}":           "attest.sign must be true, false",
 		"attest: {sign: {args: [--registry-password=x]}}":  "cannot hold a secret",
 		"attest: {sign: {args: [--timeout, 1m]}}":          "as one item",
 		"markers: [../up]":                                 "cannot name a marker",

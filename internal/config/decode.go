@@ -22,16 +22,14 @@ var (
 	textType     = reflect.TypeFor[text]()
 	flagType     = reflect.TypeFor[flag]()
 	documentType = reflect.TypeFor[document]()
-	// Keys that turn a check on by being there, so that a bare one could mean either.
-	switchTypes = []reflect.Type{reflect.TypeFor[smokeSettings](), reflect.TypeFor[signSettings]()}
 )
 
 func positionOf(n *yaml.Node) Position { return Position{Line: n.Line, Column: n.Column} }
 
 func (d decoder) decode(n *yaml.Node, into reflect.Value, path string) {
 	switch {
-	case yamlfile.IsNull(n) && slices.Contains(switchTypes, into.Type()):
-		d.Add(positionOf(n), "%s is empty; write {} to turn it on with its defaults, or remove it", path)
+	case isSwitch(into.Type()):
+		d.decodeSwitch(n, into, path)
 	case yamlfile.IsNull(n):
 	case yamlfile.IsTemplate(n):
 		d.Add(positionOf(n), `%s: put quotes around a template, as in "{{.Version}}"`, path)
@@ -51,6 +49,25 @@ func (d decoder) decode(n *yaml.Node, into reflect.Value, path string) {
 	default:
 		d.decodeStruct(n, into, path)
 	}
+}
+
+// isSwitch reports whether a key takes true or false in place of its settings.
+func isSwitch(t reflect.Type) bool {
+	return t == reflect.TypeFor[smokeSettings]() || t == reflect.TypeFor[signSettings]()
+}
+
+// decodeSwitch refuses a bare key, which could mean either.
+func (d decoder) decodeSwitch(n *yaml.Node, into reflect.Value, path string) {
+	on, ok := parseFlag(n.Value)
+	switch {
+	case n.Kind == yaml.MappingNode:
+		d.decodeStruct(n, into, path)
+		on = true
+	case !ok:
+		d.Add(positionOf(n), "%s must be true, false, or a map of its settings", path)
+	}
+	into.FieldByName("At").Set(reflect.ValueOf(positionOf(n)))
+	into.FieldByName("Enabled").Set(reflect.ValueOf(flag{true, on}))
 }
 
 func parseFlag(s string) (on, ok bool) {

@@ -19,7 +19,7 @@ type Smoke struct {
 }
 
 func (s scope) smoke(keys smokeSettings) *Smoke {
-	if keys.At.Line == 0 {
+	if !keys.Enabled.On {
 		return nil
 	}
 	return &Smoke{s.list(keys.Args), s.text(keys.Expect), s.duration(keys.Timeout.or("30s", keys.At)), keys.Optional.On}
@@ -39,7 +39,7 @@ func (p *Project) Sign() (*record.Sign, error) { return p.sign(), p.err() }
 
 func (p *Project) sign() *record.Sign {
 	keys := p.settings.Attest.Sign
-	if keys.At.Line == 0 {
+	if !keys.Enabled.On {
 		return nil
 	}
 	sign := &record.Sign{Key: p.top().text(keys.Key), Args: p.top().stored(keys.Args)}

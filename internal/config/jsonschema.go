@@ -3,7 +3,6 @@ package config
 import (
 	"encoding/json"
 	"reflect"
-	"slices"
 
 	"github.com/invopop/jsonschema"
 )
@@ -33,8 +32,8 @@ func schemaOf(t reflect.Type) *jsonschema.Schema {
 		return &jsonschema.Schema{Type: "object", AdditionalProperties: schemaOf(t.Elem())}
 	}
 	object := ofTypes("object", "null")
-	if slices.Contains(switchTypes, t) {
-		object = ofTypes("object")
+	if isSwitch(t) {
+		object = ofTypes("object", "boolean")
 	}
 	object.Properties, object.AdditionalProperties = jsonschema.NewProperties(), jsonschema.FalseSchema
 	for _, field := range reflect.VisibleFields(t) {

@@ -59,7 +59,7 @@ func (s scope) outputs(c resolved, settings PerPlatform, at Position, taken name
 	} else if wants["binary"] {
 		s.problem(c.At, `%s has a Dockerfile and no "go" key, so it has no binary to publish`, s.name)
 	}
-	planned := record.PlannedTarget{Platform: s.platform, Image: wants["image"], Smoke: settings.Smoke.At.Line > 0}
+	planned := record.PlannedTarget{Platform: s.platform, Image: wants["image"], Smoke: settings.Smoke.Enabled.On}
 	if wants["image"] || wants["archive"] {
 		target.Image = &Image{}
 		if !hasImages(s.platform) {

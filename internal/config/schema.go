@@ -37,13 +37,14 @@ type payloadSettings struct {
 type attestSettings struct {
 	SBOM       flag         `key:"sbom" doc:"A CycloneDX document for each image and raw binary."`
 	Provenance flag         `key:"provenance" doc:"A SLSA v1 statement for each index."`
-	Sign       signSettings `key:"sign" doc:"Sign with cosign. {} signs without a key."`
+	Sign       signSettings `key:"sign" doc:"Sign with cosign. true signs without a key, and false turns it off."`
 }
 
 type signSettings struct {
-	At   Position
-	Key  text `key:"key" doc:"A key file, or a URI that cosign knows, such as env://COSIGN_KEY."`
-	Args list `key:"args" doc:"Further flags for cosign."`
+	At      Position
+	Enabled flag
+	Key     text `key:"key" doc:"A key file, or a URI that cosign knows, such as env://COSIGN_KEY."`
+	Args    list `key:"args" doc:"Further flags for cosign."`
 }
 
 type gate struct {
@@ -54,6 +55,7 @@ type gate struct {
 
 type smokeSettings struct {
 	At       Position
+	Enabled  flag
 	Args     list `key:"args" doc:"The program's arguments."`
 	Expect   text `key:"expect" doc:"Text that its output must hold."`
 	Timeout  text `key:"timeout" doc:"Default: 30s."`
@@ -109,7 +111,7 @@ type PerPlatform struct {
 	Go         goSettings         `key:"go" doc:"How the Go program is built."`
 	Image      imageSettings      `key:"image" doc:"The image around it."`
 	Dockerfile dockerfileSettings `key:"dockerfile" doc:"Build the image from a Dockerfile, on BuildKit."`
-	Smoke      smokeSettings      `key:"smoke" doc:"Run the program on each Linux platform before anything is named."`
+	Smoke      smokeSettings      `key:"smoke" doc:"Run the program on each Linux platform before anything is named. false turns it off."`
 	Outputs    list               `key:"outputs" doc:"What to publish: image (the default), binary, archive."`
 }
 

@@ -41,7 +41,7 @@ func (s *Shelf) Promote(ctx context.Context, version string, p Promotion) (Resul
 		plan:    record.Plan{Source: release.Source, Registry: p.To},
 		site:    gate.Site{Images: imagesAt(s.Registry, true, nil)},
 	}
-	if old.Payload != nil && old.Registry != p.To {
+	if old.Payload != nil && len(old.Components) > 0 && old.Registry != p.To {
 		if err := r.planAttestations(ctx, old, p.Project); err != nil {
 			return Result{}, err
 		}

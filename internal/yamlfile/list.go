@@ -81,7 +81,7 @@ func cutList(data []byte) (l list, ok bool) {
 			if end-start >= batchSize {
 				l.batches, start = append(l.batches, data[start:end]), end
 			}
-		} else if text := bytes.TrimLeft(line, " \r\n"); len(text) > 0 && len(line)-len(text) <= indent && (!l.json || text[0] != '}') {
+		} else if text := bytes.TrimLeft(line, " \r\n"); len(text) > 0 && text[0] != '#' && len(line)-len(text) <= indent && (!l.json || text[0] != '}') {
 			break
 		}
 		end += len(line)

@@ -44,7 +44,7 @@ func TestLargeListsReadAsTheWholeDoes(t *testing.T) {
 		"a syntax error":    {strings.Replace(plain, "name: pod-20", `name: "pod-20`, 1), 2},
 		"a cut in a string": {strings.NewReplacer("name: pod-13", `name: "pod-13`, "name: pod-14", `name: pod-14"`).Replace(plain), 1},
 		"an anchor":         {strings.NewReplacer("name: pod-0", "name: &first pod-0", "name: pod-29", "name: *first").Replace(plain), 1},
-		"a comment":         {strings.Replace(plain, "- name: pod-20", "# here\n- name: pod-20", 1), 1},
+		"a comment":         {strings.Replace(plain, "- name: pod-20", "# here\n- name: pod-20", 1), 3},
 		"another document":  {plain + "---\nkind: List\nitems: [{name: last}]\n", 2},
 		"no List":           {strings.Replace(plain, "kind: List", "kind: Fleet", 1), 1},
 		"broken JSON":       {strings.Replace(asJSON, `"pod-20",`, `["pod-20",`, 1), 1},
