@@ -36,7 +36,15 @@ type stamp struct {
 	Modified, Changed int64
 }
 
-type hash = [sha256.Size]byte
+// hash is stored as bytes, since gob reads an array one number at a time.
+type hash [sha256.Size]byte
+
+func (h hash) MarshalBinary() ([]byte, error) { return h[:], nil }
+
+func (h *hash) UnmarshalBinary(data []byte) error {
+	copy(h[:], data)
+	return nil
+}
 
 // file is what we know of a path.
 type file struct {
