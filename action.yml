@@ -12,7 +12,7 @@ inputs:
     description: Where to run.
     default: .
   push:
-    description: Whether build publishes.
+    description: Whether build publishes, and whether plan plans for that.
     default: "false"
   registry:
     description: Images go to <registry>/<name>. It is put in lower case. The default is the config's.
@@ -150,10 +150,13 @@ runs:
         fi
         unset INPUT_TOKEN
 
-        # Without tags the version would be a bare hash.
-        if [[ $INPUT_COMMAND != audit && -z $INPUT_VERSION && $(git rev-parse --is-shallow-repository 2> /dev/null) == true ]]; then
-          git fetch --quiet --unshallow --tags --force ||
-            refuse "git's tags could not be fetched; give actions/checkout 'fetch-depth: 0', or give this step a version"
+        # Without tags the version would be a bare hash, and .Git would differ from job to job.
+        if [[ $INPUT_COMMAND != audit && $(git rev-parse --is-shallow-repository 2> /dev/null) == true ]]; then
+          if ! git fetch --quiet --unshallow --tags --force; then
+            problem="git's tags could not be fetched; give actions/checkout 'fetch-depth: 0'"
+            [[ -n $INPUT_VERSION ]] || refuse "$problem"
+            echo "::warning::$problem"
+          fi
         fi
         export VIADUCT_CACHE=${VIADUCT_CACHE:-$RUNNER_TEMP/viaduct/cache}
         "$RUNNER_TEMP/viaduct/bin/viaduct" "${args[@]}"

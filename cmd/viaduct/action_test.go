@@ -157,4 +157,6 @@ func TestActionCannotFetchTags(t *testing.T) {
 	Check(t, os.RemoveAll(origin.path(".git")))
 	_, log, _, err := runAction(p, nil)
 	Contains(t, fmt.Sprint(log, err), "::error::git's tags could not be fetched", "exit status 2")
+	_, log, _, err = runAction(p, map[string]string{"version": "v1.0.1"})
+	Contains(t, fmt.Sprint(log, err), "::warning::git's tags could not be fetched", "<nil>")
 }
