@@ -1,9 +1,11 @@
 package scaffold
 
 import (
+	"cmp"
 	"maps"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"text/template/parse"
 )
@@ -18,6 +20,17 @@ func (words dialect) with(theirs, ours string) dialect {
 	return words
 }
 
+// withEnv adds a file's own variables, which the other tools' templates see, and ours do not.
+func (words dialect) withEnv(settings []string) dialect {
+	for _, setting := range settings {
+		name, value, _ := strings.Cut(setting, "=")
+		if value, unknown := words.translate(value); unknown == nil && !strings.Contains(value, "{{") {
+			words = words.with(".Env."+name, strconv.Quote(value))
+		}
+	}
+	return words
+}
+
 const (
 	anAction = `\{\{.*?\}\}`
 	operand  = `("[^"]*"|[.\w]+)`
@@ -26,10 +39,12 @@ const (
 var (
 	action = regexp.MustCompile(anAction)
 	// In an action: a string, a value, or a function.
-	word     = regexp.MustCompile(`"[^"]*"|(\.\w+)+|\b[a-zA-Z]\w*`)
-	keywords = strings.Fields("if else end with not and or eq ne printf print index")
-	constant = regexp.MustCompile(`\{\{ *"([\w./+-]*)" *\}\}`)
-	flag     = regexp.MustCompile(`-(?:` + anAction + `|\S)*(?:\s+(?:'[^']*'|"(?:` + anAction + `|[^"])*"|(?:` + anAction + `|[^-\s])(?:` + anAction + `|\S)*))?`)
+	word      = regexp.MustCompile(`"[^"]*"|(\.\w+)+|\b[a-zA-Z]\w*`)
+	keywords  = strings.Fields("if else end with not and or eq ne printf print index")
+	lookup    = regexp.MustCompile(`index +\.Env +"(\w+)"`)
+	withValue = strings.Fields("-X -B -H -buildid -extld -extldflags -linkmode -tags -mod -pgo -buildmode -gcflags -asmflags -ldflags -installsuffix")
+	constant  = regexp.MustCompile(`\{\{ *"([\w./+-]*)" *\}\}`)
+	flag      = regexp.MustCompile(`-(?:` + anAction + `|\S)*(?:\s+(?:'[^']*'|"(?:` + anAction + `|[^"])*"|(?:` + anAction + `|[^-\s])(?:` + anAction + `|\S)*))?`)
 )
 
 // GoReleaser's functions take their subject first, and ours take it last.
@@ -51,6 +66,9 @@ func (words dialect) translate(item string) (translated string, unknown []string
 				a, known = call.theirs.ReplaceAllString(a, call.ours), append(slices.Clip(known), call.name)
 			}
 		}
+		a = lookup.ReplaceAllStringFunc(a, func(call string) string {
+			return cmp.Or(words[lookup.ReplaceAllString(call, ".Env.$1")], call)
+		})
 		return word.ReplaceAllStringFunc(a, func(w string) string {
 			if ours, ok := words[w]; ok {
 				return ours
@@ -80,7 +98,7 @@ func (d *Draft) translate(words dialect, items ...string) (kept []string) {
 		default:
 			d.drop("%q: there is no %s", item, strings.Join(unknown, ", "))
 		}
-		if n := len(kept); n > 0 && kept[n-1] == "-X" {
+		if n := len(kept); n > 0 && slices.Contains(withValue, kept[n-1]) {
 			kept = kept[:n-1]
 		}
 	}

@@ -40,12 +40,7 @@ func FromGoReleaser(root string) (*Draft, error) {
 	}
 	top, _ := locate(root, ".")
 	g := goreleaser{Draft: &Draft{}, root: root, project: projectName(config, top, root), env: texts(config, "env")}
-	g.words = goreleaserDialect(g.project, top.importPath)
-	for _, setting := range g.env { // GoReleaser's templates see these, and ours see only the real environment
-		if name, value, _ := strings.Cut(setting, "="); !strings.Contains(value, "{{") {
-			g.words[".Env."+name] = strconv.Quote(value)
-		}
-	}
+	g.words = goreleaserDialect(g.project, top.importPath).withEnv(g.env)
 	g.dropOthers("", config, "version", "project_name", "env", "builds", "kos")
 	builds, kos := yamlfile.Items(get(config, "builds")), yamlfile.Items(get(config, "kos"))
 	if len(builds) == 0 {
@@ -135,6 +130,7 @@ func (g goreleaser) program(dir, main string, line int) (program, bool) {
 
 // settings returns the "go" keys of a build, with a ko's own over them.
 func (g goreleaser) settings(b, ko *yaml.Node) []string {
+	g.words = g.words.withEnv(texts(b, "env")).withEnv(texts(ko, "env"))
 	either := func(key string, otherwise ...string) []string {
 		for _, list := range [][]string{texts(ko, key), texts(b, key), otherwise} {
 			if len(list) > 0 {

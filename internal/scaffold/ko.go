@@ -82,12 +82,14 @@ func FromKo(root string, getenv func(string) string) (*Draft, error) {
 	for _, p := range programs {
 		b := builds[p.folder()]
 		// A build's own list replaces the default.
-		setting := func(own, otherwise string) []string {
+		either := func(own, otherwise string) []string {
 			if list := texts(b, own); len(list) > 0 {
-				return d.translate(koDialect, list...)
+				return list
 			}
-			return d.translate(koDialect, texts(config, otherwise)...)
+			return texts(config, otherwise)
 		}
+		words := koDialect.withEnv(either("env", "defaultEnv"))
+		setting := func(own, otherwise string) []string { return d.translate(words, either(own, otherwise)...) }
 		env, cgo := d.goEnv(slices.Concat(p.env, setting("env", "defaultEnv")))
 		if p.cgo && cgo == "" {
 			d.dropCgo(p)
