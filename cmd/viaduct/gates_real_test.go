@@ -117,6 +117,9 @@ attest: {`+strings.Replace(offlineSigning, "[", "[--recursive=true, --new-bundle
 		proxy.Set(nil)
 		elsewhere.run(push...)
 		Equal(t, "writes of a rerun", fmt.Sprint(proxy.Requests(Writes)), "[]")
+
+		Contains(t, p.exits(1, append(push, "--label", "other=content")...).stderr, "with other content")
+		Equal(t, "signatures of an image that cannot take its names", fmt.Sprint(proxy.Requests("^PUT .*/sha256-")), "[]")
 	}
 	p.run("build", "--push", "--registry", registry.Host)
 	Contains(t, p.run("verify", registry.Host+"/app:dev").stdout, "has dev.cosign.simplesigning")
@@ -125,7 +128,8 @@ attest: {`+strings.Replace(offlineSigning, "[", "[--recursive=true, --new-bundle
 func TestPromotedPayloadIsAttested(t *testing.T) {
 	t.Parallel()
 	registry, store := NewRegistry(t), t.TempDir()
-	p := newProject(t, "platforms: linux/arm64\ncomponents: app\npayload: release\nattest: {provenance: true, "+offlineSigning+"}").with("COSIGN_PASSWORD=")
+	p := newProject(t, "platforms: linux/arm64\ncomponents: app\npayload: release\nattest: {provenance: true, "+
+		strings.Replace(offlineSigning, "[", "['--annotations=version={{.Version}}', ", 1)+"}").with("COSIGN_PASSWORD=")
 	Output(t, p.command("cosign", "generate-key-pair"))
 	p.run("build", "--push", "--registry", registry.Host, "--store", store, "--version", "v1.0.0")
 	promote := []string{"promote", "v1.0.0", "--store", store, "--to"}
@@ -133,7 +137,7 @@ func TestPromotedPayloadIsAttested(t *testing.T) {
 	Contains(t, p.with("COSIGN_PASSWORD=wrong").exits(1, append(promote, registry.Host+"/prod")...).stderr, "the key cosign.key cannot be used")
 	Equal(t, "a tag", registry.Digest("prod/app:v1.0.0"), "")
 	p.run(append(promote, registry.Host+"/prod")...)
-	Output(t, p.command("cosign", append([]string{"verify", registry.Host + "/prod/release:v1.0.0"}, offlineVerifying...)...))
+	Output(t, p.command("cosign", append([]string{"verify", registry.Host + "/prod/release:v1.0.0", "--annotations=version=v1.0.0"}, offlineVerifying...)...))
 
 	stranger := &project{t, t.TempDir(), p.env}
 	Contains(t, stranger.run(append(promote, registry.Host+"/other", "--to-store", "store")...).stderr, "the payload will not be signed")

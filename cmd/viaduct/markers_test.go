@@ -35,7 +35,7 @@ func TestHashesGoByCommitTime(t *testing.T) {
 func TestMarkerNeedsItsVersionTags(t *testing.T) {
 	t.Parallel()
 	registry, store := NewRegistry(t), t.TempDir()
-	p := newProject(t, "tags: ['{{.Version}}', '{{.Version}}-slim', latest]\ncomponents: app")
+	p := newProject(t, "tags: ['{{.Version}}', '{{.Version | trimPrefix \"v\"}}-slim', latest]\ncomponents: app")
 	push := []string{"build", "--push", "--registry", registry.Host, "--store", store, "--version", "v1.0.0"}
 	p.run(push...)
 	registry.Push("app:latest", Image("linux/amd64"))
@@ -47,9 +47,15 @@ func TestMarkerNeedsItsVersionTags(t *testing.T) {
 	}
 	p.run(append(push, "--force")...)
 	p.run("marker", "show", "--store", store)
-	registry.Push("app:v1.0.0-slim", Image("linux/amd64"))
+	registry.Push("app:1.0.0-slim", Image("linux/amd64"))
 	p.exits(3, "marker", "show", "--store", store)
-	p.run("build", "--push", "--registry", registry.Host, "--version", "v1.0.1", "--tag", "v1.0.0-slim")
+	p.run("build", "--push", "--registry", registry.Host, "--version", "v1.0.1", "--tag", "1.0.0-slim")
+	p.exits(3, "marker", "show", "--store", store)
+
+	// The tag of a whole line of releases moves on.
+	p.run(append(push, "--version", "v2.0")...)
+	p.run("build", "--push", "--registry", registry.Host, "--version", "v2.0.1", "--tag", "2.0-slim", "--force")
+	Equal(t, "it moved", registry.Digest("app:2.0-slim") != registry.Digest("app:v2.0"), true)
 	p.run("marker", "show", "--store", store)
 }
 

@@ -35,6 +35,7 @@ With --to-store, its files, record and markers go to that store too.`,
 			if err := checkStore(p.ToStore); err != nil {
 				return err
 			}
+			f.Version, f.Registry = args[0], p.To // for the templates in attest.sign
 			p.Project = func() (*config.Project, error) { return a.open(cmd.Context(), f) }
 			return a.withShelf(cmd.Context(), f, n, func(shelf *release.Shelf) error {
 				a.publishing = true

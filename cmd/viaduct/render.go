@@ -156,7 +156,9 @@ func (a *app) readPayload(ctx context.Context, f *renderFlags) (found *record.Re
 		}
 		if err == nil {
 			found.Payload.Name, found.Payload.Repository = strings.TrimPrefix(refs[0].Repository, found.Registry+"/"), refs[0].Repository
-			found.Payload.Tags = strings.Fields(refs[0].Tag)
+		}
+		if err == nil && refs[0].Layout == "" {
+			err = s.FindTags(ctx, found, refs[0].Tag)
 		}
 		return err
 	})

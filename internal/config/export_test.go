@@ -30,6 +30,8 @@ func referenceRows(out *strings.Builder, t reflect.Type, prefix string) {
 			kind = "text"
 		case inner == flagType:
 			kind = "true, false"
+		case isSwitch(inner):
+			kind = "map, true, false"
 		case inner.Kind() == reflect.Slice:
 			kind, inner, path = "list", inner.Elem(), path+"[]"
 		}

@@ -37,7 +37,7 @@ type payloadSettings struct {
 type attestSettings struct {
 	SBOM       flag         `key:"sbom" doc:"A CycloneDX document for each image and raw binary."`
 	Provenance flag         `key:"provenance" doc:"A SLSA v1 statement for each index."`
-	Sign       signSettings `key:"sign" doc:"Sign with cosign. true signs without a key, and false turns it off."`
+	Sign       signSettings `key:"sign" doc:"Sign with cosign: keyless, unless there is a key. false turns it off."`
 }
 
 type signSettings struct {

@@ -34,7 +34,7 @@ func (g *gates) attestPayload(ctx context.Context, payload record.Component) err
 	if sign == nil {
 		return nil
 	}
-	signer, err := signerOf(ctx, sign, g.Host)
+	signer, err := g.readyToSign(ctx)
 	if err != nil {
 		return err
 	}

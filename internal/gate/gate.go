@@ -46,6 +46,8 @@ type Candidate struct {
 	Plan      record.Plan
 	Release   *record.Release
 	BuildInfo map[string]string // by each program's digest
+	// Conflicts fails if the release could not take its names, and so must not be signed.
+	Conflicts func(context.Context, *record.Release) error
 }
 
 // Host is the machine that the gates run on.

@@ -32,7 +32,7 @@ func (g *gates) sign(ctx context.Context) error {
 	if sign == nil || !g.Release.Pushed {
 		return nil
 	}
-	signer, err := signerOf(ctx, sign, g.Host)
+	signer, err := g.readyToSign(ctx)
 	if err != nil {
 		return err
 	}
@@ -44,6 +44,13 @@ func (g *gates) sign(ctx context.Context) error {
 	}
 	group.Go(func() error { return g.signChecksums(ctx, flags, signer) })
 	return group.Wait()
+}
+
+func (g *gates) readyToSign(ctx context.Context) (signer string, err error) {
+	if err := g.Conflicts(ctx, g.Release); err != nil {
+		return "", err
+	}
+	return signerOf(ctx, g.Plan.Attest.Sign, g.Host)
 }
 
 func (g *gates) signComponent(ctx context.Context, c record.Component, flags []string, signer string) error {

@@ -17,7 +17,6 @@ const (
 // Ours, beside OpenShift's fields, so that a payload can stand in for the record.
 const (
 	annotationRegistry = "build.viaduct.registry"
-	annotationTag      = "build.viaduct.tag"
 	annotationCommit   = "io.openshift.build.commit.id"
 )
 
@@ -48,9 +47,6 @@ func (r *Release) PayloadFiles() (references, metadata []byte) {
 	stream.Metadata.Name, stream.Metadata.Annotations = r.Version, map[string]string{annotationRegistry: r.Registry}
 	for _, c := range r.Components {
 		tag := streamTag{Name: c.Name, Annotations: map[string]string{annotationCommit: r.Commit}}
-		if len(c.Tags) > 0 { // the first alone, so that a further tag changes no digest
-			tag.Annotations[annotationTag] = c.Tags[0]
-		}
 		tag.From.Kind, tag.From.Name = "DockerImage", c.Pinned()
 		stream.Spec.Tags = append(stream.Spec.Tags, tag)
 	}
@@ -78,7 +74,7 @@ func FromPayload(references []byte) (*Release, error) {
 			return nil, fmt.Errorf("%s does not name %q by a digest", PayloadReferences, tag.Name)
 		}
 		r.Commit = tag.Annotations[annotationCommit]
-		r.Components = append(r.Components, Component{Name: tag.Name, Repository: repository, Digest: digest, Tags: strings.Fields(tag.Annotations[annotationTag])})
+		r.Components = append(r.Components, Component{Name: tag.Name, Repository: repository, Digest: digest})
 	}
 	return r, nil
 }

@@ -70,7 +70,7 @@ func (s *Shelf) Promote(ctx context.Context, version string, p Promotion) (Resul
 		}
 		s.Log.Info("%s: made anew for %s", payload.Name, p.To)
 	}
-	passed, err := gate.Copied(ctx, r.site, original, gate.Candidate{Plan: r.plan, Release: release}, r.host())
+	passed, err := gate.Copied(ctx, r.site, original, gate.Candidate{Plan: r.plan, Release: release, Conflicts: r.conflicts}, r.host())
 	if err != nil {
 		return Result{}, failedGate(err)
 	}
@@ -94,7 +94,10 @@ func (r *run) planAttestations(ctx context.Context, old *record.Release, open fu
 	if r.plan.Attest.Sign == nil {
 		r.Log.Warn(`the payload will not be signed: it is made anew, and no build.yaml here has "attest.sign"`)
 	}
-	return gate.Preflight(ctx, r.plan, r.host())
+	if err := gate.Preflight(ctx, r.plan, r.host()); err != nil {
+		return fmt.Errorf("the payload is made anew, and signed as %s says; in a folder without that file it is left unsigned\n%w", project.File, err)
+	}
+	return nil
 }
 
 func (r *run) copyFiles(ctx context.Context, from store.Store, to string, files []record.File) (err error) {

@@ -70,6 +70,7 @@ func (r *run) indexAndGate(ctx context.Context, built map[record.Target]record.B
 	candidate, err := r.index(ctx, built, shards)
 	if err == nil {
 		var passed gate.Passed
+		candidate.Conflicts = r.conflicts
 		if passed, err = gate.Pass(ctx, r.site, candidate, r.host()); !verify.IsMismatch(err) {
 			return passed, err
 		}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/viaduct-build/viaduct/internal/config"
 	"github.com/viaduct-build/viaduct/internal/gate"
@@ -106,9 +107,9 @@ func (s *Shelf) checkVersionTags(ctx context.Context, release *record.Release) e
 		switch {
 		case err != nil && !errors.Is(err, registry.ErrNotFound):
 			return err
-		case !spells(t.Tag, release.Version) && m.Annotations[record.AnnotationCommitTime] != "" && rankOf(m).Against(release.Rank()) == version.Newer:
+		case !spells(t.Tag, release.Version) && strings.HasPrefix(rankOf(m).Version, release.Version+"."):
 			return nil // 1.2-alpine goes on to 1.2.1
 		}
-		return verify.Refuse("its tag %s is gone, or names another image", t.Name)
+		return verify.Refuse("its tag %s is gone, or names another image; its build, run again with --force, puts that back", t.Name)
 	})
 }

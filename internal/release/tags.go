@@ -51,8 +51,14 @@ func (r *run) decideTags(ctx context.Context, release *record.Release) ([]tag, e
 	})
 }
 
+// holdsVersion reports whether a tag spells the version, alone or before a suffix such as -alpine.
 func holdsVersion(tag, version string) bool {
-	return spells(tag, version) || strings.HasPrefix(tag, version+"-")
+	for i, c := range tag + "-" {
+		if c == '-' && spells(tag[:i], version) {
+			return true
+		}
+	}
+	return false
 }
 
 // rankOf returns the release that a manifest says it is of.
@@ -96,7 +102,7 @@ func (r *run) decideTag(ctx context.Context, ours version.Release, t tag) (actio
 	}
 	decision, err := r.rule(t.String(), ours, now)
 	if decision == leave && err == nil {
-		r.Log.Info("left %s alone: it names %s, which is newer", t.Name, now.Version)
+		r.Log.Once("left %s alone: it names %s, which is newer", t.Name, now.Version)
 	}
 	return decision, err
 }
