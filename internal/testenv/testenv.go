@@ -9,6 +9,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"math/rand/v2"
 	"net"
 	"os"
 	"os/exec"
@@ -127,12 +128,27 @@ func Run(t testing.TB, name string, args ...string) string {
 	return Output(t, Command(t, name, args...))
 }
 
-// FreeAddress returns a loopback address that nothing listens on.
+// FreeAddress returns a loopback address that nothing listens on, and that is the test's alone until it ends.
+// The port lies below those that the kernel hands out, since one of those could be taken while a server starts.
 func FreeAddress(t testing.TB) string {
 	t.Helper()
-	l := Must(new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0"))
-	defer l.Close()
-	return l.Addr().String()
+	const first, count = 20_000, 12_000
+	start := rand.IntN(count)
+	for i := range count {
+		address := fmt.Sprint("127.0.0.1:", first+(start+i)%count)
+		// Holding the UDP port of that number keeps other tests, in any process, off the TCP one.
+		claim, err := new(net.ListenConfig).ListenPacket(t.Context(), "udp", address)
+		if err != nil {
+			continue
+		}
+		t.Cleanup(func() { _ = claim.Close() })
+		if l, err := new(net.ListenConfig).Listen(t.Context(), "tcp", address); err == nil {
+			Check(t, l.Close())
+			return address
+		}
+	}
+	t.Fatal("no port is free")
+	return ""
 }
 
 // serve starts a server that ends with the test, and waits until it listens.
