@@ -37,7 +37,7 @@ func (h Host) cosignAccess(repository string, flags []string) (env []string, err
 	}
 	switch login := access.Login; {
 	case home != own: // cosign would send it to both
-	case hasPrefix(slices.Concat(h.Environ, flags), "COSIGN_REGISTRY_USERNAME=", "COSIGN_REGISTRY_TOKEN=", "--registry-username", "--k8s-keychain"):
+	case slices.ContainsFunc(slices.Concat(h.Environ, flags), startsWith("COSIGN_REGISTRY_USERNAME=", "COSIGN_REGISTRY_TOKEN=", "--registry-username", "--k8s-keychain")):
 	case login.RegistryToken != "":
 		env = append(env, "COSIGN_REGISTRY_TOKEN="+login.RegistryToken)
 	case login.Username != "" && login.Password != "":
@@ -60,10 +60,10 @@ func (h Host) signatureHome(repository string) (home string) {
 var imageFlags = strings.Fields(`--allow- --annotations -a --attachment --k8s-keychain --output-payload --payload
 	--record-creation-timestamp --recursive -r --registry- --sign-container-identity --upload`)
 
-func hasPrefix(list []string, prefixes ...string) bool {
-	return slices.ContainsFunc(list, func(item string) bool {
-		return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(item, prefix) })
-	})
+func startsWith(prefixes ...string) func(string) bool {
+	return func(s string) bool {
+		return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(s, prefix) })
+	}
 }
 
 func indent(text string) string { return strings.ReplaceAll(strings.TrimSpace(text), "\n", "\n  ") }

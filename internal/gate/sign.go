@@ -176,7 +176,7 @@ func (g *gates) signFile(ctx context.Context, f record.File, flags []string) ([]
 	if err := os.WriteFile(file, content, 0o600); err != nil {
 		return nil, err
 	}
-	flags = slices.DeleteFunc(slices.Clone(flags), func(flag string) bool { return hasPrefix([]string{flag}, imageFlags...) })
+	flags = slices.DeleteFunc(slices.Clone(flags), startsWith(imageFlags...))
 	if _, err := g.cosign(ctx, nil, slices.Concat([]string{"sign-blob", "--bundle=" + bundle}, flags, []string{file})...); err != nil {
 		return nil, err
 	}

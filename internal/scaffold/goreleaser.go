@@ -132,12 +132,7 @@ func (g goreleaser) program(dir, main string, line int) (program, bool) {
 func (g goreleaser) settings(b, ko *yaml.Node) []string {
 	g.words = g.words.withEnv(texts(b, "env")).withEnv(texts(ko, "env"))
 	either := func(key string, otherwise ...string) []string {
-		for _, list := range [][]string{texts(ko, key), texts(b, key), otherwise} {
-			if len(list) > 0 {
-				return g.translate(g.words, list...)
-			}
-		}
-		return nil
+		return g.translate(g.words, firstOf(texts(ko, key), texts(b, key), otherwise)...)
 	}
 	env, cgo := g.goEnv(append(g.translate(g.words, g.env...), either("env")...))
 	flags, ldflags := goFlags(either("flags"), either("ldflags", "-s -w -X main.version={{.Version}} -X main.commit={{.Commit}} -X main.date={{.Date}}"))
@@ -156,10 +151,7 @@ func (g goreleaser) image(ko, b *yaml.Node, registry string) {
 		g.drop("the registry %s: all components have the same", own)
 	}
 	name := g.component(path.Base(p.importPath), text(ko, "id"))
-	list := texts(ko, "platforms")
-	if len(list) == 0 {
-		list = []string{"linux/amd64"}
-	}
+	list := firstOf(texts(ko, "platforms"), []string{"linux/amd64"})
 	pairs := func(key string) string {
 		var settings []string
 		for k, v := range yamlfile.Pairs(get(ko, key)) {

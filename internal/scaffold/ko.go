@@ -82,12 +82,7 @@ func FromKo(root string, getenv func(string) string) (*Draft, error) {
 	for _, p := range programs {
 		b := builds[p.folder()]
 		// A build's own list replaces the default.
-		either := func(own, otherwise string) []string {
-			if list := texts(b, own); len(list) > 0 {
-				return list
-			}
-			return texts(config, otherwise)
-		}
+		either := func(own, otherwise string) []string { return firstOf(texts(b, own), texts(config, otherwise)) }
 		words := koDialect.withEnv(either("env", "defaultEnv"))
 		setting := func(own, otherwise string) []string { return d.translate(words, either(own, otherwise)...) }
 		env, cgo := d.goEnv(slices.Concat(p.env, setting("env", "defaultEnv")))

@@ -59,3 +59,13 @@ func texts(n *yaml.Node, key string) (list []string) {
 	}
 	return list
 }
+
+// firstOf is cmp.Or for lists: a list that is set replaces its default whole.
+func firstOf(lists ...[]string) []string {
+	for _, list := range lists {
+		if len(list) > 0 {
+			return list
+		}
+	}
+	return nil
+}

@@ -41,12 +41,7 @@ func (g goreleaser) targets(b *yaml.Node) (list []string) {
 	if len(list) > 0 {
 		return list
 	}
-	or := func(key, otherwise string) []string {
-		if values := texts(b, key); len(values) > 0 {
-			return values
-		}
-		return strings.Split(otherwise, " ")
-	}
+	or := func(key, otherwise string) []string { return firstOf(texts(b, key), strings.Split(otherwise, " ")) }
 	for _, os := range or("goos", "darwin linux windows") {
 		for _, arch := range or("goarch", "386 amd64 arm64") {
 			for _, variant := range or("go"+arch, map[string]string{"arm": "6"}[arch]) {
