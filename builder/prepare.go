@@ -37,6 +37,7 @@ type group struct {
 	graph    *inputs.Graph
 	build    gobuild.Build // where there is a GoCache
 	units    []*unit
+	files    map[string]*PackageFiles // by import path, once Sources has asked
 }
 
 // unit is one binary. Targets that want the same one, as two Windows versions do, share it.

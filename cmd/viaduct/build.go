@@ -118,7 +118,8 @@ func (a *app) build(ctx context.Context, f *buildFlags, components []string) err
 		return usage(partNeedsAChoice)
 	}
 	f.release.RunID = cmp.Or(f.release.RunID, a.runID())
-	f.release.Replan = func(ctx context.Context) (*config.Plan, error) {
+	f.release.Replan = func(ctx context.Context, version string) (*config.Plan, error) {
+		f.project.Version = cmp.Or(version, f.project.Version)
 		f.project.AfterBefore = true
 		return a.makePlan(ctx, f, components)
 	}

@@ -38,11 +38,16 @@ func (f *projectFlags) addDestination(cmd *cobra.Command) {
 	cmd.Flags().StringSliceVar(&f.ExtraRegistries, "extra-registry", nil,
 		"release to this `REGISTRY` too, beside the config's extra ones")
 	cmd.Flags().StringVar(&f.Dist, "dist", "", "the output `FOLDER` (default: the config's, or dist)")
+	cmd.Flags().BoolVar(&f.AllowDirty, "allow-dirty", false,
+		"release files that are not committed; the record and the provenance then say so")
+	cmd.Flags().BoolVar(&f.AsRelease, "as-release", false,
+		"make a release, though the CI's variables say that this is a pull request")
 }
 
 func (a *app) open(ctx context.Context, f projectFlags) (*config.Project, error) {
 	f.Environ = a.environ
 	f.DockerfileReads = buildkit.Reads
+	f.DockerfileCopies = buildkit.Copies
 	return config.Open(ctx, f.Options)
 }
 

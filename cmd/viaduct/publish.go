@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	versions "github.com/viaduct-build/viaduct/internal/version"
+
 	"github.com/spf13/cobra"
 
 	"github.com/viaduct-build/viaduct/internal/config"
@@ -115,10 +117,13 @@ func (a *app) publication(ctx context.Context, f *publishFlags) (release.Publica
 
 func (a *app) wanted(f projectFlags) (want shard.Wanted, err error) {
 	want = shard.Wanted{
-		Registry: strings.TrimRight(cmp.Or(f.Registry, a.getenv("VIADUCT_REGISTRY")), "/"),
-		Store:    f.Store,
-		Version:  f.Version,
-		Profile:  f.Profile,
+		Registry:    strings.TrimRight(cmp.Or(f.Registry, a.getenv("VIADUCT_REGISTRY")), "/"),
+		Store:       f.Store,
+		Version:     f.Version,
+		Profile:     f.Profile,
+		PullRequest: versions.ReadRun(a.environ, "").PullRequest && !f.AsRelease,
+		AsRelease:   f.AsRelease,
+		AllowDirty:  f.AllowDirty,
 	}
 	if want.Registry != "" {
 		if err := registry.CheckPrefix(want.Registry); err != nil {
@@ -147,14 +152,17 @@ func completeFromProject(want shard.Wanted, spec record.Spec, project *config.Pr
 	}
 	here, err := project.Destination()
 	want.Registry = cmp.Or(want.Registry, spec.Registry, here.Registry)
-	want.Store = cmp.Or(want.Store, spec.Store, here.Store)
+	if want.Store == "" {
+		want.Store = cmp.Or(spec.Store, here.Store)
+		want.StoreRegistry = here.StoreRegistry
+	}
 	return want, err
 }
 
 func (a *app) awaitShards(
 	ctx context.Context, s release.Services, f *publishFlags, to *release.Publication, project *config.Project,
 ) (shard.Set, error) {
-	source := record.Source{Version: to.Version, Profile: to.Profile}
+	source := record.Source{Version: to.Version, Profile: to.Profile, Preview: to.PullRequest}
 	if project != nil {
 		here, err := project.Destination()
 		if err != nil {
@@ -162,6 +170,7 @@ func (a *app) awaitShards(
 		}
 		source = here.Source
 		to.Store = here.Store
+		to.StoreRegistry = here.StoreRegistry
 	}
 	if source.Version == "" || to.Store == "" {
 		const cure = "pass --version and --store, or set them in build.yaml"

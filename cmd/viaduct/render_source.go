@@ -91,7 +91,9 @@ func readRecordFile(name string) (*record.Release, error) {
 		return nil, err
 	}
 	found, err := record.Decode[record.Release](data)
-	if err == nil && found.Version == "" {
+	shard, _ := record.Decode[record.Shard](data)
+	isShard := shard != nil && shard.Spec.Version != ""
+	if isShard || err == nil && found.Version == "" {
 		err = errors.New("it is not a release.json")
 	}
 	if err == nil {

@@ -79,7 +79,7 @@ func summaryRows(result release.Result) [][]string {
 	}
 	for _, m := range r.Markers {
 		state := "not moved"
-		if !r.Pushed {
+		if !r.Pushed || result.StoreIsDist {
 			state = "local only"
 		} else if slices.Contains(result.Moved, m.Name) {
 			state = "moved to " + r.Version

@@ -87,18 +87,19 @@ func destinations(
 // describe lists what the targets yielded, in the spec's order, whichever shard they came from.
 func describe(spec record.Spec, joined shard.Joined) *record.Release {
 	release := &record.Release{
-		Schema:     record.ReleaseSchema,
-		Source:     spec.Source,
-		Registry:   spec.Registry,
-		Viaduct:    joined.Viaduct,
-		Go:         joined.Go,
-		Bases:      joined.Bases,
-		Components: []record.Component{},
-		Markers:    spec.Markers,
-		Branching:  spec.Branching,
-		Files:      record.CloneFiles(spec.Given),
-		Recipes:    spec.Recipes,
-		Downloads:  spec.Downloads(),
+		Schema:      record.ReleaseSchema,
+		Source:      spec.Source,
+		Registry:    spec.Registry,
+		Viaduct:     joined.Viaduct,
+		Go:          joined.Go,
+		Bases:       joined.Bases,
+		Components:  []record.Component{},
+		Markers:     spec.Markers,
+		Branching:   spec.Branching,
+		PreviewTags: spec.PreviewTags,
+		Files:       record.CloneFiles(spec.Given),
+		Recipes:     spec.Recipes,
+		Downloads:   spec.Downloads(),
 	}
 	for _, wanted := range spec.Components {
 		c := record.Component{Name: wanted.Name, Repository: spec.Repository(wanted.Name), Tags: wanted.Tags}

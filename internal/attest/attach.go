@@ -20,6 +20,8 @@ type Kind string
 const (
 	KindSBOM       Kind = "sbom"
 	KindProvenance Kind = "provenance"
+	// A release can have the very digest of a preview, and still gets provenance of its own.
+	KindPreviewProvenance Kind = "preview-provenance"
 )
 
 const annotationKind = "build.viaduct.attestation"

@@ -57,6 +57,7 @@ type parameters struct {
 	Profile   string   `json:"profile,omitempty"`
 	Config    string   `json:"config"`
 	Dirty     bool     `json:"dirty"`
+	Preview   bool     `json:"preview,omitempty"`
 	Platforms []string `json:"platforms,omitempty"`
 }
 
@@ -140,7 +141,8 @@ func newStatement(release *record.Release, images []record.Image, run Run) State
 		Version: release.Version,
 		Profile: release.Profile,
 		Config:  release.Config,
-		Dirty:   release.Edits != "",
+		Dirty:   release.IsDirty(),
+		Preview: release.IsPreview(),
 	}
 	d.InternalParameters = internals{Go: []string{}, ReusedLayers: []string{}}
 	d.ResolvedDependencies = dependenciesOf(release, images, run.SourceURL)

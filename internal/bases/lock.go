@@ -17,7 +17,7 @@ import (
 	"github.com/viaduct-build/viaduct/platforms"
 )
 
-const lockFile = "build.lock"
+const lockFile = config.LockName
 
 // ReadLock returns nil where the project has no lock.
 func ReadLock(dir string) (*record.Lock, error) {

@@ -22,28 +22,36 @@ const unknown = "\x00worker"
 
 // Reads returns the images that the target's stages pull, as BuildKit's own parser sees them.
 func Reads(d worker.Dockerfile, target platforms.Platform) ([]worker.Read, error) {
+	w, _, err := walkStages(d, target)
+	if w == nil {
+		return nil, err
+	}
+	return w.reads, err
+}
+
+// walkStages visits the stage that is built, and those that it needs. It returns no walk for another frontend's language.
+func walkStages(d worker.Dockerfile, target platforms.Platform) (w *stageWalk, last int, err error) {
 	source, err := os.ReadFile(d.File)
 	if err != nil {
-		return nil, err
+		return nil, 0, err
 	}
 	file, problem := recipe.ParseSyntax(source)
 	if problem != nil {
 		if _, _, _, custom := parser.DetectSyntax(source); custom {
-			return nil, nil // another frontend's language; the result is still checked
+			return nil, 0, nil // the result is still checked
 		}
-		return nil, &worker.DockerfileError{Line: problem.Line, Message: problem.Text}
+		return nil, 0, &worker.DockerfileError{Line: problem.Line, Message: problem.Text}
 	}
 	if len(file.Stages) == 0 {
-		return nil, &worker.DockerfileError{Line: 1, Message: "there is no FROM line"}
+		return nil, 0, &worker.DockerfileError{Line: 1, Message: "there is no FROM line"}
 	}
-	w := stageWalk{stages: file.Stages, lex: file.Lex, target: target, seen: map[int]bool{}}
+	w = &stageWalk{stages: file.Stages, lex: file.Lex, target: target, seen: map[int]bool{}}
 	w.declare(file.GlobalArgs, d.Args)
-	last, err := w.lastStage(d.Target)
+	last, err = w.lastStage(d.Target)
 	if err != nil {
-		return nil, err
+		return nil, 0, err
 	}
-	err = w.visit(last)
-	return w.reads, err
+	return w, last, w.visit(last)
 }
 
 type stageWalk struct {

@@ -29,7 +29,7 @@ func (p *Project) addAssets(plan *Plan, taken names) (trials []trial) {
 		switch {
 		case !ok || keys.Name.set() && name == "":
 		case keys.Src.set():
-			p.addCopied(plan, keys, name, taken)
+			p.aboutFiles(func() { p.addCopied(plan, keys, name, taken) })
 		default:
 			trials = append(trials, p.addRendered(plan, keys, name, taken)...)
 		}
@@ -53,9 +53,9 @@ func (p *Project) addCopied(plan *Plan, keys asset, name string, taken names) {
 		p.problems.Add(keys.Src.At, "%s is a folder; name a file, or its files as %s", src, path.Join(src, "*"))
 		return
 	}
-	found, err := p.collect(src, Placement{Dst: "/", Into: true})
+	found, err := p.collect(src, Placement{Dst: "/", Into: true}, keys.Ignored)
 	if err != nil {
-		p.missing(keys.Src.At, "%v", err)
+		p.fileProblem(keys.Src.At, "%v", err)
 	}
 	found = slices.DeleteFunc(slices.Clone(found), func(f manifest.File) bool { return f.Mode.IsDir() })
 	if name != "" && len(found) > 1 {
@@ -97,11 +97,14 @@ func (p *Project) addRendered(plan *Plan, keys asset, name string, taken names) 
 	}
 	files, err := render.Read(file, src)
 	if errors.Is(err, fs.ErrNotExist) {
-		p.missing(keys.Render.At, "there is nothing to render in %s%s", src, siblingHint(file, src))
+		p.fileProblem(keys.Render.At, "there is nothing to render in %s%s", src, siblingHint(file, src))
 		return nil
 	}
+	if err == nil {
+		files, err = p.shippedTree(files, src, keys.Ignored)
+	}
 	if err != nil {
-		p.problems.Add(keys.Render.At, "%v", err)
+		p.fileProblem(keys.Render.At, "%v", err)
 		return nil
 	}
 	name = cmp.Or(name, strings.TrimSuffix(path.Base(src), ".tmpl"))
@@ -113,7 +116,7 @@ func (p *Project) addRendered(plan *Plan, keys asset, name string, taken names) 
 	return []trial{func(sketch *record.Release) {
 		out, err := render.Lasting(sketch).Tree(files)
 		if err != nil {
-			p.problems.Add(keys.At, "the asset %s: %v", name, err)
+			p.fileProblem(keys.At, "the asset %s: %v", name, err)
 		} else if left := render.Unresolved(out); left != "" {
 			p.warn(keys.At, "in the asset %s, %s is left as it is", name, left)
 		}

@@ -94,7 +94,19 @@ func (p *Project) addBranches(ctx context.Context, plan *Plan) {
 		spec.TagBranches = p.tagBranches
 	}
 	g, err := p.git()
-	if err != nil || len(plan.TrialTags) > 0 || len(spec.NamedBranches()) == 0 {
+	if err != nil || len(plan.TrialTags) > 0 {
+		return
+	}
+	if p.settings.Markers == nil && !spec.Preview {
+		spec.OffDefault, err = g.OffDefaultBranch(ctx, p.Dir, p.options.Environ)
+	}
+	if err == nil && len(spec.NamedBranches()) > 0 && g.Commit != "" {
+		spec.Generation, err = version.Generation(ctx, p.Dir, g.Commit, p.options.Environ)
+	}
+	if err != nil {
+		p.problems.Add(Position{}, "%v", err)
+	}
+	if len(spec.NamedBranches()) == 0 {
 		return
 	}
 	spec.IsOn = map[string]bool{}

@@ -145,9 +145,9 @@ func (g *gathered) take(s scope, member Target, at Position, settings PerPlatfor
 		if !ok {
 			continue
 		}
-		files, err := s.project.collect(src, s.placeInBundle(item, src))
+		files, err := s.project.collect(src, s.placeInBundle(item, src), item.Ignored)
 		if err != nil {
-			s.project.missing(item.At, "%v", err)
+			s.project.fileProblem(item.At, "%v", err)
 		}
 		for _, f := range files {
 			if !f.Mode.IsDir() {
@@ -159,13 +159,13 @@ func (g *gathered) take(s scope, member Target, at Position, settings PerPlatfor
 	for name := range g.Files {
 		for dir := path.Dir(name); dir != "/"; dir = path.Dir(dir) {
 			if _, isFile := g.origins[dir]; isFile {
-				s.problem(at, "in %s, %s is both a file and a folder", g.Name, dir[1:])
+				s.project.fileProblem(at, "in %s, %s is both a file and a folder", g.Name, dir[1:])
 			}
 		}
 	}
 	for name, f := range g.Files {
 		if _, isFile := g.origins[name]; isFile && f.Mode.IsDir() {
-			s.problem(at, "in %s, %s is both a file and a folder", g.Name, name[1:])
+			s.project.fileProblem(at, "in %s, %s is both a file and a folder", g.Name, name[1:])
 		}
 	}
 }
@@ -173,7 +173,7 @@ func (g *gathered) take(s scope, member Target, at Position, settings PerPlatfor
 // claim lets components that share a bundle list the same file, as through "defaults".
 func (g *gathered) claim(s scope, name, origin string, at Position) {
 	if first, taken := g.origins[name]; taken && first != origin {
-		s.problem(at, "in %s, %s and %s both go to %s", g.Name, first, origin, name[1:])
+		s.project.fileProblem(at, "in %s, %s and %s both go to %s", g.Name, first, origin, name[1:])
 	}
 	g.origins[name] = origin
 }

@@ -23,7 +23,7 @@ func (p *Project) addCharts(plan *Plan, taken names) (trials []trial) {
 		}
 		c := p.chartSpec(plan, keys, source.Name)
 		if err := registry.CheckRepository(c.Repository); err != nil {
-			p.problems.Add(keys.At, "the chart %s: %v", c.Name, err)
+			p.fileProblem(keys.At, "the chart %s: %v", c.Name, err)
 			continue
 		}
 		owner := ownerAt("the chart in "+keys.Dir.Value, keys.At)
@@ -36,7 +36,7 @@ func (p *Project) addCharts(plan *Plan, taken names) (trials []trial) {
 		plan.Release.Recipes.Charts = append(plan.Release.Recipes.Charts, c)
 		trials = append(trials, func(sketch *record.Release) {
 			if _, err := chart.Package(source.Files, c, render.Lasting(sketch), sketch.CommitTime); err != nil {
-				p.problems.Add(keys.At, "the chart %s: %v", c.Name, err)
+				p.fileProblem(keys.At, "the chart %s: %v", c.Name, err)
 			}
 			p.warnOfChart(keys, source, sketch)
 		})
@@ -69,14 +69,14 @@ func (p *Project) readChart(keys chartSettings) (chart.Source, bool) {
 	if !ok || dir == "" {
 		return chart.Source{}, false
 	}
-	folder, err := p.collect(dir, Placement{Dst: "/"})
+	folder, err := p.chartFiles(dir, keys.Ignored)
 	if err != nil {
-		p.missing(keys.Dir.At, "%v", err)
+		p.fileProblem(keys.Dir.At, "%v", err)
 		return chart.Source{}, false
 	}
 	source, err := chart.Read(folder)
 	if err != nil {
-		p.missing(keys.Dir.At, "the chart in %s: %v", dir, err)
+		p.fileProblem(keys.Dir.At, "the chart in %s: %v", dir, err)
 	}
 	return source, err == nil || errors.Is(err, chart.ErrDependency)
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/viaduct-build/viaduct/internal/disk"
+	"github.com/viaduct-build/viaduct/internal/shipping"
 	"github.com/viaduct-build/viaduct/internal/written"
 	"github.com/viaduct-build/viaduct/manifest"
 )
@@ -24,27 +25,53 @@ type collector struct {
 	root    string         // no symlink may lead out of here
 	outputs []*written.Set // dist/, and any other output folder that has been met
 	packs   []string       // folders of a Go cache
-	files   []manifest.File
+	found   []candidate
+	limit   int
 	leftOut bool // something of Viaduct's own
 }
 
 type collection struct {
-	src   string
-	place Placement
+	src     string
+	place   Placement
+	ignored shipping.Choice
+}
+
+// candidate is a file or a folder that an item names, and that may yet be left out.
+type candidate struct {
+	manifest.File
+	source string
+	err    error // why it cannot ship
 }
 
 const maxFiles = 100_000
 
-func (p *Project) collect(src string, place Placement) ([]manifest.File, error) {
-	if src == "" {
-		return nil, errors.New(`src is empty; "." is the whole project, and with no src, dst is an empty folder`)
-	}
-	start := p.path(p.Dir, src)
-	key := collection{src: start, place: place}
+// collect returns the files of an item that ship.
+func (p *Project) collect(src string, place Placement, ignoredKey text) ([]manifest.File, error) {
+	key := collection{src: src, place: place, ignored: p.choice(ignoredKey)}
 	if files, ok := p.collected[key]; ok { // most items are the same for every platform
 		return files, nil
 	}
-	c := &collector{place: place, root: checkoutRoot(p.Dir), outputs: []*written.Set{p.ours()}}
+	found, err := p.candidates(key)
+	if err != nil {
+		return nil, err
+	}
+	files, err := p.shipped(found, shipping.Item{Name: src, Ignored: key.ignored})
+	if err == nil {
+		p.collected[key] = files
+	}
+	return files, err
+}
+
+// candidates returns all that an item names.
+func (p *Project) candidates(item collection) ([]candidate, error) {
+	src := item.src
+	if src == "" {
+		return nil, errors.New(`src is empty; "." is the whole project, and with no src, dst is an empty folder`)
+	}
+	c := &collector{place: item.place, root: checkoutRoot(p.Dir), outputs: []*written.Set{p.ours()}, limit: maxFiles}
+	if item.ignored == shipping.Skip { // the limit is on what ships
+		c.limit *= 10
+	}
 	c.packs = p.packFolders()
 	if folder := p.storeFolder(); folder != "" {
 		c.outputs = append(c.outputs, written.In(folder))
@@ -60,11 +87,15 @@ func (p *Project) collect(src string, place Placement) ([]manifest.File, error) 
 	if err := c.addMatches(base, matches); err != nil {
 		return nil, err
 	}
-	if !slices.ContainsFunc(c.files, func(f manifest.File) bool { return !f.Mode.IsDir() }) {
-		return nil, c.nothingIn(src)
+	for _, f := range c.found {
+		if !f.Mode.IsDir() {
+			return c.found, nil
+		}
+		if err := p.checkout.CheckFolder(f.source); err != nil {
+			return nil, err
+		}
 	}
-	p.collected[key] = c.files
-	return c.files, nil
+	return nil, c.nothingIn(src)
 }
 
 func (c *collector) nothingIn(src string) error {
@@ -138,33 +169,22 @@ func cameWithAFolder(match string, done map[string]bool) bool {
 
 // add follows symlinks, so that the image holds what the project shows.
 func (c *collector) add(src, dst string, above []string) error {
-	target, err := filepath.EvalSymlinks(src)
-	if err != nil {
-		return fmt.Errorf("%s is a symlink that leads nowhere", src)
-	}
-	info, err := os.Stat(target)
-	switch {
-	case err != nil:
-		return err
-	case !disk.Within(c.root, target):
-		return fmt.Errorf("%s leads outside the project, to %s; copy that file in, or name it as a src of its own",
-			src, target)
-	case slices.Contains(above, target):
-		return fmt.Errorf("%s is a loop of symlinks", src)
-	case len(c.files) >= maxFiles:
+	if len(c.found) >= c.limit {
 		return fmt.Errorf("it holds more than %d files, the limit", maxFiles)
-	case strings.Contains(dst, "/.wh."):
-		return fmt.Errorf("%s starts with .wh., which a layer takes for a deletion", src)
-	case info.Mode().IsRegular():
-		f := c.place.File(dst, info.Mode())
+	}
+	target, info, err := c.follow(src, dst, above)
+	if err != nil {
+		c.found = append(c.found, candidate{File: manifest.File{Path: dst}, source: src, err: err})
+		return nil
+	}
+	f := candidate{File: c.place.File(dst, info.Mode()), source: src}
+	if !info.IsDir() {
 		f.Size = info.Size()
 		f.Open = func() (io.ReadCloser, error) { return os.Open(target) }
-		c.files = append(c.files, f)
+		c.found = append(c.found, f)
 		return nil
-	case !info.IsDir():
-		return errors.New(src + " is neither a file nor a folder")
 	}
-	c.files = append(c.files, c.place.File(dst, info.Mode()))
+	c.found = append(c.found, f)
 	entries, err := c.entries(target)
 	if err != nil {
 		return err
@@ -175,6 +195,28 @@ func (c *collector) add(src, dst string, above []string) error {
 		}
 	}
 	return nil
+}
+
+// follow returns the file or folder that src leads to, or why that cannot ship.
+func (c *collector) follow(src, dst string, above []string) (target string, info fs.FileInfo, err error) {
+	target, err = filepath.EvalSymlinks(src)
+	if err != nil {
+		return "", nil, fmt.Errorf("%s is a symlink that leads nowhere", src)
+	}
+	info, err = os.Stat(target)
+	switch {
+	case err != nil:
+	case !disk.Within(c.root, target):
+		const cure = "copy that file in, or name it as a src of its own"
+		err = fmt.Errorf("%s leads outside the project, to %s; %s", src, target, cure)
+	case slices.Contains(above, target):
+		err = fmt.Errorf("%s is a loop of symlinks", src)
+	case strings.Contains(dst, "/.wh."):
+		err = fmt.Errorf("%s starts with .wh., which a layer takes for a deletion", src)
+	case !info.Mode().IsRegular() && !info.IsDir():
+		err = errors.New(src + " is neither a file nor a folder")
+	}
+	return target, info, err
 }
 
 // entries lists a real folder without .git, which may hold a token, and

@@ -127,10 +127,62 @@ func (p *Project) header() record.Spec {
 	} else {
 		plan.StoreUnknown = true
 	}
+	plan.StoreRegistry = p.storeRegistry(plan)
+	plan.Standing = record.Standing{PullRequest: g.Run.PullRequest, AllowDirty: p.options.AllowDirty}
+	if !p.options.AsRelease {
+		plan.GitTag = g.Run.Tag
+	}
+	plan.Preview = plan.WhyPreview() != ""
 	return plan
+}
+
+// configuredRegistry returns the config's own, or "" where it has none or a variable of it is not set.
+func (p *Project) configuredRegistry() string {
+	prefix, err := p.top().try(p.settings.Registry.Value)
+	if err != nil {
+		return ""
+	}
+	return strings.TrimRight(strings.TrimSpace(prefix), "/")
+}
+
+func (p *Project) storeRegistry(spec record.Spec) string {
+	switch {
+	case p.options.Store != "" || spec.Store == "" || !p.settings.Registry.set():
+		return ""
+	case strings.Contains(p.settings.Store.Value, ".Registry"): // each registry has its own store
+		return spec.Registry
+	}
+	return p.configuredRegistry()
+}
+
+// CheckStore keeps the config's store from recording a push to another registry. Its markers would name
+// a release that the config's registry lacks.
+func CheckStore(problems *Problems, spec record.Spec) {
+	if spec.StoreRegistry != "" && spec.StoreRegistry != spec.Registry {
+		const cure = "give this push a store of its own with --store, or try it with --tag, which needs none"
+		const other = "the store %s records the releases in %s, and this push goes to %s\n  %s"
+		problems.Add(Position{}, other, spec.Store, spec.StoreRegistry, spec.Registry, cure)
+	}
 }
 
 func (p *Project) expands(t text) bool {
 	_, err := p.top().try(t.Value)
 	return err == nil
+}
+
+// checkDestination finds what a push would lack.
+func (p *Project) checkDestination(spec record.Spec) {
+	if !p.options.Push {
+		return
+	}
+	if _, err := p.registry(); err != nil { // which has been reported
+		return
+	}
+	if spec.HasImages() && spec.Registry == "" {
+		const cure = `pass --registry, or set VIADUCT_REGISTRY or "registry"`
+		p.problems.Add(Position{}, "there is no registry to push to; %s in %s", cure, p.File)
+	}
+	if len(p.options.Tags) == 0 {
+		CheckStore(&p.problems, spec)
+	}
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/viaduct-build/viaduct/internal/registry"
+	"github.com/viaduct-build/viaduct/internal/shipping"
 	"github.com/viaduct-build/viaduct/internal/worker"
 	"github.com/viaduct-build/viaduct/platforms"
 )
@@ -29,6 +30,7 @@ func (s scope) dockerfile(settings PerPlatform) (*worker.Dockerfile, []Read) {
 	if i := slices.IndexFunc(reads, func(r Read) bool { return r.Name == worker.BinariesContext }); i >= 0 {
 		s.problem(reads[i].At, `there are no binaries, because %s has no "go" key; "go: {}" builds ./cmd/%[1]s`, s.name)
 	}
+	d.ShipIgnored = s.project.shipOrRefuse(keys.Ignored, "list them in .dockerignore") == shipping.Ship
 	d.Secrets = map[string][]byte{}
 	for _, item := range keys.Secrets {
 		s.secret(&d, item)
@@ -60,17 +62,16 @@ func (s scope) dockerfileReads(settings PerPlatform) (d worker.Dockerfile, reads
 	}
 	if !isDir(d.Context) {
 		hint := siblingHint(d.Context, context)
-		s.project.missing(keys.Context.At, "%s: there is no folder %s%s", s.name, context, hint)
+		s.project.fileProblem(keys.Context.At, "%s: there is no folder %s%s", s.name, context, hint)
 		return d, nil
 	}
-	shown, _ := filepath.Rel(s.project.Dir, d.File)
-	shown = filepath.Join(filepath.Dir(s.project.File), shown)
+	shown := s.project.show(d.File)
 	found, err := s.project.options.DockerfileReads(d, s.platform)
 	if mistake := new(worker.DockerfileError); errors.As(err, &mistake) {
-		s.problem(Position{Line: mistake.Line, Column: 1, File: shown}, "%s: %v", s.name, mistake)
+		s.project.fileProblem(Position{Line: mistake.Line, Column: 1, File: shown}, "%s: %v", s.name, mistake)
 	} else if err != nil {
 		hint := siblingHint(d.File, shown)
-		s.project.missing(keys.File.or("", keys.At).At, "%s: there is no file %s%s", s.name, shown, hint)
+		s.project.fileProblem(keys.File.or("", keys.At).At, "%s: there is no file %s%s", s.name, shown, hint)
 	}
 	for _, read := range found {
 		source := Source{Name: read.Name, At: Position{Line: read.Line, Column: 1, File: shown}}
@@ -105,7 +106,7 @@ func (s scope) secret(d *worker.Dockerfile, item secret) {
 	value, err := os.ReadFile(file)
 	d.Secrets[id] = value
 	if err != nil {
-		s.problem(item.Src.At, "the secret %s: %v", id, err)
+		s.project.fileProblem(item.Src.At, "the secret %s: %v", id, err)
 	}
 }
 

@@ -30,6 +30,7 @@ type trial func(sketch *record.Release)
 // addExtras completes a plan with what belongs to no component.
 func (p *Project) addExtras(ctx context.Context, plan *Plan, taken names) {
 	spec := &plan.Release
+	plan.AwaitsBefore = p.awaitsBefore()
 	plan.Given = map[string]Opener{}
 	for _, keys := range p.settings.Before {
 		if len(keys.Run) == 0 {
@@ -79,8 +80,7 @@ func (p *Project) addRegistries(spec *record.Spec) {
 		spec.AddedRegistries = append(spec.AddedRegistries, check(prefix, Position{}))
 	}
 	if len(spec.ExtraRegistries) > 0 || p.settings.Forge.URL.set() {
-		home, _ := p.top().try(p.settings.Registry.Value) // where it cannot be told, no other differs from it
-		spec.Home = strings.TrimRight(strings.TrimSpace(home), "/")
+		spec.Home = p.configuredRegistry()
 	}
 }
 
@@ -100,23 +100,4 @@ func (p *Plan) giveSource(files record.Tree) string {
 	f := record.File{Name: record.SourceName(hash), SHA256: hash, Size: int64(len(content)), Kind: record.KindSource}
 	p.give(f, func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(content)), nil })
 	return hash
-}
-
-// usesNewKeys reports whether a publisher that knows only schema 1 might misread the plan's shards.
-func (p *Project) usesNewKeys(plan *Plan, components []resolved) bool {
-	s, spec := p.settings, plan.Release
-	lists := len(s.Before) + len(s.Charts) + len(s.Assets) + len(spec.Extras()) + len(plan.GoCache.From)
-	if lists > 0 || s.Forge.URL.set() || s.DownloadURL.set() {
-		return true
-	}
-	for i, c := range spec.Components {
-		image := components[i].Image
-		isBundle := func(t record.TargetSpec) bool { return t.Bundle != nil }
-		isDownload := func(f fileSettings) bool { return f.URL.set() }
-		hasNewImageKeys := image.Tags != nil || image.Users != nil || slices.ContainsFunc(image.Files, isDownload)
-		if hasNewImageKeys || c.Variant || c.Repository == record.Bare || slices.ContainsFunc(c.Targets, isBundle) {
-			return true
-		}
-	}
-	return false
 }

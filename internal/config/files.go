@@ -75,14 +75,14 @@ func (s scope) files(settings []fileSettings, programs []Program) (files []manif
 			found = append(found, folder)
 		default:
 			var err error
-			found, err = s.project.collect(src, place)
+			found, err = s.project.collect(src, place, f.Ignored)
 			if err != nil {
-				s.project.missing(f.Src.At, "%v", err)
+				s.project.fileProblem(f.Src.At, "%v", err)
 			}
 		}
 		for _, file := range found {
 			if !file.Mode.IsDir() && taken[file.Path] {
-				s.problem(f.Dst.At, "%s: two files go to %s", s.name, file.Path)
+				s.project.fileProblem(f.Dst.At, "%s: two files go to %s", s.name, file.Path)
 			}
 			taken[file.Path] = taken[file.Path] || !file.Mode.IsDir()
 		}
@@ -91,7 +91,7 @@ func (s scope) files(settings []fileSettings, programs []Program) (files []manif
 	for _, file := range files {
 		for dir := path.Dir(file.Path); dir != "/" && len(settings) > 0; dir = path.Dir(dir) {
 			if taken[dir] {
-				s.problem(settings[0].At, "%s: %s is both a file and a folder", s.name, dir)
+				s.project.fileProblem(settings[0].At, "%s: %s is both a file and a folder", s.name, dir)
 			}
 		}
 	}

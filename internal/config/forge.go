@@ -13,6 +13,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/disk"
 	"github.com/viaduct-build/viaduct/internal/forge"
 	"github.com/viaduct-build/viaduct/internal/record"
+	"github.com/viaduct-build/viaduct/internal/shipping"
 	"github.com/viaduct-build/viaduct/internal/version"
 )
 
@@ -80,7 +81,7 @@ func (p *Project) addPage(ctx context.Context, plan *Plan) {
 		p.problems.Add(keys.At, "profile %s cannot use the full release's page", p.options.Profile)
 	}
 	spec.Page = &page
-	p.checkPageNames(*spec, keys.At)
+	p.aboutFiles(func() { p.checkPageNames(*spec, keys.At) })
 	if page.Tag != "" {
 		page.ListImages = !keys.Notes.File.set()
 		page.Notes = plan.giveSource(record.Tree{record.NotesName: []byte(p.notes(ctx, page.Tag))})
@@ -120,13 +121,16 @@ func (p *Project) notesFile(key text) string {
 	}
 	file := p.path(p.Dir, name)
 	notes, err := disk.ReadTextFile(file, maxFileSize)
+	if err == nil {
+		_, err = p.ship(shipping.Item{Name: name, Files: []string{file}})
+	}
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		p.missing(key.At, "there is no file %s%s", name, siblingHint(file, name))
+		p.fileProblem(key.At, "there is no file %s%s", name, siblingHint(file, name))
 	case err != nil:
-		p.problems.Add(key.At, "%v", err)
+		p.fileProblem(key.At, "%v", err)
 	case utf8.RuneCount(notes) > forge.LongestNotes:
-		p.problems.Add(key.At, "%s has more than %d characters, the limit", name, forge.LongestNotes)
+		p.fileProblem(key.At, "%s has more than %d characters, the limit", name, forge.LongestNotes)
 	}
 	return strings.ReplaceAll(string(notes), "\r\n", "\n")
 }

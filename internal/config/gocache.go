@@ -8,12 +8,22 @@ import (
 
 	"github.com/viaduct-build/viaduct/internal/disk"
 	"github.com/viaduct-build/viaduct/internal/location"
+	"github.com/viaduct-build/viaduct/internal/record"
 )
 
 // GoCache says where compiled packages are shared. Each place is a URL or an absolute path.
 type GoCache struct {
-	From []string // To is among these
-	To   string   // empty unless this run may write it
+	From     []string // To is among these
+	To       string   // empty unless this run may write it
+	IsForced bool     // To comes from the command line
+}
+
+// writtenBy leaves the config's cache to builds of reviewed commits, since its writers choose other people's code.
+func (c GoCache) writtenBy(source record.Source) GoCache {
+	if !c.IsForced && (source.IsPreview() || source.IsDirty()) {
+		c.To = ""
+	}
+	return c
 }
 
 func (p *Project) findGoCache() (c GoCache) {
@@ -29,9 +39,8 @@ func (p *Project) findGoCache() (c GoCache) {
 	to := p.cachePlace(p.options.GoCacheTo, settings.To)
 	c.From = slices.DeleteFunc(append(c.From, to), func(where string) bool { return where == "" })
 
-	g, _ := p.git() // header reports its failure
-	isReviewed := p.options.Push && !g.Dirty && !g.Run.PullRequest
-	if isReviewed || p.options.GoCacheTo != "" {
+	c.IsForced = p.options.GoCacheTo != ""
+	if p.options.Push || c.IsForced {
 		c.To = to
 	}
 	return c

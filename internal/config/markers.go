@@ -69,7 +69,7 @@ func (p *Project) markers(version string) []record.Marker {
 			p.problems.Add(m.Content.At, `a marker's content must end in the version, after a "/" or alone, `+
 				"so that it can be read back; this is %q", content)
 		}
-		markers = append(markers, record.Marker{Name: name, Content: content, Branch: branch})
+		markers = append(markers, record.Marker{Name: name, Content: content, Branch: branch, Preview: m.Preview.On})
 	}
 	return markers
 }

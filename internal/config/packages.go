@@ -20,7 +20,7 @@ func (s scope) findPackage(dirKey, mainKey text, test bool) (dir, main string) {
 	dir = s.project.path(s.project.Dir, folder)
 	if !isDir(dir) {
 		if ok {
-			s.problem(dirKey.At, "there is no folder %s%s", folder, siblingHint(dir, folder))
+			s.project.fileProblem(dirKey.At, "there is no folder %s%s", folder, siblingHint(dir, folder))
 		}
 		return dir, ""
 	}
@@ -40,7 +40,7 @@ func (s scope) findPackage(dirKey, mainKey text, test bool) (dir, main string) {
 			s.name, main)
 	case isDir(local):
 		if name := packageName(local); name != "main" && !test {
-			s.problem(mainKey.At, "%s: %s %s%s", s.name, main, describePackage(name), mainHint(dir, local))
+			s.project.fileProblem(mainKey.At, "%s: %s %s%s", s.name, main, describePackage(name), mainHint(dir, local))
 		}
 		return moduleOf(dir, local)
 	case strings.HasPrefix(first, ".") || filepath.IsAbs(main):
@@ -48,7 +48,7 @@ func (s scope) findPackage(dirKey, mainKey text, test bool) (dir, main string) {
 		if hint == "" {
 			hint = mainHint(dir, local)
 		}
-		s.project.missing(mainKey.At, "%s: there is no folder %s%s", s.name, main, hint)
+		s.project.fileProblem(mainKey.At, "%s: there is no folder %s%s", s.name, main, hint)
 	}
 	return dir, main
 }

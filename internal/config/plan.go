@@ -2,17 +2,19 @@ package config
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/viaduct-build/viaduct/builder"
 	"github.com/viaduct-build/viaduct/internal/record"
+	"github.com/viaduct-build/viaduct/internal/shipping"
 	"github.com/viaduct-build/viaduct/internal/worker"
 	"github.com/viaduct-build/viaduct/platforms"
 )
 
-// Plan is all that a build will do. Nothing changes it once it is made.
+// Plan is all that a build will do. Only NoteUncommitted changes it once it is made.
 type Plan struct {
 	File, Dir, Dist string
 	Release         record.Spec // the whole release, whatever part is selected
@@ -23,12 +25,15 @@ type Plan struct {
 	Go              record.Toolchain
 	GoCache         GoCache
 	Before          []Command
+	AwaitsBefore    bool // those have yet to run
 	Bundles         []Bundle
 	Given           map[string]Opener // the content of Release.Given, by hash
 	Workers         []worker.Daemon
-	Checkout        string   // the folder that workers get, to compile Go in
-	Hidden          []string // paths that no worker gets
-	Outputs         []string // files that runs write, which no program may embed
+	Checkout        string                       // the folder that workers get, to compile Go in
+	Hidden          []string                     // paths that no worker gets
+	Outputs         []string                     // files that runs write, which no program may embed
+	Files           *shipping.Checkout           // decides which files ship
+	Variables       map[string]map[string]string // as a shard records them
 	Warnings        []string
 }
 
@@ -70,8 +75,9 @@ type Target struct {
 // Program is a Go program of a target.
 type Program struct {
 	builder.Program
-	At   Position
-	File string // its name as a raw binary, or ""
+	At      Position
+	File    string          // its name as a raw binary, or ""
+	Ignored shipping.Choice // for its go:embed patterns
 }
 
 // resolved is a component with its defaults applied.
@@ -107,7 +113,13 @@ func (p *Project) Plan(ctx context.Context) (*Plan, error) {
 	})
 	go toolchain() //nolint:errcheck // a head start while git runs; the result is read below
 
-	plan := &Plan{File: p.File, Dir: p.Dir, Dist: p.Dist, Release: p.header()}
+	p.openCheckout(ctx)
+
+	plan := &Plan{File: p.File, Dir: p.Dir, Dist: p.Dist, Files: p.checkout, Release: p.header()}
+	secrets := p.secretFiles()
+	for _, name := range secrets {
+		p.checkout.AddSecret(name)
+	}
 	plan.Release.Markers = p.markers(plan.Release.Version)
 	plan.VersionTag = p.withoutPlus(plan.Release.Version)
 	plan.Warnings = p.releaseWarnings(plan.Release)
@@ -148,22 +160,25 @@ func (p *Project) Plan(ctx context.Context) (*Plan, error) {
 	p.checkArchTags(plan.Release)
 	p.addGates(&plan.Release, names)
 	p.addExtras(ctx, plan, names)
-	if p.options.Push && plan.Release.HasImages() && plan.Release.Registry == "" {
-		if _, err := p.registry(); err == nil {
-			p.problems.Add(Position{}, "there is no registry to push to; "+
-				`pass --registry, or set VIADUCT_REGISTRY or "registry" in %s`, p.File)
-		}
-	}
+	p.checkDestination(plan.Release)
 	plan.TrialTags = p.trialTags(plan)
 	p.addBranches(ctx, plan)
 	plan.Outputs = p.outputs(plan.Release)
-	plan.GoCache = p.goCache()
-	plan.Release.NewKeys = p.usesNewKeys(plan, components)
+	plan.Release.PreviewTags = slices.Compact(slices.Sorted(slices.Values(p.previewTags)))
+	if plan.Partial {
+		plan.Variables = map[string]map[string]string{}
+		for _, c := range components {
+			maps.Copy(plan.Variables, c.variables(selection))
+		}
+	}
 	plan.Workers = p.workers(plan.Compiled())
 	plan.Checkout = checkoutRoot(p.Dir)
-	if len(plan.Workers) > 0 {
-		plan.Hidden = p.hidden(components, plan.Outputs)
+	if slices.ContainsFunc(plan.Compiled(), Target.OnWorker) {
+		plan.Hidden = slices.Concat(p.hiddenOutput(plan.Outputs), secrets)
 	}
+	p.checkContexts(ctx, plan)
+	p.noteOwnFiles(ctx, plan)
+	plan.GoCache = p.goCache().writtenBy(plan.Release.Source)
 	if err := p.err(); err != nil {
 		return nil, err
 	}

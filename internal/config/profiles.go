@@ -117,6 +117,7 @@ func (p *Project) fullRelease() *Project {
 	full.options.ExtraTags = nil
 	full.problems = Problems{}
 	full.warnings = nil
+	full.previewTags = nil
 	full.tagBranches = map[string]string{}
 	return &full
 }

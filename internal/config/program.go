@@ -48,6 +48,7 @@ func (s scope) programs(target *Target, at Position, settings PerPlatform) {
 		program.Test = g.Test.On && i == 0
 		program.Dir, program.Main = s.findPackage(g.Dir, main, program.Test)
 		target.Programs[i].Program = program
+		target.Programs[i].Ignored = s.project.shipOrRefuse(g.Ignored, "embed less")
 	}
 	if s.platform.OS == "linux" {
 		for _, c := range s.words(settings.Image.Capabilities) {

@@ -20,6 +20,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/viaduct-build/viaduct/internal/disk"
+	"github.com/viaduct-build/viaduct/internal/shipping"
 	"github.com/viaduct-build/viaduct/internal/suggest"
 	"github.com/viaduct-build/viaduct/internal/version"
 	"github.com/viaduct-build/viaduct/internal/worker"
@@ -52,11 +53,15 @@ type Options struct {
 	GoCacheTo       string   // as this is
 	ExtraRegistries []string // beside the config's
 	AfterBefore     bool     // the commands of "before" have run, so every file must be there
+	AllowDirty      bool     // a release may hold what its commit lacks
+	AsRelease       bool     // whatever the CI's variables say
 	Push            bool     // the registry and the store will be used
 	ReadsStore      bool     // the store will be, even without Push
 	Environ         []string
 	// DockerfileReads returns the images that a Dockerfile pulls for a platform. Only BuildKit's parser can tell.
 	DockerfileReads func(worker.Dockerfile, platforms.Platform) ([]worker.Read, error)
+	// DockerfileCopies returns what a Dockerfile takes from its context.
+	DockerfileCopies func(worker.Dockerfile, platforms.Platform) ([]worker.Copy, error)
 }
 
 // Project is a build.yaml that has been read. Its methods expand only the
@@ -78,13 +83,16 @@ type Project struct {
 	env                 map[string]string
 	problems            Problems
 	tagBranches         map[string]string // of the tags that have been expanded
+	previewTags         []string          // likewise
 	warnings            []string
+	checkout            *shipping.Checkout // while a plan is made
 
 	git       func() (version.Git, error)
 	version   func() (string, error)
 	registry  func() (string, error)
 	ours      func() *written.Set // in dist/
 	goCache   func() GoCache
+	ship      func(shipping.Item) (shipping.Selection, error)
 	templates map[string]*template.Template
 	collected map[collection][]manifest.File
 	busy      map[string]bool // values being worked out, to catch one that needs itself
@@ -122,7 +130,9 @@ func Open(ctx context.Context, o Options) (*Project, error) {
 		return nil, err
 	}
 	p.git = sync.OnceValues(func() (version.Git, error) {
-		return version.ReadGit(ctx, p.Dir, p.settings.GitTagPrefix.Value, o.Environ)
+		g, err := version.ReadGit(ctx, p.Dir, p.settings.GitTagPrefix.Value, o.Environ)
+		g.Run.PullRequest = g.Run.PullRequest && !o.AsRelease
+		return g, err
 	})
 	p.ours = sync.OnceValue(func() *written.Set { return written.In(disk.Real(p.Dist)) })
 	p.goCache = sync.OnceValue(p.findGoCache)
@@ -152,13 +162,28 @@ func (p *Project) warn(at Position, format string, args ...any) {
 	}
 }
 
-// missing notes a file that is not there, unless a command that has yet to run may make it.
-func (p *Project) missing(at Position, format string, args ...any) {
-	if len(p.settings.Before) > 0 && !p.options.AfterBefore {
+// awaitsBefore reports whether commands that have yet to run may make or change any file.
+func (p *Project) awaitsBefore() bool { return len(p.settings.Before) > 0 && !p.options.AfterBefore }
+
+// fileProblem notes a file that is missing or wrong, unless a command that has yet to run may mend it.
+func (p *Project) fileProblem(at Position, format string, args ...any) {
+	if p.awaitsBefore() {
 		p.warn(at, format+`; "before" has yet to run`, args...)
 		return
 	}
 	p.problems.Add(at, format, args...)
+}
+
+// aboutFiles runs a step that reads the project's files, and treats each mistake that it finds as a fileProblem.
+func (p *Project) aboutFiles(step func()) {
+	earlier := p.problems
+	p.problems = Problems{}
+	step()
+	found := p.problems.found
+	p.problems = earlier
+	for _, problem := range found {
+		p.fileProblem(problem.At, "%s", problem.Message)
+	}
 }
 
 // Warnings returns those about all that has been asked of the project so far.

@@ -42,13 +42,15 @@ type chartSettings struct {
 	Dir        text            `key:"dir" short:"true" doc:"The chart's folder."`
 	Repository text            `key:"repository" doc:"It goes to <registry>/<repository>/<its name>. Default: charts."`
 	Values     map[string]text `key:"values" doc:"Keys of its values.yaml, such as image.tag, and for each a template as render takes them."`
+	Ignored    text            `key:"ignored" doc:"skip or ship: what becomes of the files that git ignores, where it has others too."`
 }
 
 type asset struct {
-	At     Position
-	Name   text `key:"name" doc:"Default: the file's own, without .tmpl. Skipped when empty."`
-	Src    text `key:"src" short:"true" doc:"A file or a glob to copy,"`
-	Render text `key:"render" doc:"or a file or a folder to render."`
+	At      Position
+	Name    text `key:"name" doc:"Default: the file's own, without .tmpl. Skipped when empty."`
+	Src     text `key:"src" short:"true" doc:"A file or a glob to copy,"`
+	Render  text `key:"render" doc:"or a file or a folder to render."`
+	Ignored text `key:"ignored" doc:"skip or ship: what becomes of the files that git ignores, where it has others too."`
 }
 
 type forgeSettings struct {
@@ -72,9 +74,10 @@ type bundleSettings struct {
 }
 
 type bundleFile struct {
-	At  Position
-	Src text `key:"src" short:"true" doc:"A file, folder or glob."`
-	Dst text `key:"dst" doc:"Its path in the bundle. With a glob or a closing slash, the folder to put it in. Default: as src."`
+	At      Position
+	Src     text `key:"src" short:"true" doc:"A file, folder or glob."`
+	Dst     text `key:"dst" doc:"Its path in the bundle. With a glob or a closing slash, the folder to put it in. Default: as src."`
+	Ignored text `key:"ignored" doc:"skip or ship: what becomes of the files that git ignores, where it has others too."`
 }
 
 type userSettings struct {
@@ -143,9 +146,10 @@ type tlsSettings struct {
 }
 
 type tag struct {
-	At     Position
-	Name   text `key:"name" short:"true" doc:"The tag. Skipped when empty."`
-	Branch text `key:"branch" doc:"Only commits on this branch move it, and the later commit wins."`
+	At      Position
+	Name    text `key:"name" short:"true" doc:"The tag. Skipped when empty."`
+	Branch  text `key:"branch" doc:"Only commits on this branch move it, and the later commit wins."`
+	Preview flag `key:"preview" doc:"Previews move it too."`
 }
 
 type marker struct {
@@ -153,6 +157,7 @@ type marker struct {
 	Name    text `key:"name" short:"true" doc:"The marker's key in the store. Skipped when empty."`
 	Content text `key:"content" doc:"Its content, whose last path segment must be the version. Default: the version and a newline."`
 	Branch  text `key:"branch" doc:"Only commits on this branch move it, and the later commit wins."`
+	Preview flag `key:"preview" doc:"Previews move it too."`
 }
 
 type component struct {
@@ -197,6 +202,7 @@ type goSettings struct {
 	Test     flag            `key:"test" doc:"Package the tests of main, as go test -c does."`
 	Binaries []binary        `key:"binaries" doc:"Further programs in the same image, built with the same settings."`
 	Builder  builderSettings `key:"builder" doc:"Compile on a BuildKit worker."`
+	Ignored  text            `key:"ignored" doc:"ship lets a go:embed pattern take files that git ignores beside others."`
 }
 
 type builderSettings struct {
@@ -211,7 +217,8 @@ type dockerfileSettings struct {
 	Args      map[string]text `key:"args" doc:"Build arguments. These show in the image's history."`
 	Secrets   []secret        `key:"secrets" doc:"What RUN --mount=type=secret can ask for."`
 	CacheFrom list            `key:"cacheFrom" doc:"Registry caches to read. Each tag gets -<slug> added."`
-	CacheTo   text            `key:"cacheTo" doc:"A registry cache to read and, with --push, to write."`
+	CacheTo   text            `key:"cacheTo" doc:"A registry cache to read and, with a release's --push, to write."`
+	Ignored   text            `key:"ignored" doc:"ship lets the final stage COPY files that git ignores beside others, and .git."`
 }
 
 type secret struct {
@@ -249,14 +256,15 @@ type imageSettings struct {
 }
 
 type fileSettings struct {
-	At     Position
-	Src    text        `key:"src" doc:"A file, folder or glob. Without it, dst is an empty folder."`
-	Dst    text        `key:"dst" doc:"The path in the image. With a glob or a closing slash, the folder to put it in."`
-	From   text        `key:"from" doc:"Take src out of this image, and not from the project."`
-	URL    text        `key:"url" doc:"Download the file, in place of src."`
-	SHA256 perPlatform `key:"sha256" doc:"The download's hash, or a map from each platform to its own."`
-	Mode   text        `key:"mode" doc:"Octal permissions of the files. Default: 0755 for executables, else 0644."`
-	Owner  text        `key:"owner" doc:"UID or UID:GID. Default: 0."`
+	At      Position
+	Src     text        `key:"src" doc:"A file, folder or glob. Without it, dst is an empty folder."`
+	Dst     text        `key:"dst" doc:"The path in the image. With a glob or a closing slash, the folder to put it in."`
+	From    text        `key:"from" doc:"Take src out of this image, and not from the project."`
+	URL     text        `key:"url" doc:"Download the file, in place of src."`
+	SHA256  perPlatform `key:"sha256" doc:"The download's hash, or a map from each platform to its own."`
+	Mode    text        `key:"mode" doc:"Octal permissions of the files. Default: 0755 for executables, else 0644."`
+	Owner   text        `key:"owner" doc:"UID or UID:GID. Default: 0."`
+	Ignored text        `key:"ignored" doc:"skip or ship: what becomes of the files that git ignores, where it has others too."`
 }
 
 // text is a scalar exactly as it was typed, so that 1.20 is never 1.2.

@@ -25,7 +25,9 @@ func tagNames(settings TopLevel) (names list) {
 func (s scope) releaseTags() []string {
 	tags := s.tags(tagsOr(s.project.settings.Tags))
 	for _, extra := range s.project.options.ExtraTags {
-		if tag := s.flagTag(extra); !slices.Contains(tags, tag) {
+		tag := s.flagTag(extra)
+		s.project.previewTags = append(s.project.previewTags, tag)
+		if !slices.Contains(tags, tag) {
 			tags = append(tags, tag)
 		}
 	}
@@ -54,6 +56,9 @@ func (s scope) tags(items []tag) []string {
 			s.problem(t.Name.At, movesSharedTag, p.options.Profile, raw)
 		}
 		name := s.tag(raw, t.Name.At)
+		if t.Preview.On {
+			p.previewTags = append(p.previewTags, name)
+		}
 		if slices.Contains(tags, name) {
 			if p.tagBranches[name] != branch {
 				s.problem(t.At, "the tag %s is listed twice, and not for one branch", name)

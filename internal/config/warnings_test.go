@@ -45,6 +45,7 @@ func TestWarnings(t *testing.T) {
 		o.Push = true
 		o.Registry = "example.test/ci"
 		o.DockerfileReads = buildkit.Reads
+		o.DockerfileCopies = buildkit.Copies
 		Write(t, o.File, Files{
 			"go.mod":          "module example.com/app\n",
 			"cmd/app/main.go": "package main\n",

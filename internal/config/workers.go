@@ -2,7 +2,6 @@ package config
 
 import (
 	"cmp"
-	"maps"
 	"net/url"
 	"os"
 	"slices"
@@ -11,33 +10,6 @@ import (
 	"github.com/viaduct-build/viaduct/internal/worker"
 	"github.com/viaduct-build/viaduct/platforms"
 )
-
-// hidden lists what no worker gets: Viaduct's output, and every secret and key of the
-// project, whichever component it is for and whatever part is being built.
-func (p *Project) hidden(components []resolved, outputs []string) []string {
-	paths := map[string]bool{}
-	for _, name := range p.hiddenOutput(outputs) {
-		paths[name] = true
-	}
-	add := func(s scope, t text) {
-		if name, err := s.try(t.Value); err == nil && name != "" {
-			paths[p.path(p.Dir, name)] = true
-		}
-	}
-	add(p.top(), p.settings.Attest.Sign.Key)
-	for _, w := range p.settings.Buildkit.Workers {
-		add(p.top(), w.TLS.Key)
-	}
-	for _, c := range components {
-		for _, platform := range c.platforms {
-			s, settings := c.on(platform.Platform)
-			for _, item := range settings.Dockerfile.Secrets {
-				add(s, item.Src)
-			}
-		}
-	}
-	return slices.Sorted(maps.Keys(paths))
-}
 
 func (s scope) toolchain(g goSettings) *Source {
 	if name, ok := s.expand(g.Builder.Image); !ok || name == "" {

@@ -81,7 +81,7 @@ func (id Identity) find(ctx context.Context, repo registry.Repository, subject v
 		}
 		switch entry := parseEntry(content); {
 		case entry.predicate() != kind:
-		case id.hasMade(entry):
+		case id.hasMade(entry) && (id.Preview || !entry.isOfAPreview()):
 			found.Ours++
 		default:
 			found.Others++
@@ -145,6 +145,16 @@ func (e entry) predicate() predicate {
 	var statement struct{ PredicateType predicate }
 	_ = json.Unmarshal(e.Payload, &statement) // what is no statement is a plain signature
 	return cmp.Or(statement.PredicateType, signature)
+}
+
+func (e entry) isOfAPreview() bool {
+	var statement struct {
+		Predicate struct {
+			BuildDefinition struct{ ExternalParameters struct{ Preview bool } }
+		}
+	}
+	_ = json.Unmarshal(e.Payload, &statement) // a plain signature says nothing of that
+	return statement.Predicate.BuildDefinition.ExternalParameters.Preview
 }
 
 func (id Identity) hasMade(e entry) bool {

@@ -25,6 +25,8 @@ import (
 type Identity struct {
 	// ID goes into all that we sign.
 	ID string
+	// Preview is set to sign one. A release does not take a preview's statements for its own.
+	Preview bool
 	// cosign 3.0.0 to 3.0.2 leave it out. Their bundles still have a key's hash, or a certificate with a name.
 	keyHint string
 	name    string

@@ -71,5 +71,8 @@ func (p *Passed) attachProvenance(ctx context.Context, c record.Component, host 
 		Kind:      attest.KindProvenance,
 		Content:   statement.JSON(),
 	}
+	if p.release.IsPreview() {
+		doc.Kind = attest.KindPreviewProvenance
+	}
 	return attach(ctx, p.at, index.Descriptor(), doc, c.Repository)
 }

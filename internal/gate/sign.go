@@ -38,6 +38,7 @@ func startSigning(ctx context.Context, c Candidate, release *record.Release, hos
 		return nil, err
 	}
 	signer, err := host.cosign().Signer(ctx, *c.Spec.Attest.Sign)
+	signer.Preview = release.IsPreview()
 	return &signing{signer: signer, host: host}, err
 }
 

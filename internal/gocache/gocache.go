@@ -159,7 +159,7 @@ func (c *Cache) Finish(ctx context.Context) {
 		}
 	}
 	c.Close()
-	if c.to != nil && !c.to.down.Load() {
+	if c.options.To != "" && c.to != nil && !c.to.down.Load() {
 		if err := c.save(ctx); err != nil {
 			c.warn("the Go cache in %s is not up to date: %v", c.to.store, err)
 		}
@@ -173,5 +173,8 @@ func (c *Cache) Finish(ctx context.Context) {
 	c.options.Log.Info("Go packages: %d from the cache, %d compiled; %s fetched, %s sent",
 		len(c.compiled)-compiled, compiled, size(c.fetched.Load()), size(c.sent.Load()))
 }
+
+// WriteNothing keeps Finish from writing, for a build that has turned out not to be its commit's.
+func (c *Cache) WriteNothing() { c.options.To = "" }
 
 func size(bytes int64) string { return humanize.Bytes(uint64(bytes)) }

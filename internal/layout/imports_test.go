@@ -36,7 +36,7 @@ var layers = [][]string{
 	{"internal/registry"},
 	{"manifest", "internal/archive", "internal/parallel"},
 	{"internal/rootfs", "internal/network", "internal/cache"},
-	{"internal/record", "internal/progress", "internal/worker", "internal/gobuild"},
+	{"internal/record", "internal/shipping", "internal/progress", "internal/worker", "internal/gobuild"},
 	{"platforms", "internal/version", "internal/capability"},
 	{"internal/disk", "internal/memo", "internal/process", "internal/suggest", "internal/yamlfile", "internal/verdict"},
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"path"
+	"slices"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
@@ -20,7 +21,7 @@ import (
 // earlierImage returns the Dockerfile result of an earlier run from this very
 // source. A Dockerfile need not build the same twice, and a rerun must.
 func earlierImage(earlier *record.Release, spec record.Spec, t config.Target) (verify.Offer, bool) {
-	cleanCommit := spec.Commit != "" && spec.Edits == ""
+	cleanCommit := spec.Commit != "" && !spec.IsDirty()
 	if t.Dockerfile == nil || earlier == nil || !cleanCommit || earlier.Difference(spec.Source) != "" {
 		return verify.Offer{}, false
 	}
@@ -70,7 +71,7 @@ func (d delivery) buildDockerfile(
 		Pins:     map[string]string{},
 		Binaries: map[string]site.Opener{},
 		Date:     t.Image.Config.Created,
-		Push:     d.to.Pushed,
+		Push:     d.to.Pushed && !d.plan.Release.IsPreview() && !d.plan.Release.IsDirty(),
 	}
 	for _, read := range t.Reads {
 		in.Pins[read.Name] = d.options.Bases.Pinned(read.Source)
@@ -79,7 +80,7 @@ func (d delivery) buildDockerfile(
 		in.Binaries[path.Base(t.Programs[i].Path)] = bin.Open
 	}
 	dockerfile := *t.Dockerfile
-	dockerfile.Hidden = d.hidden()
+	dockerfile.Hidden = append(slices.Clip(dockerfile.Hidden), d.options.Cache.Dir())
 	return d.pool.Build(ctx, jobOf(t), dockerfile, in)
 }
 

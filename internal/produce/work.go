@@ -71,12 +71,31 @@ func Prepare(ctx context.Context, plan *config.Plan, o Options) (*Work, error) {
 	if err != nil {
 		return nil, err
 	}
-	w.programs, err = w.builder.Prepare(ctx, w.builderTargets())
-	if err != nil {
+	if err := w.preparePrograms(ctx); err != nil {
 		w.Close()
-		return nil, placeInFile(err, plan)
+		return nil, err
 	}
 	return w, nil
+}
+
+// preparePrograms goes a second time if a program would embed a file that does not ship.
+func (w *Work) preparePrograms(ctx context.Context) error {
+	prepare := func(leftOut map[programIndex][]string) error {
+		targets, err := w.builderTargets(leftOut)
+		if err != nil {
+			return err
+		}
+		w.programs, err = w.builder.Prepare(ctx, targets)
+		return placeInFile(err, w.plan)
+	}
+	if err := prepare(nil); err != nil {
+		return err
+	}
+	leftOut, err := w.checkSources(ctx)
+	if err != nil || len(leftOut) == 0 {
+		return err
+	}
+	return prepare(leftOut)
 }
 
 // Close hangs up on the workers, and lets the cache be pruned.
@@ -85,13 +104,20 @@ func (w *Work) Close() {
 	w.builder.Close()
 }
 
-func (w *Work) builderTargets() []builder.Target {
+func (w *Work) builderTargets(leftOut map[programIndex][]string) ([]builder.Target, error) {
 	var targets []builder.Target
-	for _, t := range w.compiled {
+	for i, t := range w.compiled {
 		target := builder.Target{Name: t.Component, Platform: t.Platform}
-		for _, p := range t.Programs {
+		for j, p := range t.Programs {
+			hidden := leftOut[programIndex{target: i, program: j}]
 			if t.Toolchain != nil {
-				p.Compile = w.compileOnWorker(t, p)
+				p.Compile = w.compileOnWorker(t, p, hidden)
+			} else if len(hidden) > 0 {
+				flag, err := w.withoutFiles(p, hidden)
+				if err != nil {
+					return nil, err
+				}
+				p.Flags = append(slices.Clip(p.Flags), flag)
 			}
 			target.Programs = append(target.Programs, p.Program)
 		}
@@ -104,7 +130,7 @@ func (w *Work) builderTargets() []builder.Target {
 		}
 		targets = append(targets, target)
 	}
-	return targets
+	return targets, nil
 }
 
 // placeInFile turns errors about packages into mistakes at their lines of build.yaml.

@@ -33,15 +33,15 @@ func jobOf(t config.Target) buildkit.Job {
 	return buildkit.Job{Component: t.Component, Platform: t.Platform}
 }
 
-// hidden returns the paths that no worker gets.
-func (w *Work) hidden() []string { return append(slices.Clip(w.plan.Hidden), w.options.Cache.Dir()) }
-
-func (w *Work) compileOnWorker(t config.Target, p config.Program) func(context.Context, builder.Command, string) error {
+// compileOnWorker hides leftOut from the worker, beside what no worker gets.
+func (w *Work) compileOnWorker(
+	t config.Target, p config.Program, leftOut []string,
+) func(context.Context, builder.Command, string) error {
 	return func(ctx context.Context, command builder.Command, output string) error {
 		g := buildkit.Go{
 			Image:   w.options.Bases.Pinned(*t.Toolchain),
 			Root:    w.plan.Checkout,
-			Hidden:  w.hidden(),
+			Hidden:  slices.Concat(w.plan.Hidden, leftOut, []string{w.options.Cache.Dir()}),
 			Dir:     p.Dir,
 			Command: command,
 		}

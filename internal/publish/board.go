@@ -22,7 +22,7 @@ import (
 // it finds one, it writes that one's value and looks again. Whoever writes last
 // has seen no newer claim after writing, so the newest wins.
 //
-// A claim is the object <commit time>-<version>, so that a listing alone orders
+// A claim is the object <commit time>[.<generation>]-<version>, so that a listing alone orders
 // them. It maps each slot, such as a repository, to its value. This is a stored format.
 type board struct {
 	store  store.Store
@@ -38,7 +38,11 @@ func markerBoard(s store.Store, marker string) board {
 }
 
 func (b board) key(rank version.Release) string {
-	return path.Join(b.folder, fmt.Sprintf("%d-%s", max(rank.CommitTime.Unix(), 0), rank.Version))
+	stamp := strconv.FormatInt(max(rank.CommitTime.Unix(), 0), 10)
+	if rank.Generation != 0 {
+		stamp += "." + strconv.FormatInt(rank.Generation, 10)
+	}
+	return path.Join(b.folder, stamp+"-"+rank.Version)
 }
 
 // list returns the releases that have claims, as far as the store tells.
@@ -47,8 +51,11 @@ func (b board) list(ctx context.Context) ([]version.Release, error) {
 	var claimants []version.Release
 	for _, key := range keys {
 		stamp, text, _ := strings.Cut(key, "-")
-		if seconds, err := strconv.ParseInt(stamp, 10, 64); err == nil {
-			claimants = append(claimants, version.Release{Version: text, CommitTime: time.Unix(seconds, 0)})
+		commitTime, rest, _ := strings.Cut(stamp, ".")
+		generation, _ := strconv.ParseInt(rest, 10, 64) // 0 where the claim has none
+		if seconds, err := strconv.ParseInt(commitTime, 10, 64); err == nil {
+			claimant := version.Release{Version: text, CommitTime: time.Unix(seconds, 0), Generation: generation}
+			claimants = append(claimants, claimant)
 		}
 	}
 	return claimants, err

@@ -14,7 +14,7 @@ import (
 // Dist is dist/ as the ledger. That is plain output: each release replaces the last, in any order of versions.
 func Dist(out *dist.Folder, log *progress.Log) Ledger {
 	always := func(context.Context, shelf.Shelf, record.Marker, bid, shelf.Marker) (action, error) { return move, nil }
-	return output{out: out, markers: markers{store: out.Store, log: log, rule: always}}
+	return output{out: out, markers: markers{store: out.Store, log: log, local: true, rule: always}}
 }
 
 type output struct {
@@ -38,8 +38,12 @@ func (l output) reserve(ctx context.Context, passed gate.Passed) error {
 		return err
 	}
 	if existing != nil && len(existing.Differences(release)) == 0 {
-		return nil
+		isPushedRelease := existing.Pushed && release.Pushed && !existing.IsPreview()
+		if isPushedRelease || existing.IsPreview() == release.IsPreview() {
+			return nil
+		}
 	}
+	release.ReplacesPreview = replacesPreview(release, existing)
 	return l.out.Store.Swap(ctx, release.RecordKey(), info.Revision, store.Record(release))
 }
 

@@ -117,9 +117,12 @@ func (d *tags) foresee(ctx context.Context, spec record.Spec) ([]Move, error) {
 		if err != nil {
 			return m, err
 		}
-		holder := record.RankOf(held.Annotations)
-		m.Now = holder.Version
-		ours := bid{Release: spec.Rank(), branch: spec.TagBranches[t.Tag]}
+		ours := tagBid(spec.Source, spec.Branching, spec.PreviewTags, t.Tag)
+		holder, err := d.options.holderOf(ctx, t.Tag, ours, held.Annotations)
+		if err != nil {
+			return m, err
+		}
+		m.Now = record.RankOf(held.Annotations).Version
 		decision, conflict := d.rule(t.Name, ours, holder)
 		if other, ok := errors.AsType[*otherContent](conflict); ok {
 			other.differences = lacking(held.Annotations, t.annotations)
@@ -132,9 +135,13 @@ func (d *tags) foresee(ctx context.Context, spec record.Spec) ([]Move, error) {
 			}
 		}
 		if decision == leave && conflict == nil {
-			warnIfHeldBack(d.log, "the tag "+t.Tag, ours, holder)
+			warnIfHeldBack(d.options.Log, "the tag "+t.Tag, ours, holder)
 		}
-		return m.by(decision, conflict), nil
+		m = m.by(decision, conflict)
+		if m.Outcome == Leave {
+			m.Reason = m.Now + " is " + ours.whyLeft()
+		}
+		return m, nil
 	})
 }
 
@@ -173,12 +180,12 @@ func (l storeLedger) foresee(ctx context.Context, spec record.Spec) ([]Move, err
 	switch {
 	case info.Revision == "":
 		m = Move{Kind: m.Kind, Name: m.Name, Outcome: Create}
-	case l.options.mayReplace(spec.Version):
+	case existing == nil || l.options.mayReplace(spec.Rank(), existing.Rank()):
 		m.Outcome = Replace
 		m.Reason = ""
 	case len(spec.Misfits(existing)) > 0:
 		holder := fmt.Sprintf("%s is in %s", spec.Version, l.store)
-		m = m.by(leave, &otherContent{holder: holder, differences: spec.Misfits(existing)})
+		m = m.by(leave, &otherContent{holder: holder, differences: spec.Misfits(existing), byPreview: spec.IsPreview()})
 	case existing.Complete && otherPlace(existing, spec) != "":
 		m = m.by(leave, l.releasedElsewhere(spec.Version, otherPlace(existing, spec)))
 	case spec.Difference(existing.Source) != "":

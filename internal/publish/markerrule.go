@@ -15,11 +15,11 @@ import (
 func (o Options) markerRule(
 	ctx context.Context, at shelf.Shelf, m record.Marker, ours bid, now shelf.Marker,
 ) (action, error) {
-	theirs := version.Release{Version: now.Version}
-	// Against a commit time of zero we win every tie, so a tie needs the record.
-	tied := version.Release{Version: ours.Version}.Against(theirs) == version.Tied
+	theirs := version.Release{Version: now.Version, Preview: version.IsDirty(now.Version)}
+	// Only the record tells a commit's time, and a pull request's preview from a release.
+	winsByVersion := version.Release{Version: ours.Version}.Against(theirs) == version.Newer
 	plain := namesPlainly(now, m)
-	if tied || ours.branch != "" || !plain {
+	if !winsByVersion || ours.branch != "" || !plain {
 		named, err := at.FindInAnyProfile(ctx, now.Version)
 		if err != nil {
 			return leave, err

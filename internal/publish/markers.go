@@ -15,6 +15,7 @@ import (
 type markers struct {
 	store store.Store
 	log   *progress.Log
+	local bool // the store is dist/, which no other machine reads
 	// rule is asked about a marker that exists, and does not name our version.
 	rule func(ctx context.Context, at shelf.Shelf, m record.Marker, ours bid, now shelf.Marker) (action, error)
 }
@@ -91,6 +92,8 @@ func (ms markers) move(ctx context.Context, passed gate.Passed, m record.Marker,
 		return false, ms.leave(ctx, ours, m, newer)
 	case wrote && !passed.Release().Pushed:
 		ms.log.Info("wrote %s in %s; nothing was published", m.Name, ms.store)
+	case wrote && ms.local:
+		ms.log.Info("wrote %s in %s, on this machine alone", m.Name, ms.store)
 	case wrote:
 		ms.log.Info("moved %s to %s", m.Name, ours.Version)
 	default:
@@ -139,7 +142,9 @@ func (ms markers) swap(
 
 func (ms markers) claim(ours record.Source, m record.Marker) *claim {
 	c := newClaim(markerBoard(ms.store, m.Name), markerBid(ours, m), ms.log)
-	c.values[m.Name] = m.Content
+	if !ours.IsPreview() { // among previews the later run wins, so there is no race to settle
+		c.values[m.Name] = m.Content
+	}
 	return c
 }
 

@@ -14,6 +14,7 @@ type otherContent struct {
 	holder      string // says what has the version
 	differences []string
 	causes      []string // how the release that is there was made otherwise
+	byPreview   bool     // ours is one
 }
 
 func (e *otherContent) Error() string {
@@ -28,8 +29,11 @@ func (e *otherContent) Error() string {
 	if len(e.causes) > 0 {
 		lines = append(lines, "that release was made otherwise: "+strings.Join(e.causes, "; "))
 	}
-	lines = append(lines, "give this build a version of its own, or pass --force to replace that release")
-	return strings.Join(lines, "\n  ")
+	cure := "give this build a version of its own, or pass --force to replace that release"
+	if e.byPreview {
+		cure = "give this build a version of its own: it is a preview, and never replaces a release"
+	}
+	return strings.Join(append(lines, cure), "\n  ")
 }
 
 // withCauses adds to a tag's conflict what only the version's record can tell.

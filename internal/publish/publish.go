@@ -64,8 +64,9 @@ const (
 
 // Options are what the rule is applied with.
 type Options struct {
-	Force bool
-	Log   *progress.Log
+	Force   bool
+	Log     *progress.Log
+	Holders Holders
 }
 
 // Outcome is a release that has its names.

@@ -17,6 +17,11 @@ func pending(passed gate.Passed) *record.Release {
 	return release
 }
 
+// replacesPreview reports whether a release takes the place of a preview, or of a run that died doing so.
+func replacesPreview(release, existing *record.Release) bool {
+	return existing != nil && !release.IsPreview() && (existing.IsPreview() || existing.ReplacesPreview)
+}
+
 // final returns it as it stands afterwards.
 func final(passed gate.Passed) *record.Release {
 	release := passed.Release()
@@ -38,6 +43,9 @@ func completeRecord(
 		if existing != nil && len(existing.Differences(release)) > 0 {
 			return fmt.Errorf("another run has replaced %s in %s meanwhile", release.Version, s)
 		}
+		if existing != nil && release.IsPreview() && !existing.IsPreview() {
+			return leaveToRelease(existing, release)
+		}
 		if existing != nil && existing.Complete {
 			inherit(existing, release)
 			if err := adoptOverwritten(ctx, s, existing, release); err != nil {
@@ -50,6 +58,14 @@ func completeRecord(
 		return s.Swap(ctx, release.RecordKey(), info.Revision, store.Record(release))
 	})
 	return release, err
+}
+
+// leaveToRelease is for a preview whose version has been released with the same content. The record stays the release's.
+func leaveToRelease(existing, preview *record.Release) error {
+	if !existing.Complete && len(preview.Markers) > 0 {
+		return fmt.Errorf("another run is releasing %s, and no marker may name it before that run ends", preview.Version)
+	}
+	return nil
 }
 
 // adoptOverwritten takes a twin run's attestation into the record, where that run has named its own after ours.

@@ -11,7 +11,6 @@ import (
 
 	"github.com/viaduct-build/viaduct/internal/gate"
 	"github.com/viaduct-build/viaduct/internal/parallel"
-	"github.com/viaduct-build/viaduct/internal/progress"
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/registry"
 	"github.com/viaduct-build/viaduct/internal/site"
@@ -22,22 +21,22 @@ import (
 
 // Tags is a registry, in which tags move by the rule.
 func Tags(images site.Images, o Options) Destination {
-	return &tags{images: images, rule: o.tagRule, log: o.Log}
+	return &tags{images: images, rule: o.tagRule, options: o}
 }
 
 // SharedTags is Tags for runs that share a store, through which they settle their races.
 func SharedTags(images site.Images, shared store.Store, o Options) Destination {
-	return &tags{images: images, rule: o.tagRule, log: o.Log, shared: shared}
+	return &tags{images: images, rule: o.tagRule, options: o, shared: shared}
 }
 
 // ExtraTags is SharedTags for one of a release's extra registries. shared may be nil.
 func ExtraTags(registry string, images site.Images, shared store.Store, o Options) Destination {
-	return &tags{images: images, rule: o.tagRule, log: o.Log, shared: shared, extra: registry}
+	return &tags{images: images, rule: o.tagRule, options: o, shared: shared, extra: registry}
 }
 
 // TrialTags is Tags for trying things out, where a version may take a tag again with other content.
 func TrialTags(images site.Images, o Options) Destination {
-	return &tags{images: images, rule: o.trialTagRule, log: o.Log}
+	return &tags{images: images, rule: o.trialTagRule, options: o}
 }
 
 // BareTags is a registry for content that has no version, so its tags move whatever they name.
@@ -49,9 +48,9 @@ type tags struct {
 	images site.Images
 	rule   func(tag record.Name, ours bid, now version.Release) (action, error) // nil where every tag moves
 
-	shared store.Store // nil where no other run can know of this one
-	log    *progress.Log
-	extra  string // the registry, if it is not the release's first
+	shared  store.Store // nil where no other run can know of this one
+	options Options
+	extra   string // the registry, if it is not the release's first
 
 	// What conflict has found.
 	decided []decidedTag
@@ -77,7 +76,8 @@ func (d *tags) conflict(ctx context.Context, release *record.Release) error {
 		return fmt.Errorf("the release has not been brought to %s", d.extra)
 	}
 	decided, err := parallel.Map(ctx, release.Tags(), func(ctx context.Context, t record.Tag) (decidedTag, error) {
-		tag := decidedTag{Tag: t, ours: bidFor(release, t.Tag), turn: turnOfTag(release, t)}
+		tag := decidedTag{Tag: t, turn: turnOfTag(release, t)}
+		tag.ours = tagBid(release.Source, release.Branching, release.PreviewTags, t.Tag)
 		repo, err := d.images(t.Repository)
 		if err != nil {
 			return tag, err
@@ -106,8 +106,13 @@ func turnOfTag(release *record.Release, t record.Tag) turn {
 	return otherTags
 }
 
-func bidFor(release *record.Release, tag string) bid {
-	return bid{Release: release.Rank(), branch: release.TagBranches[tag]}
+func tagBid(ours record.Source, branching record.Branching, previewTags []string, tag string) bid {
+	return bid{
+		Release: ours.Rank(),
+		branch:  branching.TagBranches[tag],
+		profile: ours.Profile,
+		ownOnly: ours.IsPreview() && !slices.Contains(previewTags, tag),
+	}
 }
 
 // decide returns t with its action, by what it holds.
@@ -124,28 +129,26 @@ func (d *tags) decide(ctx context.Context, repo registry.Repository, t decidedTa
 	if err != nil || m.Digest == t.Digest {
 		return t, err
 	}
-	t.holder = record.RankOf(m.Annotations)
+	t.holder, err = d.options.holderOf(ctx, t.Name.Tag, t.ours, m.Annotations)
+	if err != nil {
+		return t, err
+	}
 	t.action, err = d.rule(t.Name, t.ours, t.holder)
 	if conflict, ok := errors.AsType[*otherContent](err); ok {
 		// The conflict stands, even where the images cannot be compared.
 		conflict.differences, _ = verify.Differences(ctx, repo, m.Digest, t.Digest)
 	}
 	if t.action == leave && err == nil {
-		d.log.Once("left %s alone: it names %s, which is newer", t.Name, t.holder.Version)
-		warnIfHeldBack(d.log, "the tag "+t.Name.Tag, t.ours, t.holder)
+		d.options.Log.Once("left %s alone: it names %s, which is %s", t.Name, t.holder.Version, t.ours.whyLeft())
+		warnIfHeldBack(d.options.Log, "the tag "+t.Name.Tag, t.ours, t.holder)
 	}
 	return t, err
 }
 
 // tagRule is the rule for a tag that holds other content than ours.
 func (o Options) tagRule(t record.Name, ours bid, now version.Release) (action, error) {
-	switch {
-	case version.Spells(t.Tag, ours.Version):
-		// Such a tag names the version, whoever pushed it. But "dev" is a moving tag of many projects.
-		if ours.Version != version.Dev || now.Version == "" {
-			now.Version = ours.Version
-		}
-	case version.Spells(t.Tag, now.Version) && !o.mayReplace(now.Version):
+	isAnothersOwn := now.Version != ours.Version && version.Spells(t.Tag, now.Version)
+	if isAnothersOwn && !o.mayReplace(ours.Release, now) {
 		const cure = "choose another, or pass --force to replace it"
 		return leave, fmt.Errorf("%s is the own tag of release %s; %s", t, now.Version, cure)
 	}

@@ -23,7 +23,10 @@ func (a action) writes() bool { return a == move || a == overrun }
 // bid is our release, as it stands for one name.
 type bid struct {
 	version.Release
-	branch string // the one that alone moves the name, if any
+	branch  string // the one that alone moves the name, if any
+	profile string
+	// ownOnly is a preview that may have the name only because the name holds its version or its commit.
+	ownOnly bool
 }
 
 // order returns how releases are ordered for the name.
@@ -37,8 +40,11 @@ func (b bid) order() func(candidate, now version.Release) version.Order {
 // rule is the one rule for tags and markers, given a name that holds other
 // content than ours. now has no version where the name holds no release.
 func (o Options) rule(name string, ours bid, now version.Release) (action, error) {
-	if now.Version == "" {
+	switch {
+	case now.Version == "", now.Preview: // a preview keeps no name from a release, nor from a later preview
 		return move, nil
+	case ours.ownOnly && ours.Version != now.Version:
+		return leave, nil
 	}
 	if now.CommitTime.IsZero() { // nothing tells when it was made, so only versions can
 		ours.branch = ""
@@ -52,8 +58,8 @@ func (o Options) rule(name string, ours bid, now version.Release) (action, error
 		}
 		return leave, &unversioned{name: name, ours: ours.Version, theirs: now.Version}
 	case version.Same:
-		if !o.mayReplace(ours.Version) {
-			return leave, &otherContent{holder: name + " names " + now.Version}
+		if !o.mayReplace(ours.Release, now) {
+			return leave, &otherContent{holder: name + " names " + now.Version, byPreview: ours.Preview}
 		}
 	case version.Tied, version.Newer:
 		if ours.Against(now) == version.Unversioned { // only a branch's name, which goes by commit time
@@ -77,14 +83,24 @@ func (e *unversioned) Error() string {
 		"  %s, or pass --version or --force", e.name, e.theirs, e.ours, cure)
 }
 
-// mayReplace reports whether this run may put other content under a version that exists.
-func (o Options) mayReplace(v string) bool { return o.Force || version.Mutable(v) }
+// mayReplace reports whether our run may put other content under a version that exists.
+func (o Options) mayReplace(ours, existing version.Release) bool {
+	return existing.Preview || !ours.Preview && (o.Force || version.Mutable(existing.Version))
+}
+
+// whyLeft ends a message about a name that stays with the release that has it.
+func (b bid) whyLeft() string {
+	if b.ownOnly {
+		return "a release"
+	}
+	return "newer"
+}
 
 // warnIfHeldBack speaks up where a name that was left alone may be stuck, since versions and commit times disagree.
 // A backport's final release is meant to leave it.
 func warnIfHeldBack(log *progress.Log, name string, ours bid, now version.Release) {
 	switch {
-	case now.CommitTime.IsZero():
+	case now.CommitTime.IsZero(), ours.Preview:
 	case ours.branch != "" && ours.Against(now) == version.Newer:
 		log.Warn("%s stays on %s, though %s is a higher version: on the branch %s, the later commit wins",
 			name, now.Version, ours.Version, ours.branch)

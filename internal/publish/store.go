@@ -47,6 +47,7 @@ func (l storeLedger) reserve(ctx context.Context, passed gate.Passed) error {
 		if err != nil || decision == keep && !marks && found.says(final(passed)) {
 			return err
 		}
+		release.ReplacesPreview = replacesPreview(release, found.Release)
 		// Preflight has left this out if it took the run for a rerun.
 		if err := l.store.Prove(ctx, store.Committing); err != nil || decision == keep {
 			return err
@@ -107,16 +108,16 @@ func (l storeLedger) decideVersion(ctx context.Context, release *record.Release)
 	existing, info, err := store.ReadRecord[record.Release](ctx, l.store, release.RecordKey())
 	found := storedRecord{Release: existing, revision: info.Revision}
 	damaged := err != nil && info.Revision != ""
-	if damaged && l.options.Force {
+	if damaged && l.options.Force && !release.IsPreview() {
 		return move, found, nil
 	}
 	if err != nil {
 		return leave, found, err
 	}
-	if existing == nil {
+	if existing == nil || existing.IsPreview() && !release.IsPreview() {
 		return move, found, nil
 	}
-	mayReplace := l.options.mayReplace(release.Version)
+	mayReplace := l.options.mayReplace(release.Rank(), existing.Rank())
 	if len(existing.Differences(release)) > 0 {
 		if mayReplace {
 			return move, found, nil
@@ -125,6 +126,7 @@ func (l storeLedger) decideVersion(ctx context.Context, release *record.Release)
 			holder:      fmt.Sprintf("%s is in %s", release.Version, l.store),
 			differences: release.Explain(existing),
 			causes:      release.Causes(existing),
+			byPreview:   release.IsPreview(),
 		}
 	}
 	if where := elsewhere(existing, release); existing.Complete && where != "" && !mayReplace {

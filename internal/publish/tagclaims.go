@@ -13,7 +13,7 @@ import (
 
 // claimsFor returns a claim on each tag that other releases want too.
 func (d *tags) claimsFor(release *record.Release) map[string]*claim {
-	if d.shared == nil {
+	if d.shared == nil || release.IsPreview() { // among previews the later run wins, so there is no race to settle
 		return nil
 	}
 	claims := map[string]*claim{}
@@ -23,7 +23,7 @@ func (d *tags) claimsFor(release *record.Release) map[string]*claim {
 		}
 		tag := t.Name.Tag
 		if claims[tag] == nil {
-			claims[tag] = newClaim(tagBoard(d.shared, release.Registry, tag), t.ours, d.log)
+			claims[tag] = newClaim(tagBoard(d.shared, release.Registry, tag), t.ours, d.options.Log)
 		}
 		if t.action == leave {
 			claims[tag].left[t.Repository] = t.holder
@@ -81,7 +81,7 @@ func (d *tags) putBack(tag string) restore {
 		if err != nil {
 			return false, err
 		}
-		d.log.Info("put %s:%s back to %s, which is newer", repository, tag, newer.Version)
+		d.options.Log.Info("put %s:%s back to %s, which is newer", repository, tag, newer.Version)
 		return true, registry.Put(ctx, repo, tag, m)
 	}
 }

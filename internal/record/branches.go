@@ -1,6 +1,7 @@
 package record
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 )
@@ -24,39 +25,35 @@ func (s Spec) NamedBranches() []string {
 	return slices.Compact(branches)
 }
 
-// ShardSchema returns the lowest that a shard of this spec can have.
-// An older publisher must refuse what it would misread.
-func (s Spec) ShardSchema() int {
-	if len(s.NamedBranches()) > 0 || s.NewKeys {
-		return 2
-	}
-	return 1
-}
-
 // OnItsBranches returns the spec without the names of those branches that the commit is not known to be on.
 func (s Spec) OnItsBranches() Spec {
 	isOff := func(branch string) bool { return branch != "" && !s.IsOn[branch] }
-	offTag := func(tag string) bool { return isOff(s.TagBranches[tag]) }
-	filter := func(c ComponentSpec) ComponentSpec {
-		c.Tags = slices.DeleteFunc(slices.Clone(c.Tags), offTag)
-		c.Targets = cloneEach(c.Targets, func(t TargetSpec) TargetSpec {
-			t.ArchTags = slices.DeleteFunc(slices.Clone(t.ArchTags), func(n Name) bool { return offTag(n.Tag) })
-			return t
-		})
-		return c
-	}
-	kept := s
-	kept.Components = cloneEach(s.Components, filter)
-	kept.Payload = cloneOptional(s.Payload, filter)
+	kept := s.withoutTags(func(tag string) bool { return isOff(s.TagBranches[tag]) })
 	kept.Markers = nil
 	for _, m := range s.Markers {
-		if isOff(m.Branch) {
+		m.Branch = cmp.Or(m.Branch, s.OffDefault)
+		if isOff(m.Branch) || s.OffDefault != "" {
 			kept.OffBranch = append(kept.OffBranch, m)
 		} else {
 			kept.Markers = append(kept.Markers, m)
 		}
 	}
 	return kept
+}
+
+// withoutTags returns the spec less some tags of its indexes and their images.
+func (s Spec) withoutTags(isUnwanted func(tag string) bool) Spec {
+	filter := func(c ComponentSpec) ComponentSpec {
+		c.Tags = slices.DeleteFunc(slices.Clone(c.Tags), isUnwanted)
+		c.Targets = cloneEach(c.Targets, func(t TargetSpec) TargetSpec {
+			t.ArchTags = slices.DeleteFunc(slices.Clone(t.ArchTags), func(n Name) bool { return isUnwanted(n.Tag) })
+			return t
+		})
+		return c
+	}
+	s.Components = cloneEach(s.Components, filter)
+	s.Payload = cloneOptional(s.Payload, filter)
+	return s
 }
 
 // Marker returns the release's marker of that name, and whether the release may move it.

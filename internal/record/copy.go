@@ -19,6 +19,7 @@ func (r *Release) Clone() *Release {
 	c.Files = CloneFiles(r.Files)
 	c.Markers = slices.Clone(r.Markers)
 	c.TagBranches = maps.Clone(r.TagBranches)
+	c.PreviewTags = slices.Clone(r.PreviewTags)
 	c.OffBranch = slices.Clone(r.OffBranch)
 	c.Destinations = cloneEach(r.Destinations, Destination.clone)
 	c.Recipes = r.Recipes.clone()

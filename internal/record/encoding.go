@@ -9,7 +9,7 @@ import (
 // older publisher must refuse does not shut older readers out of the release.
 const (
 	ReleaseSchema = 1
-	ShardSchema   = 2 // for a spec that an older publisher would misread
+	ShardSchema   = 3
 	LockSchema    = 1
 )
 

@@ -46,7 +46,7 @@ func (s Spec) Local() Spec {
 	return s
 }
 
-// Pushed returns the spec without the places that are only for the real release, and says what it has left out.
+// Pushed returns the spec without the places and names that are only for the real release, and says what it has left out.
 func (s Spec) Pushed() (kept Spec, warnings, notes []string) {
 	if s.Home != "" && s.Home != s.Registry && (len(s.ExtraRegistries) > 0 || s.Page != nil) {
 		const redirected = `%s is not the config's registry, %s, so "extraRegistries" and "forge" are left out`
@@ -54,22 +54,14 @@ func (s Spec) Pushed() (kept Spec, warnings, notes []string) {
 		s.ExtraRegistries = nil
 		s.Page = nil
 	}
-	isDirty := strings.HasSuffix(s.Version, "-dirty")
-	if isDirty && len(s.Extras())+len(s.Recipes.Charts) > 0 {
-		warnings = append(warnings, s.Version+" has uncommitted changes, so it gets no chart tag and no extra registry")
-		s.ExtraRegistries = nil
-		s.AddedRegistries = nil
-		s.Recipes = s.Recipes.clone()
-		for i := range s.Recipes.Charts {
-			s.Recipes.Charts[i].Tags = []string{}
+	if s.IsPreview() {
+		var left []string
+		s, left = s.asPreview()
+		if len(left) > 0 {
+			notes = append(notes, "a preview leaves these alone: "+strings.Join(left, ", "))
 		}
 	}
-	switch {
-	case s.Page == nil:
-	case isDirty || s.Edits != "":
-		warnings = append(warnings, s.Version+" has uncommitted changes, so it gets no release page")
-		s.Page = nil
-	case s.Page.Tag == "":
+	if s.Page != nil && s.Page.Tag == "" {
 		notes = append(notes, "no release page: the commit has no git tag for "+s.Version)
 		s.Page = nil
 	}

@@ -52,7 +52,6 @@ func TestSchema1(t *testing.T) {
 func TestAShardWithBranchesOpens(t *testing.T) {
 	spec := opens[record.Shard](t, "schema2/shard.json").Spec
 	Equal(t, "its branches", fmt.Sprint(spec.TagBranches, spec.IsOn), "map[edge:main] map[main:true]")
-	Equal(t, "the schema that it needs", spec.ShardSchema(), 2)
 }
 
 func TestAWholeReleaseOpens(t *testing.T) {

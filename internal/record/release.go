@@ -33,6 +33,9 @@ type Release struct {
 	Files      []File             `json:"files,omitempty"`
 	Markers    []Marker           `json:"markers,omitempty"`
 	Branching
+	PreviewTags []string `json:"previewTags,omitempty"` // see Standing
+	// ReplacesPreview is set until the record is complete, so that a rerun knows whose tags it finds.
+	ReplacesPreview bool `json:"replacesPreview,omitempty"`
 
 	Destinations []Destination `json:"destinations,omitempty"`
 	Recipes      Recipes       `json:"recipes,omitzero"`
@@ -177,7 +180,8 @@ const ChecksumsName = "SHA256SUMS"
 type Marker struct {
 	Name    string `json:"name"`
 	Content string `json:"content"`
-	Branch  string `json:"branch,omitempty"` // only commits on it move the marker
+	Branch  string `json:"branch,omitempty"`  // only commits on it move the marker
+	Preview bool   `json:"preview,omitempty"` // previews move it too
 }
 
 // MarkedVersion returns the version that a marker's content names.

@@ -22,6 +22,10 @@ type Source struct {
 	Edits      string    `json:"edits,omitempty"` // a hash of a dirty tree's changes
 	Profile    string    `json:"profile,omitempty"`
 	Config     string    `json:"config"` // the digest of build.yaml's settings
+	// Generation orders the commits of a branch: see version.Generation. It is set where a name has a branch.
+	Generation int64 `json:"generation,omitempty"`
+	Preview    bool  `json:"preview,omitempty"` // older records lack it, so ask IsPreview
+	Dirty      bool  `json:"dirty,omitempty"`   // likewise IsDirty
 }
 
 var versionPattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._+-]{0,127}$`)
@@ -31,13 +35,14 @@ func ValidVersion(version string) bool { return versionPattern.MatchString(versi
 
 // Rank returns what orders this release among others.
 func (s Source) Rank() version.Release {
-	return version.Release{Version: s.Version, CommitTime: s.CommitTime}
+	return version.Release{Version: s.Version, CommitTime: s.CommitTime, Generation: s.Generation, Preview: s.IsPreview()}
 }
 
 // RankOf returns the release that a manifest's annotations say it is of.
 func RankOf(annotations map[string]string) version.Release {
 	commitTime, _ := time.Parse(time.RFC3339, annotations[AnnotationCommitTime]) // another tool's image has none
-	return version.Release{Version: annotations[specs.AnnotationVersion], CommitTime: commitTime}
+	v := annotations[specs.AnnotationVersion]
+	return version.Release{Version: v, CommitTime: commitTime, Preview: version.IsDirty(v)}
 }
 
 // Names in a version's folder.

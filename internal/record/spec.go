@@ -23,12 +23,16 @@ type Spec struct {
 	Gates           []Gate          `json:"gates,omitempty"`
 	Given           []File          `json:"given,omitempty"` // from the checkout: copied assets, and sources
 	Recipes         Recipes         `json:"recipes,omitzero"`
-	NewKeys         bool            `json:"-"` // it uses one that the first release of Viaduct lacks
+	// StoreRegistry is the registry whose releases the config's store records. It is "" for a store from a flag.
+	StoreRegistry string `json:"storeRegistry,omitempty"`
+	Standing
 	Places
 	Branching
 	// IsOn says whether the commit is on each branch that a name belongs to.
 	// It lacks those of which git could not tell.
 	IsOn map[string]bool `json:"isOn,omitempty"`
+	// OffDefault is the default branch, if the spec has the default marker and the commit is known to be off it.
+	OffDefault string `json:"offDefault,omitempty"`
 }
 
 // Attest says what to attach to a release.
@@ -235,6 +239,7 @@ func (s Spec) Under(tags []string) Spec {
 	for i, c := range trial.Components {
 		for _, tag := range tags {
 			trial.Components[i].Tags = append(trial.Components[i].Tags, c.TrialTag(tag))
+			trial.PreviewTags = append(slices.Clip(trial.PreviewTags), c.TrialTag(tag))
 		}
 	}
 	return trial

@@ -9,6 +9,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/dist"
 	"github.com/viaduct-build/viaduct/internal/produce"
 	"github.com/viaduct-build/viaduct/internal/store"
+	"github.com/viaduct-build/viaduct/internal/suggest"
 	"github.com/viaduct-build/viaduct/internal/verify"
 )
 
@@ -25,18 +26,35 @@ func runBefore(ctx context.Context, s Services, plan *config.Plan, o Options) (*
 	if err != nil {
 		return nil, err
 	}
-	if files := strings.Join(changed, ", "); files != "" && o.Push {
+	if len(changed) == 0 {
+		return o.Replan(ctx, "")
+	}
+	files := strings.Join(suggest.Few(changed), ", ")
+	spec := plan.Release
+	if !o.Push {
+		s.Log.Warn(`"before" has changed tracked files, which --push would refuse: %s`, files)
+	} else if len(plan.TrialTags) == 0 && !spec.IsPreview() && !spec.AllowDirty {
 		const cure = "commit what it makes, or have git ignore that"
 		return nil, fmt.Errorf(`"before" has changed tracked files, so this is not its commit: %s; %s`, files, cure)
-	} else if files != "" {
-		s.Log.Warn(`"before" has changed tracked files, which --push would refuse: %s`, files)
 	}
-	return o.Replan(ctx)
+	var keptVersion string
+	if spec.AllowDirty { // or the release would become a preview
+		keptVersion = spec.Version
+	}
+	plan, err = o.Replan(ctx, keptVersion)
+	if err != nil {
+		return nil, err
+	}
+	plan.Release.DirtiedByBefore = !spec.IsDirty()
+	return plan, nil
 }
 
 func checkAhead(ctx context.Context, s Services, plan *config.Plan, o Options) error {
 	r, err := routeOf(ctx, s, plan, o, dist.View(plan.Dist))
 	if err != nil {
+		return err
+	}
+	if err := refusal(plan, o); err != nil {
 		return err
 	}
 	pinned := s.bases(ctx, plan.File, verify.NewInspector(s.Cache, o.Jobs))

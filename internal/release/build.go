@@ -24,7 +24,8 @@ type Options struct {
 	RunID   string // tells one attempt's shards from another's
 
 	// Replan reads build.yaml and the sources again, after the commands of "before".
-	Replan func(context.Context) (*config.Plan, error)
+	// A version that is not empty replaces the one that they would give.
+	Replan func(ctx context.Context, version string) (*config.Plan, error)
 
 	onlyLook bool // nothing will be compiled
 }
@@ -55,6 +56,10 @@ func Build(ctx context.Context, s Services, plan *config.Plan, o Options) (Resul
 		return Result{}, err
 	}
 	defer ready.close()
+	r, err = ready.admit(ctx, s, plan, o, r)
+	if err != nil {
+		return Result{}, err
+	}
 	need := reach{store: store.Committing, repositories: ready.work.Compiles(), refused: fatal}
 	if err := ready.checkReach(ctx, s, r, need); err != nil {
 		return Result{}, err
@@ -94,13 +99,14 @@ func Build(ctx context.Context, s Services, plan *config.Plan, o Options) (Resul
 // shardOf returns the record of a run that has built nothing yet.
 func (s Services) shardOf(plan *config.Plan, o Options) *record.Shard {
 	return &record.Shard{
-		Schema:  plan.Release.ShardSchema(),
-		Spec:    plan.Release,
-		RunID:   o.RunID,
-		Targets: plan.Selected(),
-		Pushed:  o.Push,
-		Viaduct: s.Version,
-		Go:      plan.Go,
-		Built:   []record.Built{},
+		Schema:    record.ShardSchema,
+		Spec:      plan.Release,
+		RunID:     o.RunID,
+		Targets:   plan.Selected(),
+		Pushed:    o.Push,
+		Viaduct:   s.Version,
+		Go:        plan.Go,
+		Built:     []record.Built{},
+		Variables: plan.Variables,
 	}
 }

@@ -39,6 +39,9 @@ func SetMarker(ctx context.Context, s Services, in shelf.Shelf, m record.Marker,
 	if err != nil {
 		return err
 	}
+	if err := refusePreview(passed.Release(), `"marker set"`); err != nil {
+		return err
+	}
 	if err := shelf.CheckVersionTags(ctx, passed.Site(), passed.Release()); err != nil {
 		return fmt.Errorf("release %s: %w", v, verify.Verdict(err))
 	}

@@ -158,6 +158,10 @@ func reuseFromMarker(ctx context.Context, s Services, plan *config.Plan, o Optio
 		s.Log.Info("nothing to reuse: %s names no whole release in %s", spec.Markers[0].Name, opened)
 		return nil, nil
 	}
+	if last.IsPreview() {
+		s.Log.Info("nothing to reuse: %s names %s, which is a preview", spec.Markers[0].Name, last.Version)
+		return nil, nil
+	}
 	s.Log.Info("reusing what is unchanged since %s", last.Version)
 	return produce.ReuseFrom(from.Site(last, s.Registry), last, s.Cache), nil
 }

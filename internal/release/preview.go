@@ -25,6 +25,7 @@ type Forecast struct {
 	Registry   string              `json:"registry,omitempty"`
 	Store      string              `json:"store"`
 	Partial    bool                `json:"partial"`
+	Preview    bool                `json:"preview,omitempty"`
 	Components []ComponentForecast `json:"components"`
 	Payload    *ComponentForecast  `json:"payload,omitempty"`
 	Markers    []record.Marker     `json:"markers"`
@@ -84,6 +85,14 @@ func Preview(ctx context.Context, s Services, plan *config.Plan, o Options) (For
 		return Forecast{}, err
 	}
 	defer ready.close()
+	if !plan.AwaitsBefore {
+		r, err = ready.admit(ctx, s, plan, o, r)
+	} else { // those commands may remove or replace an uncommitted file
+		err = refusal(plan, o)
+	}
+	if err != nil {
+		return Forecast{}, err
+	}
 	if err := ready.work.CheckLoads(); err != nil && len(plan.Before) > 0 {
 		s.Log.Warn(`"before" has yet to run, and until then %v`, err)
 	} else if err != nil {
@@ -144,6 +153,7 @@ func (p prepared) forecast(plan *config.Plan, r route) Forecast {
 		Registry: spec.Registry,
 		Store:    cmp.Or(spec.Store, plan.Dist),
 		Partial:  r.partial,
+		Preview:  spec.IsPreview(),
 		Markers:  append([]record.Marker{}, spec.Markers...),
 	}
 	f.addExtras(plan, r)

@@ -41,6 +41,9 @@ func Promote(ctx context.Context, s Services, from shelf.Shelf, p Promotion) (Re
 		cure := fmt.Sprintf(`release it with "viaduct publish %s"`, from.Store)
 		return Result{}, verdict.Refuse("release %s %s; %s", p.Version, why, cure)
 	}
+	if err := refusePreview(old, "promote"); err != nil {
+		return Result{}, err
+	}
 	isWhole, err := hasAttachments(ctx, s, original, p)
 	if err != nil {
 		return Result{}, err
@@ -108,6 +111,7 @@ func promotedTo(ctx context.Context, s Services, old *record.Release, p Promotio
 	if err != nil {
 		return at, publish.To{}, err
 	}
+	rule.Holders.Records = other
 	if !old.Recipes.IsZero() && old.Registry != p.To {
 		at.Store = other
 	}

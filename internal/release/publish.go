@@ -35,6 +35,10 @@ func Publish(ctx context.Context, s Services, shards shard.Set, p Publication) (
 		return Result{}, err
 	}
 
+	if err := spec.Refusal(); err != nil {
+		return Result{}, err
+	}
+	announce(spec, s.Log)
 	spec = onItsBranches(spec, s.Log)
 
 	out, err := openDist(ctx, s, p.Dist, spec.Store != "")

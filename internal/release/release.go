@@ -80,6 +80,7 @@ type Result struct {
 	publish.Outcome               // empty for a shard that was pushed
 	Shard           *record.Shard // that shard
 	Record          string        // the path of the record's copy in dist/
+	StoreIsDist     bool          // the markers are on this machine alone
 }
 
 // Smoke returns the outcomes of the smoke tests, of a release or a shard.

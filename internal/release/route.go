@@ -18,6 +18,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/site"
 	"github.com/viaduct-build/viaduct/internal/store"
 	"github.com/viaduct-build/viaduct/internal/verify"
+	"github.com/viaduct-build/viaduct/internal/version"
 	"github.com/viaduct-build/viaduct/internal/written"
 )
 
@@ -27,6 +28,7 @@ type route struct {
 	spec    record.Spec // what the run may name
 	partial bool
 	forced  bool
+	out     *dist.Folder
 	site    site.Site
 	to      publish.To
 	forge   *forge.Client       // nil where there is no page,
@@ -48,6 +50,9 @@ func routeOf(ctx context.Context, s Services, plan *config.Plan, o Options, out 
 	if isTrial {
 		spec = spec.Under(plan.TrialTags)
 	}
+	if !o.Push || partial { // the marker in dist/ is this checkout's own, and a part has none
+		spec.OffDefault = ""
+	}
 	spec = onItsBranches(spec, s.Log)
 	if !o.Push {
 		spec = spec.Local()
@@ -55,6 +60,10 @@ func routeOf(ctx context.Context, s Services, plan *config.Plan, o Options, out 
 		return route{}, err
 	}
 	rule := publish.Options{Force: o.Force, Log: s.Log}
+	rule.Holders.Generation = func(ctx context.Context, commit string) int64 {
+		generation, _ := version.Generation(ctx, plan.Dir, commit, s.Environ) // 0 for a commit that is not here
+		return generation
+	}
 	var r route
 	switch {
 	case isTrial && o.Push:
@@ -88,6 +97,7 @@ func pushRoute(
 		return route{}, err
 	}
 	if spec.Store == "" {
+		rule.Holders.Records = out.Store
 		at := site.ToRegistry(s.Registry, out.Store)
 		r := distRoute(s, spec, at, publish.Tags(at.Images, rule), out)
 		r.earlier = func(ctx context.Context) (*record.Release, error) {
@@ -95,7 +105,7 @@ func pushRoute(
 			if found != nil && found.Registry != spec.Registry { // dist/ serves one registry after another
 				return nil, nil
 			}
-			return found, err
+			return earlierFor(spec, found), err
 		}
 		return r.withPlaces(s, nil, rule)
 	}
@@ -103,16 +113,21 @@ func pushRoute(
 	if err != nil {
 		return route{}, err
 	}
+	rule.Holders.Records = shared
 	at := site.ToRegistry(s.Registry, shared)
 	r := route{
 		spec: spec,
+		out:  out,
 		site: at,
 		to: publish.To{
 			Destinations: []publish.Destination{publish.Files(s.Log), publish.SharedTags(at.Images, shared, rule)},
 			Ledger:       publish.Store(shared, rule),
 		},
-		earlier: func(ctx context.Context) (*record.Release, error) { return pushedRecord(ctx, shared, spec) },
-		sweep:   out.SweepDocuments,
+		earlier: func(ctx context.Context) (*record.Release, error) {
+			found, err := pushedRecord(ctx, shared, spec)
+			return earlierFor(spec, found), err
+		},
+		sweep: out.SweepDocuments,
 	}
 	return r.withPlaces(s, shared, rule)
 }
@@ -121,6 +136,7 @@ func pushRoute(
 func distRoute(s Services, spec record.Spec, at site.Site, images publish.Destination, out *dist.Folder) route {
 	return route{
 		spec: spec,
+		out:  out,
 		site: at,
 		to: publish.To{
 			Destinations: []publish.Destination{publish.Files(s.Log), images},
@@ -184,6 +200,10 @@ func (r route) assembleAndGate(
 		BuildInfo: joined.BuildInfo(),
 		Conflicts: r.to.Conflicts,
 	}
+	candidate.Spec.Attest, err = r.attestFor(ctx)
+	if err != nil {
+		return gate.Passed{}, false, err
+	}
 	passed, err = gate.Pass(ctx, r.site, candidate, host, out.Store)
 	return passed, verify.IsMismatch(err), notWhole(err)
 }
@@ -196,7 +216,8 @@ func (r route) publish(
 	if err != nil {
 		return Result{}, err
 	}
-	result := Result{Outcome: outcome}
+	result := Result{Outcome: outcome, StoreIsDist: r.spec.Store == ""}
+	r.sayWhatStays(outcome.Release, s.Log)
 	err = out.KeepRecord(ctx, outcome.Release, built)
 	if err == nil && !out.Temporary {
 		result.Record = out.Store.Path(written.ReleaseKey)

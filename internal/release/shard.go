@@ -30,13 +30,16 @@ func PushShard(ctx context.Context, s Services, plan *config.Plan, o Options) (R
 	if err != nil {
 		return Result{}, err
 	}
-	built := s.shardOf(plan, o)
 	if beforeErr != nil {
-		leaveFailure(ctx, s, built, r, out)
+		leaveFailure(ctx, s, s.shardOf(plan, o), r, out)
 		return Result{}, beforeErr
 	}
 	ready, err := preflight(ctx, s, plan, o, r, func(context.Context) error { return smoke.CheckHost(plan.Targets) })
 	defer ready.close()
+	if err == nil {
+		_, err = ready.admit(ctx, s, plan, o, r) // a part's route has no names to lose
+	}
+	built := s.shardOf(plan, o)
 	if err == nil {
 		err = ready.produceShard(ctx, s, r, built)
 	}

@@ -53,9 +53,14 @@ func Join(spec record.Spec, shards []*record.Shard) (Joined, error) {
 func merge(shards []*record.Shard) (Joined, error) {
 	j := Joined{Built: map[record.Target]record.Built{}, Bases: map[string]v1.Hash{}}
 	good := slices.DeleteFunc(slices.Clone(shards), func(s *record.Shard) bool { return s.Failed })
-	for _, s := range good {
+	for i, s := range good {
 		if difference := j.difference(good[0].Spec, s); difference != "" {
 			return j, stranger(s, difference)
+		}
+		for _, other := range good[:i] {
+			if difference := cmp.Or(variableDifference(other, s), variableDifference(s, other)); difference != "" {
+				return j, stranger(s, difference)
+			}
 		}
 		j.Viaduct = cmp.Or(j.Viaduct, s.Viaduct)
 		j.Go = cmp.Or(j.Go, s.Go)
@@ -84,12 +89,38 @@ func (j Joined) difference(spec record.Spec, s *record.Shard) string {
 		}
 	}
 	difference := cmp.Or(spec.Difference(s.Spec.Source), j.Go.Difference(s.Go), record.FirstDifference(bases...))
-	difference = cmp.Or(difference, givenDifference(spec, s.Spec))
+	difference = cmp.Or(difference, kindDifference(spec, s.Spec), givenDifference(spec, s.Spec))
 	if difference == "" && expansion(spec) != expansion(s.Spec) {
 		return "its tags, markers or annotations expanded differently; " +
 			"check SOURCE_DATE_EPOCH and the variables that build.yaml uses"
 	}
 	return difference
+}
+
+func kindDifference(ours, theirs record.Spec) string {
+	switch {
+	case ours.IsPreview() == theirs.IsPreview():
+		return ""
+	case theirs.IsPreview():
+		return "it is a preview, and they are of a release"
+	}
+	return "it is of a release, and they are previews"
+}
+
+// variableDifference names the first -X value that one shard has built with, and another would not have, or returns "".
+func variableDifference(ours, theirs *record.Shard) string {
+	for _, target := range theirs.Targets {
+		built, isKnown := theirs.Variables[target.String()]
+		expected := ours.Variables[target.String()]
+		for _, symbol := range slices.Sorted(maps.Keys(expected)) {
+			if isKnown && built[symbol] != expected[symbol] {
+				const cure = `give every job the same variables, or let "ldflags" say how platforms differ`
+				const differs = "%s has another value for -X %s than the job for %s gave it; %s"
+				return fmt.Sprintf(differs, target, symbol, ListTargets(ours.Targets), cure)
+			}
+		}
+	}
+	return ""
 }
 
 func expansion(s record.Spec) string {

@@ -76,8 +76,12 @@ func subfolders(dir string) (dirs []string) {
 // Wanted overrides where shards go, and says what they must be of. Empty fields leave it to them.
 type Wanted struct {
 	Registry, Store  string
+	StoreRegistry    string // as in a spec, where Store comes from build.yaml
 	Version, Profile string
 	ExtraRegistries  []string // beside the shards'
+	PullRequest      bool     // the CI run that publishes is for one, which makes any shards a preview
+	AsRelease        bool
+	AllowDirty       bool
 }
 
 // SpecFor returns the shards' spec with the wanted registry and store.
@@ -103,8 +107,19 @@ func (s Set) SpecFor(want Wanted) (record.Spec, error) {
 			return spec, verdict.Refuse("the shard of %s does not belong in this release: %s", targets, difference)
 		}
 	}
+	s.addKnowledge(&spec)
+	spec.PullRequest = spec.PullRequest || want.PullRequest
+	spec.Preview = spec.WhyPreview() != ""
+	spec.AllowDirty = spec.AllowDirty || want.AllowDirty
+
 	var problems config.Problems
-	spec.IsOn = s.isOn()
+	if want.AsRelease && spec.PullRequest {
+		problems.Add(config.Position{}, "the shards are previews; pass --as-release to the jobs that build them too")
+	}
+	if want.Store != "" {
+		spec.StoreRegistry = want.StoreRegistry
+	}
+	config.CheckStore(&problems, spec)
 	for _, branch := range spec.NamedBranches() {
 		if _, known := spec.IsOn[branch]; !known {
 			const cure = "build one of them where that branch has been fetched"
@@ -123,13 +138,24 @@ func (s Set) SpecFor(want Wanted) (record.Spec, error) {
 	return spec, errors.Join(problems.Err(""), config.CheckVersion(spec.Version))
 }
 
-// isOn joins what the shards know of branches. They may differ, since each has fetched at its own time.
-func (s Set) isOn() map[string]bool {
-	joined := map[string]bool{}
+// addKnowledge joins what the shards know of their checkouts. Each has fetched at its own time, and read its own files.
+func (s Set) addKnowledge(spec *record.Spec) {
+	spec.IsOn = map[string]bool{}
+	spec.Uncommitted = nil
+	spec.AllowDirty = true // unless a dirty shard says otherwise
 	for _, each := range s.Shards {
-		for branch, on := range each.Spec.IsOn {
-			joined[branch] = joined[branch] || on
+		theirs := each.Spec
+		for branch, on := range theirs.IsOn {
+			spec.IsOn[branch] = spec.IsOn[branch] || on
+		}
+		spec.OffDefault = cmp.Or(spec.OffDefault, theirs.OffDefault)
+		spec.Generation = cmp.Or(spec.Generation, theirs.Generation)
+		if theirs.IsDirty() && !each.Failed {
+			spec.Dirty = true
+			spec.AllowDirty = spec.AllowDirty && theirs.AllowDirty
+			spec.Uncommitted = append(spec.Uncommitted, theirs.Uncommitted...)
 		}
 	}
-	return joined
+	slices.Sort(spec.Uncommitted)
+	spec.Uncommitted = slices.Compact(spec.Uncommitted)
 }

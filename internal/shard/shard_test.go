@@ -193,7 +193,5 @@ func TestBranchesAreJoined(t *testing.T) {
 		spec, err := shard.Set{Shards: shards}.SpecFor(shard.Wanted{})
 		Contains(t, fmt.Sprint(len(spec.OnItsBranches().Markers), " markers ", err), want)
 		Must(shard.Join(spec, shards))
-		Equal(t, "their schema", spec.ShardSchema(), 2)
 	}
-	Equal(t, "that of other shards", fixture.Spec("v1").ShardSchema(), 1)
 }

@@ -16,8 +16,13 @@ import (
 func folder(source record.Source) string { return path.Join(source.Folder(), record.ShardsDir) }
 
 // Save leaves a shard in the store. Its name comes from its targets, so one that runs again replaces it.
+// A pull request's never replaces a release's, which may have the same version.
 func Save(ctx context.Context, s store.Store, built *record.Shard) error {
-	key := path.Join(folder(built.Spec.Source), cache.Key(built.Targets)[:16]+".json")
+	name := cache.Key(built.Targets)[:16]
+	if built.Spec.PullRequest {
+		name += "-preview"
+	}
+	key := path.Join(folder(built.Spec.Source), name+".json")
 	o := store.Record(built)
 	o.Listed = true
 	return s.Put(ctx, key, o)
@@ -44,7 +49,7 @@ func List(ctx context.Context, s store.Store, source record.Source) ([]*record.S
 // agrees too; otherwise it is set aside, since its job may be running again right now.
 func Select(found []*record.Shard, want record.Source, runID string) ([]*record.Shard, string, error) {
 	var current, others []*record.Shard
-	for _, s := range found {
+	for _, s := range ofOneKind(found, want, runID) {
 		if runID == "" || s.RunID == runID {
 			current = append(current, s)
 		} else {
@@ -73,6 +78,23 @@ func Select(found []*record.Shard, want record.Source, runID string) ([]*record.
 		}
 	}
 	return taken, setAside, nil
+}
+
+// ofOneKind returns the previews or the release's shards, since one version can have both. Those of
+// the other kind than is wanted count only if there are no others, and they may be of this attempt.
+func ofOneKind(found []*record.Shard, want record.Source, runID string) []*record.Shard {
+	var wanted, others []*record.Shard
+	for _, s := range found {
+		if s.Spec.IsPreview() == want.IsPreview() {
+			wanted = append(wanted, s)
+		} else if runID == "" || s.RunID == runID {
+			others = append(others, s)
+		}
+	}
+	if len(wanted) == 0 {
+		return others
+	}
+	return wanted
 }
 
 func fits(s *record.Shard, taken []*record.Shard, want record.Source) error {

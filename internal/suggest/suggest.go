@@ -32,3 +32,12 @@ func Hint(word string, choices []string) string {
 	}
 	return ""
 }
+
+// Few returns the start of a list that may be too long to print, and then a count of the rest.
+func Few(items []string) []string {
+	const most = 20
+	if len(items) <= most+1 {
+		return items
+	}
+	return append(items[:most:most], fmt.Sprintf("and %d more", len(items)-most))
+}

@@ -64,7 +64,7 @@ func ReadEdits(ctx context.Context, dir string, environ []string) (Edits, error)
 	}
 	var out strings.Builder
 	repo := checkout{dir: dir, environ: environ}
-	err := repo.run(ctx, &out, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=no")
+	err := repo.run(ctx, &out, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=no", editsInSubmodules)
 	for entry := range strings.FieldsFuncSeq(out.String(), func(r rune) bool { return r == 0 }) {
 		name := entry[len("XY "):]
 		content, _ := os.ReadFile(filepath.Join(root, name)) // it may have been deleted

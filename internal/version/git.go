@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -40,19 +39,23 @@ type Git struct {
 // git lengthens its short hashes with the size of the clone. Ours must not vary.
 const shortHash = 7
 
+// A setting in .gitmodules can hide a submodule's edits from git, though not from the compiler.
+const editsInSubmodules = "--ignore-submodules=untracked"
+
 var described = regexp.MustCompile(`^(.+)-(\d+)-g[0-9a-f]+$`)
 
 // ReadGit describes the checkout that holds dir. Only tags made of prefix and
 // a version count, and the prefix is stripped.
 func ReadGit(ctx context.Context, dir, prefix string, environ []string) (Git, error) {
-	g := Git{Describe: Dev, CommitTime: time.Unix(0, 0).UTC()}
+	g := Git{Describe: Dev, CommitTime: time.Unix(0, 0).UTC(), Run: ReadRun(environ, "")}
 	// Asked first, so that any failure of git, such as "dubious ownership" in a
 	// CI container, is an error and never a silent "dev".
 	if !inCheckout(dir, environ) {
 		return g, nil
 	}
 	repo := checkout{dir: dir, environ: environ}
-	status, err := repo.output(ctx, "status", "--porcelain=v2", "--branch", "--no-ahead-behind", "--untracked-files=no")
+	status, err := repo.output(ctx,
+		"status", "--porcelain=v2", "--branch", "--no-ahead-behind", "--untracked-files=no", editsInSubmodules)
 	if err != nil {
 		return g, err
 	}
@@ -72,7 +75,7 @@ func ReadGit(ctx context.Context, dir, prefix string, environ []string) (Git, er
 	}
 	g.ShortCommit = g.Commit[:shortHash]
 
-	g.Run = ciRun(environ, g.Commit)
+	g.Run = ReadRun(environ, g.Commit)
 
 	var group errgroup.Group
 	group.Go(func() error { return repo.describe(ctx, &g, prefix) })
@@ -88,7 +91,7 @@ func ReadGit(ctx context.Context, dir, prefix string, environ []string) (Git, er
 	if g.Dirty {
 		group.Go(func() error {
 			h := sha256.New()
-			err := repo.run(ctx, h, "diff-index", "--patch", "--binary", "HEAD", "--")
+			err := repo.run(ctx, h, "diff-index", "--patch", "--binary", editsInSubmodules, "HEAD", "--")
 			g.Edits = hex.EncodeToString(h.Sum(nil))
 			return err
 		})
@@ -112,6 +115,7 @@ func CheckoutRoot(dir string) (string, bool) {
 type checkout struct {
 	dir     string
 	environ []string
+	stdin   io.Reader // may be nil
 }
 
 func inCheckout(dir string, environ []string) bool {
@@ -127,8 +131,9 @@ func (c checkout) output(ctx context.Context, args ...string) (string, error) {
 
 func (c checkout) run(ctx context.Context, stdout io.Writer, args ...string) error {
 	var stderr bytes.Buffer
-	cmd := exec.CommandContext(ctx, "git", args...)
+	cmd := process.Command(ctx, "git", args...)
 	cmd.Dir = c.dir
+	cmd.Stdin = c.stdin
 	cmd.Stdout, cmd.Stderr = stdout, &stderr
 	cmd.Env = append(slices.Clip(c.environ), "GIT_OPTIONAL_LOCKS=0") // or "status" writes to .git
 	if err := cmd.Run(); err != nil {

@@ -9,6 +9,8 @@ import (
 type Release struct {
 	Version    string
 	CommitTime time.Time
+	Generation int64 // see [Generation]; 0 where it is not known
+	Preview    bool
 }
 
 // Order says how a candidate stands to the release that holds a name now.
@@ -53,12 +55,16 @@ func (candidate Release) Against(now Release) Order {
 // since a branch can go on describing itself by a tag that another has passed.
 func (candidate Release) AgainstOnBranch(now Release) Order {
 	byVersion := candidate.Against(now)
+	byCommit := candidate.CommitTime.Compare(now.CommitTime)
+	if candidate.Generation != 0 && now.Generation != 0 {
+		byCommit = cmp.Compare(candidate.Generation, now.Generation)
+	}
 	switch {
 	case byVersion == Same:
 		return Same
-	case candidate.CommitTime.After(now.CommitTime):
+	case byCommit > 0:
 		return Newer
-	case candidate.CommitTime.Before(now.CommitTime), byVersion == Unversioned:
+	case byCommit < 0, byVersion == Unversioned:
 		return Older
 	}
 	return byVersion

@@ -24,3 +24,14 @@ func InTag(tag, version string) bool {
 	}
 	return false
 }
+
+// HeldBy reports whether a registry's tag holds the version anywhere, as debug-v1.2.3 and 1.2.3-alpine do.
+func HeldBy(tag, version string) bool {
+	for i := range tag {
+		startsAWord := i == 0 || strings.ContainsRune("-_", rune(tag[i-1]))
+		if startsAWord && (InTag(tag[i:], version) || InTag(strings.ReplaceAll(tag[i:], "_", "-"), version)) {
+			return true
+		}
+	}
+	return false
+}

@@ -122,7 +122,10 @@ func compareFlags(a, b bool) int {
 }
 
 // Mutable reports whether a version may be built again with other content.
-func Mutable(text string) bool { return text == Dev || strings.HasSuffix(text, "-dirty") }
+func Mutable(text string) bool { return text == Dev || IsDirty(text) }
+
+// IsDirty reports whether a version says that it has uncommitted changes.
+func IsDirty(text string) bool { return strings.HasSuffix(text, "-dirty") }
 
 // IsFinal reports whether a version is that of a release, and of no prerelease, later commit or hash.
 func IsFinal(text string) bool {

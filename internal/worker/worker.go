@@ -18,14 +18,23 @@ type TLS struct{ CA, Cert, Key, ServerName string }
 
 // Dockerfile is how one target is built.
 type Dockerfile struct {
-	Context   string // absolute
-	File      string // absolute
-	Target    string
-	Args      map[string]string
-	Secrets   map[string][]byte
-	Hidden    []string // paths that stay out of the context: secrets' files, and our output
-	CacheFrom []string
-	CacheTo   string
+	Context     string // absolute
+	File        string // absolute
+	Target      string
+	Args        map[string]string
+	Secrets     map[string][]byte
+	Hidden      []string // paths that stay out of the context: secrets' files, and our output
+	CacheFrom   []string
+	CacheTo     string
+	ShipIgnored bool // the final stage may copy files that git ignores beside others
+}
+
+// Copy is what one source of a COPY, an ADD or a mount takes from the context.
+type Copy struct {
+	Source string
+	Line   int
+	Ships  bool     // it goes into the final stage
+	Files  []string // absolute paths, and no folders
 }
 
 // BinariesContext is the named context that holds a component's Go programs.

@@ -98,9 +98,10 @@ type Package struct {
 	Module                                *Module
 	Error                                 *struct{ Pos, Err string }
 
-	Match, Deps, EmbedPatterns                               []string
-	GoFiles, CgoFiles, SFiles, HFiles, SysoFiles, EmbedFiles []string
-	InvalidGoFiles, TestGoFiles, XTestGoFiles                []string
+	Match, Deps, EmbedPatterns                                []string
+	GoFiles, CgoFiles, SFiles, HFiles, SysoFiles, EmbedFiles  []string
+	CFiles, CXXFiles, MFiles, FFiles, SwigFiles, SwigCXXFiles []string
+	InvalidGoFiles, TestGoFiles, XTestGoFiles                 []string
 }
 
 // Module is what "go list" says of a package's module.
@@ -109,12 +110,14 @@ type Module struct {
 	Replace                            *Module
 }
 
-const packageFields = "ImportPath,Name,Dir,DefaultGODEBUG,Standard,Module,Error,Match,Deps,EmbedPatterns," +
-	"GoFiles,CgoFiles,SFiles,HFiles,SysoFiles,EmbedFiles,InvalidGoFiles,TestGoFiles,XTestGoFiles"
+// PackageFields are those that List asks for.
+const PackageFields = "ImportPath,Name,Dir,DefaultGODEBUG,Standard,Module,Error,Match,Deps,EmbedPatterns," +
+	"GoFiles,CgoFiles,SFiles,HFiles,SysoFiles,EmbedFiles,InvalidGoFiles,TestGoFiles,XTestGoFiles," +
+	"CFiles,CXXFiles,MFiles,FFiles,SwigFiles,SwigCXXFiles"
 
 // List returns the packages that patterns name, and all that they import.
 func (t Tool) List(ctx context.Context, flags, patterns []string) ([]Package, error) {
-	args := append([]string{"list", "-e", "-deps", "-json=" + packageFields}, flags...)
+	args := append([]string{"list", "-e", "-deps", "-json=" + PackageFields}, flags...)
 	// A profile would only make the list repeat each package for each program.
 	args = append(args, "-pgo=off", "-buildvcs=false", "--")
 	args = append(args, patterns...)

@@ -44,7 +44,7 @@ type listing struct {
 
 // Graph answers q, from memory if nothing that "go list" reads has changed.
 func (x *Index) Graph(ctx context.Context, q Query) (*Graph, error) {
-	key := cache.Key("graph", format, q.Tool.Dir, q.Env, q.Settings, q.Flags, q.Mains)
+	key := cache.Key("graph", format, gotool.PackageFields, q.Tool.Dir, q.Env, q.Settings, q.Flags, q.Mains)
 	if known, ok := cache.ReadNote[listing](x.cache, key); ok && !q.Fresh {
 		if s := x.survey(known); s.shape == known.Shape {
 			return newGraph(known, s, true), nil

@@ -1,0 +1,156 @@
+package config
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+
+	"github.com/viaduct-build/viaduct/internal/chart"
+	"github.com/viaduct-build/viaduct/internal/record"
+	"github.com/viaduct-build/viaduct/internal/shipping"
+	"github.com/viaduct-build/viaduct/manifest"
+)
+
+// openCheckout prepares the rule on which files ship.
+func (p *Project) openCheckout(ctx context.Context) {
+	p.checkout = shipping.Open(ctx, p.Dir, p.options.Environ)
+	p.ship = func(item shipping.Item) (shipping.Selection, error) {
+		selection, err := p.checkout.Select(ctx, item)
+		for _, warning := range selection.Warnings {
+			p.warn(Position{}, "%s", warning)
+		}
+		return selection, err
+	}
+}
+
+// secretFiles lists every key and secret that the config names, whatever profile, component or part is being built.
+func (p *Project) secretFiles() (paths []string) {
+	for _, profile := range append([]TopLevel{{}}, p.profiles...) {
+		other := p.fullRelease()
+		other.settings = overlay(p.plain, profile)
+		add := func(s scope, t text) {
+			if name, err := s.try(t.Value); err == nil && name != "" {
+				paths = append(paths, p.path(p.Dir, name))
+			}
+		}
+		add(other.top(), other.settings.Attest.Sign.Key)
+		for _, w := range other.settings.Buildkit.Workers {
+			add(other.top(), w.TLS.Key)
+		}
+		for _, c := range other.components() {
+			for _, platform := range c.platforms {
+				s, settings := c.on(platform.Platform)
+				for _, item := range settings.Dockerfile.Secrets {
+					add(s, item.Src)
+				}
+			}
+		}
+	}
+	slices.Sort(paths)
+	return slices.Compact(paths)
+}
+
+// choice reads the key "ignored" of an item.
+func (p *Project) choice(key text) shipping.Choice {
+	choice := shipping.Choice(key.Value)
+	if !slices.Contains([]shipping.Choice{shipping.Refuse, shipping.Skip, shipping.Ship}, choice) {
+		p.problems.Add(key.At, `"ignored" is skip or ship, not %.40q`, key.Value)
+	}
+	return choice
+}
+
+// shipOrRefuse reads the key "ignored" where only the go command or BuildKit can leave files out.
+func (p *Project) shipOrRefuse(key text, howToSkip string) shipping.Choice {
+	if key.Value != "" && key.Value != string(shipping.Ship) {
+		p.problems.Add(key.At, `here "ignored" can only be ship; to leave files out, %s`, howToSkip)
+	}
+	return shipping.Choice(key.Value)
+}
+
+const chooseOnItem = `say "ignored: skip" or "ignored: ship" on this item`
+
+// shipped returns those of an item's candidates that ship.
+func (p *Project) shipped(found []candidate, item shipping.Item) (files []manifest.File, err error) {
+	item.Cure = chooseOnItem
+	for _, c := range found {
+		if !c.Mode.IsDir() {
+			item.Files = append(item.Files, c.source)
+		}
+	}
+	selection, err := p.ship(item)
+	if err != nil {
+		return nil, err
+	}
+	hasFiles, hasLeftOut := map[string]bool{}, map[string]bool{}
+	for _, name := range item.Files {
+		has := hasFiles
+		if selection.LeftOut[name] {
+			has = hasLeftOut
+		}
+		for dir := filepath.Dir(name); !has[dir]; dir = filepath.Dir(dir) {
+			has[dir] = true
+		}
+	}
+	for _, c := range found {
+		if c.Mode.IsDir() && !hasFiles[c.source] {
+			if err := p.checkout.CheckFolder(c.source); err != nil {
+				return nil, err
+			}
+			if selection.AsCloned || hasLeftOut[c.source] {
+				continue
+			}
+		}
+		if selection.LeftOut[c.source] {
+			continue
+		}
+		if c.err != nil {
+			return nil, c.err
+		}
+		files = append(files, c.File)
+	}
+	if len(files) > maxFiles {
+		return nil, fmt.Errorf("it holds more than %d files, the limit", maxFiles)
+	}
+	return files, nil
+}
+
+// shippedTree is shipped for files that have been read, by their paths from the project's folder.
+func (p *Project) shippedTree(files record.Tree, src string, ignoredKey text) (record.Tree, error) {
+	item := shipping.Item{Name: src, Ignored: p.choice(ignoredKey), Cure: chooseOnItem}
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		item.Files = append(item.Files, p.path(p.Dir, name))
+	}
+	selection, err := p.ship(item)
+	maps.DeleteFunc(files, func(name string, _ []byte) bool { return selection.LeftOut[p.path(p.Dir, name)] })
+	return files, err
+}
+
+// chartFiles returns the files of a chart that ship. What .helmignore leaves out is not asked about.
+func (p *Project) chartFiles(dir string, ignoredKey text) ([]manifest.File, error) {
+	item := shipping.Item{Name: dir, Ignored: p.choice(ignoredKey)}
+	found, err := p.candidates(collection{src: dir, place: Placement{Dst: "/"}, ignored: item.Ignored})
+	if err != nil {
+		return nil, err
+	}
+	var readable []manifest.File
+	for _, c := range found {
+		if c.err == nil {
+			readable = append(readable, c.File)
+		}
+	}
+	folder, err := chart.Survey(readable)
+	if err != nil {
+		return nil, fmt.Errorf("the chart in %s: %w", dir, err)
+	}
+	found = slices.DeleteFunc(found, func(c candidate) bool { return folder.LeavesOut(c.Path) })
+	dependencies := map[string][]string{}
+	for _, c := range found {
+		if dependency := folder.DependencyOf(c.Path); dependency != "" && !c.Mode.IsDir() {
+			dependencies[dependency] = append(dependencies[dependency], c.source)
+		}
+	}
+	item.Generated = slices.Collect(maps.Values(dependencies))
+	return p.shipped(found, item)
+}

@@ -1,0 +1,61 @@
+package config
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"strings"
+
+	"github.com/viaduct-build/viaduct/internal/record"
+)
+
+// variables returns the hashes of the -X values of a component's selected targets. A target that is not selected
+// gets those that it shares with one that is, which are the values that do not depend on the platform.
+func (c resolved) variables(selected selection) map[string]map[string]string {
+	quiet := c.scope.project.fullRelease() // another job reports the mistakes of its own targets
+	quiet.settings = c.scope.project.settings
+	c.scope.project = quiet
+
+	type variable struct{ symbol, hash string }
+	isOurs := map[variable]bool{}
+	all := map[string]map[string]string{}
+	for _, platform := range c.platforms {
+		s, settings := c.on(platform.Platform)
+		target := record.Target{Component: c.Name.Value, Platform: platform.Platform}
+		hashes := s.variableHashes(settings.Go)
+		all[target.String()] = hashes
+		for symbol, hash := range hashes {
+			v := variable{symbol: symbol, hash: hash}
+			isOurs[v] = isOurs[v] || selected.has(target)
+		}
+	}
+	for _, hashes := range all {
+		maps.DeleteFunc(hashes, func(symbol, hash string) bool { return !isOurs[variable{symbol: symbol, hash: hash}] })
+	}
+	return all
+}
+
+func (s scope) variableHashes(g goSettings) map[string]string {
+	args := s.ldflags(g.Ldflags)
+	flags := s.goFlags(g)
+	for i, flag := range flags {
+		name, value, hasValue := strings.Cut(strings.TrimLeft(flag, "-"), "=")
+		if name == "ldflags" && !hasValue && i+1 < len(flags) {
+			value = flags[i+1]
+		}
+		if name == "ldflags" {
+			args = split(plainArg, value)
+		}
+	}
+	hashes := map[string]string{}
+	for i, arg := range args {
+		name, assignment, hasValue := strings.Cut(strings.TrimLeft(arg, "-"), "=")
+		if name == "X" && !hasValue && i+1 < len(args) {
+			assignment = args[i+1]
+		}
+		if symbol, value, _ := strings.Cut(assignment, "="); name == "X" {
+			hashes[symbol] = fmt.Sprintf("%x", sha256.Sum256([]byte(value)))
+		}
+	}
+	return hashes
+}
