@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -133,6 +134,10 @@ func (b *batch) compileHere(ctx context.Context, ws *workspace, o Options) error
 		args = append(args, "-p="+strconv.Itoa(o.Jobs))
 		tool = tool.With("GOMAXPROCS=1")
 	}
+	foreign, err := b.foreignPackages(ctx)
+	if err != nil {
+		return err
+	}
 	var packages []string
 	smallRelink := !o.NoCache
 	for _, u := range b.units {
@@ -140,6 +145,11 @@ func (b *batch) compileHere(ctx context.Context, ws *workspace, o Options) error
 		// With a shared cache it is linked anew: nothing would tell which packs went into the last one.
 		if !o.NoCache && o.GoCache == nil {
 			size = ws.restore(ctx, u.outputName())
+		}
+		if u.linksForeignFiles() { // go would take the last binary for right, though a library has changed
+			if err := os.RemoveAll(ws.output(u.outputName())); err != nil {
+				return err
+			}
 		}
 		smallRelink = smallRelink && u.isSmallRelink(size, b.seeded)
 		packages = append(packages, u.root.ImportPath)
@@ -159,24 +169,36 @@ func (b *batch) compileHere(ctx context.Context, ws *workspace, o Options) error
 	if smallRelink {
 		tool.Environ = slices.Concat(lazyCollection, tool.Environ)
 	}
-	if o.GoCache == nil {
-		_, err := tool.Run(ctx, append(args, packages...)...)
+	command := goBuild{tool: tool, args: args, packages: packages, workspace: ws}
+	return b.build(ctx, command, foreign, o.GoCache)
+}
+
+// build runs the go command, and tells a shared cache, if there is one, what the command used.
+func (b *batch) build(ctx context.Context, c goBuild, foreign map[string]bool, shared gobuild.Cache) (err error) {
+	var actions []gotool.Action
+	switch {
+	case len(foreign) > 0:
+		actions, err = b.group.buildAfresh(ctx, c, foreign)
+	case shared != nil:
+		actions, err = c.runTraced(ctx)
+	default:
+		err = c.run(ctx)
+	}
+	if err != nil || shared == nil {
 		return err
 	}
-	actions := filepath.Join(ws.temp, "actions.json")
-	if _, err := tool.Run(ctx, slices.Concat(args, []string{gotool.ActionsFlag + actions}, packages)...); err != nil {
-		return err
-	}
-	used, err := g.packagesIn(actions)
-	b.used = used
-	b.packs = o.GoCache.Used(g.build, used)
-	return err
+	b.used = b.group.packagesOf(actions, foreign)
+	b.packs = shared.Used(b.group.build, b.used)
+	return nil
 }
 
 func (b *batch) compileElsewhere(ctx context.Context, ws *workspace) error {
 	u := b.units[0]
 	p := u.program
 	c := Command{Env: p.settings(b.group.platform), Verb: p.verb(), Flags: p.flags(), Main: p.Main}
+	if p.mayBeForeign() {
+		c.Flags = append(c.Flags, "-a")
+	}
 	if len(p.Ldflags) > 0 {
 		value, variables := ldflags(p.Ldflags)
 		c.Flags = append(c.Flags, "-ldflags="+value)

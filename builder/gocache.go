@@ -62,12 +62,8 @@ func (g *group) compiles() bool {
 	return slices.ContainsFunc(g.units, func(u *unit) bool { return u.status.State == ToBuild })
 }
 
-// packagesIn reads the action graph that a go command has written.
-func (g *group) packagesIn(file string) ([]gobuild.Package, error) {
-	actions, err := gotool.ReadActions(file)
-	if err != nil {
-		return nil, err
-	}
+// packagesOf describes what a go command has compiled, or found compiled.
+func (g *group) packagesOf(actions []gotool.Action, foreign map[string]bool) []gobuild.Package {
 	listed := map[string]gotool.Package{}
 	for _, p := range g.graph.Packages {
 		listed[p.ImportPath] = p
@@ -76,7 +72,7 @@ func (g *group) packagesIn(file string) ([]gobuild.Package, error) {
 	for _, a := range actions {
 		p, known := listed[a.Package] // those that only tests import are not
 		origin := originOf(p)
-		hasForeignCode := len(p.CgoFiles) > 0 || origin == gobuild.Own && len(p.SFiles) > 0
+		hasForeignCode := foreign[a.Package] || origin == gobuild.Own && len(p.SFiles) > 0
 		packages = append(packages, gobuild.Package{
 			ImportPath: a.Package,
 			Origin:     origin,
@@ -85,7 +81,7 @@ func (g *group) packagesIn(file string) ([]gobuild.Package, error) {
 			Private:    hasForeignCode || !known && g.program.Cgo,
 		})
 	}
-	return packages, nil
+	return packages
 }
 
 func originOf(p gotool.Package) gobuild.Origin {

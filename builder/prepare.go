@@ -38,6 +38,7 @@ type group struct {
 	build    gobuild.Build // where there is a GoCache
 	units    []*unit
 	files    map[string]*PackageFiles // by import path, once Sources has asked
+	compiled map[string]bool          // the build IDs of the packages that buildAfresh has compiled
 }
 
 // unit is one binary. Targets that want the same one, as two Windows versions do, share it.
@@ -158,7 +159,7 @@ func (w *Work) sortIntoGroups() {
 				if dir := w.builder.goCacheDir(); dir != "" {
 					tool = tool.With("GOCACHE="+dir, "GOCACHEPROG=")
 				}
-				g = &group{key: key, platform: platform, program: p, tool: tool}
+				g = &group{key: key, platform: platform, program: p, tool: tool, compiled: map[string]bool{}}
 				groups[key] = g
 				w.groups = append(w.groups, g)
 			}
@@ -187,7 +188,7 @@ func (g *group) readGraph(ctx context.Context, index *inputs.Index, fresh bool) 
 	}
 	slices.Sort(query.Mains)
 	query.Mains = slices.Compact(query.Mains)
-	flags := append(strings.Fields(g.env.GOFLAGS), p.Flags...)
+	flags := g.userFlags()
 	// Such a flag may change what the list says too, as -overlay and -modfile do.
 	query.Fresh = fresh || untracked(flags, nil) != ""
 	g.graph, err = index.Graph(ctx, query)
@@ -206,6 +207,8 @@ func (g *group) readGraph(ctx context.Context, index *inputs.Index, fresh bool) 
 			u.status.Reason = "it uses cgo"
 		case p.Test:
 			u.status.Reason = "it is a test"
+		case g.linksExternally():
+			u.status.Reason = "it uses the system's linker"
 		case flag != "":
 			name := cmp.Or(gotool.FlagName(flag), "ldflags")
 			u.status.Reason = fmt.Sprintf("the effect of -%s cannot be tracked", name)

@@ -62,6 +62,14 @@ func (ws *workspace) find(prefix string) (paths []string) {
 
 func (ws *workspace) output(name string) string { return filepath.Join(ws.temp, "out", name) }
 
+// clearOutput deletes what go has linked, so that go links again.
+func (ws *workspace) clearOutput() error {
+	if err := os.RemoveAll(ws.output("")); err != nil {
+		return err
+	}
+	return os.Mkdir(ws.output(""), 0o777)
+}
+
 func restingName(name string) string { return "bin-" + name + "@" }
 
 // restore puts the last binary, if it is sound, where go will look for it, and

@@ -152,6 +152,9 @@ func placeInFile(err error, plan *config.Plan) error {
 // CheckLoads fails where go can tell, without compiling, that a program will not build.
 func (w *Work) CheckLoads() error { return w.programs.CheckLoads() }
 
+// CheckCompilers fails if cgo needs a compiler that this machine lacks.
+func (w *Work) CheckCompilers(ctx context.Context) error { return w.programs.CheckCompilers(ctx) }
+
 // Status says where a target, by its index in the plan, will come from. Its program with the most work to do decides.
 func (w *Work) Status(target int) builder.Status {
 	t := w.plan.Targets[target]

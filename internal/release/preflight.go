@@ -83,7 +83,11 @@ func preflight(
 	checks, checkCtx := errgroup.WithContext(ctx)
 	checks.Go(func() error {
 		p.work, packagesErr = produce.Prepare(ctx, plan, means)
-		return packagesErr
+		// Like checkHost, a plan without --push asks for nothing of this machine.
+		if packagesErr != nil || o.onlyLook && !o.Push {
+			return packagesErr
+		}
+		return p.work.CheckCompilers(checkCtx)
 	})
 	checks.Go(func() error { return r.site.Store.Check(checkCtx) })
 	checks.Go(func() error { return checkHost(checkCtx) })

@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
+	"strings"
 )
 
 // ActionsFlag has a go command write down what it did. No other way tells that without loading every package again.
@@ -16,7 +18,9 @@ const ActionsFlag = "-debug-actiongraph="
 type Action struct {
 	Package string
 	ID      string // its first 120 bits, in hex
-	Ran     bool   // false where the cache had it
+	BuildID string // the ID, and a hash of the compiled package; empty if there is none
+	Ran     bool   // the compiler was started
+	Cached  bool   // the cache had it. After a failure, an action may be neither this nor Ran
 }
 
 // ReadActions reads the file of ActionsFlag.
@@ -26,8 +30,8 @@ func ReadActions(file string) ([]Action, error) {
 		return nil, err
 	}
 	var graph []struct {
-		Mode, Package, ActionID string
-		Cmd                     []json.RawMessage
+		Mode, Package, ActionID, BuildID string
+		Cmd                              []json.RawMessage
 	}
 	if err := json.Unmarshal(content, &graph); err != nil {
 		return nil, fmt.Errorf("reading what go build did: %w", err)
@@ -35,12 +39,31 @@ func ReadActions(file string) ([]Action, error) {
 	var actions []Action
 	for _, a := range graph {
 		id, err := base64.RawURLEncoding.DecodeString(a.ActionID)
-		if a.Mode == "build" && err == nil && len(id) >= 15 {
-			actions = append(actions, Action{Package: a.Package, ID: hex.EncodeToString(id[:15]), Ran: len(a.Cmd) > 0})
+		if a.Mode != "build" || err != nil || len(id) < 15 {
+			continue
 		}
+		actions = append(actions, Action{
+			Package: a.Package,
+			ID:      hex.EncodeToString(id[:15]),
+			BuildID: a.BuildID,
+			Ran:     len(a.Cmd) > 0,
+			Cached:  len(a.Cmd) == 0 && a.BuildID != "",
+		})
 	}
 	if len(actions) == 0 {
-		return nil, errors.New("this Go does not tell which packages it used, so no record could name their packs")
+		return nil, errors.New("this Go does not tell which packages it used, so its cache cannot be checked")
 	}
 	return actions, nil
+}
+
+// Evict makes the go command's cache forget an action, as a best effort. Other go commands may be running: the
+// compiled package itself stays, and a missing entry only costs them a compile.
+func Evict(cacheDir string, a Action) {
+	dir := filepath.Join(cacheDir, a.ID[:2])
+	entries, _ := os.ReadDir(dir)
+	for _, e := range entries {
+		if strings.HasPrefix(e.Name(), a.ID) && strings.HasSuffix(e.Name(), "-a") {
+			_ = os.Remove(filepath.Join(dir, e.Name()))
+		}
+	}
 }

@@ -101,7 +101,7 @@ type Package struct {
 	Match, Deps, EmbedPatterns                                []string
 	GoFiles, CgoFiles, SFiles, HFiles, SysoFiles, EmbedFiles  []string
 	CFiles, CXXFiles, MFiles, FFiles, SwigFiles, SwigCXXFiles []string
-	InvalidGoFiles, TestGoFiles, XTestGoFiles                 []string
+	InvalidGoFiles, TestGoFiles, XTestGoFiles, CgoPkgConfig   []string
 }
 
 // Module is what "go list" says of a package's module.
@@ -110,14 +110,13 @@ type Module struct {
 	Replace                            *Module
 }
 
-// PackageFields are those that List asks for.
-const PackageFields = "ImportPath,Name,Dir,DefaultGODEBUG,Standard,Module,Error,Match,Deps,EmbedPatterns," +
+const packageFields = "ImportPath,Name,Dir,DefaultGODEBUG,Standard,Module,Error,Match,Deps,EmbedPatterns," +
 	"GoFiles,CgoFiles,SFiles,HFiles,SysoFiles,EmbedFiles,InvalidGoFiles,TestGoFiles,XTestGoFiles," +
-	"CFiles,CXXFiles,MFiles,FFiles,SwigFiles,SwigCXXFiles"
+	"CFiles,CXXFiles,MFiles,FFiles,SwigFiles,SwigCXXFiles,CgoPkgConfig"
 
 // List returns the packages that patterns name, and all that they import.
 func (t Tool) List(ctx context.Context, flags, patterns []string) ([]Package, error) {
-	args := append([]string{"list", "-e", "-deps", "-json=" + PackageFields}, flags...)
+	args := append([]string{"list", "-e", "-deps", "-json=" + packageFields}, flags...)
 	// A profile would only make the list repeat each package for each program.
 	args = append(args, "-pgo=off", "-buildvcs=false", "--")
 	args = append(args, patterns...)

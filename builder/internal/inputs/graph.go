@@ -15,7 +15,7 @@ import (
 )
 
 // Raise this when a change here could give an old key or note a new meaning.
-const format = 2
+const format = 3
 
 // Query asks for the packages behind some programs.
 type Query struct {
@@ -40,11 +40,14 @@ type listing struct {
 	Packages []gotool.Package
 	Watched  []string // files, there or not, that decide where imports lead
 	Shape    hash
+
+	GoHeaders   string // the folder of textflag.h
+	ModuleCache string
 }
 
 // Graph answers q, from memory if nothing that "go list" reads has changed.
 func (x *Index) Graph(ctx context.Context, q Query) (*Graph, error) {
-	key := cache.Key("graph", format, gotool.PackageFields, q.Tool.Dir, q.Env, q.Settings, q.Flags, q.Mains)
+	key := cache.Key("graph", format, q.Tool.Dir, q.Env, q.Settings, q.Flags, q.Mains)
 	if known, ok := cache.ReadNote[listing](x.cache, key); ok && !q.Fresh {
 		if s := x.survey(known); s.shape == known.Shape {
 			return newGraph(known, s, true), nil
@@ -123,7 +126,12 @@ func list(ctx context.Context, q Query) (listing, error) {
 		}
 	}
 	slices.Sort(watched)
-	return listing{Packages: packages, Watched: slices.Compact(watched)}, err
+	return listing{
+		Packages:    packages,
+		Watched:     slices.Compact(watched),
+		GoHeaders:   filepath.Join(q.Env.GOROOT, "pkg", "include"),
+		ModuleCache: q.Env.GOMODCACHE,
+	}, err
 }
 
 // moduleFiles returns the files that select module versions, including those

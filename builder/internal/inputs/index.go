@@ -16,7 +16,6 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"sync"
 	"time"
 
@@ -53,7 +52,9 @@ type file struct {
 	Shape   hash     // of the part that decides what "go list" says
 	Names   []string // of a folder, each with a "/" for a folder or linkMark for a symlink
 	Unread  bool     // reading it failed
-	Reaches bool     // it includes a file from another folder
+
+	Scanned  bool     // it is a .s or .h file, so Includes is known
+	Includes []string // the names in its #include lines
 }
 
 // Index gives one view of each file for the length of a run.
@@ -128,8 +129,6 @@ func (x *Index) unchanged(path string) bool {
 	return x.trusts(f) || read(path, f.Stamp).Content == f.Content
 }
 
-var foreignInclude = regexp.MustCompile(`(?m)^\s*#\s*include\s*"[^"]*[/\\]`)
-
 func read(path string, s stamp) *file {
 	f := &file{Stamp: s}
 	var err error
@@ -145,7 +144,8 @@ func read(path string, s stamp) *file {
 			f.Shape = goShape(data)
 		} else {
 			f.Shape = f.Content
-			f.Reaches = foreignInclude.Match(data)
+			f.Scanned = true
+			f.Includes = IncludedNames(data)
 		}
 	default:
 		f.Content, err = hashFile(path)

@@ -70,7 +70,7 @@ func (g *Graph) Sources(root *gotool.Package) (parts Parts, unknown string) {
 		}
 		digest, opaque := g.digest(p)
 		if opaque != "" {
-			return nil, fmt.Sprintf("%s in %s reads files that cannot be tracked", opaque, importPath)
+			return nil, fmt.Sprintf("%s in %s cannot be read", opaque, importPath)
 		}
 		parts["package "+importPath] = digest
 	}
@@ -91,12 +91,16 @@ func (g *Graph) digest(p *gotool.Package) (digest, opaque string) {
 		names = append(names, profileName)
 	}
 	names = append(names, g.survey.index.includable(p)...)
+	var files []include
 	for _, name := range names {
-		f := g.survey.index.look(filepath.Join(p.Dir, name))
-		if f.Unread || f.Reaches && !p.Standard {
-			return "", name
+		files = append(files, include{name: name, path: filepath.Join(p.Dir, name)})
+	}
+	for _, in := range append(files, g.survey.index.strayIncludes(p, g.GoHeaders)...) {
+		f := g.survey.index.look(in.path)
+		if f.Unread {
+			return "", in.name
 		}
-		sum.Write([]byte(name + "\x00"))
+		sum.Write([]byte(in.name + "\x00"))
 		sum.Write(f.Content[:])
 	}
 	g.digests[p] = hex.EncodeToString(sum.Sum(nil))

@@ -46,6 +46,9 @@ func (x *Index) survey(l listing) *survey {
 		for _, name := range slices.Concat(p.EmbedFiles, x.includable(&p)) {
 			s.visit(filepath.Join(p.Dir, name))
 		}
+		for _, stray := range x.strayIncludes(&p, l.GoHeaders) {
+			s.visit(stray.path)
+		}
 		s.note(p.Dir, hash{})
 	}
 	s.shape = hash(s.sum.Sum(nil))

@@ -1,0 +1,213 @@
+package builder
+
+import (
+	"context"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/viaduct-build/viaduct/builder/internal/gotool"
+	"github.com/viaduct-build/viaduct/builder/internal/inputs"
+	"github.com/viaduct-build/viaduct/internal/process"
+	"github.com/viaduct-build/viaduct/internal/version"
+)
+
+// A foreign package is one whose compile reads files that the go command's cache does not watch: any package with C
+// code, and one whose assembly includes such a file. No list of what a C compiler reads is complete, so a foreign
+// package is never taken from that cache.
+//
+// A flag that forced the compile would change the build ID, and so the binary. Instead the package's entry is deleted
+// from the cache. The packages that import it are keyed by its content, and so stay cached unless it comes out
+// differently.
+
+// foreignPackages returns the import paths of the batch's foreign packages.
+func (b *batch) foreignPackages(ctx context.Context) (map[string]bool, error) {
+	g := b.group
+	packages := g.graph.Packages
+	if g.program.Test { // the graph lacks what only tests import
+		var err error
+		packages, err = g.tool.List(ctx, append(g.program.flags(), "-test"), []string{b.units[0].program.Main})
+		if err != nil {
+			return nil, err
+		}
+	}
+	foreign := map[string]bool{}
+	for i, p := range packages {
+		isImported := func(u *unit) bool { return u.isBuiltFrom(p.ImportPath) }
+		if g.isForeign(&packages[i]) && (g.program.Test || slices.ContainsFunc(b.units, isImported)) {
+			importPath, _, _ := strings.Cut(p.ImportPath, " ") // "p [p.test]" is p, as its test sees it
+			foreign[importPath] = true
+		}
+	}
+	return foreign, nil
+}
+
+func (g *group) isForeign(p *gotool.Package) bool {
+	if len(p.CgoFiles)+len(p.SwigFiles)+len(p.SwigCXXFiles) > 0 {
+		return true
+	}
+	if p.Standard || len(p.SFiles) == 0 {
+		return false
+	}
+	// Under an overlay, the assembly on the disk may not be what is assembled.
+	isOverlay := func(flag string) bool { return gotool.FlagName(flag) == "overlay" }
+	return slices.ContainsFunc(g.userFlags(), isOverlay) || g.graph.HasStrayIncludes(p)
+}
+
+// userFlags returns the flags of GOFLAGS, and then the program's, which win.
+func (g *group) userFlags() []string { return append(gotool.Split(g.env.GOFLAGS), g.program.Flags...) }
+
+// linkerArgs returns what the linker gets. The go command keeps only the last -ldflags.
+func (u *unit) linkerArgs() (args []string) {
+	if len(u.program.Ldflags) > 0 {
+		return u.program.Ldflags
+	}
+	for _, flag := range withValues(u.group.userFlags(), "ldflags") {
+		if gotool.FlagName(flag) != "ldflags" {
+			continue
+		}
+		_, value, _ := strings.Cut(flag, "=")
+		value = strings.TrimSpace(value)
+		if value == "" || strings.HasPrefix(value, "-") {
+			args = gotool.Split(value)
+		} else if pattern, rest, _ := strings.Cut(value, "="); u.mayMatch(pattern) {
+			args = gotool.Split(rest)
+		}
+	}
+	return args
+}
+
+// mayMatch reports whether the package pattern of a flag can name u's main package.
+func (u *unit) mayMatch(pattern string) bool {
+	prefix, _, isWild := strings.Cut(pattern, "...")
+	names := []string{u.program.Main}
+	if u.root != nil {
+		names = append(names, u.root.ImportPath)
+	}
+	matches := func(name string) bool { return name == pattern || isWild && strings.HasPrefix(name+"/", prefix) }
+	return pattern == "all" || pattern == "work" || pattern == "./..." || slices.ContainsFunc(names, matches)
+}
+
+// linksExternally reports whether the environment asks for the system's linker, even without cgo.
+func (g *group) linksExternally() bool {
+	return process.Getenv(g.tool.Environ, "GO_EXTLINK_ENABLED") == "1"
+}
+
+// linksForeignFiles reports whether the linker may read a file, such as a C library, that the build ID does not cover.
+func (u *unit) linksForeignFiles() bool {
+	return u.program.Cgo || u.group.linksExternally() || untracked(nil, u.linkerArgs()) != ""
+}
+
+// goBuild is a go command that builds a batch in a workspace.
+type goBuild struct {
+	tool      gotool.Tool
+	args      []string // the verb and the flags
+	packages  []string
+	workspace *workspace
+}
+
+func (c goBuild) run(ctx context.Context, moreFlags ...string) error {
+	_, err := c.tool.Run(ctx, slices.Concat(c.args, moreFlags, c.packages)...)
+	return err
+}
+
+// runTraced also returns what the command did, as far as it came.
+func (c goBuild) runTraced(ctx context.Context, moreFlags ...string) ([]gotool.Action, error) {
+	file := filepath.Join(c.workspace.temp, "actions.json")
+	if err := os.RemoveAll(file); err != nil {
+		return nil, err
+	}
+	runErr := c.run(ctx, append(moreFlags, gotool.ActionsFlag+file)...)
+	actions, err := gotool.ReadActions(file)
+	if runErr != nil {
+		return actions, runErr
+	}
+	return actions, err
+}
+
+// After this many builds that each took a foreign package from the cache, everything is compiled anew.
+// That happens with a cache whose entries cannot be deleted, such as one behind GOCACHEPROG.
+const evictionRounds = 3
+
+// buildAfresh runs a command until each foreign package in its binaries is one that this group has compiled.
+func (g *group) buildAfresh(ctx context.Context, c goBuild, foreign map[string]bool) ([]gotool.Action, error) {
+	cacheDir, err := c.tool.Setting(ctx, "GOCACHE")
+	if err != nil {
+		return nil, err
+	}
+	isStale := func(a gotool.Action) bool { return foreign[a.Package] && a.Cached && !g.compiled[a.BuildID] }
+	// A dry run finds most entries. It cannot see past a package that is not cached, and another process may
+	// write an entry again, so the real run is checked too. That run reports any failure of this one.
+	actions, _ := c.runTraced(ctx, "-n")
+	for round := 0; ; round++ {
+		for _, a := range actions {
+			if isStale(a) {
+				gotool.Evict(cacheDir, a)
+			}
+		}
+		if err := c.workspace.clearOutput(); err != nil {
+			return nil, err
+		}
+		if round == evictionRounds {
+			return c.runTraced(ctx, "-a")
+		}
+		actions, err = c.runTraced(ctx)
+		for i, a := range actions {
+			if a.Ran {
+				g.compiled[a.BuildID] = true
+			}
+			actions[i].Ran = g.compiled[a.BuildID] // an earlier round counts
+		}
+		// A stale package may be the very cause of a failure.
+		if !slices.ContainsFunc(actions, isStale) {
+			return actions, err
+		}
+	}
+}
+
+// mayBeForeign is for a program that is compiled elsewhere, where its packages cannot be listed or evicted.
+func (p Program) mayBeForeign() bool {
+	if p.Cgo {
+		return true
+	}
+	return anySource(p.Dir, ".s", func(path string) bool { return includesStray(path, map[string]bool{}) })
+}
+
+// includesStray reports whether an assembly file includes anything but the headers of Go and of its own folder.
+func includesStray(path string, seen map[string]bool) bool {
+	if seen[path] {
+		return false
+	}
+	seen[path] = true
+	source, _ := os.ReadFile(path) // Go's own headers are not in this folder
+	return slices.ContainsFunc(inputs.IncludedNames(source), func(name string) bool {
+		isLocalHeader := filepath.Base(name) == name && filepath.Ext(name) == ".h"
+		return !isLocalHeader || includesStray(filepath.Join(filepath.Dir(path), name), seen)
+	})
+}
+
+// anySource reports whether f holds for one of the project's own files with an extension.
+// The project is the checkout that holds dir, or else dir.
+func anySource(dir, ext string, f func(path string) bool) (found bool) {
+	if root, ok := version.CheckoutRoot(dir); ok {
+		dir = root
+	}
+	_ = fs.WalkDir(os.DirFS(dir), ".", func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || path == "." {
+			return nil //nolint:nilerr // go cannot read that folder either
+		}
+		name := entry.Name()
+		isOthers := name[0] == '.' || slices.Contains([]string{"vendor", "testdata", "node_modules"}, name)
+		if entry.IsDir() && isOthers {
+			return fs.SkipDir
+		}
+		if filepath.Ext(name) == ext && f(filepath.Join(dir, path)) {
+			found = true
+			return fs.SkipAll
+		}
+		return nil
+	})
+	return found
+}
