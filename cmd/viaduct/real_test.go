@@ -127,7 +127,7 @@ components:
     go: {cgo: true, ldflags: "{{.Env.LDFLAGS}}"}
     image: {base: "{{.Env.BASE}}"}
     overrides: [{platforms: linux/arm64, go: {env: {CC: "{{.Env.CROSS}}"}}}]`)
-	p = p.with("CROSS=aarch64-linux-gnu-gcc", "LDFLAGS=", "BASE=static")
+	p = p.with("CROSS=aarch64-linux-gnu-gcc", "LDFLAGS=-s", "BASE=static")
 	p.write(Files{"cmd/app/main.go": cgoProgram})
 	Contains(t, p.with("CROSS=gcc").exits(1, "build").stderr, "cgo needs a C compiler for linux/arm64")
 	Contains(t, p.exits(1, "build").stderr, "its loader /lib/ld-linux-aarch64.so.1 is not in the image")

@@ -35,6 +35,9 @@ type Plan struct {
 	Files           *shipping.Checkout           // decides which files ship
 	Variables       map[string]map[string]string // as a shard records them
 	Warnings        []string
+
+	// Written returns the paths that hold what runs have written or will write, and nothing of the user's.
+	Written func() []string
 }
 
 // Selected names the targets of the selected part.
@@ -164,6 +167,7 @@ func (p *Project) Plan(ctx context.Context) (*Plan, error) {
 	plan.TrialTags = p.trialTags(plan)
 	p.addBranches(ctx, plan)
 	plan.Outputs = p.outputs(plan.Release)
+	plan.Written = func() []string { return p.hiddenOutput(plan.Outputs) }
 	plan.Release.PreviewTags = slices.Compact(slices.Sorted(slices.Values(p.previewTags)))
 	if plan.Partial {
 		plan.Variables = map[string]map[string]string{}
@@ -192,8 +196,11 @@ func (p *Project) Plan(ctx context.Context) (*Plan, error) {
 		err = nil
 	}
 	plan.Go = record.Toolchain{Version: tc.Version, Flags: tc.Flags, Experiment: tc.Experiment, FIPS140: tc.FIPS140}
-	plan.Warnings = append(plan.Warnings, lostGoFlags(plan)...)
-	return plan, err
+	if err != nil {
+		return nil, err
+	}
+	p.checkGoEnvironment(plan)
+	return plan, p.err()
 }
 
 func (t Target) compilesHere() bool { return len(t.Programs) > 0 && t.Toolchain == nil }

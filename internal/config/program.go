@@ -87,6 +87,9 @@ func (s scope) environment(m map[string]text) map[string]string {
 func (s scope) goFlags(g goSettings) (flags []string) {
 	for _, item := range g.Flags {
 		args := []string{s.text(item)}
+		if strings.Contains(item.Value, "-ldflags") {
+			s.requireVariables(item)
+		}
 		// "-tags netgo" is two arguments, and "-gcflags=all=-N -l" is one.
 		first, rest, _ := strings.Cut(item.Value, " ")
 		if rest != "" && !strings.ContainsAny(first, "={") {
@@ -111,6 +114,7 @@ func (s scope) goFlags(g goSettings) (flags []string) {
 
 func (s scope) ldflags(items list) (args []string) {
 	for _, item := range items {
+		s.requireVariables(item)
 		for _, arg := range s.arguments(item) {
 			// The linker would stop reading flags here, and only print its usage.
 			if !strings.HasPrefix(arg, "-") && !awaitsValue(args) {

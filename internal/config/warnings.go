@@ -2,7 +2,6 @@ package config
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -10,56 +9,6 @@ import (
 	"github.com/viaduct-build/viaduct/internal/version"
 	"github.com/viaduct-build/viaduct/platforms"
 )
-
-// A flag in GOFLAGS may stand in quotes.
-var replaceableFlag = regexp.MustCompile(`(?:^|[\s'"])--?(ldflags|tags)=`)
-
-// lostGoFlags warns of each flag in GOFLAGS that a program's own replaces, since go keeps only the last.
-func lostGoFlags(plan *Plan) (warnings []string) {
-	for _, t := range plan.Targets {
-		for _, p := range t.Programs {
-			goflags, own := p.Env["GOFLAGS"]
-			if own {
-				warnings = append(warnings, replacedGoFlags(t.Component, plan.Go.Flags, goflags)...)
-			} else {
-				goflags = plan.Go.Flags
-			}
-			for _, match := range replaceableFlag.FindAllStringSubmatch(goflags, -1) {
-				const lost = `%s: the -%s in GOFLAGS has no effect, since go keeps only build.yaml's; ` +
-					`add it to "go.%[2]s"`
-				warning := fmt.Sprintf(lost, t.Component, match[1])
-				if p.sets(match[1]) {
-					warnings = append(warnings, warning)
-				}
-			}
-		}
-	}
-	slices.Sort(warnings)
-	return slices.Compact(warnings)
-}
-
-func replacedGoFlags(component, outer, own string) (warnings []string) {
-	for _, match := range replaceableFlag.FindAllStringSubmatch(outer, -1) {
-		if !strings.Contains(own, outer) {
-			const lost = `%s: the -%s in GOFLAGS has no effect, since "go.env" replaces that variable`
-			warnings = append(warnings, fmt.Sprintf(lost, component, match[1]))
-		}
-	}
-	return warnings
-}
-
-// sets reports whether the program has its own -ldflags or -tags.
-func (p Program) sets(flag string) bool {
-	for _, arg := range p.Flags {
-		if name, _, _ := strings.Cut(strings.TrimLeft(arg, "-"), "="); name == flag && arg != name {
-			return true
-		}
-	}
-	if flag == "tags" {
-		return len(p.Tags) > 0
-	}
-	return len(p.Ldflags) > 0
-}
 
 // idleSettings warns of a component's own settings that change nothing.
 func (c resolved) idleSettings() (warnings []string) {

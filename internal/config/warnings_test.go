@@ -28,11 +28,6 @@ func TestWarnings(t *testing.T) {
 		},
 		{file: "components: app\nmarkers: [{name: m, content: '/{{.Branch}}/{{.Version}}'}]", want: "is skipped"},
 		{
-			file:    "components: [{name: app, go: {env: {GOFLAGS: -mod=mod}}}]",
-			options: config.Options{Environ: []string{"GOFLAGS=-ldflags=-w"}},
-			want:    `"go.env" replaces that variable`,
-		},
-		{
 			file:    "components: app\nstore: s\nprofiles: {scan: {store: ./s/}}",
 			options: config.Options{Profile: "scan"},
 			want:    "profile scan moves latest-ci.txt",

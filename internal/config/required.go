@@ -1,0 +1,51 @@
+package config
+
+import (
+	"strings"
+	"text/template/parse"
+)
+
+// requireVariables refuses an item that prints an empty environment variable. A variable that is not set is an error
+// already, but CI systems pass one that is not set as empty.
+func (s scope) requireVariables(item text) {
+	if !strings.Contains(item.Value, "{{") {
+		return
+	}
+	t, err := s.project.template(item.Value)
+	if err != nil || t.Tree == nil {
+		return // expanding the item reports the mistake
+	}
+	// A block, such as an if, says itself what happens without the variable.
+	for _, node := range t.Root.Nodes {
+		action, ok := node.(*parse.ActionNode)
+		if !ok || len(action.Pipe.Decl) > 0 {
+			continue
+		}
+		for _, name := range printedVariables(action.Pipe) {
+			if value, isSet := s.project.env[name]; isSet && strings.TrimSpace(value) == "" {
+				s.problem(item.At, "in %.100q: the environment variable %s is empty; "+
+					"for an optional one, write {{index .Env %[2]q}}", item.Value, name)
+			}
+		}
+	}
+}
+
+// printedVariables returns each NAME of a .Env.NAME in a pipeline, unless "or" or "and" deals with an empty one.
+func printedVariables(node parse.Node) (names []string) {
+	switch node := node.(type) {
+	case *parse.PipeNode:
+		for _, command := range node.Cmds {
+			if function := command.Args[0].String(); function == "or" || function == "and" {
+				return nil
+			}
+			for _, arg := range command.Args {
+				names = append(names, printedVariables(arg)...)
+			}
+		}
+	case *parse.FieldNode, *parse.VariableNode:
+		if name, ok := strings.CutPrefix(strings.TrimPrefix(node.String(), "$"), ".Env."); ok {
+			names = append(names, name)
+		}
+	}
+	return names
+}
