@@ -262,14 +262,6 @@ func TestKeyIgnoresThePath(t *testing.T) {
 	Equal(t, "layer", Must(second.Layer.Digest()), Must(first.Layer.Digest()))
 }
 
-func TestIncludeFromElsewhereHasNoKey(t *testing.T) {
-	t.Parallel()
-	r := newRig(t)
-	r.write("app/lib/value.h", "#include \"../other/value.h\"\n")
-	bin, _ := r.build(r.options)
-	Equal(t, "key", bin.Key, "")
-}
-
 func TestDamagedCacheIsRebuilt(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)

@@ -2,7 +2,6 @@ package builder
 
 import (
 	"context"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -11,7 +10,6 @@ import (
 	"github.com/viaduct-build/viaduct/builder/internal/gotool"
 	"github.com/viaduct-build/viaduct/builder/internal/inputs"
 	"github.com/viaduct-build/viaduct/internal/process"
-	"github.com/viaduct-build/viaduct/internal/version"
 )
 
 // A foreign package is one whose compile reads files that the go command's cache does not watch: any package with C
@@ -57,7 +55,13 @@ func (g *group) isForeign(p *gotool.Package) bool {
 }
 
 // userFlags returns the flags of GOFLAGS, and then the program's, which win.
-func (g *group) userFlags() []string { return append(gotool.Split(g.env.GOFLAGS), g.program.Flags...) }
+func (g *group) userFlags() []string {
+	goflags := g.env.GOFLAGS
+	if g.program.Compile != nil { // the go command here has not been asked
+		goflags = process.Getenv(g.tool.Environ, "GOFLAGS")
+	}
+	return append(gotool.Split(goflags), g.program.Flags...)
+}
 
 // linkerArgs returns what the linker gets. The go command keeps only the last -ldflags.
 func (u *unit) linkerArgs() (args []string) {
@@ -155,7 +159,7 @@ func (g *group) buildAfresh(ctx context.Context, c goBuild, foreign map[string]b
 		}
 		actions, err = c.runTraced(ctx)
 		for i, a := range actions {
-			if a.Ran {
+			if a.Ran && a.BuildID != "" {
 				g.compiled[a.BuildID] = true
 			}
 			actions[i].Ran = g.compiled[a.BuildID] // an earlier round counts
@@ -172,7 +176,7 @@ func (p Program) mayBeForeign() bool {
 	if p.Cgo {
 		return true
 	}
-	return anySource(p.Dir, ".s", func(path string) bool { return includesStray(path, map[string]bool{}) })
+	return anyProjectFile(p.Dir, ".s", func(path string) bool { return includesStray(path, map[string]bool{}) })
 }
 
 // includesStray reports whether an assembly file includes anything but the headers of Go and of its own folder.
@@ -186,28 +190,4 @@ func includesStray(path string, seen map[string]bool) bool {
 		isLocalHeader := filepath.Base(name) == name && filepath.Ext(name) == ".h"
 		return !isLocalHeader || includesStray(filepath.Join(filepath.Dir(path), name), seen)
 	})
-}
-
-// anySource reports whether f holds for one of the project's own files with an extension.
-// The project is the checkout that holds dir, or else dir.
-func anySource(dir, ext string, f func(path string) bool) (found bool) {
-	if root, ok := version.CheckoutRoot(dir); ok {
-		dir = root
-	}
-	_ = fs.WalkDir(os.DirFS(dir), ".", func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || path == "." {
-			return nil //nolint:nilerr // go cannot read that folder either
-		}
-		name := entry.Name()
-		isOthers := name[0] == '.' || slices.Contains([]string{"vendor", "testdata", "node_modules"}, name)
-		if entry.IsDir() && isOthers {
-			return fs.SkipDir
-		}
-		if filepath.Ext(name) == ext && f(filepath.Join(dir, path)) {
-			found = true
-			return fs.SkipAll
-		}
-		return nil
-	})
-	return found
 }

@@ -35,7 +35,7 @@ func (u *unit) inspect(ctx context.Context, path string) (err error) {
 	if !code.Fits(platform) {
 		return fmt.Errorf("go wrote a program for %s", code)
 	}
-	bin := Binary{Loader: code.Loader, Open: opener(path), Warnings: u.checkVariables()}
+	bin := Binary{Loader: code.Loader, Open: opener(path)}
 	if code.Format != "wasm" { // the one format whose build info cannot be read
 		bin.BuildInfo, err = buildinfo.Read(f)
 		if err != nil {

@@ -23,7 +23,6 @@ type binaryNote struct {
 	Loader    string
 	Libraries []string
 	BuildInfo *debug.BuildInfo
-	Warnings  []string
 	Packs     []v1.Hash
 	LayerKey  string
 }
@@ -98,7 +97,7 @@ func (b *Builder) cachedBinary(key string) (Binary, bool) {
 	}
 	return Binary{
 		Key: key, Digest: note.Digest, Size: note.Size, Loader: note.Loader, Libraries: note.Libraries,
-		BuildInfo: note.BuildInfo, Warnings: note.Warnings, Packs: note.Packs,
+		BuildInfo: note.BuildInfo, Packs: note.Packs,
 		Layer: layer, LayerKey: note.LayerKey, Open: extractor(layer, note.Digest),
 	}, true
 }
@@ -115,7 +114,6 @@ func (b *Builder) remember(u *unit, bin Binary) error {
 		Loader:    bin.Loader,
 		Libraries: bin.Libraries,
 		BuildInfo: bin.BuildInfo,
-		Warnings:  bin.Warnings,
 		Packs:     bin.Packs,
 		LayerKey:  bin.LayerKey,
 	}

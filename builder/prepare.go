@@ -48,6 +48,7 @@ type unit struct {
 	users   []use
 	root    *gotool.Package
 	parts   inputs.Parts // nil where the inputs cannot all be known
+	absent  []absence
 	status  Status
 
 	ready   chan struct{} // closed when binary is set
@@ -229,9 +230,13 @@ func (g *group) readGraph(ctx context.Context, index *inputs.Index, fresh bool) 
 
 func (w *Work) checkPackages() error {
 	var problems []error
+	variables := w.readVariables()
 	for t, units := range w.units {
 		for i, u := range units {
 			problem := u.packageProblem()
+			if problem == "" {
+				problem = strings.Join(variables[u], "\n  ")
+			}
 			if embedded := u.embedsOutput(w.builder.options.Outputs); embedded != "" {
 				const cure = "send the output elsewhere with --dist and delete what it left here, or embed less"
 				problem = embedded + ", so each build would hold the last\n  " + cure

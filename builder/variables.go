@@ -1,92 +1,180 @@
 package builder
 
 import (
-	"bytes"
+	"errors"
 	"fmt"
-	"go/ast"
-	"go/parser"
-	"go/token"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/viaduct-build/viaduct/builder/internal/gotool"
+	"github.com/viaduct-build/viaduct/builder/internal/symbols"
+	"github.com/viaduct-build/viaduct/internal/suggest"
 )
 
-// checkVariables warns of each -X that sets nothing, which the linker passes
-// over in silence. It reads the source, since a stripped binary has no names.
-func (u *unit) checkVariables() (warnings []string) {
-	if u.root == nil || u.program.Test {
-		return nil
+// symbol is the variable that an -X names.
+type symbol struct{ importPath, name string }
+
+func (s symbol) String() string { return s.importPath + "." + s.name }
+
+func parseSymbol(text string) (s symbol, ok bool) {
+	dot := strings.LastIndexByte(text, '.')
+	if dot < 0 {
+		return symbol{}, false
 	}
-	for _, arg := range withValues(u.program.Ldflags, "X") {
-		if gotool.FlagName(arg) != "X" {
-			continue
-		}
+	return symbol{importPath: text[:dot], name: text[dot+1:]}, true
+}
+
+// symbols returns the variables that u's -X flags name.
+func (u *unit) symbols() (all []symbol) {
+	for _, arg := range withValues(u.linkerArgs(), "X") {
 		_, assignment, _ := strings.Cut(arg, "=")
-		symbol, _, _ := strings.Cut(assignment, "=")
-		dot := strings.LastIndexByte(symbol, '.')
-		if dot < 0 {
-			continue // the linker has refused it
+		text, _, _ := strings.Cut(assignment, "=")
+		s, ok := parseSymbol(text) // the linker refuses the others
+		if ok && gotool.FlagName(arg) == "X" && !slices.Contains(all, s) {
+			all = append(all, s)
 		}
-		importPath, name := symbol[:dot], symbol[dot+1:]
-		problem := "the program does not import " + importPath
-		if importPath == "main" {
-			problem = variableProblem(u.root, name)
-		} else if importPath == u.root.ImportPath {
-			problem = "the linker knows this variable as main." + name
-		} else if p := u.group.graph.Import(u.root, importPath); p != nil {
-			problem = variableProblem(p, name)
-		}
-		if problem != "" {
-			warnings = append(warnings, fmt.Sprintf("-X %s sets nothing: %s", symbol, problem))
-		}
+	}
+	return all
+}
+
+// absence is an -X whose variable a program lacks. That is no mistake where programs share their ldflags.
+type absence struct {
+	symbol symbol
+	reason string
+}
+
+func (a absence) String() string { return fmt.Sprintf("-X %s sets nothing: %s", a.symbol, a.reason) }
+
+func (u *unit) warnings() (warnings []string) {
+	for _, a := range u.absent {
+		warnings = append(warnings, a.String())
 	}
 	return warnings
 }
 
-func variableProblem(p *gotool.Package, name string) string {
-	for _, file := range slices.Concat(p.GoFiles, p.CgoFiles) {
-		src, err := os.ReadFile(filepath.Join(p.Dir, file))
-		if err != nil || !bytes.Contains(src, []byte(name)) {
-			continue
-		}
-		parsed, err := parser.ParseFile(token.NewFileSet(), file, src, parser.SkipObjectResolution)
-		if err != nil {
-			return "" // newer syntax than we know
-		}
-		for _, decl := range parsed.Decls {
-			if problem, found := declares(decl, name); found {
-				return problem
-			}
-		}
-	}
-	return fmt.Sprintf("%s has no variable %s", p.ImportPath, name)
+var unsettable = map[symbols.Kind]string{
+	symbols.Constant:    "is a constant\n  declare it with var",
+	symbols.NotString:   "is not of type string\n  set a string variable, and convert its value in the program",
+	symbols.NotVariable: "is a function or a type\n  name a string variable",
+	symbols.Computed: "has a computed initial value, which overwrites the linker's when the program starts\n" +
+		"  give it a constant initial value or none, and compute the fallback in an init function",
 }
 
-func declares(decl ast.Decl, name string) (problem string, found bool) {
-	gen, ok := decl.(*ast.GenDecl)
-	if !ok {
-		return "", false
-	}
-	for _, spec := range gen.Specs {
-		value, ok := spec.(*ast.ValueSpec)
-		if !ok {
-			continue
+// readVariables runs before any cache is asked, so a cached or reused binary is judged like a new one.
+func (w *Work) readVariables() (problems map[*unit][]string) {
+	problems = map[*unit][]string{}
+	reader := symbols.NewReader()
+	for _, g := range w.groups {
+		for _, u := range g.units {
+			problems[u] = u.readVariables(reader)
 		}
-		i := slices.IndexFunc(value.Names, func(id *ast.Ident) bool { return id.Name == name })
-		switch {
-		case i < 0:
-			continue
-		case gen.Tok == token.CONST:
-			return name + " is a constant", true
-		case i < len(value.Values):
-			if _, call := value.Values[i].(*ast.CallExpr); call {
-				return name + " is overwritten by a function call when the program starts", true
+	}
+	return problems
+}
+
+// readVariables describes each -X that names something that the linker cannot set, and notes the absent ones.
+func (u *unit) readVariables(reader *symbols.Reader) (problems []string) {
+	wanted := u.symbols()
+	if len(wanted) == 0 {
+		return nil
+	}
+	check := variableCheck{reader: reader, packages: u.packageFinder(), wanted: wanted}
+	for _, s := range wanted {
+		problem, absent := check.examine(s)
+		if problem != "" {
+			problems = append(problems, fmt.Sprintf("-X %s sets nothing: %s", s, problem))
+		}
+		if absent != "" {
+			u.absent = append(u.absent, absence{symbol: s, reason: absent})
+		}
+	}
+	return problems
+}
+
+// variableCheck examines the -X flags of one program.
+type variableCheck struct {
+	reader   *symbols.Reader
+	packages packageFinder
+	wanted   []symbol
+}
+
+func (c variableCheck) lookup(p sourcePackage, name string) symbols.Kind {
+	imports := func(importPath string) []string {
+		imported, _ := c.packages.imported(importPath)
+		return imported.files
+	}
+	return c.reader.Lookup(p.files, name, imports)
+}
+
+// examine returns why s cannot be set, or else why it is absent, or neither.
+func (c variableCheck) examine(s symbol) (problem, absent string) {
+	p, found := c.packages.linked(s.importPath)
+	if found == cannotTell {
+		return "", ""
+	}
+	if found == notLinked {
+		return c.examineUnlinked(s)
+	}
+	kind := c.lookup(p, s.name)
+	if why, ok := unsettable[kind]; ok {
+		return s.name + " " + why, ""
+	}
+	if kind != symbols.Absent {
+		return "", ""
+	}
+	isSet := func(name string) bool { return slices.Contains(c.wanted, symbol{importPath: s.importPath, name: name}) }
+	unset := slices.DeleteFunc(c.reader.Variables(p.files), isSet)
+	absent = fmt.Sprintf("%s has no variable %s%s", p.importPath, s.name, suggest.Hint(s.name, unset))
+	if slices.ContainsFunc(unset, func(name string) bool { return strings.EqualFold(name, s.name) }) {
+		return absent, "" // the program has the variable, in other letter case
+	}
+	return "", absent
+}
+
+// examineUnlinked is examine for a symbol whose import path names no package that the linker knows.
+func (c variableCheck) examineUnlinked(s symbol) (problem, absent string) {
+	main, _ := c.packages.linked("main")
+	if s.importPath == main.importPath && c.lookup(main, s.name) != symbols.Absent {
+		inMain := symbol{importPath: "main", name: s.name}
+		if slices.Contains(c.wanted, inMain) {
+			return "", ""
+		}
+		return fmt.Sprintf("the linker knows this variable as %s\n  write -X %[1]s", inMain), ""
+	}
+	if outer, ok := parseSymbol(s.importPath); ok {
+		p, _ := c.packages.linked(outer.importPath)
+		if slices.Contains(c.reader.Variables(p.files), outer.name) {
+			return fmt.Sprintf("%s is a field of %s\n  name a string variable", s.name, outer.name), ""
+		}
+	}
+	return "", "the program does not import " + s.importPath
+}
+
+// CheckVariables fails if an -X names a variable that none of the programs has. Its error joins a [*PackageError] for
+// each. If partial is set, the project has more programs than these, so its other source files are searched too.
+func (w *Work) CheckVariables(partial bool) error {
+	exists := map[symbol]bool{}
+	for _, u := range slices.Concat(w.units...) {
+		for _, s := range u.symbols() {
+			isAbsent := slices.ContainsFunc(u.absent, func(a absence) bool { return a.symbol == s })
+			exists[s] = exists[s] || !isAbsent
+		}
+	}
+	searched := map[symbol]bool{}
+	var problems []error
+	for t, units := range w.units {
+		for i, u := range units {
+			for _, a := range u.absent {
+				if partial && !exists[a.symbol] && !searched[a.symbol] {
+					exists[a.symbol] = projectMayDeclare(u.program.Dir, a.symbol)
+					searched[a.symbol] = true
+				}
+				if !exists[a.symbol] {
+					problem := a.String() + "\n  no other program has it either, so correct the name or remove this -X"
+					problems = append(problems, &PackageError{Target: t, Program: i, Problem: problem})
+				}
 			}
 		}
-		return "", true
 	}
-	return "", false
+	return errors.Join(problems...)
 }

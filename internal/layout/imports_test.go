@@ -27,7 +27,7 @@ var layers = [][]string{
 	{"internal/buildkit", "internal/chart", "internal/render", "internal/forge"},
 	{"internal/bundle", "internal/recipe"},
 	{"builder"},
-	{"builder/internal/inputs", "builder/internal/chunked"},
+	{"builder/internal/inputs", "builder/internal/chunked", "builder/internal/symbols"},
 	{"builder/internal/gotool"},
 	{"internal/site"},
 	{"internal/store"},
