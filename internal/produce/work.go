@@ -61,7 +61,7 @@ func Prepare(ctx context.Context, plan *config.Plan, o Options) (*Work, error) {
 	w.builder, err = builder.New(ctx, builder.Options{
 		CacheDir:  o.Cache.Dir(),
 		NoCache:   o.NoCache,
-		Environ:   o.Environ,
+		Environ:   goEnviron(ctx, plan, o),
 		Jobs:      o.Jobs,
 		Outputs:   plan.Outputs,
 		Reuse:     o.Reuse,

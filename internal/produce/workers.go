@@ -45,7 +45,7 @@ func (w *Work) compileOnWorker(
 			Dir:     p.Dir,
 			Command: command,
 		}
-		if !slices.ContainsFunc(p.Flags, func(flag string) bool { return strings.Contains(flag, "-buildvcs") }) {
+		if !setsBuildVCS(p) {
 			g.Hidden = append(g.Hidden, filepath.Join(g.Root, ".git"))
 		}
 		here := slices.Concat(w.options.Environ, w.savedGoSettings(ctx))

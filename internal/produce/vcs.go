@@ -1,0 +1,102 @@
+package produce
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/viaduct-build/viaduct/internal/config"
+	"github.com/viaduct-build/viaduct/internal/disk"
+	"github.com/viaduct-build/viaduct/internal/process"
+	"github.com/viaduct-build/viaduct/internal/version"
+	"github.com/viaduct-build/viaduct/internal/written"
+)
+
+// goEnviron returns the environment of the go command.
+//
+// With -buildvcs, go stamps a program as modified if "git status" lists any file, even one that Viaduct has written.
+// So if git lists nothing else, go's own git is told to list no untracked files. That also covers what this run has yet
+// to write, and it changes no file and no setting of the user's.
+func goEnviron(ctx context.Context, plan *config.Plan, o Options) []string {
+	roots := stampedCheckouts(plan)
+	if len(roots) == 0 {
+		return o.Environ
+	}
+	ours := ownFiles{paths: append(plan.Written(), disk.Real(o.Cache.Dir())), outputs: map[string]*written.Set{}}
+	for _, root := range roots {
+		if !isCleanWithout(ctx, root, ours, o.Environ) {
+			return o.Environ
+		}
+	}
+	count, _ := strconv.Atoi(process.Getenv(o.Environ, "GIT_CONFIG_COUNT")) // unset is zero
+	return append(slices.Clip(o.Environ),
+		fmt.Sprintf("GIT_CONFIG_COUNT=%d", count+1),
+		fmt.Sprintf("GIT_CONFIG_KEY_%d=status.showUntrackedFiles", count),
+		fmt.Sprintf("GIT_CONFIG_VALUE_%d=no", count),
+	)
+}
+
+func setsBuildVCS(p config.Program) bool {
+	return slices.ContainsFunc(p.Flags, func(flag string) bool { return strings.Contains(flag, "-buildvcs") })
+}
+
+// stampedCheckouts returns the git checkouts whose state go may stamp into a program.
+func stampedCheckouts(plan *config.Plan) (roots []string) {
+	for _, t := range plan.Compiled() {
+		for _, p := range t.Programs {
+			if t.Toolchain != nil || !setsBuildVCS(p) { // a worker gets none of our files
+				continue
+			}
+			if root, ok := version.CheckoutRoot(disk.Real(p.Dir)); ok && !slices.Contains(roots, root) {
+				roots = append(roots, root)
+			}
+		}
+	}
+	return roots
+}
+
+// isCleanWithout reports whether all that git lists in a checkout is untracked, and ours.
+func isCleanWithout(ctx context.Context, root string, ours ownFiles, environ []string) bool {
+	cmd := process.Command(ctx, "git", "--no-optional-locks", "status", "--porcelain", "-z", "--untracked-files=all")
+	cmd.Dir = root
+	cmd.Env = environ
+	status, err := cmd.Output()
+	if err != nil {
+		return false // go meets the same failure, and reports it
+	}
+	for entry := range strings.FieldsFuncSeq(string(status), func(r rune) bool { return r == 0 }) {
+		name, isUntracked := strings.CutPrefix(entry, "?? ")
+		if !isUntracked || !ours.has(root, filepath.Join(root, name)) {
+			return false
+		}
+	}
+	return true
+}
+
+// ownFiles tells the files that Viaduct has written from the user's.
+type ownFiles struct {
+	paths   []string                // files and folders that are all ours
+	outputs map[string]*written.Set // by folder; nil for a folder that holds no run's output
+}
+
+func (o ownFiles) has(root, file string) bool {
+	if slices.ContainsFunc(o.paths, func(path string) bool { return disk.Within(path, file) }) {
+		return true
+	}
+	// Other runs may have had other output folders.
+	for dir := file; dir != root; {
+		dir = filepath.Dir(dir)
+		set, known := o.outputs[dir]
+		if !known && written.IsOutput(dir) {
+			set = written.In(dir)
+		}
+		o.outputs[dir] = set
+		if set != nil && set.Has(file) {
+			return true
+		}
+	}
+	return false
+}
