@@ -43,10 +43,13 @@ func (b *batch) foreignPackages(ctx context.Context) (map[string]bool, error) {
 }
 
 func (g *group) isForeign(p *gotool.Package) bool {
+	if p.Standard { // its C includes only what comes with the compiler, whose version the cache does watch
+		return false
+	}
 	if len(p.CgoFiles)+len(p.SwigFiles)+len(p.SwigCXXFiles) > 0 {
 		return true
 	}
-	if p.Standard || len(p.SFiles) == 0 {
+	if len(p.SFiles) == 0 {
 		return false
 	}
 	// Under an overlay, the assembly on the disk may not be what is assembled.

@@ -144,7 +144,7 @@ func TestMissingCompilers(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
 	r.program.Env = map[string]string{"CC": "no-such-gcc"}
-	expectRefusal(t, "without cgo", r.check(false, r.program), "")
+	expectRefusal(t, "without cgo", r.check(r.program), "")
 
 	r.program.Cgo = true
 	for cc, want := range map[string]string{
@@ -154,14 +154,14 @@ func TestMissingCompilers(t *testing.T) {
 		"env no-such-gcc": `the C compiler "env no-such-gcc", which does not run`,
 	} {
 		r.program.Env = map[string]string{"CC": cc, "CXX": "no-such-g++"}
-		expectRefusal(t, "CC="+cc, r.check(false, r.program), want)
+		expectRefusal(t, "CC="+cc, r.check(r.program), want)
 	}
 
 	r.program.Env = map[string]string{"PATH": t.TempDir()}
-	expectRefusal(t, "go's default", r.check(false, r.program), "which is not installed")
+	expectRefusal(t, "go's default", r.check(r.program), "which is not installed")
 
 	r.write("app/c.go", "package main\n\nimport \"C\"\n")
 	r.write("app/c.cc", "")
 	r.program.Env = map[string]string{"CXX": "no-such-g++"}
-	expectRefusal(t, "C++", r.check(false, r.program), `the C++ compiler "no-such-g++"`)
+	expectRefusal(t, "C++", r.check(r.program), `the C++ compiler "no-such-g++"`)
 }

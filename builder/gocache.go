@@ -72,7 +72,7 @@ func (g *group) packagesOf(actions []gotool.Action, foreign map[string]bool) []g
 	for _, a := range actions {
 		p, known := listed[a.Package] // those that only tests import are not
 		origin := originOf(p)
-		hasForeignCode := foreign[a.Package] || origin == gobuild.Own && len(p.SFiles) > 0
+		hasForeignCode := foreign[a.Package] || len(p.CgoFiles) > 0 || origin == gobuild.Own && len(p.SFiles) > 0
 		packages = append(packages, gobuild.Package{
 			ImportPath: a.Package,
 			Origin:     origin,

@@ -14,7 +14,6 @@ import (
 	"golang.org/x/mod/modfile"
 
 	"github.com/viaduct-build/viaduct/builder/internal/gotool"
-	"github.com/viaduct-build/viaduct/builder/internal/symbols"
 	"github.com/viaduct-build/viaduct/internal/version"
 )
 
@@ -170,27 +169,6 @@ func moduleOf(dir string) (moduleDir, module string) {
 
 func isInModule(importPath, module string) bool {
 	return module != "" && strings.HasPrefix(importPath+"/", module+"/")
-}
-
-// projectMayDeclare reports whether any program of the project that holds dir could have a variable, on any platform.
-func projectMayDeclare(dir string, s symbol) bool {
-	declares := func(file string) bool {
-		declarer := symbols.NewReader().Declarer(file, s.name)
-		if declarer == "" || s.importPath == "main" {
-			return declarer == "main"
-		}
-		moduleDir, module := moduleOf(filepath.Dir(file))
-		rel, _ := filepath.Rel(moduleDir, filepath.Dir(file))
-		return path.Join(module, filepath.ToSlash(rel)) == strings.TrimSuffix(s.importPath, "_test")
-	}
-	// A dependency's source may not be on this machine.
-	requires := func(file string) bool {
-		content, _ := os.ReadFile(file)
-		goMod, err := modfile.ParseLax(file, content, nil)
-		provides := func(r *modfile.Require) bool { return isInModule(s.importPath, r.Mod.Path) }
-		return err == nil && slices.ContainsFunc(goMod.Require, provides)
-	}
-	return anyProjectFile(dir, ".go", declares) || anyProjectFile(dir, ".mod", requires)
 }
 
 // anyProjectFile reports whether f holds for one of the project's own files with an extension.

@@ -43,13 +43,13 @@ type group struct {
 
 // unit is one binary. Targets that want the same one, as two Windows versions do, share it.
 type unit struct {
-	group   *group
-	program Program
-	users   []use
-	root    *gotool.Package
-	parts   inputs.Parts // nil where the inputs cannot all be known
-	absent  []absence
-	status  Status
+	group    *group
+	program  Program
+	users    []use
+	root     *gotool.Package
+	parts    inputs.Parts // nil where the inputs cannot all be known
+	warnings []string
+	status   Status
 
 	ready   chan struct{} // closed when binary is set
 	binary  Binary

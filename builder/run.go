@@ -145,7 +145,7 @@ func (b *Builder) layerBinary(ctx context.Context, u *unit, entries []manifest.F
 		return Binary{}, ctx.Err()
 	}
 	bin := u.binary
-	bin.Warnings = u.warnings()
+	bin.Warnings = u.warnings
 	os := u.group.platform.OS
 	file := &entries[len(entries)-1]
 	file.Size, file.Open = bin.Size, bin.Open

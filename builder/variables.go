@@ -1,7 +1,6 @@
 package builder
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -37,21 +36,6 @@ func (u *unit) symbols() (all []symbol) {
 	return all
 }
 
-// absence is an -X whose variable a program lacks. That is no mistake where programs share their ldflags.
-type absence struct {
-	symbol symbol
-	reason string
-}
-
-func (a absence) String() string { return fmt.Sprintf("-X %s sets nothing: %s", a.symbol, a.reason) }
-
-func (u *unit) warnings() (warnings []string) {
-	for _, a := range u.absent {
-		warnings = append(warnings, a.String())
-	}
-	return warnings
-}
-
 var unsettable = map[symbols.Kind]string{
 	symbols.Constant:    "is a constant\n  declare it with var",
 	symbols.NotString:   "is not of type string\n  set a string variable, and convert its value in the program",
@@ -72,7 +56,8 @@ func (w *Work) readVariables() (problems map[*unit][]string) {
 	return problems
 }
 
-// readVariables describes each -X that names something that the linker cannot set, and notes the absent ones.
+// readVariables describes each -X that names something that the linker cannot set, and warns of the absent ones.
+// Those are no mistake where programs share their ldflags.
 func (u *unit) readVariables(reader *symbols.Reader) (problems []string) {
 	wanted := u.symbols()
 	if len(wanted) == 0 {
@@ -85,7 +70,7 @@ func (u *unit) readVariables(reader *symbols.Reader) (problems []string) {
 			problems = append(problems, fmt.Sprintf("-X %s sets nothing: %s", s, problem))
 		}
 		if absent != "" {
-			u.absent = append(u.absent, absence{symbol: s, reason: absent})
+			u.warnings = append(u.warnings, fmt.Sprintf("-X %s sets nothing: %s", s, absent))
 		}
 	}
 	return problems
@@ -148,33 +133,4 @@ func (c variableCheck) examineUnlinked(s symbol) (problem, absent string) {
 		}
 	}
 	return "", "the program does not import " + s.importPath
-}
-
-// CheckVariables fails if an -X names a variable that none of the programs has. Its error joins a [*PackageError] for
-// each. If partial is set, the project has more programs than these, so its other source files are searched too.
-func (w *Work) CheckVariables(partial bool) error {
-	exists := map[symbol]bool{}
-	for _, u := range slices.Concat(w.units...) {
-		for _, s := range u.symbols() {
-			isAbsent := slices.ContainsFunc(u.absent, func(a absence) bool { return a.symbol == s })
-			exists[s] = exists[s] || !isAbsent
-		}
-	}
-	searched := map[symbol]bool{}
-	var problems []error
-	for t, units := range w.units {
-		for i, u := range units {
-			for _, a := range u.absent {
-				if partial && !exists[a.symbol] && !searched[a.symbol] {
-					exists[a.symbol] = projectMayDeclare(u.program.Dir, a.symbol)
-					searched[a.symbol] = true
-				}
-				if !exists[a.symbol] {
-					problem := a.String() + "\n  no other program has it either, so correct the name or remove this -X"
-					problems = append(problems, &PackageError{Target: t, Program: i, Problem: problem})
-				}
-			}
-		}
-	}
-	return errors.Join(problems...)
 }

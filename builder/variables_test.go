@@ -11,13 +11,10 @@ import (
 )
 
 // check returns the text of the error that the rig's programs are refused with, or "".
-func (r *rig) check(partial bool, programs ...builder.Program) string {
+func (r *rig) check(programs ...builder.Program) string {
 	b := Must(builder.New(r.t.Context(), r.options))
 	defer b.Close()
 	work, err := b.Prepare(r.t.Context(), []builder.Target{{Name: "app", Platform: host, Programs: programs}})
-	if err == nil {
-		err = work.CheckVariables(partial)
-	}
 	if err == nil {
 		err = work.CheckCompilers(r.t.Context())
 	}
@@ -55,15 +52,16 @@ func TestVariablesThatCannotBeSet(t *testing.T) {
 		"-X example.com/app/lib.Number=1":                "Number is not of type string",
 		"-X example.com/app.version=1":                   "the linker knows this variable as main.version",
 		"-X main.info.Version=1":                         "Version is a field of info",
-		"-X main.versio=1":                               `has no variable versio; did you mean "version"?`,
-		"-X example.com/app/other.Value=1":               "the program does not import example.com/app/other",
+		"-X main.versio=1":                               "",
+		"-X main.Version=1":                              `has no variable Version; did you mean "version"?`,
+		"-X example.com/app/other.Value=1":               "",
 	} {
 		own, inFlags, inEnv := r.program, r.program, r.program
 		own.Ldflags = strings.Fields(ldflags)
 		inFlags.Ldflags, inFlags.Flags = nil, []string{"-ldflags", "all=" + ldflags}
 		inEnv.Ldflags, inEnv.Env = nil, map[string]string{"GOFLAGS": fmt.Sprintf("'-ldflags=%s'", ldflags)}
 		for _, p := range []builder.Program{own, inFlags, inEnv} {
-			expectRefusal(t, ldflags, r.check(false, p), want)
+			expectRefusal(t, ldflags, r.check(p), want)
 		}
 	}
 }
@@ -79,37 +77,12 @@ func TestVariablesOfUnusualPrograms(t *testing.T) {
 	elsewhere, overlaid, test := r.program, r.program, r.program
 
 	elsewhere.Compile = func(context.Context, builder.Command, string) error { return nil }
-	expectRefusal(t, "compiled elsewhere", r.check(false, elsewhere), "computed initial value")
+	expectRefusal(t, "compiled elsewhere", r.check(elsewhere), "computed initial value")
 
 	overlaid.Flags = []string{"-overlay=overlay.json"}
-	expectRefusal(t, "with an overlay", r.check(false, overlaid), "")
+	expectRefusal(t, "with an overlay", r.check(overlaid), "")
 
 	test.Test, test.Main = true, "./lib"
 	test.Ldflags = []string{"-X", "example.com/app/lib.InTest=1"}
-	expectRefusal(t, "a test", r.check(false, test), "computed initial value")
-}
-
-func TestAnAbsentVariableMustExistInAnotherProgram(t *testing.T) {
-	t.Parallel()
-	r := newRig(t)
-	r.write("app/tool/main.go", "package main\n\nfunc main() {}\n")
-	r.write("app/capital/main.go", "package main\n\nvar Version string\n\nfunc main() {}\n")
-	r.program.Ldflags = []string{"-X", "main.version=1"}
-	tool, capital := r.program, r.program
-	tool.Main, capital.Main = "./tool", "./capital"
-	expectRefusal(t, "shared", r.check(false, r.program, tool), "")
-	expectRefusal(t, "alone", r.check(false, tool), "no other program has it either")
-	expectRefusal(t, "in other letter case", r.check(false, r.program, capital), `did you mean "Version"?`)
-
-	for symbol, want := range map[string]string{
-		"main.version":                "",
-		"example.com/app/other.Value": "",
-		"example.com/dep.Value":       "",
-		"main.versio":                 "no other program has it either",
-		"main.Value":                  "no other program has it either",
-		"example.org/app/other.Value": "no other program has it either",
-	} {
-		tool.Ldflags = []string{"-X", symbol + "=1"}
-		expectRefusal(t, symbol+" in a part of the project", r.check(true, tool), want)
-	}
+	expectRefusal(t, "a test", r.check(test), "computed initial value")
 }

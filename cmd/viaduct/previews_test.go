@@ -241,3 +241,22 @@ func TestAPushWithoutAStoreSaysWhatStays(t *testing.T) {
 	Contains(t, out.stderr, "only in "+p.path("dist"), "1 file, stable.txt and the record", `set "store"`)
 	Lacks(t, p.run("build", "--push", "--registry", NewRegistry(t).Host, "--version", "v1.0.0").stderr, "moved")
 }
+
+func TestAnEmptyVariableSendsNoPushElsewhere(t *testing.T) {
+	t.Parallel()
+	r := newReleaseRig(t, movingNames+`
+extraRegistries: "{{.Env.MIRROR}}"
+profiles: {staging: {registry: example.test/staging}}`)
+	r.commit("v1.0.0")
+	Contains(t, r.with("MIRROR=").exits(2, "build", "--push").stderr, "the environment variable MIRROR is empty")
+	r.run("build")
+	Contains(t, r.exits(2, "publish").stderr, `without the variables that "extraRegistries" uses`)
+
+	p := r.with("MIRROR=" + r.registry.Host + "/mirror")
+	for _, flag := range []string{"--registry", "--store"} {
+		Contains(t, p.exits(2, "build", "--push", flag, "").stderr, flag+" is empty")
+		Contains(t, p.exits(2, "publish", flag, "").stderr, flag+" is empty")
+	}
+	Contains(t, p.exits(2, "plan", "--push", "--profile", "staging").stderr, "has a registry of its own")
+	Equal(t, "shared names", r.holder("v1.0.0")+r.marked(), "")
+}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"runtime/debug"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -44,12 +45,12 @@ and moves the CI marker last.`,
 		Version:       ownVersion(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
-		PersistentPreRun: func(cmd *cobra.Command, _ []string) {
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
 			output.Live = isTerminal(a.stderr) && a.getenv("TERM") != "dumb"
 			output.Color = output.Live && a.getenv("NO_COLOR") == ""
 			a.log = progress.New(a.stderr, output)
 			a.started = true
-			a.warnOfEmptyFlags(cmd)
+			return a.checkEmptyFlags(cmd)
 		},
 	}
 	root.PersistentFlags().BoolVarP(&output.Quiet, "quiet", "q", false, "report only warnings and errors")
@@ -65,13 +66,21 @@ and moves the CI marker last.`,
 	return root
 }
 
-// warnOfEmptyFlags is for a script whose variable was not set. The default may be what it means, so this is no error.
-func (a *app) warnOfEmptyFlags(cmd *cobra.Command) {
+// checkEmptyFlags is for a script whose variable was not set. A run that publishes must not fall back on the
+// default, which may be the real registry where a trial's was meant.
+func (a *app) checkEmptyFlags(cmd *cobra.Command) error {
+	isPush, _ := cmd.Flags().GetBool("push") // false where there is no such flag
+	publishes := isPush || slices.Contains([]string{"publish", "promote", "set"}, cmd.Name())
 	for _, name := range []string{"version", "registry", "store", "to-store"} {
-		if flag := cmd.Flag(name); flag != nil && flag.Changed && flag.Value.String() == "" {
+		switch flag := cmd.Flag(name); {
+		case flag == nil || !flag.Changed || flag.Value.String() != "":
+		case publishes && name != "version": // git's version is always a true one
+			return usage("--%s is empty; give it a value, or leave it out for the default", name)
+		default:
 			a.log.Warn("--%s is empty, which is the same as leaving it out", name)
 		}
 	}
+	return nil
 }
 
 func ownVersion() string {

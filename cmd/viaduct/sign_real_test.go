@@ -151,7 +151,8 @@ attest:
 	p.cosignAccepts("verify", registry.Host+"/prod/release:v1.0.0", "--annotations=version=v1.0.0")
 
 	stranger := &project{t: t, dir: t.TempDir(), env: p.env}
-	out = stranger.run(append(promote, registry.Host+"/other", "--to-store", "store")...)
+	stranger.exits(3, append(promote, registry.Host+"/other", "--to-store", "store")...)
+	out = stranger.run(append(promote, registry.Host+"/other", "--to-store", "store", "--force")...)
 	Contains(t, out.stderr, "the payload will not be signed")
 	p.run("promote", "v1.0.0", "--store", stranger.path("store"), "--to", registry.Host+"/third")
 	p.cosignAccepts("verify", registry.Host+"/third/release:v1.0.0")

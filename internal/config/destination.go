@@ -175,6 +175,7 @@ func (p *Project) checkDestination(spec record.Spec) {
 	if !p.options.Push {
 		return
 	}
+	p.requireDestinations()
 	if _, err := p.registry(); err != nil { // which has been reported
 		return
 	}

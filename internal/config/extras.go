@@ -71,7 +71,7 @@ func (p *Project) addRegistries(spec *record.Spec) {
 	}
 	for _, item := range p.settings.ExtraRegistries {
 		if !p.options.Push && !p.expands(item) {
-			p.warn(item.At, `this registry's variables are not set, so "viaduct publish" would leave it out`)
+			spec.Unexpanded = append(spec.Unexpanded, "extraRegistries")
 		} else if prefix, ok := p.top().expand(item); ok && strings.TrimSpace(prefix) != "" {
 			spec.ExtraRegistries = append(spec.ExtraRegistries, check(prefix, item.At))
 		}

@@ -60,7 +60,7 @@ func (p *Project) addPage(ctx context.Context, plan *Plan) {
 		p.problems.Add(keys.At, `"forge" needs a url, such as https://github.com/acme/server`)
 	}
 	if !p.options.Push && !p.expands(keys.URL) {
-		p.warn(keys.URL.At, `the forge's variables are not set, so "viaduct publish" would make no page`)
+		spec.Unexpanded = append(spec.Unexpanded, "forge")
 		return
 	}
 	page := record.Page{Repository: p.forgeAddress(keys), Draft: keys.Draft.On, Tag: p.gitTagFor(spec.Version)}

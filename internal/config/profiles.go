@@ -51,6 +51,7 @@ func (s scope) yields(templates list, name string) bool {
 }
 
 // sharedMarkers warns of a profile that moves the full release's marker, whose readers will not find its record.
+// That is a mistake if they would not find its images either.
 func (p *Project) sharedMarkers(markers []record.Marker) (warnings []string) {
 	profile := p.options.Profile
 	ownStore := p.options.Store == "" && !p.samePlace(p.settings.Store, p.plain.Store)
@@ -58,7 +59,12 @@ func (p *Project) sharedMarkers(markers []record.Marker) (warnings []string) {
 		return nil
 	}
 	for _, m := range markers {
-		if p.top().yields(markerNames(p.plain), m.Name) {
+		switch {
+		case !p.top().yields(markerNames(p.plain), m.Name):
+		case p.plain.Registry.set() && p.ownRegistry() && len(p.options.Tags) == 0:
+			const elsewhere = "profile %s has a registry of its own, so it cannot move the full release's marker %q"
+			p.problems.Add(Position{}, elsewhere+"; give it markers or a store of its own", profile, m.Name)
+		default:
 			warnings = append(warnings, fmt.Sprintf("profile %s moves %s, whose readers then need --profile %[1]s; "+
 				"give it markers or a store of its own", profile, m.Name))
 		}

@@ -49,3 +49,23 @@ func printedVariables(node parse.Node) (names []string) {
 	}
 	return names
 }
+
+// requireDestinations is requireVariables for the keys where an empty value sends a push elsewhere, or nowhere.
+// It looks only at a value that is one action, since a variable that is a part of one may be a suffix.
+func (p *Project) requireDestinations() {
+	keys := append(list{p.settings.Forge.URL}, p.settings.ExtraRegistries...)
+	if p.options.Version == "" {
+		keys = append(keys, p.settings.Version)
+	}
+	if p.options.Store == "" {
+		keys = append(keys, p.settings.Store)
+	}
+	if sign := p.settings.Attest.Sign; sign.Enabled.On { // without a key, cosign signs keyless, in public
+		keys = append(keys, sign.Key)
+	}
+	for _, key := range keys {
+		if loneAction.MatchString(key.Value) {
+			p.top().requireVariables(key)
+		}
+	}
+}

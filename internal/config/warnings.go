@@ -31,7 +31,7 @@ func (c resolved) idleSettings() (warnings []string) {
 	}
 	if c.own.Dockerfile.At.Line > 0 && len(c.own.Image.Capabilities) > 0 {
 		const idle = `: "capabilities" has no effect on a Dockerfile's image; run setcap there`
-		warnings = append(warnings, c.Name.Value+idle)
+		p.problems.Add(c.own.Image.Capabilities[0].At, "%s%s", c.Name.Value, idle)
 	}
 	return warnings
 }

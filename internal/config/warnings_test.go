@@ -11,8 +11,6 @@ import (
 )
 
 func TestWarnings(t *testing.T) {
-	const dockerfile = "buildkit: {workers: [{address: 'unix:///none'}]}\n" +
-		"components: [{name: app, dockerfile: {context: .}, image: {capabilities: [net_bind_service]}}]"
 	for _, c := range []struct {
 		file    string
 		options config.Options
@@ -32,19 +30,15 @@ func TestWarnings(t *testing.T) {
 			options: config.Options{Profile: "scan"},
 			want:    "profile scan moves latest-ci.txt",
 		},
-		{file: dockerfile, want: `"capabilities" has no effect on a Dockerfile's image`},
 	} {
 		o := c.options
 		o.File = t.TempDir()
 		o.Environ = append(Environ(t), o.Environ...)
 		o.Push = true
 		o.Registry = "example.test/ci"
-		o.DockerfileReads = buildkit.Reads
-		o.DockerfileCopies = buildkit.Copies
 		Write(t, o.File, Files{
 			"go.mod":          "module example.com/app\n",
 			"cmd/app/main.go": "package main\n",
-			"Dockerfile":      "FROM scratch\n",
 			"build.yaml":      c.file,
 		})
 		warnings := Must(Must(config.Open(t.Context(), o)).Plan(t.Context())).Warnings
@@ -79,4 +73,15 @@ func TestHintsForAKeyInTheWrongPlace(t *testing.T) {
 func TestTheVersionsTagGoesByTagPlus(t *testing.T) {
 	plan := Must(newPlanner(t, "build.yaml")("components: app\nversion: v1.0.0+a\ntagPlus: '-'"))
 	Equal(t, "the tag of an archive, and of a part that is loaded", plan.VersionTag, "v1.0.0-a")
+}
+
+func TestADockerfilesImageTakesNoCapabilities(t *testing.T) {
+	dir := t.TempDir()
+	Write(t, dir, Files{
+		"Dockerfile": "FROM scratch\n",
+		"build.yaml": "components: [{name: app, dockerfile: ., image: {capabilities: [net_bind_service]}}]",
+	})
+	o := config.Options{File: dir, Environ: Environ(t), DockerfileReads: buildkit.Reads, DockerfileCopies: buildkit.Copies}
+	_, err := Must(config.Open(t.Context(), o)).Plan(t.Context())
+	Contains(t, fmt.Sprint(err), `"capabilities" has no effect on a Dockerfile's image`)
 }

@@ -152,12 +152,6 @@ func placeInFile(err error, plan *config.Plan) error {
 // CheckLoads fails where go can tell, without compiling, that a program will not build.
 func (w *Work) CheckLoads() error { return w.programs.CheckLoads() }
 
-// CheckVariables fails if an -X names a variable that no program has.
-func (w *Work) CheckVariables() error {
-	leavesSomeOut := w.plan.Partial || w.plan.Release.Profile != ""
-	return placeInFile(w.programs.CheckVariables(leavesSomeOut), w.plan)
-}
-
 // CheckCompilers fails if cgo needs a compiler that this machine lacks.
 func (w *Work) CheckCompilers(ctx context.Context) error { return w.programs.CheckCompilers(ctx) }
 

@@ -14,6 +14,8 @@ type Places struct {
 	AddedRegistries []string `json:"addedRegistries,omitempty"` // from flags
 	Page            *Page    `json:"page,omitempty"`
 	DownloadURL     string   `json:"downloadURL,omitempty"`
+	// Unexpanded lists the keys whose places are missing here, since a local build lacked their variables.
+	Unexpanded []string `json:"unexpanded,omitempty"`
 	// Home is the config's registry, which its extra ones and its page go with.
 	Home string `json:"home,omitempty"`
 }

@@ -83,10 +83,6 @@ func preflight(
 	checks, checkCtx := errgroup.WithContext(ctx)
 	checks.Go(func() error {
 		p.work, packagesErr = produce.Prepare(ctx, plan, means)
-		mayBeGenerated := o.onlyLook && len(plan.Before) > 0
-		if packagesErr == nil && !mayBeGenerated {
-			packagesErr = p.work.CheckVariables()
-		}
 		// Like checkHost, a plan without --push asks for nothing of this machine.
 		if packagesErr != nil || o.onlyLook && !o.Push {
 			return packagesErr

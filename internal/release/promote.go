@@ -133,7 +133,11 @@ func attestLike(ctx context.Context, s Services, old *record.Release, p Promotio
 	}
 	sign, host, err := signerHere(ctx, s, p.Project, old.Remade()+" is made anew")
 	if err == nil && sign == nil {
-		s.Log.Warn(`%s will not be signed: it is made anew, and no build.yaml here has "attest.sign"`, old.Remade())
+		unsigned := old.Remade() + ` will not be signed: it is made anew, and no build.yaml here has "attest.sign"`
+		if !p.Force {
+			return record.Attest{}, host, verdict.Refuse("%s\n  promote where one has, or pass --force to go without", unsigned)
+		}
+		s.Log.Warn("%s", unsigned)
 	}
 	return record.Attest{Provenance: provenance, Sign: sign}, host, err
 }
@@ -173,7 +177,7 @@ func signerHere(
 	}
 	host := s.host(project.Dir)
 	if err := gate.Preflight(ctx, record.Spec{Attest: record.Attest{Sign: sign}}, host); err != nil {
-		const wayOut = "in a folder without that file it is left unsigned"
+		const wayOut = "in a folder without that file, --force leaves it unsigned"
 		why := fmt.Sprintf("%s, and signed as %s says", occasion, project.File)
 		return nil, host, fmt.Errorf("%s; %s\n%w", why, wayOut, err)
 	}

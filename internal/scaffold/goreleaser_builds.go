@@ -73,13 +73,13 @@ func (g goreleaser) withOverrides(all binary, b *yaml.Node) (parts []binary) {
 		all.platforms = slices.DeleteFunc(slices.Clone(all.platforms), func(p string) bool { return p == platform })
 		part := all
 		part.platforms = []string{platform}
-		part.settings = g.settings(all.words, all.program, b, o)
+		part.settings = g.settings(all.words, b, o)
 		parts = append(parts, part)
 	}
 	if len(all.platforms) == 0 {
 		return parts
 	}
-	all.settings = g.settings(all.words, all.program, b, nil)
+	all.settings = g.settings(all.words, b, nil)
 	return append([]binary{all}, parts...)
 }
 
@@ -116,8 +116,10 @@ func (g goreleaser) program(dir, main string, line int) []program {
 	return []program{p}
 }
 
+const goreleaserLdflags = "-s -w -X main.version={{.Version}} -X main.commit={{.Commit}} -X main.date={{.Date}}"
+
 // settings returns those of a build, with an override's or a ko's own over them.
-func (g goreleaser) settings(words dialect, p program, b, over *yaml.Node) (s goSettings) {
+func (g goreleaser) settings(words dialect, b, over *yaml.Node) (s goSettings) {
 	env := slices.Clone(g.env)
 	for _, setting := range append(values(b, "env"), values(over, "env")...) {
 		env = append(env, g.translate(words, setting)...)
@@ -127,7 +129,7 @@ func (g goreleaser) settings(words dialect, p program, b, over *yaml.Node) (s go
 	either := func(key string, otherwise ...string) []string {
 		return textsOf(g.translate(words, firstOf(values(over, key), values(b, key), defaults(otherwise...))...))
 	}
-	s.Ldflags = either("ldflags", g.defaultLdflags(p))
+	s.Ldflags = either("ldflags", goreleaserLdflags)
 	if strings.Contains(strings.Join(s.Ldflags, " "), ".Git.Branch") {
 		const twice = "the branch in ldflags; remove it, or the runs for a tag and for its branch will conflict"
 		g.drop(lineOf(b, "ldflags"), twice)

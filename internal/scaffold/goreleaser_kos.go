@@ -37,7 +37,7 @@ func (g goreleaser) koImage(ko *yaml.Node, builds []*yaml.Node) []*published {
 	}
 	p := programs[0]
 	c := &component{Platforms: g.koPlatforms(firstOf(values(ko, "platforms"), defaults("linux/amd64")))}
-	c.Keys.Go = g.settings(g.words, p, b, withoutKey(ko, "tags"))
+	c.Keys.Go = g.settings(g.words, b, withoutKey(ko, "tags"))
 	c.Keys.Go.Path = p.koPath()
 	c.Keys.Go.builds(p)
 	c.Keys.Image = koImage(g.root, p, g.one(g.words, ko, "base_image"))

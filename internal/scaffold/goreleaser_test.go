@@ -18,10 +18,10 @@ func fromGoReleaser(t *testing.T, config string, files Files) *Draft {
 const shopVersion = `shop_{{.Version | trimPrefix "v"}}`
 
 func TestGoReleasersDefaults(t *testing.T) {
-	d := fromGoReleaser(t, "", Files{"LICENSE": "", "vars.go": "package main\n\nvar version, date string\n"})
+	d := fromGoReleaser(t, "", Files{"LICENSE": ""})
 	expect(t, d, map[string]string{
 		"components.0.go": `{main: ., path: /shop, ldflags: [-s -w -X main.version={{.Version | trimPrefix "v"}} ` +
-			"-X main.date={{.Date}}]}",
+			"-X main.commit={{.Git.Commit}} -X main.date={{.Date}}]}",
 		"components.0.bundle":    "{name: " + shopVersion + "_{{.OS}}_{{.Arch}}{{.Variant}}, files: [{src: LICENSE*}]}",
 		"components.0.overrides": "[{platforms: [windows], bundle: {format: tar.gz}}]",
 		"assets":                 "[{name: " + shopVersion + "_checksums.txt, render: checksums.txt.tmpl}]",

@@ -132,6 +132,13 @@ func (s Set) SpecFor(want Wanted) (record.Spec, error) {
 	if _, isExact := chart.Version(spec.Version); !isExact && len(spec.Recipes.Charts) > 0 {
 		problems.Add(config.Position{}, "%v", chart.NoSemVer(spec.Version))
 	}
+	for _, key := range spec.Unexpanded {
+		isReplaced := key == "extraRegistries" && len(want.ExtraRegistries) > 0
+		if !isReplaced && !spec.IsPreview() {
+			const lacking = "the shards were built without the variables that %q uses; build them with those"
+			problems.Add(config.Position{}, lacking, key)
+		}
+	}
 	if spec.Store == "" && spec.StoreUnknown {
 		problems.Add(config.Position{}, `the shards were built without the variables that "store" uses; pass --store`)
 	}

@@ -195,3 +195,38 @@ func TestBranchesAreJoined(t *testing.T) {
 		Must(shard.Join(spec, shards))
 	}
 }
+
+func TestShardsAgreeOnVariablesAndOnBeingPreviews(t *testing.T) {
+	expecting := func(symbol, hash string) func(*record.Shard) {
+		return func(s *record.Shard) {
+			hashes := map[string]string{symbol: hash}
+			s.Variables = map[string]map[string]string{"app linux/amd64": hashes, "app linux/arm64": hashes}
+		}
+	}
+	older := func(*record.Shard) {}
+	join := func(edit func(*record.Shard)) string {
+		_, err := shard.Join(fixture.Spec("v1"), []*record.Shard{of("amd64", expecting("main.v", "1")), of("arm64", edit)})
+		return fmt.Sprint(err)
+	}
+	Equal(t, "equal values", join(expecting("main.v", "1")), "<nil>")
+	Equal(t, "a shard that does not tell", join(older), "<nil>")
+	Contains(t, join(expecting("main.v", "2")), "app linux/arm64 has another value for -X main.v")
+	Contains(t, join(func(s *record.Shard) { s.Variables = map[string]map[string]string{"app linux/arm64": {}} }), "-X main.v")
+	Contains(t, join(func(s *record.Shard) { s.Spec.Preview = true }), "it is a preview")
+}
+
+func TestOneDirtyShardMakesTheReleaseDirty(t *testing.T) {
+	dirty := func(s *record.Shard) {
+		s.Spec.Dirty = true
+		s.Spec.Uncommitted = []string{"arm64.go: not committed"}
+	}
+	allowed := func(s *record.Shard) { s.Spec.AllowDirty = true }
+	refusal := func(want shard.Wanted, shards ...*record.Shard) string {
+		spec := Must(shard.Set{Shards: shards}.SpecFor(want))
+		Equal(t, "it is dirty", spec.IsDirty(), true)
+		return fmt.Sprint(spec.Refusal())
+	}
+	Contains(t, refusal(shard.Wanted{}, of("amd64", allowed), of("arm64", dirty)), "arm64.go")
+	Equal(t, "its job allows it", refusal(shard.Wanted{}, of("amd64"), of("arm64", dirty, allowed)), "<nil>")
+	Equal(t, "publish allows it", refusal(shard.Wanted{AllowDirty: true}, of("amd64"), of("arm64", dirty)), "<nil>")
+}

@@ -26,3 +26,16 @@ func TestTagsOfAVersion(t *testing.T) {
 		Equal(t, c.tag+" holds "+c.version, version.InTag(c.tag, c.version), c.in)
 	}
 }
+
+func TestTagsThatHoldAVersionAnywhere(t *testing.T) {
+	for tag, want := range map[string]bool{
+		"v1.2.0-dirty":           true,
+		"debug-1.2.0-dirty":      true,
+		"debug_v1.2.0-dirty_arm": true,
+		"v1.2.0":                 false,
+		"v11.2.0-dirty":          false,
+		"latest":                 false,
+	} {
+		Equal(t, tag, version.HeldBy(tag, "v1.2.0-dirty"), want)
+	}
+}

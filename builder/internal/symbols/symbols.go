@@ -9,7 +9,6 @@ import (
 	"go/parser"
 	"go/token"
 	"os"
-	"slices"
 )
 
 // Kind is what a name is to the linker.
@@ -96,14 +95,6 @@ func (r *Reader) Variables(files []string) (names []string) {
 		}
 	}
 	return names
-}
-
-// Declarer returns the name of a file's package if the file declares a variable, and otherwise "".
-func (r *Reader) Declarer(path, variable string) string {
-	if bytes.Contains(r.source(path), []byte(variable)) && slices.Contains(r.Variables([]string{path}), variable) {
-		return r.parse(path).Name.Name
-	}
-	return ""
 }
 
 // declaration is a name in a package's scope.
