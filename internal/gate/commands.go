@@ -57,19 +57,21 @@ func runCommands(ctx context.Context, commands []record.Gate, r *record.Release,
 		"VIADUCT_RECORD="+out.Path(candidateKey),
 		"VIADUCT_VERSION="+r.Version,
 		"VIADUCT_REFERENCES="+strings.Join(references, "\n"))
+	var batch process.Batch
+	defer batch.Close()
 	for i, command := range commands {
 		name := command.Run[0]
 		if len(commands) > 1 {
 			name += fmt.Sprintf(" (%d of %d)", i+1, len(commands))
 		}
-		if err := host.run(ctx, name, command); err != nil {
+		if err := host.run(ctx, &batch, name, command); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (h Host) run(ctx context.Context, name string, command record.Gate) error {
+func (h Host) run(ctx context.Context, batch *process.Batch, name string, command record.Gate) error {
 	limited, cancel := context.WithTimeout(ctx, command.Timeout)
 	defer cancel()
 	h.Log.Info("running the gate %s", name)
@@ -79,7 +81,7 @@ func (h Host) run(ctx context.Context, name string, command record.Gate) error {
 	cmd.Dir = h.Dir
 	cmd.Env = h.Environ
 	cmd.Stdout, cmd.Stderr = output, output
-	switch err := process.Verdict(cmd); {
+	switch err := batch.Run(cmd); {
 	case err == nil || ctx.Err() != nil:
 		return ctx.Err()
 	case limited.Err() != nil:

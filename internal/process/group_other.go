@@ -1,8 +1,14 @@
-//go:build !unix
+//go:build !unix && !windows
 
 package process
 
 import "os/exec"
 
-// On Windows, Ctrl-C reaches every process on the console by itself.
+// group is empty on a system that has neither process groups nor job objects.
+type group struct{}
+
 func killAsGroup(*exec.Cmd) {}
+
+func startGroup(cmd *exec.Cmd, _ bool) (*group, error) { return &group{}, cmd.Start() }
+
+func (*group) end() {}

@@ -1,7 +1,9 @@
-// Package process starts programs that stop, with all their children, when the run does.
+// Package process starts programs that end, with all that they have started, no later than this process does.
+// That holds after kill -9, too.
 package process
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"os/exec"
@@ -10,24 +12,98 @@ import (
 	"time"
 )
 
-// Command is exec.CommandContext for a program that may start others.
-func Command(ctx context.Context, name string, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, name, args...)
-	cmd.WaitDelay = time.Second // for a child that escaped, and still holds the output open
-	killAsGroup(cmd)
-	return cmd
+// Cmd is an exec.Cmd whose children end when it has been waited for, when its context ends, or when this process dies.
+type Cmd struct {
+	*exec.Cmd
+	group *group // from Start on
 }
 
-// Indent sets a program's output under the first line of a message.
-func Indent(output string) string { return strings.ReplaceAll(strings.TrimSpace(output), "\n", "\n  ") }
+// Command is exec.CommandContext for a Cmd.
+func Command(ctx context.Context, name string, args ...string) *Cmd {
+	cmd := exec.CommandContext(ctx, name, args...)
+	cmd.WaitDelay = time.Second // for a child that was left behind, and still holds the output open
+	killAsGroup(cmd)
+	return &Cmd{Cmd: cmd}
+}
 
-// Verdict runs a command whose exit code alone counts, even if it leaves a child that holds its output open.
-func Verdict(cmd *exec.Cmd) error {
-	if err := cmd.Run(); !errors.Is(err, exec.ErrWaitDelay) {
+// Start starts the command. Wait must follow.
+func (c *Cmd) Start() (err error) {
+	c.group, err = startGroup(c.Cmd, false)
+	return err
+}
+
+// Wait waits for the command, and then ends the children that it has left behind.
+func (c *Cmd) Wait() error {
+	if c.group != nil {
+		defer c.group.end()
+	}
+	return c.Cmd.Wait()
+}
+
+// Run is Start and Wait.
+func (c *Cmd) Run() error {
+	if err := c.Start(); err != nil {
+		return err
+	}
+	return c.Wait()
+}
+
+// Output runs the command, and returns its standard output. As in os/exec, an ExitError holds its standard error.
+func (c *Cmd) Output() ([]byte, error) {
+	var stdout, stderr bytes.Buffer
+	c.Stdout = &stdout
+	if c.Stderr == nil {
+		c.Stderr = &stderr
+	}
+	err := c.Run()
+	if failure, ok := errors.AsType[*exec.ExitError](err); ok {
+		failure.Stderr = stderr.Bytes()
+	}
+	return stdout.Bytes(), err
+}
+
+// CombinedOutput runs the command, and returns its standard output and standard error together.
+func (c *Cmd) CombinedOutput() ([]byte, error) {
+	var output bytes.Buffer
+	c.Stdout, c.Stderr = &output, &output
+	err := c.Run()
+	return output.Bytes(), err
+}
+
+// Batch runs a user's commands, one after another. A server that one of them starts can serve the next.
+// The zero value is ready for use, and must be closed.
+type Batch struct{ groups []*group }
+
+// Run runs a command whose exit code alone counts, even if it leaves a child that holds its output open.
+func (b *Batch) Run(cmd *Cmd) error {
+	started, err := startGroup(cmd.Cmd, true)
+	if err != nil {
+		return err
+	}
+	b.groups = append(b.groups, started)
+	if err := cmd.Cmd.Wait(); !errors.Is(err, exec.ErrWaitDelay) {
 		return err
 	}
 	return nil
 }
+
+// Close ends all that the commands have left running, daemons included.
+func (b *Batch) Close() {
+	for _, g := range b.groups {
+		g.end()
+	}
+	b.groups = nil
+}
+
+// Verdict runs a Batch of one command.
+func Verdict(cmd *Cmd) error {
+	var batch Batch
+	defer batch.Close()
+	return batch.Run(cmd)
+}
+
+// Indent sets a program's output under the first line of a message.
+func Indent(output string) string { return strings.ReplaceAll(strings.TrimSpace(output), "\n", "\n  ") }
 
 // Getenv returns a variable of an environment. As for a process, the last setting wins.
 func Getenv(environ []string, name string) (value string) {

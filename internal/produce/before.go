@@ -20,10 +20,8 @@ func Before(ctx context.Context, plan *config.Plan, environ []string, log *progr
 	if err != nil {
 		return nil, err
 	}
-	for _, command := range plan.Before {
-		if err := runBefore(ctx, command, plan.Dir, forBefore(environ), log); err != nil {
-			return nil, err
-		}
+	if err := runAll(ctx, plan, forBefore(environ), log); err != nil {
+		return nil, err
 	}
 	now, err := version.ReadEdits(ctx, plan.Dir, environ)
 	return now.Since(earlier), err
@@ -38,7 +36,21 @@ func forBefore(environ []string) []string {
 	})
 }
 
-func runBefore(ctx context.Context, command config.Command, dir string, environ []string, log *progress.Log) error {
+// runAll leaves nothing running that could write to the sources while they are read.
+func runAll(ctx context.Context, plan *config.Plan, environ []string, log *progress.Log) error {
+	var batch process.Batch
+	defer batch.Close()
+	for _, command := range plan.Before {
+		if err := runBefore(ctx, &batch, command, plan.Dir, environ, log); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func runBefore(
+	ctx context.Context, batch *process.Batch, command config.Command, dir string, environ []string, log *progress.Log,
+) error {
 	name := command.Run[0]
 	log.Info("running %s", command.Shown)
 	limited, cancel := context.WithTimeout(ctx, command.Timeout)
@@ -48,7 +60,7 @@ func runBefore(ctx context.Context, command config.Command, dir string, environ 
 	cmd.Dir = dir
 	cmd.Env = environ
 	cmd.Stdout, cmd.Stderr = &output, &output
-	err := process.Verdict(cmd)
+	err := batch.Run(cmd)
 	switch {
 	case err == nil || ctx.Err() != nil:
 		log.Detail("%s", output)

@@ -113,7 +113,7 @@ func Command(t testing.TB, name string, args ...string) *exec.Cmd {
 	if _, err := exec.LookPath(name); err != nil {
 		t.Fatalf("%s is not installed; .ci/run shows where to get it", name)
 	}
-	return process.Command(t.Context(), name, args...)
+	return process.Command(t.Context(), name, args...).Cmd // tests start daemons, and kill groups, by themselves
 }
 
 // Output runs cmd, which must succeed, and returns its standard output.
