@@ -41,7 +41,7 @@ inputs:
   go-cache-to:
     description: A store to take them from and to write, in any build that succeeds. Leave it empty for pull requests.
   cache:
-    description: Whether to keep Go's and Viaduct's caches between runs. Whoever can write GitHub's cache chooses your code.
+    description: Whether to use GitHub's cache, for the build's caches and for a Viaduct that is built from source. Whoever can write GitHub's cache chooses your code.
     default: "true"
 
 outputs:
@@ -77,9 +77,10 @@ runs:
         # Only in "env", and before any other action has run, do these name this action.
         ACTION_REPOSITORY: ${{ github.action_repository }}
         ACTION_REF: ${{ github.action_ref }}
+        INPUT_CACHE: ${{ inputs.cache }}
       run: bash "$GITHUB_ACTION_PATH/action/download.sh"
 
-    - if: steps.download.outputs.source != ''
+    - if: inputs.cache == 'true' && steps.download.outputs.source != ''
       uses: actions/cache@v4
       with:
         path: ${{ runner.temp }}/viaduct/bin
@@ -115,6 +116,7 @@ runs:
         INPUT_LABELS: ${{ inputs.labels }}
         INPUT_GO_CACHE_FROM: ${{ inputs.go-cache-from }}
         INPUT_GO_CACHE_TO: ${{ inputs.go-cache-to }}
+        INPUT_CACHE: ${{ inputs.cache }}
         INPUT_LOGIN: ${{ inputs.login }}
         INPUT_TOKEN: ${{ inputs.token }}
         INPUT_FORGE_TOKEN: ${{ inputs.forge-token }}

@@ -51,13 +51,18 @@ download() {
 	echo "Downloaded $bundle"
 }
 
-# An earlier step of the job may have used the action at another ref.
-action=$ACTION_REPOSITORY@$ACTION_REF
+# As in action.yml's conditions, case does not matter, and any other value is false.
+cache=false
+if [[ $INPUT_CACHE == [Tt][Rr][Uu][Ee] ]]; then cache=true; fi
+
+# An earlier step of the job may have used the action at another ref, or taken its binary from GitHub's cache.
+action="$ACTION_REPOSITORY@$ACTION_REF cache=$cache"
 if [[ -e $home/action && $(<"$home/action") != "$action" ]]; then
 	rm -rf "${home:?}/bin"
 fi
 mkdir -p "$home"
 echo "$action" >"$home/action"
+if [[ $cache == true ]]; then echo >"$home/used-github-cache"; fi
 
 if [[ $ACTION_REF =~ ^v[0-9]+\.[0-9]+\.[0-9]+(-[0-9A-Za-z.-]+)?$ ]]; then
 	work=$(mktemp -d)

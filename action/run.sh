@@ -61,5 +61,10 @@ if [[ $INPUT_COMMAND != audit && $(git rev-parse --is-shallow-repository 2> /dev
 		echo "::warning::$problem"
 	fi
 fi
-export VIADUCT_CACHE=${VIADUCT_CACHE:-$RUNNER_TEMP/viaduct/cache}
-"$RUNNER_TEMP/viaduct/bin/viaduct" "${args[@]}"
+home=$RUNNER_TEMP/viaduct
+# An earlier step of the job may have filled the usual folders from GitHub's cache, which this step is not to trust.
+if [[ $INPUT_CACHE != [Tt][Rr][Uu][Ee] && -e $home/used-github-cache ]]; then
+	export GOCACHE=$home/uncached/build GOMODCACHE=$home/uncached/modules VIADUCT_CACHE=$home/uncached/cache
+fi
+export VIADUCT_CACHE=${VIADUCT_CACHE:-$home/cache}
+"$home/bin/viaduct" "${args[@]}"

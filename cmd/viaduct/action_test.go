@@ -19,8 +19,8 @@ type action struct {
 	Outputs map[string]struct{ Value string }
 	Runs    struct {
 		Steps []struct {
-			ID, Run string
-			Env     map[string]string
+			ID, If, Uses, Run string
+			Env               map[string]string
 		}
 	}
 }
@@ -180,6 +180,38 @@ func TestActionSetsUpAndNoMore(t *testing.T) {
 	Equal(t, "the log", runAction(p, map[string]string{"command": "setup"}).succeeded(t).log, "")
 	j := runAction(p, map[string]string{"command": "setup", "push": "true"}).failed(t)
 	Contains(t, j.log, "::error::setup only installs")
+}
+
+func TestActionUsesOtherActionsOnlyWithTheCache(t *testing.T) {
+	t.Parallel()
+	var a action
+	Check(t, yaml.Unmarshal(Must(os.ReadFile("../../action.yml")), &a))
+	for _, step := range a.Runs.Steps {
+		if step.Uses != "" { // even actions/setup-go has a cache
+			Contains(t, step.If, "inputs.cache == 'true' && ")
+			Lacks(t, step.If, "||")
+		}
+	}
+}
+
+func TestActionWithoutTheCacheIgnoresAnEarlierStep(t *testing.T) {
+	t.Parallel()
+	p := emptyProject(t)
+	source, temp := t.TempDir(), t.TempDir()
+	Check(t, os.CopyFS(source+"/action", os.DirFS("../../action")))
+	Write(t, source, Files{
+		"go.mod": "module example.com/action\n",
+		"built":  "#!/bin/sh\necho built $GOCACHE $GOMODCACHE $VIADUCT_CACHE\n",
+		// It stands in for a build from source, which takes minutes.
+		"bin/go": "#!/bin/sh\nif [ $1 = build ]; then mkdir -p $5 && cp built $5/viaduct; fi\n",
+	})
+	p = p.with("PATH=" + source + "/bin:" + os.Getenv("PATH"))
+	Write(t, temp, Files{"viaduct/bin/viaduct": "#!/bin/sh\necho restored\n"})
+	Equal(t, "with the cache", runSteps(p, source, temp, nil).succeeded(t).log, "restored\n")
+
+	log := runSteps(p, source, temp, map[string]string{"cache": "false"}).succeeded(t).log
+	apart := temp + "/viaduct/uncached/"
+	Contains(t, log, "built "+apart+"build "+apart+"modules "+apart+"cache\n")
 }
 
 func TestActionCannotFetchTags(t *testing.T) {
