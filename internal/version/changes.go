@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -25,17 +26,22 @@ type Commit struct{ Hash, Subject string }
 func ReadHistory(ctx context.Context, dir, prefix, tag string, environ []string) (h History, err error) {
 	const most = 300
 	repo := checkout{dir: dir, environ: environ}
-	args := append([]string{"describe", "--tags", "--abbrev=0"}, countingPatterns(prefix)...)
-	commits, _ := repo.taggedCommits(ctx, prefix) // the CI may have named a tag that is not here
-	for other, commit := range commits {
-		_, proper := Parse(other)
-		if commit == commits[tag] || !proper || IsFinal(tag) && !IsFinal(other) {
-			args = append(args, "--exclude="+prefix+other)
-		}
+	commits, err := repo.taggedCommits(ctx, prefix)
+	if err != nil {
+		return h, err
 	}
-	h.Since, _ = repo.output(ctx, args...) // the first release has none
+	released := commits[tag] // the CI may have named a tag that is not here
+	maps.DeleteFunc(commits, func(other, commit string) bool {
+		_, proper := Parse(other)
+		return commit == released || !proper || IsFinal(tag) && !IsFinal(other)
+	})
+	previous, err := repo.lastTag(ctx, "HEAD", commits)
+	if err != nil {
+		return h, err
+	}
 	span := "HEAD"
-	if h.Since != "" {
+	if previous.name != "" {
+		h.Since = prefix + previous.name
 		span = "refs/tags/" + h.Since + "..HEAD"
 	} else {
 		shallow, _ := repo.output(ctx, "rev-parse", "--is-shallow-repository")

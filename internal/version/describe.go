@@ -3,38 +3,20 @@ package version
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 )
 
 // A tag counts if what remains after the prefix can be a version. A nested module's, with its slash, cannot.
-// The expression and the patterns say the same, for us and for git.
 var countingTag = regexp.MustCompile(`^v?\d[A-Za-z0-9._+-]*$`)
 
-func countingPatterns(prefix string) []string {
-	return []string{
-		"--match=" + prefix + "v[0-9]*",
-		"--match=" + prefix + "[0-9]*",
-		"--exclude=" + prefix + "*[!A-Za-z0-9._+-]*",
-	}
-}
-
-// describe works out the commit's version. git finds the nearest tagged commit, but not the best of its tags.
+// describe works out the commit's version.
 func (c checkout) describe(ctx context.Context, g *Git, prefix string) error {
-	args := append([]string{"describe", "--tags", "--always", "--long"}, countingPatterns(prefix)...)
-	out, err := c.output(ctx, args...)
+	commits, err := c.taggedCommits(ctx, prefix)
 	if err != nil {
 		return err
-	}
-	var commits map[string]string
-	var nearest, distance string
-	if m := described.FindStringSubmatch(out); m != nil {
-		nearest, distance = strings.TrimPrefix(m[1], prefix), m[2]
-		commits, err = c.taggedCommits(ctx, prefix)
-		if err != nil {
-			return err
-		}
 	}
 	here := tagsOn(commits, g.Commit)
 	g.Tags = slices.Sorted(slices.Values(here))
@@ -45,12 +27,16 @@ func (c checkout) describe(ctx context.Context, g *Git, prefix string) error {
 		g.Tag = bestTag(spelledOut(started, here))
 	case len(here) > 0:
 		g.Tag = bestTag(here)
-	case nearest != "":
-		// git gives an annotated tag the name that it was made with, which may be gone.
-		g.LastTag = cmp.Or(bestTag(tagsOn(commits, commits[nearest])), nearest)
-		g.Describe = g.LastTag + "-" + distance + "-g" + g.ShortCommit
 	default:
+		last, err := c.lastTag(ctx, g.Commit, commits)
+		if err != nil {
+			return err
+		}
+		g.LastTag = last.name
 		g.Describe = g.ShortCommit
+		if last.name != "" {
+			g.Describe = fmt.Sprintf("%s-%d-g%s", last.name, last.distance, g.ShortCommit)
+		}
 	}
 	if g.Tag != "" {
 		g.LastTag = g.Tag
@@ -62,9 +48,10 @@ func (c checkout) describe(ctx context.Context, g *Git, prefix string) error {
 	return nil
 }
 
-// taggedCommits returns the commit of each tag that counts, by its name without the prefix. There must be a tag.
+// taggedCommits returns the commit of each tag that counts, by its name without the prefix.
 func (c checkout) taggedCommits(ctx context.Context, prefix string) (map[string]string, error) {
-	out, err := c.output(ctx, "show-ref", "--tags", "--dereference") // which follows a tag of a tag to its end
+	// Without --head, git would fail where there is no tag. --dereference follows a tag of a tag to its end.
+	out, err := c.output(ctx, "show-ref", "--head", "--tags", "--dereference")
 	commits := map[string]string{}
 	for line := range strings.Lines(out) {
 		object, ref, _ := strings.Cut(strings.TrimSpace(line), " ")
@@ -112,15 +99,22 @@ func bestTag(tags []string) string {
 	return slices.MaxFunc(full, compareTags)
 }
 
-// compareTags puts a final release over a prerelease, and that over a tag such as 20260101.
-// A date such as 2026.01.01 would be the highest of all, and is more likely a nightly's than the release's.
+// compareTags orders the tags of one commit. It puts a final release over a prerelease, and that over a tag
+// such as 20260101.
 func compareTags(a, b string) int {
+	_, properA := Parse(a)
+	_, properB := Parse(b)
+	return cmp.Or(compareFlags(properA, properB), compareFlags(IsFinal(a), IsFinal(b)), compareHeights(a, b))
+}
+
+// compareHeights orders tags by version alone, so v2.0.0-rc.1 is above v1.0.1.
+// A date such as 2026.01.01 would be the highest of all, and is more likely a nightly's than the release's.
+func compareHeights(a, b string) int {
 	const firstYear = 1970
 	versionA, properA := Parse(a)
 	versionB, properB := Parse(b)
 	return cmp.Or(
 		compareFlags(properA, properB),
-		compareFlags(IsFinal(a), IsFinal(b)),
 		compareFlags(versionA.Major < firstYear, versionB.Major < firstYear),
 		versionA.Compare(versionB),
 		slices.CompareFunc(runs.FindAllString(a, -1), runs.FindAllString(b, -1), compareRuns),
