@@ -2,11 +2,13 @@ package platforms
 
 import (
 	"bytes"
+	"cmp"
 	"debug/elf"
 	"debug/macho"
 	"debug/pe"
 	"debug/plan9obj"
 	"encoding/binary"
+	"slices"
 	"strings"
 )
 
@@ -16,9 +18,11 @@ const HeaderSize = 8192
 // Code describes the machine code in a file.
 type Code struct {
 	Format string // ELF, PE, Mach-O, XCOFF, Plan 9 or wasm
-	Arch   string // a GOARCH, or the format's own name for a machine that Go lacks
+	Arch   string // a GOARCH, or the format's own name for a machine that Go lacks. "+" joins those of a universal file
 	OS     string `json:",omitempty"` // set where an ELF header names a system other than Linux
 	Loader string `json:",omitempty"` // the dynamic loader that an ELF program asks for
+	// Indirect marks code that no operating system starts as it is: an object file, eBPF, GPU, .NET or EFI code.
+	Indirect bool `json:",omitempty"`
 }
 
 func (c Code) String() string { return strings.TrimSpace(c.OS + " " + c.Arch + " " + c.Format) }
@@ -38,7 +42,7 @@ func (c Code) Fits(p Platform) bool {
 	case "js", "wasip1":
 		format = "wasm"
 	}
-	return c.Format == format && c.Arch == p.Arch && (c.OS == "" || c.OS == p.OS)
+	return c.Format == format && slices.Contains(strings.Split(c.Arch, "+"), p.Arch) && (c.OS == "" || c.OS == p.OS)
 }
 
 // Identify reads the first HeaderSize bytes of a file, and reports false when
@@ -56,8 +60,9 @@ func Identify(head []byte) (Code, bool) {
 	case bytes.HasPrefix(head, []byte("\x00asm")):
 		return Code{Format: "wasm", Arch: "wasm"}, true
 	case binary.LittleEndian.Uint32(head) == macho.Magic64:
-		cpu := macho.Cpu(binary.LittleEndian.Uint32(head[4:]))
-		return Code{Format: "Mach-O", Arch: strings.ToLower(strings.TrimPrefix(cpu.String(), "Cpu"))}, true
+		return identifyMachO(head), true
+	case magic == macho.MagicFat:
+		return identifyUniversal(head)
 	case magic>>16 == 0x01f7:
 		return Code{Format: "XCOFF", Arch: "ppc64"}, true
 	case plan9Machines[magic] != "":
@@ -81,14 +86,33 @@ func identifyPE(head []byte) (Code, bool) {
 	if field == nil {
 		return Code{}, false
 	}
-	header := window(head, uint64(binary.LittleEndian.Uint32(field)), 6)
+	start := uint64(binary.LittleEndian.Uint32(field))
+	header := window(head, start, 6)
 	if !bytes.HasPrefix(header, []byte("PE\x00\x00")) {
 		return Code{}, false
 	}
-	if arch, ok := peMachines[binary.LittleEndian.Uint16(header[4:])]; ok {
-		return Code{Format: "PE", Arch: arch}, true
+	arch := cmp.Or(peMachines[binary.LittleEndian.Uint16(header[4:])], "unknown")
+	const fileHeaderSize = 24 // with the signature
+	optional := head[min(start+fileHeaderSize, uint64(len(head))):]
+	return Code{Format: "PE", Arch: arch, Indirect: isDotNetOrEFI(optional)}, true
+}
+
+// isDotNetOrEFI reads a PE file's optional header. A .NET assembly says 386, and runs wherever .NET does.
+func isDotNetOrEFI(optional []byte) bool {
+	const magic64 = 0x20b
+	var header pe.OptionalHeader32
+	if _, err := binary.Decode(optional, binary.LittleEndian, &header); err != nil {
+		return false
 	}
-	return Code{Format: "PE", Arch: "unknown"}, true
+	directories := header.DataDirectory
+	if header.Magic == magic64 {
+		var wide pe.OptionalHeader64
+		_, _ = binary.Decode(optional, binary.LittleEndian, &wide) // a header that is cut short lists nothing
+		directories = wide.DataDirectory
+	}
+	subsystem := header.Subsystem // which both sizes of header have at one offset
+	isEFI := subsystem >= pe.IMAGE_SUBSYSTEM_EFI_APPLICATION && subsystem <= pe.IMAGE_SUBSYSTEM_EFI_ROM
+	return isEFI || directories[pe.IMAGE_DIRECTORY_ENTRY_COM_DESCRIPTOR].Size > 0
 }
 
 // window returns size bytes at offset, or nil where head does not hold them.

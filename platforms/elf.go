@@ -5,6 +5,7 @@ import (
 	"debug/elf"
 	"encoding/binary"
 	"fmt"
+	"slices"
 )
 
 type elfMachine struct {
@@ -35,6 +36,9 @@ var elfSystems = map[elf.OSABI]string{
 	elf.ELFOSABI_OPENBSD: "openbsd",
 }
 
+// A program of any platform may load code for these.
+var coprocessors = []elf.Machine{elf.EM_BPF, elf.EM_CUDA, elf.EM_AMDGPU}
+
 func identifyELF(head []byte) (Code, bool) {
 	m := elfMachine{bits: 32, little: elf.Data(head[elf.EI_DATA]) == elf.ELFDATA2LSB}
 	var order binary.ByteOrder = binary.BigEndian
@@ -57,6 +61,8 @@ func identifyELF(head []byte) (Code, bool) {
 	m.machine = elf.Machine(h.Machine)
 
 	code := Code{Format: "ELF", Arch: elfMachines[m], OS: elfSystems[elf.OSABI(head[elf.EI_OSABI])]}
+	isLinked := elf.Type(h.Type) == elf.ET_EXEC || elf.Type(h.Type) == elf.ET_DYN
+	code.Indirect = !isLinked || slices.Contains(coprocessors, m.machine)
 	if code.Arch == "" {
 		code.Arch = fmt.Sprintf("%d-bit %s", m.bits, m.machine)
 	}

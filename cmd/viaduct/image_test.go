@@ -102,7 +102,7 @@ components:
         - {src: LICENSE, dst: /licenses/}
         - {src: web, dst: /var/run/web, owner: "5:6"}
         - {src: "web/**/*.css", dst: /tmp, mode: 0400}
-        - {src: tool, dst: /tool}
+        - {src: tool, dst: /tool, foreign: true}
         - {dst: /data, owner: 65532, mode: "2770"}
         - {from: %s, src: /etc/data, dst: /borrowed}
         - {from: %[2]s, src: /alias, dst: /followed}
@@ -122,13 +122,12 @@ components:
 func TestEveryImageKey(t *testing.T) {
 	t.Parallel()
 	registry := NewRegistry(t)
-	out := everyKey(t, registry).run("build", "--push", "--registry", registry.Host, "--version", "v1.0.0")
-	Contains(t, out.stderr, "warning: app for linux/amd64: the file /tool is s390x ELF code")
+	everyKey(t, registry).run("build", "--push", "--registry", registry.Host, "--version", "v1.0.0")
 	img := registry.Image("team/server:v1.0.0", "linux/amd64")
 	config := Must(json.Marshal(Must(img.ConfigFile()).Config))
 	Equal(t, "config", string(config), `{"Cmd":["/bin/app","--verbose"],`+
 		`"Env":["PATH=/usr/bin","EMPTY=","MODE=ours"],`+
-		`"Labels":{"arch":"amd64","vendor":"kept"},`+
+		`"Labels":{"arch":"amd64","build.viaduct.foreign:/tool":"s390x ELF","vendor":"kept"},`+
 		`"User":"65532",`+
 		`"Volumes":{"/data":{}},`+
 		`"WorkingDir":"/data",`+

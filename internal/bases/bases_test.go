@@ -121,13 +121,14 @@ func TestBorrow(t *testing.T) {
 		{"/etc/*.txt", true, "/x/b.txt=B"},
 		{"/tmp", false, "its /tmp holds no file; for an empty folder in the image, leave src and from out"},
 		{"/none/*", false, "it has no /none/*"},
-		{"/bin/sh", false, "it has no linux/arm64 image, and /bin/sh of its linux/amd64 image is machine code"},
+		{"/bin/sh", false, "it has no linux/arm64 image, and /bin/sh of its linux/amd64 image is amd64 ELF code, " +
+			"and this image is for linux/arm64\n  " + config.ForeignCure},
 	} {
 		borrowed := config.Borrowed{From: donor, Src: c.src, Placement: config.Placement{Dst: "/x", Into: c.into}}
 		set, target := newSet(t), targetOn(config.Source{Name: config.Scratch}, "linux/arm64")
 		target.Image.Borrowed = []config.Borrowed{borrowed}
 		Check(t, set.Choose(t.Context(), []config.Target{target}, Pins{}))
-		files, err := set.borrow(t.Context(), borrowed, target.Platform)
+		files, err := set.borrow(t.Context(), borrowed, foreignFiles{platform: target.Platform})
 		got := describe(files)
 		if err != nil {
 			got = err.Error()

@@ -17,12 +17,11 @@ import (
 	"github.com/viaduct-build/viaduct/internal/rootfs"
 	"github.com/viaduct-build/viaduct/internal/verify"
 	"github.com/viaduct-build/viaduct/manifest"
-	"github.com/viaduct-build/viaduct/platforms"
 )
 
 // borrow takes files out of another image.
-func (s *Set) borrow(ctx context.Context, want config.Borrowed, p platforms.Platform) ([]manifest.File, error) {
-	c, ok := s.chosen(want.From, p)
+func (s *Set) borrow(ctx context.Context, want config.Borrowed, foreign foreignFiles) ([]manifest.File, error) {
+	c, ok := s.chosen(want.From, foreign.platform)
 	if !ok {
 		return nil, errNotChosen
 	}
@@ -34,10 +33,17 @@ func (s *Set) borrow(ctx context.Context, want config.Borrowed, p platforms.Plat
 	if err != nil {
 		return nil, err
 	}
-	for _, f := range found {
-		if c.foreign && f.Code != nil && f.Code.Format != rootfs.Script {
-			donor := c.offer.Platform
-			return nil, fmt.Errorf("it has no %s image, and %s of its %s image is machine code", p, f.Path, donor)
+	for _, dst := range slices.Sorted(maps.Keys(found)) {
+		f := found[dst]
+		if f.Code == nil {
+			continue
+		}
+		name := f.Path
+		if c.foreign {
+			name = fmt.Sprintf("it has no %s image, and %s of its %s image", foreign.platform, name, c.offer.Platform)
+		}
+		if err := foreign.admit(*f.Code, name, dst, want.Placement); err != nil {
+			return nil, err
 		}
 	}
 	contents, err := extractAll(ctx, s.options.Cache, c.image, found)

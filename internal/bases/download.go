@@ -18,8 +18,8 @@ import (
 
 const maxDownload = 2 << 30
 
-// download returns a file from the cache, where it lies under its hash. It refuses another platform's code.
-func (s *Set) download(ctx context.Context, d config.Download, p platforms.Platform) (manifest.File, error) {
+// download returns a file from the cache, where it lies under its hash.
+func (s *Set) download(ctx context.Context, d config.Download, foreign foreignFiles) (manifest.File, error) {
 	c, digest := s.options.Cache, v1.Hash{Algorithm: "sha256", Hex: d.SHA256}
 	_, err := s.downloads.Get(d.URL+d.SHA256, func() (struct{}, error) {
 		if c.HasBlob(digest) {
@@ -35,8 +35,8 @@ func (s *Set) download(ctx context.Context, d config.Download, p platforms.Platf
 		return manifest.File{}, err
 	}
 	code, isCode := platforms.Identify(head)
-	if isCode && !code.Fits(p) {
-		return manifest.File{}, fmt.Errorf("it is %s code, and this image is for %s", code, p)
+	if err := foreign.admit(code, "it", d.Dst, d.Placement); err != nil {
+		return manifest.File{}, err
 	}
 	var mode os.FileMode
 	if isCode || bytes.HasPrefix(head, []byte("#!")) {

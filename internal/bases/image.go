@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"path"
 	"slices"
 
@@ -38,16 +39,19 @@ func (s *Set) Check(ctx context.Context, targets []config.Target) error {
 // Image returns all of a target's image but its programs, if its base passes a look inside.
 func (s *Set) Image(ctx context.Context, t config.Target) (img builder.Image, err error) {
 	img.Config = t.Image.Config
+	img.Config.Labels = map[string]string{}
+	maps.Copy(img.Config.Labels, t.Image.Config.Labels)
+	foreign := foreignFiles{platform: t.Platform, labels: img.Config.Labels}
 	img.Files = slices.Clone(t.Image.Files)
 	for _, borrowed := range t.Image.Borrowed {
-		files, err := s.borrow(ctx, borrowed, t.Platform)
+		files, err := s.borrow(ctx, borrowed, foreign)
 		if err != nil {
 			return img, fmt.Errorf("%s%s: %w", borrowed.From.At.In(s.options.File), borrowed.From.Name, err)
 		}
 		img.Files = append(img.Files, files...)
 	}
 	for _, d := range t.Image.Downloads {
-		f, err := s.download(ctx, d, t.Platform)
+		f, err := s.download(ctx, d, foreign)
 		if err != nil {
 			return img, fmt.Errorf("%sthe download for %s: %w", d.At.In(s.options.File), d.Dst, err)
 		}

@@ -149,6 +149,7 @@ func (g *gathered) take(s scope, member Target, at Position, settings PerPlatfor
 		if err != nil {
 			s.project.fileProblem(item.At, "%v", err)
 		}
+		s.checkForeign(files, src, item.At, item.Foreign.On)
 		for _, f := range files {
 			if !f.Mode.IsDir() {
 				g.claim(s, f.Path, src, item.At)

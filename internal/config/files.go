@@ -2,6 +2,7 @@ package config
 
 import (
 	"io/fs"
+	"maps"
 	"path"
 	"strconv"
 	"strings"
@@ -18,6 +19,7 @@ type Placement struct {
 	Mode     fs.FileMode // of files, if HasMode
 	HasMode  bool
 	UID, GID int
+	Foreign  bool // executables for another platform may ship
 }
 
 // File returns the entry for a file or folder that has the given mode at its source.
@@ -45,7 +47,10 @@ type Borrowed struct {
 // IsGlob reports whether src is a pattern.
 func IsGlob(src string) bool { return strings.ContainsAny(src, "*?[{") }
 
-func (s scope) files(settings []fileSettings, programs []Program) (files []manifest.File, borrowed []Borrowed) {
+// files adds the labels of foreign executables to labels.
+func (s scope) files(
+	settings []fileSettings, programs []Program, labels map[string]string,
+) (files []manifest.File, borrowed []Borrowed) {
 	taken := map[string]bool{}
 	for _, program := range programs {
 		taken[program.Path] = true
@@ -79,6 +84,7 @@ func (s scope) files(settings []fileSettings, programs []Program) (files []manif
 			if err != nil {
 				s.project.fileProblem(f.Src.At, "%v", err)
 			}
+			maps.Copy(labels, s.checkForeign(found, src, f.Src.At, place.Foreign))
 		}
 		for _, file := range found {
 			if !file.Mode.IsDir() && taken[file.Path] {
@@ -100,6 +106,7 @@ func (s scope) files(settings []fileSettings, programs []Program) (files []manif
 
 func (s scope) placement(f fileSettings) (p Placement) {
 	p.Dst, p.Into = s.imagePath(f.Dst)
+	p.Foreign = f.Foreign.On
 	if mode, ok := s.expand(f.Mode); ok && f.Mode.set() {
 		bits, err := strconv.ParseUint(strings.TrimPrefix(mode, "0o"), 8, 12)
 		if err != nil {

@@ -94,7 +94,7 @@ func (s scope) image(settings PerPlatform, at Position, programs []Program, sour
 	for _, port := range s.words(c.Ports) {
 		img.Config.Ports = append(img.Config.Ports, s.port(port))
 	}
-	img.Files, img.Borrowed = s.files(c.Files, programs)
+	img.Files, img.Borrowed = s.files(c.Files, programs, img.Config.Labels)
 	img.Downloads = s.downloads(c.Files)
 	img.Users = s.users(settings)
 	return img

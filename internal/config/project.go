@@ -20,6 +20,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/viaduct-build/viaduct/internal/disk"
+	"github.com/viaduct-build/viaduct/internal/memo"
 	"github.com/viaduct-build/viaduct/internal/shipping"
 	"github.com/viaduct-build/viaduct/internal/suggest"
 	"github.com/viaduct-build/viaduct/internal/version"
@@ -95,6 +96,7 @@ type Project struct {
 	ship      func(shipping.Item) (shipping.Selection, error)
 	templates map[string]*template.Template
 	collected map[collection][]manifest.File
+	codes     memo.Map[shipped, platforms.Code]
 	busy      map[string]bool // values being worked out, to catch one that needs itself
 }
 

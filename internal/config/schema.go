@@ -78,6 +78,7 @@ type bundleFile struct {
 	Src     text `key:"src" short:"true" doc:"A file, folder or glob."`
 	Dst     text `key:"dst" doc:"Its path in the bundle. With a glob or a closing slash, the folder to put it in. Default: as src."`
 	Ignored text `key:"ignored" doc:"skip or ship: what becomes of the files that git ignores, where it has others too."`
+	Foreign flag `key:"foreign" doc:"Ship its executables for other platforms, which are otherwise an error."`
 }
 
 type userSettings struct {
@@ -265,6 +266,7 @@ type fileSettings struct {
 	Mode    text        `key:"mode" doc:"Octal permissions of the files. Default: 0755 for executables, else 0644."`
 	Owner   text        `key:"owner" doc:"UID or UID:GID. Default: 0."`
 	Ignored text        `key:"ignored" doc:"skip or ship: what becomes of the files that git ignores, where it has others too."`
+	Foreign flag        `key:"foreign" doc:"Ship its executables for other platforms, which are otherwise an error."`
 }
 
 // text is a scalar exactly as it was typed, so that 1.20 is never 1.2.

@@ -13,7 +13,6 @@ import (
 
 	"github.com/viaduct-build/viaduct/builder"
 	"github.com/viaduct-build/viaduct/internal/config"
-	"github.com/viaduct-build/viaduct/internal/rootfs"
 	"github.com/viaduct-build/viaduct/internal/verify"
 )
 
@@ -35,9 +34,6 @@ func linkingCure(p config.Program, bin builder.Binary) string {
 
 // checkImage refuses an image that would not start.
 func (w *Work) checkImage(ctx context.Context, t config.Target, result builder.Result) error {
-	if err := w.checkFiles(ctx, t, result); err != nil {
-		return err
-	}
 	file, err := result.Image.ConfigFile()
 	if err != nil {
 		return err
@@ -88,25 +84,6 @@ func needsNothing(t config.Target, binaries []builder.Binary, image v1.Config) b
 	ours := slices.ContainsFunc(t.Programs, func(p config.Program) bool { return p.Path == entrypoint })
 	dynamic := slices.ContainsFunc(binaries, func(bin builder.Binary) bool { return bin.Loader != "" })
 	return ours && !dynamic
-}
-
-// checkFiles warns of foreign code among the extra files, whose layer lies just below the programs'.
-func (w *Work) checkFiles(ctx context.Context, t config.Target, result builder.Result) error {
-	layers, err := result.Image.Layers()
-	if err != nil {
-		return err
-	}
-	filesLayer := len(layers) - len(result.Binaries) - 1
-	if !t.Image.HasFiles() || filesLayer < 0 {
-		return nil
-	}
-	entries, err := w.options.Inspector.Scan(ctx, layers[filesLayer])
-	for _, e := range entries {
-		if e.Code != nil && e.Code.Format != rootfs.Script && !e.Code.Fits(t.Platform) {
-			w.options.Log.Warn("%s for %s: the file %s is %s code", t.Component, t.Platform, e.Path, e.Code)
-		}
-	}
-	return err
 }
 
 // checkBuilt checks a Dockerfile's image as it would a stranger's.

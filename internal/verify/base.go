@@ -40,6 +40,9 @@ func (in Inside) CheckMachine(p platforms.Platform) error {
 	}
 	var loaders, executables census
 	for f := range in.Files("/") {
+		if in.isDeclared(f) {
+			continue
+		}
 		if isMachineCode(f) && loader.MatchString(f.Path) {
 			loaders.count(f, p)
 		} else if isExecutable(f) {
@@ -69,22 +72,6 @@ func (c *census) count(f rootfs.File, p platforms.Platform) {
 }
 
 func (c *census) allForeign() (*rootfs.File, bool) { return c.foreign, c.foreign != nil && !c.native }
-
-// CheckAdded refuses a foreign executable in the layers that a build added. The
-// 32-bit programs that a 64-bit machine runs too are let through.
-func (in Inside) CheckAdded(p platforms.Platform, added func(layer int) bool) error {
-	narrow := platforms.Platform{OS: p.OS, Arch: map[string]string{"amd64": "386", "arm64": "arm"}[p.Arch]}
-	for f := range in.Files("/") {
-		if !isExecutable(f) || !added(f.Layer) {
-			continue
-		}
-		forThisSystem := (f.Code.Format == "PE") == (p.OS == "windows")
-		if forThisSystem && !f.Code.Fits(p) && !f.Code.Fits(narrow) {
-			return Mismatchf("%s is %s code", f.Path, f.Code)
-		}
-	}
-	return nil
-}
 
 // MachineCode names some machine code that the image holds, or may hold. It
 // returns "" only for an image that is proved to hold none.

@@ -15,7 +15,7 @@ import (
 )
 
 // Raise this when rootfs.Scan would list a layer differently.
-const scanFormat = 1
+const scanFormat = 2
 
 // Inspector looks inside images, and keeps what it finds by each layer's digest.
 type Inspector struct {
@@ -37,6 +37,8 @@ type Inside struct {
 	*rootfs.Tree
 	// Partial means that some layers stay on their vendor's servers, and were not read.
 	Partial bool
+
+	declared map[content]bool // the files that the image's labels call foreign
 }
 
 // Look lists an image's files.
@@ -71,6 +73,7 @@ func (in *Inspector) Look(ctx context.Context, img v1.Image) (Inside, error) {
 			return Inside{}, err
 		}
 	}
+	inside.declared = inside.declaredIn(config.Config.Labels)
 	return inside, nil
 }
 

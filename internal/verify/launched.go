@@ -35,7 +35,7 @@ func (in *Inspector) checkLaunched(
 		}
 		for _, word := range shellWord.FindAllString(text, -1) {
 			f, found, _ := inside.FindProgram(word, config, p) // a loop of links starts nothing
-			if !found || f.Code == nil || seen[f.Path] {
+			if !found || f.Code == nil || seen[f.Path] || inside.isDeclared(f) {
 				continue
 			}
 			seen[f.Path] = true

@@ -158,6 +158,9 @@ func (in *Inspector) offer(ctx context.Context, repo registry.Repository, offer 
 		err = in.Image(ctx, img, offer.Platform, &row)
 	}
 	if err == nil {
+		err = in.checkOverBase(ctx, img, offer.Platform)
+	}
+	if err == nil {
 		err = in.CheckUser(ctx, img)
 	}
 	row.OK = err == nil

@@ -1,0 +1,27 @@
+package bases
+
+import (
+	"fmt"
+
+	"github.com/viaduct-build/viaduct/internal/config"
+	"github.com/viaduct-build/viaduct/internal/record"
+	"github.com/viaduct-build/viaduct/platforms"
+)
+
+// foreignFiles checks the files that one image takes from outside the project. config has checked the project's own.
+type foreignFiles struct {
+	platform platforms.Platform
+	labels   map[string]string // the image's
+}
+
+// admit refuses another platform's executable or, if its item allows that, declares it in a label.
+func (f foreignFiles) admit(code platforms.Code, name, dst string, item config.Placement) error {
+	if !code.IsForeign(f.platform) {
+		return nil
+	}
+	if !item.Foreign {
+		return fmt.Errorf("%s is %s code, and this image is for %s\n  %s", name, code, f.platform, config.ForeignCure)
+	}
+	f.labels[record.LabelForeign+dst] = code.String()
+	return nil
+}
