@@ -27,14 +27,14 @@ func TestAForeignExecutableShipsOnlyOnPurpose(t *testing.T) {
 		const config = "{platforms: linux/arm64, components: [{name: app, image: {files: [{%s, dst: /tool}]}}]}"
 		p.write(Files{"build.yaml": fmt.Sprintf(config, item)})
 	}
-	for _, item := range []string{
-		"src: tool",
-		fmt.Sprintf("from: %q, src: /bin/sh", donor),
-		fmt.Sprintf("url: %q, sha256: %s", server.URL, Sum(tool)),
+	for item, code := range map[string]int{
+		"src: tool": 2, // a mistake in the project, which needs no network to be found
+		fmt.Sprintf("from: %q, src: /bin/sh", donor):              1,
+		fmt.Sprintf("url: %q, sha256: %s", server.URL, Sum(tool)): 1,
 	} {
 		configure(item)
 		for _, command := range []string{"plan", "build"} {
-			Contains(t, p.exits(1, command).stderr, "app for linux/arm64", "is amd64 ELF code", `"foreign: true"`)
+			Contains(t, p.exits(code, command).stderr, "app for linux/arm64", "is amd64 ELF code", `"foreign: true"`)
 		}
 		configure(item + ", mode: '0755', foreign: true")
 		p.run("build", "--push", "--registry", registry.Host)
