@@ -57,3 +57,40 @@ func TestTheRecordPinsTheBase(t *testing.T) {
 	other.run(r.push("v2.0.0", "--force")...)
 	Lacks(t, other.digests(), want)
 }
+
+func TestTaggedImagesPinTheBase(t *testing.T) {
+	t.Parallel()
+	registry := NewRegistry(t)
+	proxy := NewProxy(t, registry.Host)
+	base := registry.Push("base:1", namedIndex("linux/amd64", "linux/arm64"))
+	p := newProject(t, `
+tags: [latest, "{{.Version}}", "{{.Version}}-full"]
+defaults: {image: {base: "`+base+`"}}
+attest: {sbom: true, provenance: true}
+components: [app, api]`)
+	p.commit("v1.0.0")
+	push := []string{"build", "--push", "--registry", proxy.Host, "--retry-for=0"}
+	p.run("build")
+	want, appDigest := p.digests(), p.release().Components[0].Digest.String()
+
+	proxy.Set(Refuse("^PUT .*/manifests/v1.0.0$", 503, "UNAVAILABLE"))
+	p.exits(1, push...)
+	Equal(t, "tags that came before the first", fmt.Sprint(proxy.Requests("^PUT .*-full$")), "[]")
+
+	// As if the run had stopped between the two components' tags.
+	registry.Push("app:v1.0.0", registry.Index("app@"+appDigest))
+	proxy.Set(nil)
+	registry.Push("base:1", Index(Shell("linux/amd64"), Shell("linux/arm64")))
+
+	fresh := p.elsewhere()
+	Contains(t, fresh.run(push...).stderr, "has moved")
+	Equal(t, "digests after the base moved", fresh.digests(), want)
+	Contains(t, want, mustDigest(t, registry, "api:latest"))
+	Lacks(t, fresh.read("dist/release.json"), mustDigest(t, registry, "base:1"))
+	fresh.run(push...)
+	Equal(t, "digests by that run's record", fresh.digests(), want)
+
+	forced := p.elsewhere()
+	forced.run(append(push, "--force")...)
+	Lacks(t, forced.digests(), want)
+}

@@ -36,10 +36,11 @@ type Set struct {
 	lasting context.Context
 	static  func() (manifest.Base, error)
 
-	pinned  memo.Map[string, *pinned]
-	choices memo.Map[choiceKey, *choice]
-	insides memo.Map[v1.Hash, verify.Inside]
-	checks  memo.Map[choiceKey, struct{}]
+	resolved memo.Map[string, *pinned]
+	pinned   memo.Map[string, *pinned]
+	choices  memo.Map[choiceKey, *choice]
+	insides  memo.Map[v1.Hash, verify.Inside]
+	checks   memo.Map[choiceKey, struct{}]
 
 	downloads memo.Map[string, struct{}]
 }
@@ -87,7 +88,7 @@ func (s *Set) Describe(t config.Target) string {
 func (s *Set) InheritedLayers(t config.Target) ([]v1.Hash, error) {
 	var layers []v1.Hash
 	for _, read := range t.Reads {
-		c, ok := s.chosen(read.Source, t.Platform)
+		c, ok := s.choices.Peek(choiceKey{source: read.Key(), platform: t.Platform, onWorker: true})
 		if !ok {
 			continue
 		}

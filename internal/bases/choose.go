@@ -20,10 +20,12 @@ const waysOut = `use "base: static", or give this platform its own base under "o
 type choiceKey struct {
 	source   string
 	platform platforms.Platform
+	onWorker bool // a worker pulls the whole reference, so no pin of one platform's image applies
 }
 
 // choice is the image of a reference that a platform gets.
 type choice struct {
+	pin     *pinned
 	offer   verify.Offer
 	image   v1.Image
 	foreign bool // it is another platform's, and is good only for files without machine code
@@ -35,24 +37,28 @@ func (s *Set) chosen(source config.Source, p platforms.Platform) (*choice, bool)
 
 func (s *Set) choose(ctx context.Context, source config.Source, p platforms.Platform, pins Pins) (*choice, error) {
 	return s.choices.Get(choiceKey{source: source.Key(), platform: p}, func() (*choice, error) {
-		pin, err := s.pin(ctx, source, pins)
+		pin, err := s.pinFor(ctx, source, p, pins)
 		if err != nil {
 			return nil, err
 		}
-		offer, foreign, err := pick(pin.offers, p)
-		if err != nil {
-			return nil, err
-		}
-		img, err := verify.Open(ctx, pin.repo, offer)
-		if err != nil {
-			return nil, err
-		}
-		m, err := registry.ManifestOf(img)
-		if err != nil {
-			return nil, err
-		}
-		return &choice{offer: offer, image: registry.Image(s.lasting, pin.repo, m), foreign: foreign}, nil
+		return s.open(ctx, pin, p)
 	})
+}
+
+func (s *Set) open(ctx context.Context, pin *pinned, p platforms.Platform) (*choice, error) {
+	offer, foreign, err := pick(pin.offers, p)
+	if err != nil {
+		return nil, err
+	}
+	img, err := verify.Open(ctx, pin.repo, offer)
+	if err != nil {
+		return nil, err
+	}
+	m, err := registry.ManifestOf(img)
+	if err != nil {
+		return nil, err
+	}
+	return &choice{pin: pin, offer: offer, image: registry.Image(s.lasting, pin.repo, m), foreign: foreign}, nil
 }
 
 var errNoOffer = errors.New("it has no image for this platform")
@@ -127,7 +133,8 @@ func (s *Set) chooseForWorker(ctx context.Context, component string, read config
 	if _, ok := verify.Best(pin.offers, read.Platform); !ok {
 		return lacks(where, read.Platform, pin, "choose a base for each platform with an ARG, or with $TARGETARCH")
 	}
-	if _, err := s.choose(ctx, read.Source, read.Platform, pins); err != nil {
+	key := choiceKey{source: read.Key(), platform: read.Platform, onWorker: true}
+	if _, err := s.choices.Get(key, func() (*choice, error) { return s.open(ctx, pin, read.Platform) }); err != nil {
 		return fmt.Errorf("%s is not sound for %s: %w", where, read.Platform, err)
 	}
 	return nil
@@ -145,9 +152,9 @@ func (s *Set) chooseBase(ctx context.Context, t config.Target, pins Pins) error 
 		cure = `give this platform its own base under "overrides"`
 	}
 	c, err := s.choose(ctx, source, t.Platform, pins)
-	pin, _ := s.pinned.Peek(source.Key())
 	switch {
 	case errors.Is(err, errNoOffer):
+		pin, _ := s.pinFor(ctx, source, t.Platform, pins) // it has just succeeded
 		return lacks(where, t.Platform, pin, cure)
 	case verify.IsMismatch(err):
 		return fmt.Errorf("%s is not sound for %s: %w\n  %s", where, t.Platform, err, waysOut)
@@ -161,7 +168,7 @@ func (s *Set) chooseBase(ctx context.Context, t config.Target, pins Pins) error 
 		return fmt.Errorf("%s: %w", where, err)
 	}
 	if code := inside.MachineCode(); code != "" {
-		return lacks(where, t.Platform, pin, "another platform's files will not do, because it holds "+code, cure)
+		return lacks(where, t.Platform, c.pin, "another platform's files will not do, because it holds "+code, cure)
 	}
 	s.options.Log.Once("base %s has no %s image, but holds no machine code: using the files of its %s image",
 		source.Name, t.Platform, c.offer.Platform)

@@ -16,6 +16,7 @@ import (
 // Pins are the digests that references are held to, whatever their tags name now.
 type Pins struct {
 	Earlier map[string]v1.Hash // an earlier run's of this version, which win over the lock
+	Images  ImagePins          // which win over both
 	Lock    *record.Lock       // nil where the project has none
 	// Growing lets a reference that the lock lacks follow its tag, as it must when the lock is being written.
 	Growing bool
@@ -45,13 +46,19 @@ func (p Pins) find(source config.Source) (ref, why string, err error) {
 
 // pinned is a reference, resolved once for the run.
 type pinned struct {
+	key    string // of the reference
 	repo   registry.Repository
 	digest v1.Hash
 	offers []verify.Offer
 }
 
+// pin resolves a reference, and counts it among those that the run reads.
 func (s *Set) pin(ctx context.Context, source config.Source, pins Pins) (*pinned, error) {
-	return s.pinned.Get(source.Key(), func() (*pinned, error) {
+	return s.pinned.Get(source.Key(), func() (*pinned, error) { return s.resolve(ctx, source, pins) })
+}
+
+func (s *Set) resolve(ctx context.Context, source config.Source, pins Pins) (*pinned, error) {
+	return s.resolved.Get(source.Key(), func() (*pinned, error) {
 		repo, err := s.options.Registry.Source(source.Ref)
 		if err != nil {
 			return nil, err
@@ -68,6 +75,6 @@ func (s *Set) pin(ctx context.Context, source config.Source, pins Pins) (*pinned
 			return nil, err
 		}
 		offers, err := verify.Offers(ctx, repo, top)
-		return &pinned{repo: repo, digest: top.Digest, offers: offers}, err
+		return &pinned{key: source.Key(), repo: repo, digest: top.Digest, offers: offers}, err
 	})
 }

@@ -59,22 +59,19 @@ func (s scope) wantsImage(outputs list) bool {
 }
 
 // SourceKeys names every image that goes into the target.
-func (t Target) SourceKeys() (keys []string) {
-	var sources []Source
+// chosenKey gives the key of a base or of an image that files come from, which may be pinned for this platform alone.
+func (t Target) SourceKeys(chosenKey func(Source) string) (keys []string) {
 	if t.Toolchain != nil {
-		sources = append(sources, *t.Toolchain)
+		keys = append(keys, t.Toolchain.Key())
 	}
 	for _, read := range t.Reads {
-		sources = append(sources, read.Source)
+		keys = append(keys, read.Key())
 	}
 	if t.Dockerfile == nil && !t.Image.Base.BuiltIn() {
-		sources = append(sources, t.Image.Base)
+		keys = append(keys, chosenKey(t.Image.Base))
 	}
 	for _, borrowed := range t.Image.Borrowed {
-		sources = append(sources, borrowed.From)
-	}
-	for _, source := range sources {
-		keys = append(keys, source.Key())
+		keys = append(keys, chosenKey(borrowed.From))
 	}
 	slices.Sort(keys)
 	return slices.Compact(keys)

@@ -102,7 +102,7 @@ func (d delivery) place(ctx context.Context, t config.Target, img v1.Image) (*re
 	}
 	entry := site.Describe(platforms.FromOCI(*file.Platform()), m)
 	entry.Base = d.options.Bases.Describe(t)
-	entry.Reads = t.SourceKeys()
+	entry.Reads = d.options.Bases.Reads(t)
 
 	p := push{target: t, repo: repo, image: img}
 	// A worker's image cannot be read once its target is done.

@@ -64,6 +64,8 @@ type decidedTag struct {
 	holder version.Release // the release that that is of
 	action action
 	turn   turn
+
+	isFirst bool // see record.FirstTag
 }
 
 func (t decidedTag) moves() bool { return t.action.writes() }
@@ -78,6 +80,9 @@ func (d *tags) conflict(ctx context.Context, release *record.Release) error {
 	decided, err := parallel.Map(ctx, release.Tags(), func(ctx context.Context, t record.Tag) (decidedTag, error) {
 		tag := decidedTag{Tag: t, turn: turnOfTag(release, t)}
 		tag.ours = tagBid(release.Source, release.Branching, release.PreviewTags, t.Tag)
+		tag.isFirst = slices.ContainsFunc(release.Components, func(c record.Component) bool {
+			return c.Repository == t.Repository && record.FirstTag(c.Tags, release.Version) == t.Tag
+		})
 		repo, err := d.images(t.Repository)
 		if err != nil {
 			return tag, err
@@ -181,11 +186,20 @@ func (d *tags) name(ctx context.Context, passed gate.Passed, now turn) error {
 			return nil
 		})
 	}
+	var first []decidedTag
 	due := map[string][]decidedTag{}
 	for _, t := range d.decided {
-		if t.turn == now {
+		switch {
+		case t.turn != now:
+		case now == versionTags && t.isFirst && t.moves():
+			first = append(first, t)
+		default:
 			due[t.Name.Tag] = append(due[t.Name.Tag], t)
 		}
+	}
+	// However the run stops, a rerun that has no record then finds what is tagged by asking for these alone.
+	if err := d.putAll(ctx, passed, first); err != nil {
+		return err
 	}
 	return parallel.Each(ctx, slices.Collect(maps.Keys(due)), func(ctx context.Context, tag string) error {
 		if c, contested := d.claims[tag]; contested {

@@ -114,9 +114,18 @@ func pinBases(ctx context.Context, plan *config.Plan, r route, set *bases.Set) (
 		return produce.Earlier{}, err
 	}
 	earlier, pins := produce.Earlier{Trust: found}, bases.Pins{Lock: lock}
-	if found != nil && !version.Mutable(r.spec.Version) {
+	isTagged := r.site.Pushed && len(plan.TrialTags) == 0
+	switch {
+	case r.forced || version.Mutable(r.spec.Version):
+	case found != nil:
 		earlier.Repeat = found
 		pins.Earlier = found.Bases
+		pins.Images = bases.PinsInRecord(found, plan.Targets)
+	case isTagged && lock == nil: // the record may have stayed on another machine, or have been lost
+		pins.Images, err = bases.PinsInTags(ctx, r.site.Images, plan.Release, plan.Targets)
+		if err != nil {
+			return produce.Earlier{}, err
+		}
 	}
 	return earlier, set.Choose(ctx, plan.Compiled(), pins)
 }

@@ -1,0 +1,160 @@
+package bases
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+	specs "github.com/opencontainers/image-spec/specs-go/v1"
+
+	"github.com/viaduct-build/viaduct/internal/config"
+	"github.com/viaduct-build/viaduct/internal/parallel"
+	"github.com/viaduct-build/viaduct/internal/record"
+	"github.com/viaduct-build/viaduct/internal/registry"
+	"github.com/viaduct-build/viaduct/internal/site"
+	"github.com/viaduct-build/viaduct/internal/verify"
+	"github.com/viaduct-build/viaduct/platforms"
+)
+
+// ImagePins holds the base's image that each platform got in an earlier run of this version.
+// An image's annotations name only that, and not the index that the base's tag named then.
+type ImagePins map[choiceKey]v1.Hash
+
+// add pins the base of each of a component's targets that an earlier image was made for.
+// Other components with that base and platform share the pin.
+func (p ImagePins) add(targets []config.Target, component string, earlier record.Image) {
+	name, text, _ := strings.Cut(earlier.Base, "@")
+	digest, err := v1.NewHash(text)
+	if err != nil {
+		return // a built-in base, or a Dockerfile
+	}
+	for _, t := range targets {
+		if t.Component == component && baseCanMove(t) && t.Image.Base.Name == name && earlier.IsFor(t.Platform) {
+			p[choiceKey{source: t.Image.Base.Key(), platform: t.Platform}] = digest
+		}
+	}
+}
+
+func baseCanMove(t config.Target) bool {
+	return t.Image != nil && t.Dockerfile == nil && !t.Image.Base.BuiltIn() && t.Image.Base.Ref.Digest == ""
+}
+
+// PinsInRecord returns the bases that the images of a record have.
+func PinsInRecord(earlier *record.Release, targets []config.Target) ImagePins {
+	pins := ImagePins{}
+	for _, c := range earlier.Components {
+		for _, img := range c.Images {
+			pins.add(targets, c.Name, img)
+		}
+	}
+	return pins
+}
+
+// PinsInTags returns the bases of the images that an earlier run of this version and commit has tagged.
+// Where there was no such run, it costs one request for each component whose base can move.
+func PinsInTags(ctx context.Context, at site.Images, spec record.Spec, targets []config.Target) (ImagePins, error) {
+	components := slices.DeleteFunc(slices.Clone(spec.Components), func(c record.ComponentSpec) bool {
+		needsAPin := func(t config.Target) bool { return t.Component == c.Name && baseCanMove(t) }
+		return len(c.Tags) == 0 || !slices.ContainsFunc(targets, needsAPin)
+	})
+	found, err := parallel.Map(ctx, components, func(ctx context.Context, c record.ComponentSpec) (ImagePins, error) {
+		images, err := taggedImages(ctx, at, spec, c)
+		// Some registries deny that which does not exist yet. A login that is really wrong fails the first write.
+		if registry.IsOutOfSight(err) || errors.Is(err, registry.ErrDenied) {
+			return nil, nil
+		}
+		if err != nil {
+			return nil, fmt.Errorf("looking for an earlier run's image of %s: %w", c.Name, err)
+		}
+		pins := ImagePins{}
+		for _, img := range images {
+			pins.add(targets, c.Name, img)
+		}
+		return pins, nil
+	})
+	all := ImagePins{}
+	for _, pins := range found {
+		maps.Copy(all, pins)
+	}
+	return all, err
+}
+
+// taggedImages returns the platform and the base of each image under a component's first tag,
+// if that tag names this version and commit.
+func taggedImages(
+	ctx context.Context, at site.Images, spec record.Spec, c record.ComponentSpec,
+) ([]record.Image, error) {
+	repo, err := at(spec.Repository(c.Name))
+	if err != nil {
+		return nil, err
+	}
+	index, err := repo.Manifest(ctx, record.FirstTag(c.Tags, spec.Version))
+	if err != nil {
+		return nil, err
+	}
+	for _, key := range []string{specs.AnnotationVersion, specs.AnnotationRevision, record.AnnotationCommitTime} {
+		if index.Annotations[key] != c.Annotations[key] {
+			return nil, nil
+		}
+	}
+	offers, err := verify.Offers(ctx, repo, index)
+	if err != nil {
+		return nil, err
+	}
+	return parallel.Map(ctx, offers, func(ctx context.Context, offer verify.Offer) (record.Image, error) {
+		m, err := repo.Manifest(ctx, offer.Digest.String())
+		if errors.Is(err, registry.ErrNotFound) { // a clean-up has taken this image, and the others still count
+			return record.Image{}, nil
+		}
+		base := m.Annotations[specs.AnnotationBaseImageName] + "@" + m.Annotations[specs.AnnotationBaseImageDigest]
+		return record.Image{Platform: offer.Platform, Base: base}, err
+	})
+}
+
+// pinFor pins a reference for one platform. Where the reference no longer leads to the image that an earlier run
+// gave that platform, the image is pinned by its own digest. The record then says so, and names no index that lacks it.
+func (s *Set) pinFor(ctx context.Context, source config.Source, p platforms.Platform, pins Pins) (*pinned, error) {
+	digest, ok := pins.Images[choiceKey{source: source.Key(), platform: p}]
+	if !ok {
+		return s.pin(ctx, source, pins)
+	}
+	now, err := s.resolve(ctx, source, pins)
+	if err != nil && !errors.Is(err, registry.ErrNotFound) {
+		return nil, err
+	}
+	if err == nil {
+		if offer, _, _ := pick(now.offers, p); offer.Digest == digest {
+			return s.pin(ctx, source, pins)
+		}
+	}
+	s.options.Log.Once("base %s has moved: using the images that an earlier run of this version used", source.Name)
+	source.Name += "@" + digest.String()
+	source.Ref.Digest = digest.String()
+	shared, err := s.pin(ctx, source, Pins{Earlier: map[string]v1.Hash{source.Key(): digest}})
+	if err != nil {
+		return nil, err
+	}
+	// An image's config often leaves out the variant that its index gave.
+	pin := *shared
+	pin.offers = slices.Clone(pin.offers)
+	for i, offer := range pin.offers {
+		if offer.Platform.Arch == p.Arch && !p.Runs(offer.Platform) {
+			pin.offers[i].Platform.Variant = p.Variant
+		}
+	}
+	return &pin, nil
+}
+
+// Reads returns the keys in Digests of all the images that go into a target's.
+func (s *Set) Reads(t config.Target) []string {
+	return t.SourceKeys(func(source config.Source) string {
+		if c, ok := s.chosen(source, t.Platform); ok {
+			return c.pin.key
+		}
+		return source.Key()
+	})
+}
