@@ -32,7 +32,10 @@ func TestPinsInTags(t *testing.T) {
 		Source:   record.Source{Version: "v1.0.0"},
 		Registry: proxy.Host,
 		Components: []record.ComponentSpec{
-			{Name: "app", Repository: "app", Tags: []string{"latest", "v1.0.0"}, Annotations: annotations("v1.0.0", "a")},
+			{
+				Name: "app", Repository: "app", Tags: []string{"latest", "v1.0.0"},
+				Annotations: annotations("v1.0.0", "a"),
+			},
 			{Name: "unselected", Repository: "unselected", Tags: []string{"v1.0.0"}},
 		},
 	}
