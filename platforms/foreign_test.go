@@ -56,14 +56,16 @@ func TestIsForeign(t *testing.T) {
 		{name: "a script", content: "#!/bin/sh\ntrue\n", platform: "windows/amd64"},
 		{name: "data like XCOFF", content: "\x01\xf7 and more", platform: "linux/arm64"},
 		{
-			name: "a Windows program", content: peWith(pe.OptionalHeader64{Magic: 0x20b}), platform: "linux/amd64", want: true,
+			name: "a Windows program", content: peWith(pe.OptionalHeader64{Magic: 0x20b}),
+			platform: "linux/amd64", want: true,
 		},
 		{name: ".NET", content: peWith(pe.OptionalHeader32{DataDirectory: dotNet}), platform: "linux/arm64"},
 		{name: "EFI", content: peWith(pe.OptionalHeader64{Magic: 0x20b, Subsystem: 10}), platform: "linux/arm"},
 		{name: "universal", content: both, platform: "darwin/arm64"},
 		{name: "universal, on Linux", content: both, platform: "linux/arm64", want: true},
 		{
-			name: "universal, but not us", content: universal(macho.Cpu386, macho.CpuAmd64), platform: "darwin/arm64", want: true,
+			name: "universal, but not us", content: universal(macho.Cpu386, macho.CpuAmd64),
+			platform: "darwin/arm64", want: true,
 		},
 		{name: "a Java class", content: "\xca\xfe\xba\xbe\x00\x00\x00\x34" + both + both, platform: "linux/arm64"},
 	} {

@@ -38,6 +38,11 @@ func (s *Set) Check(ctx context.Context, targets []config.Target) error {
 
 // Image returns all of a target's image but its programs, if its base passes a look inside.
 func (s *Set) Image(ctx context.Context, t config.Target) (img builder.Image, err error) {
+	// The base comes first, since a wrong base also explains the foreign files that are borrowed from it.
+	img.Base, err = s.base(ctx, t)
+	if err != nil {
+		return img, err
+	}
 	img.Config = t.Image.Config
 	img.Config.Labels = map[string]string{}
 	maps.Copy(img.Config.Labels, t.Image.Config.Labels)
@@ -57,22 +62,27 @@ func (s *Set) Image(ctx context.Context, t config.Target) (img builder.Image, er
 		}
 		img.Files = append(img.Files, f)
 	}
-	switch base := t.Image.Base; base.Name {
-	case config.Static:
-		img.Base, err = s.static()
-	case config.Scratch, config.FromDockerfile:
-	default:
-		img.Base, err = s.external(ctx, t)
-		if err != nil {
-			err = fmt.Errorf("%sbase %s: %w", base.At.In(s.options.File), base.Name, err)
-		}
-	}
-	if err != nil || len(t.Image.Users) == 0 {
-		return img, err
+	if len(t.Image.Users) == 0 {
+		return img, nil
 	}
 	accounts, err := s.withUsers(ctx, t, img.Base)
 	img.Files = slices.Concat(accounts, img.Files)
 	return img, err
+}
+
+func (s *Set) base(ctx context.Context, t config.Target) (manifest.Base, error) {
+	source := t.Image.Base
+	switch source.Name {
+	case config.Static:
+		return s.static()
+	case config.Scratch, config.FromDockerfile:
+		return manifest.Base{}, nil
+	}
+	base, err := s.external(ctx, t)
+	if err != nil {
+		return base, fmt.Errorf("%sbase %s: %w", source.At.In(s.options.File), source.Name, err)
+	}
+	return base, nil
 }
 
 var errNotChosen = errors.New("it was not pinned in preflight")

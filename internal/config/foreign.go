@@ -54,18 +54,20 @@ func (p *Project) codeOf(f manifest.File, key shipped) (platforms.Code, error) {
 	if !f.Mode.IsRegular() || f.Open == nil {
 		return platforms.Code{}, nil
 	}
-	return p.codes.Get(key, func() (platforms.Code, error) {
-		content, err := f.Open()
-		if err != nil {
-			return platforms.Code{}, err
-		}
-		defer content.Close()
-		head := make([]byte, min(f.Size, platforms.HeaderSize))
-		n, err := io.ReadFull(content, head)
-		if err != nil && !errors.Is(err, io.ErrUnexpectedEOF) {
-			return platforms.Code{}, fmt.Errorf("reading %s: %w", key.src, err)
-		}
-		code, _ := platforms.Identify(head[:n])
+	if code, ok := p.codes[key]; ok {
 		return code, nil
-	})
+	}
+	content, err := f.Open()
+	if err != nil {
+		return platforms.Code{}, err
+	}
+	defer content.Close()
+	head := make([]byte, min(f.Size, platforms.HeaderSize))
+	n, err := io.ReadFull(content, head)
+	if err != nil && !errors.Is(err, io.ErrUnexpectedEOF) {
+		return platforms.Code{}, fmt.Errorf("reading %s: %w", key.src, err)
+	}
+	code, _ := platforms.Identify(head[:n])
+	p.codes[key] = code
+	return code, nil
 }

@@ -20,7 +20,6 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/viaduct-build/viaduct/internal/disk"
-	"github.com/viaduct-build/viaduct/internal/memo"
 	"github.com/viaduct-build/viaduct/internal/shipping"
 	"github.com/viaduct-build/viaduct/internal/suggest"
 	"github.com/viaduct-build/viaduct/internal/version"
@@ -96,7 +95,7 @@ type Project struct {
 	ship      func(shipping.Item) (shipping.Selection, error)
 	templates map[string]*template.Template
 	collected map[collection][]manifest.File
-	codes     memo.Map[shipped, platforms.Code]
+	codes     map[shipped]platforms.Code
 	busy      map[string]bool // values being worked out, to catch one that needs itself
 }
 
@@ -115,6 +114,7 @@ func Open(ctx context.Context, o Options) (*Project, error) {
 		File: file, Dir: projectDir(filepath.Dir(abs)), options: o,
 		env: map[string]string{}, templates: map[string]*template.Template{}, busy: map[string]bool{},
 		tagBranches: map[string]string{},
+		codes:       map[shipped]platforms.Code{},
 		collected:   map[collection][]manifest.File{},
 	}
 

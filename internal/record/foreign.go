@@ -1,6 +1,6 @@
 package record
 
-// LabelForeign, followed by a file's path, names a label of an image that ships another platform's executable on
-// purpose. The label's value is the file's code. With one label a file, an image inherits its base's labels as it
-// inherits those files.
+// LabelForeign starts the name of a label for an executable of another platform that an image ships on purpose.
+// The file's path follows, and the value is the file's code. Each file has its own label, so that an image
+// keeps its base's labels as it keeps those files.
 const LabelForeign = "build.viaduct.foreign:"
