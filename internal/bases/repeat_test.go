@@ -70,3 +70,19 @@ func TestPinsInTags(t *testing.T) {
 		checkReads(server.Host + "/base@" + oldDigest)
 	}
 }
+
+func TestAWorkerIgnoresThePinOfAnImage(t *testing.T) {
+	server := MemoryRegistry(t)
+	old, now := Shell("linux/amd64"), Shell("linux/amd64", Entry{Name: "new"})
+	server.Push("base:1", Index(old))
+	base := sourceOf(server.Push("base:1", Index(now)))
+	plain := targetOn(base, "linux/amd64")
+	built := config.Target{Target: plain.Target}
+	built.Reads = []config.Read{{Source: base, Platform: built.Platform}}
+	pins := ImagePins{{source: base.Key(), platform: plain.Platform}: Must(old.Digest())}
+
+	set := newSet(t)
+	Check(t, set.Choose(t.Context(), []config.Target{plain, built}, Pins{Images: pins}))
+	Equal(t, "the plain base", set.Describe(plain), base.Name+"@"+Must(old.Digest()).String())
+	Equal(t, "the Dockerfile's", Must(set.InheritedLayers(built))[0], Must(now.ConfigFile()).RootFS.DiffIDs[0])
+}
