@@ -94,3 +94,18 @@ components: [app, api]`)
 	forced.run(append(push, "--force")...)
 	Lacks(t, forced.digests(), want)
 }
+
+func TestAPreviewsImagesPinNoBase(t *testing.T) {
+	t.Parallel()
+	registry := NewRegistry(t)
+	base := registry.Push("base:1", named("linux/amd64"))
+	p := newProject(t, `{platforms: linux/amd64, components: [{name: app, image: {base: "`+base+`"}}]}`)
+	p.commit("v1.0.0")
+	p.commit()
+	push := []string{"build", "--push", "--registry", registry.Host, "--store", t.TempDir()}
+	p.with("GITHUB_ACTIONS=true", "GITHUB_EVENT_NAME=pull_request", "GITHUB_REF=refs/pull/1/merge").run(push...)
+	Equal(t, "the first run is a preview", p.release().IsPreview(), true)
+	registry.Push("base:1", Shell("linux/amd64"))
+	p.run(push...)
+	Contains(t, p.release().Components[0].Images[0].Base, mustDigest(t, registry, "base:1"))
+}

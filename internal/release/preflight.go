@@ -122,12 +122,25 @@ func pinBases(ctx context.Context, plan *config.Plan, r route, set *bases.Set) (
 		pins.Earlier = found.Bases
 		pins.Images = bases.PinsInRecord(found, plan.Targets)
 	case isTagged && lock == nil: // the record may have stayed on another machine, or have been lost
-		pins.Images, err = bases.PinsInTags(ctx, r.site.Images, plan.Release, plan.Targets)
+		pins.Images, err = r.pinsInTags(ctx, plan)
 		if err != nil {
 			return produce.Earlier{}, err
 		}
 	}
 	return earlier, set.Choose(ctx, plan.Compiled(), pins)
+}
+
+// pinsInTags returns the bases of the images that have this version's tag, unless a preview has put those there.
+func (r route) pinsInTags(ctx context.Context, plan *config.Plan) (bases.ImagePins, error) {
+	pins, err := bases.PinsInTags(ctx, r.site.Images, plan.Release, plan.Targets)
+	if err != nil || len(pins) == 0 {
+		return nil, err
+	}
+	found, err := pushedRecord(ctx, r.site.Store, r.spec)
+	if found != nil && earlierFor(r.spec, found) == nil {
+		return nil, nil
+	}
+	return pins, err
 }
 
 // checkGates finds a missing program or key, on a route whose gates run them.
