@@ -54,7 +54,9 @@ func (g *group) filesOf(importPath string) *PackageFiles {
 		g.files = map[string]*PackageFiles{}
 		for _, p := range g.graph.Packages {
 			if p.Dir != "" && !p.Standard && !g.isDownloaded(p.Dir) {
-				g.files[p.ImportPath] = listedFiles(p)
+				files := listedFiles(p)
+				files.Code = slices.Compact(slices.Sorted(slices.Values(append(files.Code, g.foreignFiles(p)...))))
+				g.files[p.ImportPath] = files
 			}
 		}
 	}

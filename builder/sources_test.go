@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -46,4 +47,23 @@ func TestSourcesAreTheSameWithoutTheGoCommand(t *testing.T) {
 	test := r.program
 	test.Test, test.Main = true, "./lib"
 	Contains(t, r.sources(test), "app/lib/lib_test.go", "app/other/lib.go")
+}
+
+func TestSourcesHoldTheHeadersAndLibrariesOfCgo(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.program.Cgo = true
+	r.program.Env = map[string]string{"CGO_LDFLAGS": filepath.Join(r.dir, "c/direct.a")}
+	r.write("app/c.go", `package main
+
+// #cgo CFLAGS: -I${SRCDIR}/../c/include
+// #cgo LDFLAGS: -L ${SRCDIR}/../c -lx
+// #include <x.h>
+import "C"
+`)
+	for _, name := range []string{"c/libx.a", "c/direct.a", "c/unused.h", "c/inner.h"} {
+		r.write(name, "")
+	}
+	r.write("c/include/x.h", `#include "../inner.h"`)
+	Contains(t, r.sources(r.program), " c/direct.a c/include/x.h c/inner.h c/libx.a dep/")
 }

@@ -91,7 +91,7 @@ type userSettings struct {
 
 type goCacheSettings struct {
 	From list `key:"from" doc:"Stores to read packs from: folders, s3://, gs://, azblob:// or oci://."`
-	To   text `key:"to" doc:"A store to read and, after a clean --push that is no pull request, to write."`
+	To   text `key:"to" doc:"A store to read and, after a --push that is neither dirty nor a preview, to write."`
 }
 
 type payloadSettings struct {

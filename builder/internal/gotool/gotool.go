@@ -101,6 +101,7 @@ type Package struct {
 	Match, Deps, EmbedPatterns                                []string
 	GoFiles, CgoFiles, SFiles, HFiles, SysoFiles, EmbedFiles  []string
 	CFiles, CXXFiles, MFiles, FFiles, SwigFiles, SwigCXXFiles []string
+	CgoCPPFLAGS, CgoCFLAGS, CgoCXXFLAGS, CgoLDFLAGS           []string
 	InvalidGoFiles, TestGoFiles, XTestGoFiles, CgoPkgConfig   []string
 }
 
@@ -112,7 +113,7 @@ type Module struct {
 
 const packageFields = "ImportPath,Name,Dir,DefaultGODEBUG,Standard,Module,Error,Match,Deps,EmbedPatterns," +
 	"GoFiles,CgoFiles,SFiles,HFiles,SysoFiles,EmbedFiles,InvalidGoFiles,TestGoFiles,XTestGoFiles," +
-	"CFiles,CXXFiles,MFiles,FFiles,SwigFiles,SwigCXXFiles,CgoPkgConfig"
+	"CFiles,CXXFiles,MFiles,FFiles,SwigFiles,SwigCXXFiles,CgoPkgConfig,CgoCPPFLAGS,CgoCFLAGS,CgoCXXFLAGS,CgoLDFLAGS"
 
 // List returns the packages that patterns name, and all that they import.
 func (t Tool) List(ctx context.Context, flags, patterns []string) ([]Package, error) {
