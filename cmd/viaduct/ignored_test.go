@@ -57,7 +57,8 @@ func TestFilesThatMustNotShip(t *testing.T) {
 			t.Parallel()
 			p := newProject(t, "")
 			configure := func(option string) {
-				const common = "platforms: linux/amd64\nprofiles: {signed: {attest: {sign: {key: cmd/app/web/key.yaml}}}}\n"
+				const common = "platforms: linux/amd64\n" +
+					"profiles: {signed: {attest: {sign: {key: cmd/app/web/key.yaml}}}}\n"
 				p.write(Files{"build.yaml": common + strings.Replace(item, "OPTION", option, 1)})
 			}
 			p.write(Files{
@@ -79,7 +80,8 @@ func TestFilesThatMustNotShip(t *testing.T) {
 			Equal(t, "the build is dirty", p.release().IsDirty(), false)
 
 			p.write(Files{"cmd/app/web/secret.yaml": "a: IGNORED"})
-			Contains(t, p.exits(2, "plan").stderr, "files that git ignores", "cmd/app/web/secret.yaml", `"ignored: ship"`)
+			refusal := p.exits(2, "plan").stderr
+			Contains(t, refusal, "files that git ignores", "cmd/app/web/secret.yaml", `"ignored: ship"`)
 			if kind != "embedded" {
 				configure("ignored: skip")
 				p.run("build")

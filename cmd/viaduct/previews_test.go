@@ -22,7 +22,8 @@ type releaseRig struct {
 // newReleaseRig takes the keys of build.yaml but for the destinations and the platforms.
 func newReleaseRig(t *testing.T, config string) releaseRig {
 	r := releaseRig{registry: NewRegistry(t), store: t.TempDir()}
-	r.project = newProject(t, fmt.Sprintf("registry: %s\nstore: %s\nplatforms: linux/amd64\n%s", r.registry.Host, r.store, config))
+	common := fmt.Sprintf("registry: %s\nstore: %s\nplatforms: linux/amd64\n", r.registry.Host, r.store)
+	r.project = newProject(t, common+config)
 	return r
 }
 
@@ -64,7 +65,8 @@ func TestADirtyPushIsAPreview(t *testing.T) {
 	Contains(t, r.exits(3, "marker", "set", "green.txt", "v1.0.0-dirty").stderr, "is a preview")
 	Contains(t, r.exits(3, "promote", "v1.0.0-dirty", "--to", r.registry.Host+"/prod").stderr, "is a preview")
 
-	Contains(t, r.exits(3, "build", "--push", "--version", "v1.0.0").stderr, "cmd/app/main.go: changed", "--allow-dirty")
+	out = r.exits(3, "build", "--push", "--version", "v1.0.0")
+	Contains(t, out.stderr, "cmd/app/main.go: changed", "--allow-dirty")
 	Contains(t, r.with("GITHUB_REF=refs/tags/v1.0.0").exits(3, "plan", "--push").stderr, "is for the tag v1.0.0")
 	Equal(t, "the refused version", r.holder("v1.0.0"), "")
 }
@@ -236,7 +238,10 @@ func TestAnotherRegistryNeedsItsOwnStore(t *testing.T) {
 
 func TestAPushWithoutAStoreSaysWhatStays(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, "platforms: linux/amd64\nmarkers: stable.txt\ncomponents: [{name: app, outputs: [image, bundle]}]")
+	p := newProject(t, `
+platforms: linux/amd64
+markers: stable.txt
+components: [{name: app, outputs: [image, bundle]}]`)
 	out := p.run("build", "--push", "--quiet", "--registry", NewRegistry(t).Host)
 	Contains(t, out.stderr, "only in "+p.path("dist"), "1 file, stable.txt and the record", `set "store"`)
 	Lacks(t, p.run("build", "--push", "--registry", NewRegistry(t).Host, "--version", "v1.0.0").stderr, "moved")

@@ -29,7 +29,8 @@ func Reads(d worker.Dockerfile, target platforms.Platform) ([]worker.Read, error
 	return w.reads, err
 }
 
-// walkStages visits the stage that is built, and those that it needs. It returns no walk for another frontend's language.
+// walkStages visits the stage that is built, and those that it needs.
+// It returns no walk for another frontend's language.
 func walkStages(d worker.Dockerfile, target platforms.Platform) (w *stageWalk, last int, err error) {
 	source, err := os.ReadFile(d.File)
 	if err != nil {

@@ -175,7 +175,7 @@ func (c *collector) add(src, dst string, above []string) error {
 	target, info, err := c.follow(src, dst, above)
 	if err != nil {
 		c.found = append(c.found, candidate{File: manifest.File{Path: dst}, source: src, err: err})
-		return nil
+		return nil //nolint:nilerr // it counts only if the file ships
 	}
 	f := candidate{File: c.place.File(dst, info.Mode()), source: src}
 	if !info.IsDir() {

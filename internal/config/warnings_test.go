@@ -81,7 +81,9 @@ func TestADockerfilesImageTakesNoCapabilities(t *testing.T) {
 		"Dockerfile": "FROM scratch\n",
 		"build.yaml": "components: [{name: app, dockerfile: ., image: {capabilities: [net_bind_service]}}]",
 	})
-	o := config.Options{File: dir, Environ: Environ(t), DockerfileReads: buildkit.Reads, DockerfileCopies: buildkit.Copies}
+	o := config.Options{File: dir, Environ: Environ(t)}
+	o.DockerfileReads = buildkit.Reads
+	o.DockerfileCopies = buildkit.Copies
 	_, err := Must(config.Open(t.Context(), o)).Plan(t.Context())
 	Contains(t, fmt.Sprint(err), `"capabilities" has no effect on a Dockerfile's image`)
 }

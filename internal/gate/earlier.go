@@ -24,7 +24,8 @@ func (p *Passed) findEarlier(ctx context.Context, wanted record.Attest) (earlier
 	if err != nil && info.Revision == "" { // one that is damaged has nothing to keep
 		return none, err
 	}
-	if found == nil || !found.Pushed || found.IsPreview() != p.release.IsPreview() || len(found.Differences(p.release)) > 0 {
+	isOfOurKind := found != nil && found.Pushed && found.IsPreview() == p.release.IsPreview()
+	if !isOfOurKind || len(found.Differences(p.release)) > 0 {
 		return none, nil
 	}
 	return earlierRun{release: found, files: none.files}, nil

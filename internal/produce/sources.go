@@ -54,7 +54,9 @@ func (w *Work) checkSources(ctx context.Context) (map[programIndex][]string, err
 	return leftOut, c.problems.Err(w.plan.File)
 }
 
-func (c *sourceCheck) checkProgram(ctx context.Context, p config.Program, s builder.Sources) (leftOut []string, _ error) {
+func (c *sourceCheck) checkProgram(
+	ctx context.Context, p config.Program, s builder.Sources,
+) (leftOut []string, _ error) {
 	for _, name := range s.Modules {
 		c.read[name] = true
 	}
@@ -71,7 +73,9 @@ func (c *sourceCheck) checkProgram(ctx context.Context, p config.Program, s buil
 	return leftOut, c.plan.Files.ReadWorkspace(ctx, s.Workspace)
 }
 
-func (c *sourceCheck) checkPackage(ctx context.Context, p config.Program, files *builder.PackageFiles) (leftOut []string) {
+func (c *sourceCheck) checkPackage(
+	ctx context.Context, p config.Program, files *builder.PackageFiles,
+) (leftOut []string) {
 	for _, name := range files.Code {
 		c.read[name] = true
 	}
@@ -98,7 +102,8 @@ func (c *sourceCheck) checkPackage(ctx context.Context, p config.Program, files 
 // withoutFiles returns the flag that hides files from the go command.
 func (w *Work) withoutFiles(p config.Program, names []string) (flag string, err error) {
 	if slices.ContainsFunc(p.Flags, func(flag string) bool { return strings.Contains(flag, "-overlay") }) {
-		return "", fmt.Errorf("%s would be embedded, and -overlay leaves no way to hide it; move it, or embed less", names[0])
+		const cure = "move it, or embed less"
+		return "", fmt.Errorf("%s would be embedded, and -overlay leaves no way to hide it; %s", names[0], cure)
 	}
 	overlay := struct{ Replace map[string]string }{Replace: map[string]string{}}
 	for _, name := range names {

@@ -44,7 +44,8 @@ func TestAReleaseThatDiesWhileItReplacesAPreviewIsFinished(t *testing.T) {
 		}
 		Check(t, tryRelease(t, w.door(), fixture.Spec(v), "release"))
 		release := w.record(v)
-		Equal(t, "its record", fmt.Sprint(release.Complete, release.Preview, release.ReplacesPreview), "true false false")
+		Equal(t, "it is complete", release.Complete, true)
+		Equal(t, "it speaks of a preview", release.Preview || release.ReplacesPreview, false)
 		Contains(t, fmt.Sprint(tryRelease(t, w.door(), fixture.Spec(v), "other")), "with other content")
 	}
 }
@@ -61,6 +62,7 @@ func TestClaimsKeepTheOrderOfABranch(t *testing.T) {
 			Equal(t, "the marker", w.objects["latest.txt"], child.Version+"\n")
 			Equal(t, "the tag", w.versionAt(latest), child.Version)
 		}
-		Contains(t, w.claimed(), "380.501-"+child.Version)
+		Contains(t, fmt.Sprint(w.objects), "/380.501-"+child.Version)
+		Lacks(t, w.claimed(), parent.Version)
 	}
 }

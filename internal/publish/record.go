@@ -60,10 +60,11 @@ func completeRecord(
 	return release, err
 }
 
-// leaveToRelease is for a preview whose version has been released with the same content. The record stays the release's.
+// leaveToRelease is for a preview whose version has been released with the same content.
+// The record stays the release's.
 func leaveToRelease(existing, preview *record.Release) error {
 	if !existing.Complete && len(preview.Markers) > 0 {
-		return fmt.Errorf("another run is releasing %s, and no marker may name it before that run ends", preview.Version)
+		return fmt.Errorf("another run is releasing %s, so no marker may name it yet", preview.Version)
 	}
 	return nil
 }

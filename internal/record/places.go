@@ -48,7 +48,8 @@ func (s Spec) Local() Spec {
 	return s
 }
 
-// Pushed returns the spec without the places and names that are only for the real release, and says what it has left out.
+// Pushed returns the spec without the places and names that are only for the real release.
+// It says what it has left out.
 func (s Spec) Pushed() (kept Spec, warnings, notes []string) {
 	if s.Home != "" && s.Home != s.Registry && (len(s.ExtraRegistries) > 0 || s.Page != nil) {
 		const redirected = `%s is not the config's registry, %s, so "extraRegistries" and "forge" are left out`

@@ -46,7 +46,7 @@ func TestRefusal(t *testing.T) {
 		{source: record.Source{Version: "v1.0.0"}, standing: record.Standing{GitTag: "v1.0.0"}, want: "<nil>"},
 		{source: record.Source{Version: "v1.0.0", Dirty: true}, want: notItsCommit},
 		{source: record.Source{Version: "v1.0.0", Edits: "of an older shard"}, want: notItsCommit},
-		{source: record.Source{Version: "v1.0.0", Dirty: true}, standing: record.Standing{AllowDirty: true}, want: "<nil>"},
+		{source: record.Source{Version: "v1", Dirty: true}, standing: record.Standing{AllowDirty: true}, want: "<nil>"},
 		{source: record.Source{Version: "v1-dirty", Dirty: true}, want: "<nil>"},
 		{
 			source:   record.Source{Version: "v1-dirty", Dirty: true},

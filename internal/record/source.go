@@ -35,7 +35,12 @@ func ValidVersion(version string) bool { return versionPattern.MatchString(versi
 
 // Rank returns what orders this release among others.
 func (s Source) Rank() version.Release {
-	return version.Release{Version: s.Version, CommitTime: s.CommitTime, Generation: s.Generation, Preview: s.IsPreview()}
+	return version.Release{
+		Version:    s.Version,
+		CommitTime: s.CommitTime,
+		Generation: s.Generation,
+		Preview:    s.IsPreview(),
+	}
 }
 
 // RankOf returns the release that a manifest's annotations say it is of.

@@ -135,7 +135,8 @@ func attestLike(ctx context.Context, s Services, old *record.Release, p Promotio
 	if err == nil && sign == nil {
 		unsigned := old.Remade() + ` will not be signed: it is made anew, and no build.yaml here has "attest.sign"`
 		if !p.Force {
-			return record.Attest{}, host, verdict.Refuse("%s\n  promote where one has, or pass --force to go without", unsigned)
+			const cure = "promote where one has, or pass --force to go without"
+			return record.Attest{}, host, verdict.Refuse("%s\n  %s", unsigned, cure)
 		}
 		s.Log.Warn("%s", unsigned)
 	}

@@ -205,13 +205,15 @@ func TestShardsAgreeOnVariablesAndOnBeingPreviews(t *testing.T) {
 	}
 	older := func(*record.Shard) {}
 	join := func(edit func(*record.Shard)) string {
-		_, err := shard.Join(fixture.Spec("v1"), []*record.Shard{of("amd64", expecting("main.v", "1")), of("arm64", edit)})
+		shards := []*record.Shard{of("amd64", expecting("main.v", "1")), of("arm64", edit)}
+		_, err := shard.Join(fixture.Spec("v1"), shards)
 		return fmt.Sprint(err)
 	}
 	Equal(t, "equal values", join(expecting("main.v", "1")), "<nil>")
 	Equal(t, "a shard that does not tell", join(older), "<nil>")
 	Contains(t, join(expecting("main.v", "2")), "app linux/arm64 has another value for -X main.v")
-	Contains(t, join(func(s *record.Shard) { s.Variables = map[string]map[string]string{"app linux/arm64": {}} }), "-X main.v")
+	withoutAny := func(s *record.Shard) { s.Variables = map[string]map[string]string{"app linux/arm64": {}} }
+	Contains(t, join(withoutAny), "-X main.v")
 	Contains(t, join(func(s *record.Shard) { s.Spec.Preview = true }), "it is a preview")
 }
 

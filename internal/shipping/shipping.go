@@ -62,7 +62,11 @@ type Checkout struct {
 // Open returns the checkout that holds dir, which need not be in git.
 func Open(ctx context.Context, dir string, environ []string) *Checkout {
 	root, _ := version.CheckoutRoot(dir)
-	c := &Checkout{files: version.OpenFiles(ctx, dir, environ), root: cmp.Or(root, dir), uncommitted: map[string]string{}}
+	c := &Checkout{
+		files:       version.OpenFiles(ctx, dir, environ),
+		root:        cmp.Or(root, dir),
+		uncommitted: map[string]string{},
+	}
 	go c.files.Load()
 	return c
 }
@@ -167,7 +171,8 @@ func (c *Checkout) isSecret(name string) bool {
 		return false
 	}
 	info, err := os.Stat(name)
-	return err == nil && slices.ContainsFunc(c.secrets, func(secret fs.FileInfo) bool { return os.SameFile(secret, info) })
+	isIt := func(secret fs.FileInfo) bool { return os.SameFile(secret, info) }
+	return err == nil && slices.ContainsFunc(c.secrets, isIt)
 }
 
 // isLFSPointer leaves a file that cannot be read for whoever packs it to report.

@@ -221,7 +221,8 @@ func (f *Files) addUntracked(ctx context.Context, states map[string]FileState, n
 	if len(names) == 0 {
 		return nil
 	}
-	answers, err := f.repo.fields(ctx, names, "check-ignore", "-z", "--stdin", "--no-index", "--verbose", "--non-matching")
+	answers, err := f.repo.fields(ctx, names,
+		"check-ignore", "-z", "--stdin", "--no-index", "--verbose", "--non-matching")
 	if exit, ok := errors.AsType[*exec.ExitError](err); err != nil && (!ok || exit.ExitCode() != 1) { // 1: none is
 		return err
 	}
