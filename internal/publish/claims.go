@@ -155,7 +155,13 @@ func (c *claim) outrankedBy(rival version.Release, holders map[string]version.Re
 	return slots
 }
 
-func (c *claim) outranks(a, b version.Release) bool { return c.ours.order()(a, b) == version.Newer }
+// outranks puts every release above a -dirty version. Previews stake no claims, but a store may hold older ones.
+func (c *claim) outranks(a, b version.Release) bool {
+	if version.IsDirty(a.Version) != version.IsDirty(b.Version) {
+		return version.IsDirty(b.Version)
+	}
+	return c.ours.order()(a, b) == version.Newer
+}
 
 func (c *claim) look(ctx context.Context) (err error) {
 	c.listed, err = c.list(ctx)

@@ -66,3 +66,11 @@ func TestClaimsKeepTheOrderOfABranch(t *testing.T) {
 		Lacks(t, w.claimed(), parent.Version)
 	}
 }
+
+func TestAReleaseTakesItsNamesBackFromAStoredDirtyClaim(t *testing.T) {
+	w := newWorld(false)
+	w.objects["latest.txt"] = "v1.0.0-dirty\n"
+	w.objects[".claims/markers/latest.txt/1000000000-v1.0.0-dirty"] = `{"latest.txt": "v1.0.0-dirty\n"}`
+	Check(t, tryRelease(t, w.door(), fixture.Spec("v1.0.0"), "content"))
+	Equal(t, "the marker", w.objects["latest.txt"], "v1.0.0\n")
+}

@@ -78,3 +78,10 @@ func TestLaterSchemaIsRefused(t *testing.T) {
 	readsUpTo[record.Shard](t, record.ShardSchema)
 	readsUpTo[record.Lock](t, record.LockSchema)
 }
+
+func TestAPreviewsShardOpens(t *testing.T) {
+	shard := opens[record.Shard](t, "schema3/shard.json")
+	Contains(t, shard.Spec.WhyPreview(), "pull request")
+	Equal(t, "its files", fmt.Sprint(shard.Spec.Uncommitted), "[cmd/app/extra.go: not committed]")
+	Equal(t, "the targets with variables", len(shard.Variables), 2)
+}
