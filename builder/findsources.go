@@ -12,33 +12,30 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 	"golang.org/x/mod/modfile"
 
-	"github.com/viaduct-build/viaduct/platforms"
+	"github.com/viaduct-build/viaduct/builder/internal/gotool"
+	"github.com/viaduct-build/viaduct/internal/process"
 )
 
 // sourceFinder follows a program's imports through the modules that lie on this machine. It needs no Go.
 type sourceFinder struct {
 	Sources
+	group   *group
 	build   build.Context
 	modules map[string]string // the folder of each, by its path
 	vendor  string
 	seen    map[string]bool // folders
 }
 
-// findSources is Work.Sources for a program that the go command has not listed. goWork is "" where it is not known.
-func findSources(p Program, platform platforms.Platform, goWork string) Sources {
-	f := sourceFinder{modules: map[string]string{}, seen: map[string]bool{}}
-	f.build = build.Context{
-		GOOS:        platform.OS,
-		GOARCH:      platform.Arch,
-		Compiler:    "gc",
-		CgoEnabled:  p.Cgo,
-		BuildTags:   p.Tags,
-		ReleaseTags: build.Default.ReleaseTags,
-	}
+// findSources is Work.Sources for a program that the go command has not listed.
+func (g *group) findSources(p Program) Sources {
+	f := sourceFinder{group: g, build: g.buildContext(), modules: map[string]string{}, seen: map[string]bool{}}
 	goMod := nearest(p.Dir, "go.mod")
 	f.addModule(filepath.Dir(goMod))
 	f.vendor = filepath.Join(filepath.Dir(goMod), "vendor")
-	goWork = cmp.Or(goWork, p.Env["GOWORK"], nearest(p.Dir, "go.work"))
+	goWork := cmp.Or(g.env.GOWORK, p.Env["GOWORK"], nearest(p.Dir, "go.work"))
+	if process.Getenv(g.tool.Environ, "GOWORK") == "off" {
+		goWork = ""
+	}
 	if filepath.IsAbs(goWork) {
 		f.addWorkspace(goWork)
 	}
@@ -48,6 +45,27 @@ func findSources(p Program, platform platforms.Platform, goWork string) Sources 
 	}
 	f.visit(p.Main, dir, p.Test)
 	return f.Sources
+}
+
+// buildContext chooses a package's files as the go command would for the group.
+func (g *group) buildContext() build.Context {
+	target := build.Context{
+		GOOS:        g.platform.OS,
+		GOARCH:      g.platform.Arch,
+		Compiler:    "gc",
+		CgoEnabled:  g.program.Cgo,
+		ReleaseTags: build.Default.ReleaseTags,
+		ToolTags:    g.platform.GoTags(),
+	}
+	for experiment := range strings.SplitSeq(process.Getenv(g.tool.Environ, "GOEXPERIMENT"), ",") {
+		target.ToolTags = append(target.ToolTags, "goexperiment."+experiment)
+	}
+	for _, flag := range withValues(append(g.userFlags(), g.program.flags()...), "tags") {
+		if _, tags, _ := strings.Cut(flag, "="); gotool.FlagName(flag) == "tags" {
+			target.BuildTags = strings.Fields(strings.ReplaceAll(tags, ",", " "))
+		}
+	}
+	return target
 }
 
 // nearest returns the file of that name in dir or the closest folder above it, or "".
@@ -128,8 +146,26 @@ func (f *sourceFinder) visit(importPath, dir string, withTests bool) {
 	if len(patterns) > 0 {
 		embeddable, _ = doublestar.Glob(os.DirFS(dir), "**", doublestar.WithFilesOnly(), doublestar.WithNoFollow())
 	}
-	f.Packages = append(f.Packages, packageFiles(importPath, dir, code, patterns, embeddable))
+	files := packageFiles(importPath, dir, code, patterns, embeddable)
+	files.addCode(f.group.foreignFiles(foreignPart(p)))
+	f.Packages = append(f.Packages, files)
 	for _, imported := range imports {
 		f.visit(imported, f.folderOf(imported), false)
+	}
+}
+
+// foreignPart returns what foreignFiles needs of a package.
+func foreignPart(p *build.Package) gotool.Package {
+	return gotool.Package{
+		Dir:         p.Dir,
+		CgoFiles:    p.CgoFiles,
+		CFiles:      p.CFiles,
+		CXXFiles:    p.CXXFiles,
+		MFiles:      p.MFiles,
+		SFiles:      p.SFiles,
+		CgoCPPFLAGS: p.CgoCPPFLAGS,
+		CgoCFLAGS:   p.CgoCFLAGS,
+		CgoCXXFLAGS: p.CgoCXXFLAGS,
+		CgoLDFLAGS:  p.CgoLDFLAGS,
 	}
 }

@@ -131,15 +131,7 @@ func (u *unit) readOwnPackage(name string) *gotool.Package {
 	} else if !build.IsLocalImport(name) {
 		return nil
 	}
-	target := build.Default
-	target.GOOS = u.group.platform.OS
-	target.GOARCH = u.group.platform.Arch
-	target.CgoEnabled = p.Cgo
-	for _, flag := range withValues(append(u.group.userFlags(), p.flags()...), "tags") {
-		if _, tags, _ := strings.Cut(flag, "="); gotool.FlagName(flag) == "tags" {
-			target.BuildTags = strings.Fields(strings.ReplaceAll(tags, ",", " "))
-		}
-	}
+	target := u.group.buildContext()
 	found, err := target.ImportDir(dir, 0)
 	rel, relErr := filepath.Rel(moduleDir, dir)
 	if err != nil || relErr != nil {

@@ -1,6 +1,7 @@
 package builder
 
 import (
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -18,8 +19,20 @@ type Sources struct {
 // PackageFiles are the files of one package, by their absolute paths. Programs that import a package share the value.
 type PackageFiles struct {
 	ImportPath string
+	Dir        string
 	Code       []string
 	Embedded   map[string][]string // by go:embed pattern
+}
+
+// WouldHold reports whether the package would take a file or a folder that is missing below its own folder.
+func (f *PackageFiles) WouldHold(name string, isDir bool) bool {
+	for pattern := range f.Embedded {
+		if embeds(pattern, name) {
+			return true
+		}
+	}
+	isCode := slices.Contains([]string{".go", ".s", ".c", ".cc", ".cpp", ".syso"}, filepath.Ext(name))
+	return isCode && !isDir && !strings.Contains(name, "/") && !strings.HasSuffix(name, "_test.go")
 }
 
 // Sources returns those of one program of one target.
@@ -28,9 +41,11 @@ func (w *Work) Sources(target, program int) Sources {
 	g := u.group
 	// The go command has not listed a test's own imports, nor anything of a program that is compiled elsewhere.
 	if u.root == nil || u.program.Test {
-		return findSources(u.program, g.platform, g.env.GOWORK)
+		s := g.findSources(u.program)
+		s.Modules = append(s.Modules, g.flagFiles()...)
+		return s
 	}
-	s := Sources{Modules: g.graph.Watched}
+	s := Sources{Modules: slices.Concat(g.graph.Watched, g.flagFiles())}
 	if filepath.IsAbs(g.env.GOWORK) {
 		s.Workspace = g.env.GOWORK
 	}
@@ -39,8 +54,20 @@ func (w *Work) Sources(target, program int) Sources {
 			s.Packages = append(s.Packages, files)
 		}
 	}
-	s.Modules = slices.DeleteFunc(slices.Clone(s.Modules), g.isDownloaded)
+	s.Modules = slices.DeleteFunc(s.Modules, g.isDownloaded)
 	return s
+}
+
+// flagFiles returns the files that -overlay, -modfile and -pgo bring into the build.
+func (g *group) flagFiles() []string {
+	names := slices.Collect(maps.Values(g.overlay()))
+	kinds := []string{"modfile", "pgo"}
+	for _, flag := range withValues(g.userFlags(), kinds...) {
+		if _, name, _ := strings.Cut(flag, "="); slices.Contains(kinds, gotool.FlagName(flag)) {
+			names = append(names, name)
+		}
+	}
+	return existing([]string{g.program.Dir}, names...)
 }
 
 // isDownloaded matters because some CI systems keep the module cache inside the checkout.
@@ -55,12 +82,16 @@ func (g *group) filesOf(importPath string) *PackageFiles {
 		for _, p := range g.graph.Packages {
 			if p.Dir != "" && !p.Standard && !g.isDownloaded(p.Dir) {
 				files := listedFiles(p)
-				files.Code = slices.Compact(slices.Sorted(slices.Values(append(files.Code, g.foreignFiles(p)...))))
+				files.addCode(g.foreignFiles(p))
 				g.files[p.ImportPath] = files
 			}
 		}
 	}
 	return g.files[importPath]
+}
+
+func (f *PackageFiles) addCode(names []string) {
+	f.Code = slices.Compact(slices.Sorted(slices.Values(append(f.Code, names...))))
 }
 
 func listedFiles(p gotool.Package) *PackageFiles {
@@ -74,7 +105,7 @@ func listedFiles(p gotool.Package) *PackageFiles {
 
 // packageFiles takes names from the package's folder. embeddable holds at least those that the patterns match.
 func packageFiles(importPath, dir string, code, patterns, embeddable []string) *PackageFiles {
-	files := &PackageFiles{ImportPath: importPath, Embedded: map[string][]string{}}
+	files := &PackageFiles{ImportPath: importPath, Dir: dir, Embedded: map[string][]string{}}
 	for _, name := range code {
 		files.Code = append(files.Code, filepath.Join(dir, name))
 	}

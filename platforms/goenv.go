@@ -50,6 +50,28 @@ func (p Platform) GoEnv() []string {
 	return append(env, arch.variable+"="+value)
 }
 
+// GoTags returns the build tags that the variant sets, such as amd64.v1 and amd64.v2 for amd64/v2.
+func (p Platform) GoTags() (tags []string) {
+	arch := architectures[p.Arch]
+	if arch.variable == "" {
+		return nil
+	}
+	own := cmp.Or(p.Variant, arch.baseline)
+	levels := arch.variants
+	if !slices.Contains(levels, arch.baseline) {
+		levels = slices.Concat([]string{arch.baseline}, levels)
+	}
+	if slices.Contains(levels, "softfloat") { // no level includes another
+		levels = []string{own}
+	}
+	for _, level := range levels[:slices.Index(levels, own)+1] {
+		env := Platform{OS: p.OS, Arch: p.Arch, Variant: level}.GoEnv()
+		_, value, _ := strings.Cut(env[len(env)-1], "=")
+		tags = append(tags, p.Arch+"."+value)
+	}
+	return tags
+}
+
 // GoVariables returns the names of all the variables that GoEnv may set.
 func GoVariables() []string {
 	names := []string{"GOOS", "GOARCH"}

@@ -13,7 +13,9 @@ import (
 	"strings"
 
 	"github.com/moby/buildkit/frontend/dockerfile/instructions"
+	"github.com/moby/buildkit/frontend/dockerfile/parser"
 	"github.com/moby/buildkit/frontend/dockerfile/shell"
+	"github.com/moby/patternmatcher"
 	"github.com/moby/patternmatcher/ignorefile"
 	"github.com/tonistiigi/fsutil"
 
@@ -46,6 +48,10 @@ func Copies(d worker.Dockerfile, target platforms.Platform) ([]worker.Copy, erro
 		if err != nil {
 			return nil, err
 		}
+		source.Takes, err = source.matcher(ignored)
+		if err != nil {
+			return nil, err
+		}
 		copies = append(copies, source.Copy)
 	}
 	return copies, nil
@@ -69,7 +75,7 @@ type contextSource struct {
 	excluded []string // by --exclude, from each folder that the source matches
 }
 
-func (s contextSource) filesIn(all fsutil.FS, dir string) (files []string, err error) {
+func (s contextSource) filter() *fsutil.FilterOpt {
 	pattern := strings.TrimPrefix(path.Join("/", s.Source), "/")
 	filter := &fsutil.FilterOpt{}
 	if pattern != "" {
@@ -84,7 +90,23 @@ func (s contextSource) filesIn(all fsutil.FS, dir string) (files []string, err e
 		}
 		filter.ExcludePatterns = append(filter.ExcludePatterns, excluded)
 	}
-	view, err := fsutil.NewFilterFS(all, filter)
+	return filter
+}
+
+// matcher returns Copy.Takes, given the patterns of .dockerignore.
+func (s contextSource) matcher(ignored []string) (func(name string, isDir bool) bool, error) {
+	filter := s.filter()
+	included, includedErr := patternmatcher.New(filter.IncludePatterns)
+	excluded, excludedErr := patternmatcher.New(slices.Concat(ignored, filter.ExcludePatterns))
+	return func(name string, _ bool) bool {
+		isIncluded, _ := included.MatchesOrParentMatches(name) // the build reports a bad pattern
+		isExcluded, _ := excluded.MatchesOrParentMatches(name)
+		return (isIncluded || len(filter.IncludePatterns) == 0) && !isExcluded
+	}, errors.Join(includedErr, excludedErr)
+}
+
+func (s contextSource) filesIn(all fsutil.FS, dir string) (files []string, err error) {
+	view, err := fsutil.NewFilterFS(all, s.filter())
 	if err != nil {
 		return nil, err
 	}
@@ -112,7 +134,7 @@ func contextSources(d worker.Dockerfile, target platforms.Platform) (sources []c
 	variables := map[int][]string{} // of each stage, at its end
 	for _, i := range slices.Sorted(maps.Keys(w.seen)) {
 		stage := stageReader{walk: w, given: d.Args, ships: ships[i], variables: slices.Clone(variables[w.parentOf(i)])}
-		for _, command := range w.stages[i].Commands {
+		for _, command := range slices.Concat(w.triggersOf(w.parentOf(i)), w.stages[i].Commands) {
 			sources = append(sources, stage.read(command)...)
 		}
 		variables[i] = stage.variables
@@ -122,6 +144,28 @@ func contextSources(d worker.Dockerfile, target platforms.Platform) (sources []c
 
 // parentOf returns the stage that a stage starts from, or -1 for an image.
 func (w *stageWalk) parentOf(i int) int { return w.find(w.expand(w.stages[i].BaseName), i) }
+
+// triggersOf returns the commands of a stage's ONBUILD lines, which run in each stage that starts from it.
+func (w *stageWalk) triggersOf(i int) (commands []instructions.Command) {
+	if i < 0 {
+		return nil
+	}
+	for _, command := range w.stages[i].Commands {
+		onbuild, isOnbuild := command.(*instructions.OnbuildCommand)
+		if !isOnbuild {
+			continue
+		}
+		linesAbove := strings.Repeat("\n", onbuild.Location()[0].Start.Line-1) // so that it keeps its line number
+		parsed, err := parser.Parse(strings.NewReader(linesAbove + onbuild.Expression))
+		if err != nil {
+			continue // the build reports it
+		}
+		if trigger, err := instructions.ParseCommand(parsed.AST.Children[0]); err == nil {
+			commands = append(commands, trigger)
+		}
+	}
+	return commands
+}
 
 // stageReader follows the commands of one stage.
 type stageReader struct {

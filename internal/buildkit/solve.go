@@ -2,6 +2,8 @@ package buildkit
 
 import (
 	"context"
+	"io"
+	"io/fs"
 	"path/filepath"
 	"strings"
 
@@ -57,15 +59,45 @@ func folder(dir string, without ...string) (fsutil.FS, error) {
 	if err != nil {
 		return nil, err
 	}
-	literal := strings.NewReplacer("*", `\*`, "?", `\?`, "[", `\[`)
-	var patterns []string
+	hidden := map[string]bool{}
 	for _, name := range without {
 		if rel, err := filepath.Rel(dir, name); err == nil && filepath.IsLocal(rel) && rel != "." {
-			patterns = append(patterns, literal.Replace(filepath.ToSlash(rel)))
+			hidden[rel] = true
 		}
 	}
-	if len(patterns) == 0 {
-		return files, nil
+	return hidingFS{FS: files, hidden: hidden}, nil
+}
+
+// hidingFS leaves out paths by their exact names, some of which no pattern of fsutil can spell.
+type hidingFS struct {
+	fsutil.FS
+	hidden map[string]bool
+}
+
+func (h hidingFS) hides(name string) bool {
+	for name = filepath.Clean(name); name != filepath.Dir(name); name = filepath.Dir(name) {
+		if h.hidden[strings.TrimPrefix(name, string(filepath.Separator))] {
+			return true
+		}
 	}
-	return fsutil.NewFilterFS(files, &fsutil.FilterOpt{ExcludePatterns: patterns})
+	return false
+}
+
+func (h hidingFS) Walk(ctx context.Context, target string, visit fs.WalkDirFunc) error {
+	return h.FS.Walk(ctx, target, func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case !h.hides(name):
+			return visit(name, entry, err)
+		case entry != nil && entry.IsDir():
+			return fs.SkipDir
+		}
+		return nil
+	})
+}
+
+func (h hidingFS) Open(name string) (io.ReadCloser, error) {
+	if h.hides(name) {
+		return nil, &fs.PathError{Op: "open", Path: name, Err: fs.ErrNotExist}
+	}
+	return h.FS.Open(name)
 }

@@ -55,11 +55,25 @@ func (p *Project) collect(src string, place Placement, ignoredKey text) ([]manif
 	if err != nil {
 		return nil, err
 	}
+	if err := p.expect(src); err != nil {
+		return nil, err
+	}
 	files, err := p.shipped(found, shipping.Item{Name: src, Ignored: key.ignored})
 	if err == nil {
 		p.collected[key] = files
 	}
 	return files, err
+}
+
+// expect finds the committed files that src would name, and that the checkout lacks.
+func (p *Project) expect(src string) error {
+	folder, glob := src, "**"
+	if _, err := os.Lstat(p.path(p.Dir, src)); err != nil {
+		folder, glob = doublestar.SplitPattern(filepath.ToSlash(src))
+	}
+	return p.checkout.Expect(p.path(p.Dir, folder), func(name string, _ bool) bool {
+		return doublestar.MatchUnvalidated(glob, name) || doublestar.MatchUnvalidated(glob+"/**", name)
+	})
 }
 
 // candidates returns all that an item names.

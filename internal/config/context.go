@@ -7,6 +7,7 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/viaduct-build/viaduct/internal/cache"
 	"github.com/viaduct-build/viaduct/internal/shipping"
@@ -37,7 +38,21 @@ func (p *Project) checkContexts(ctx context.Context, plan *Plan) {
 			checked[key] = p.checkCopies(ctx, *d, copies)
 		}
 		d.Hidden = slices.Concat(plan.Hidden, checked[key])
+		if !d.ShipIgnored {
+			d.GitConfigs = gitConfigsIn(copies)
+		}
 	}
+}
+
+func gitConfigsIn(copies []worker.Copy) (names []string) {
+	for _, c := range copies {
+		for _, name := range c.Files {
+			if !c.Ships && strings.HasSuffix(filepath.ToSlash(name), "/.git/config") {
+				names = append(names, name)
+			}
+		}
+	}
+	return names
 }
 
 // checkCopies returns the further paths that must stay out of the context.
@@ -65,6 +80,9 @@ func (p *Project) checkCopies(ctx context.Context, d worker.Dockerfile, copies [
 // checkCopy returns the files that the source must go without.
 func (p *Project) checkCopy(ctx context.Context, d worker.Dockerfile, c worker.Copy) (leftOut []string, err error) {
 	if c.Ships {
+		if err := p.checkout.Expect(d.Context, c.Takes); err != nil {
+			return nil, err
+		}
 		const cure = `list them in .dockerignore, or say "ignored: ship" under "dockerfile"`
 		item := shipping.Item{Name: fmt.Sprintf("the source %q", c.Source), Files: c.Files, Cure: cure}
 		if d.ShipIgnored {

@@ -93,6 +93,7 @@ type Project struct {
 	ours      func() *written.Set // in dist/
 	goCache   func() GoCache
 	ship      func(shipping.Item) (shipping.Selection, error)
+	read      func(name string) error
 	templates map[string]*template.Template
 	collected map[collection][]manifest.File
 	codes     map[shipped]platforms.Code

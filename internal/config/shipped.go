@@ -9,6 +9,7 @@ import (
 
 	"github.com/viaduct-build/viaduct/internal/chart"
 	"github.com/viaduct-build/viaduct/internal/record"
+	"github.com/viaduct-build/viaduct/internal/render"
 	"github.com/viaduct-build/viaduct/internal/shipping"
 	"github.com/viaduct-build/viaduct/manifest"
 )
@@ -16,6 +17,7 @@ import (
 // openCheckout prepares the rule on which files ship.
 func (p *Project) openCheckout(ctx context.Context) {
 	p.checkout = shipping.Open(ctx, p.Dir, p.options.Environ)
+	p.read = func(name string) error { return p.checkout.Read(ctx, name) }
 	p.ship = func(item shipping.Item) (shipping.Selection, error) {
 		selection, err := p.checkout.Select(ctx, item)
 		for _, warning := range selection.Warnings {
@@ -122,6 +124,10 @@ func (p *Project) shippedTree(files record.Tree, src string, ignoredKey text) (r
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		item.Files = append(item.Files, p.path(p.Dir, name))
 	}
+	isManifest := func(name string, isDir bool) bool { return isDir || render.IsManifest(name) }
+	if err := p.checkout.Expect(p.path(p.Dir, src), isManifest); err != nil {
+		return nil, err
+	}
 	selection, err := p.ship(item)
 	maps.DeleteFunc(files, func(name string, _ []byte) bool { return selection.LeftOut[p.path(p.Dir, name)] })
 	return files, err
@@ -143,6 +149,13 @@ func (p *Project) chartFiles(dir string, ignoredKey text) ([]manifest.File, erro
 	folder, err := chart.Survey(readable)
 	if err != nil {
 		return nil, fmt.Errorf("the chart in %s: %w", dir, err)
+	}
+	isPacked := func(name string, _ bool) bool { return !folder.LeavesOut("/" + name) }
+	if err := p.checkout.Expect(p.path(p.Dir, dir), isPacked); err != nil {
+		return nil, err
+	}
+	if err := p.read(filepath.Join(p.path(p.Dir, dir), ".helmignore")); err != nil { // it may leave itself out
+		return nil, err
 	}
 	found = slices.DeleteFunc(found, func(c candidate) bool { return folder.LeavesOut(c.Path) })
 	dependencies := map[string][]string{}

@@ -79,6 +79,9 @@ func (c *sourceCheck) checkPackage(
 	for _, name := range files.Code {
 		c.read[name] = true
 	}
+	if err := c.plan.Files.Expect(files.Dir, files.WouldHold); err != nil {
+		c.problems.Add(p.At, "%v", err)
+	}
 	for _, pattern := range slices.Sorted(maps.Keys(files.Embedded)) {
 		selection, err := c.plan.Files.Select(ctx, shipping.Item{
 			Name:    fmt.Sprintf("the pattern %s of go:embed in %s", pattern, files.ImportPath),

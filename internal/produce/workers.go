@@ -66,6 +66,9 @@ func workerEnv(tc record.Toolchain, here, command []string) (open []string, priv
 		}
 	}
 	open = []string{"GOFLAGS=" + tc.Flags, "GOEXPERIMENT=" + tc.Experiment, "GOFIPS140=" + tc.FIPS140}
+	if process.Getenv(here, "GOWORK") == "off" { // a path would name nothing on the worker
+		open = append(open, "GOWORK=off")
+	}
 	for _, setting := range command {
 		if variable, _, _ := strings.Cut(setting, "="); !slices.Contains(moduleSettings, variable) {
 			open = append(open, setting)

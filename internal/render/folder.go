@@ -47,12 +47,11 @@ func Read(name, shown string) (record.Tree, error) {
 }
 
 func manifestsIn(dir, shown string) ([]string, error) {
-	const wanted = "**/*.{yaml,yml,json,tmpl,tpl,gotmpl}"
-	files, err := doublestar.Glob(os.DirFS(dir), wanted, doublestar.WithFilesOnly(), doublestar.WithFailOnIOErrors())
+	files, err := doublestar.Glob(os.DirFS(dir), manifests, doublestar.WithFilesOnly(), doublestar.WithFailOnIOErrors())
 	if err != nil {
 		return nil, err
 	}
-	files = slices.DeleteFunc(files, func(file string) bool { return strings.Contains("/"+file, "/.") })
+	files = slices.DeleteFunc(files, func(file string) bool { return !IsManifest(file) })
 	for _, file := range files {
 		base := strings.TrimSuffix(path.Base(file), path.Ext(file))
 		if base == "kustomization" || base == "Chart" {
@@ -64,6 +63,13 @@ func manifestsIn(dir, shown string) ([]string, error) {
 		return nil, fmt.Errorf("%s holds no YAML, JSON or template: %w", shown, fs.ErrNotExist)
 	}
 	return files, nil
+}
+
+const manifests = "**/*.{yaml,yml,json,tmpl,tpl,gotmpl}"
+
+// IsManifest reports whether Read takes a file of a folder, given its path from that folder.
+func IsManifest(file string) bool {
+	return doublestar.MatchUnvalidated(manifests, file) && !strings.Contains("/"+file, "/.")
 }
 
 // Tree renders files in the order of their names, as one stream of documents.

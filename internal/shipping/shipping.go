@@ -193,5 +193,9 @@ func (c *Checkout) CheckFolder(dir string) error {
 	if !c.files.IsEmptySubmodule(dir) {
 		return nil
 	}
+	return c.emptySubmodule(dir)
+}
+
+func (c *Checkout) emptySubmodule(dir string) error {
 	return fmt.Errorf(`%s is a submodule that is not checked out; run "git submodule update --init"`, c.show(dir))
 }

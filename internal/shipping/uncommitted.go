@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/viaduct-build/viaduct/internal/version"
@@ -35,6 +36,25 @@ func (c *Checkout) ReadWorkspace(ctx context.Context, name string) error {
 	return err
 }
 
+// Takes reports whether a build would take a file or a folder if it existed. The name has slashes.
+type Takes func(name string, isDir bool) bool
+
+// Expect finds what the commit holds below dir and the checkout lacks, of the files that the build would take.
+// It fails for a submodule that is not checked out, and notes the files that a sparse checkout leaves out.
+func (c *Checkout) Expect(dir string, takes Takes) error {
+	for _, absent := range c.files.AbsentBelow(dir) {
+		if !takes(absent.Name, absent.IsSubmodule) {
+			continue
+		}
+		name := filepath.Join(dir, absent.Name)
+		if absent.IsSubmodule {
+			return c.emptySubmodule(name)
+		}
+		c.uncommitted[c.show(name)] = "not checked out"
+	}
+	return nil
+}
+
 // IgnoredByUser returns those of the files that only this user's git settings ignore.
 func (c *Checkout) IgnoredByUser(ctx context.Context, names []string) (ignored []string, err error) {
 	states, err := c.files.States(ctx, names)
@@ -48,6 +68,9 @@ func (c *Checkout) IgnoredByUser(ctx context.Context, names []string) (ignored [
 
 // Uncommitted lists the files that were shipped or read and that the commit lacks, each with what is wrong with it.
 func (c *Checkout) Uncommitted() (lines []string) {
+	for _, name := range c.files.UncommittedRules() {
+		c.uncommitted[c.show(name)] = notCommitted
+	}
 	for _, name := range slices.Sorted(maps.Keys(c.uncommitted)) {
 		lines = append(lines, name+": "+c.uncommitted[name])
 	}

@@ -30,6 +30,7 @@ const (
 type Files struct {
 	repo  checkout // at its real top folder, which is "" outside git
 	index func() (gitIndex, error)
+	rules map[string]bool // the .gitignore files that States has gone by
 }
 
 // gitIndex is what git tracks, by real path.
@@ -166,6 +167,9 @@ func (f *Files) statesOfReal(ctx context.Context, names []string) (map[string]Fi
 	if err != nil {
 		return nil, err
 	}
+	if f.rules == nil {
+		f.rules = map[string]bool{}
+	}
 	states := map[string]FileState{}
 	inSubmodules := map[*Files][]string{}
 	var others, unwatched []string
@@ -175,6 +179,8 @@ func (f *Files) statesOfReal(ctx context.Context, names []string) (map[string]Fi
 		switch {
 		case !filepath.IsLocal(rel) || rel == ".":
 		case index.plain[name] || index.links[name]:
+			states[name] = Tracked
+		case index.unwatched[name] != "" && !exists(name): // AbsentBelow reports it
 			states[name] = Tracked
 		case index.unwatched[name] != "":
 			unwatched = append(unwatched, name)
@@ -235,6 +241,9 @@ func (f *Files) addUntracked(ctx context.Context, states map[string]FileState, n
 		case pattern == "" || strings.HasPrefix(pattern, "!"):
 		case path.Base(source) == ".gitignore" && filepath.IsLocal(source):
 			states[name] = Ignored
+			if rules := filepath.Join(f.repo.dir, source); !f.rules[rules] && exists(name) {
+				f.rules[rules] = true
+			}
 		default:
 			states[name] = IgnoredByUser
 		}

@@ -27,6 +27,8 @@ type Dockerfile struct {
 	CacheFrom   []string
 	CacheTo     string
 	ShipIgnored bool // the final stage may copy files that git ignores beside others
+	// GitConfigs are the .git/config files that an earlier stage takes from the context. The image must hold none.
+	GitConfigs []string
 }
 
 // Copy is what one source of a COPY, an ADD or a mount takes from the context.
@@ -35,6 +37,8 @@ type Copy struct {
 	Line   int
 	Ships  bool     // it goes into the final stage
 	Files  []string // absolute paths, and no folders
+	// Takes reports whether the source would take a path of the context, if that existed.
+	Takes func(name string, isDir bool) bool `json:"-"`
 }
 
 // BinariesContext is the named context that holds a component's Go programs.
