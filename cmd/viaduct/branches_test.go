@@ -54,6 +54,27 @@ components: [{name: app, image: {base: scratch}}]`
 	}
 }
 
+func TestPublishAndPromoteKeepTheOrderOfABranchWithoutAStore(t *testing.T) {
+	t.Parallel()
+	r := newReleaseRig(t, `
+tags: ["{{.Version}}", {name: edge, branch: main}]
+components: [{name: app, image: {base: scratch}}]`)
+	r.commit()
+	parent := r.push()
+	r.run("build", "--push", "--registry", r.registry.Host+"/bare", "--store", "dist")
+	r.with("GIT_COMMITTER_DATE=2024-01-02T03:02:05Z").commit()
+	child := r.push()
+	want := mustDigest(t, r.registry, "app:"+child)
+
+	r.run("build", "--registry", r.registry.Host+"/bare", "--store", "dist")
+	r.run("publish")
+	Equal(t, "the published tag", r.registry.Digest("bare/app:edge"), want)
+	for _, version := range []string{parent, child, parent} {
+		r.run("promote", version, "--to", r.registry.Host+"/prod")
+	}
+	Equal(t, "the promoted tag", r.registry.Digest("prod/app:edge"), want)
+}
+
 func TestShardsMustAgreeOnLinkerVariables(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, `

@@ -123,6 +123,16 @@ func TestBeforeMustLeaveTheTreeClean(t *testing.T) {
 	Equal(t, "the record says dirty", r.record("v1.0.0").Dirty, true)
 }
 
+func TestAPlanThatAwaitsBeforeTellsWhatItCan(t *testing.T) {
+	t.Parallel()
+	r := newReleaseRig(t, movingNames+`before: [{run: ["true"]}]`)
+	r.commit()
+	Contains(t, r.with(pullRequest).run("plan", "--push").stderr, "is a preview, and no release")
+	r.write(Files{"cmd/app/extra.go": "package main\n"})
+	Contains(t, r.run("plan", "--push").stderr, `"before" has yet to run`, "cmd/app/extra.go: not committed")
+	r.exits(3, "build", "--push")
+}
+
 func TestAPullRequestIsAPreview(t *testing.T) {
 	t.Parallel()
 	goCache := t.TempDir()

@@ -22,8 +22,8 @@ import (
 // it finds one, it writes that one's value and looks again. Whoever writes last
 // has seen no newer claim after writing, so the newest wins.
 //
-// A claim is the object <commit time>[.<generation>]-<version>, so that a listing alone orders
-// them. It maps each slot, such as a repository, to its value. This is a stored format.
+// A claim is the object <commit time>[.<generation>]-<version>, so that a listing
+// alone orders them. It maps each slot, such as a repository, to its value. This is a stored format.
 type board struct {
 	store  store.Store
 	folder string

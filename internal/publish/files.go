@@ -31,6 +31,35 @@ func (d files) name(ctx context.Context, passed gate.Passed, now turn) error {
 	return d.nameAll(ctx, passed.Site().Files(passed.Source()), passed.Staged(), now)
 }
 
+// SharedFiles is Files for a store that runs share, where a release may overtake a preview of its version.
+func SharedFiles(log *progress.Log) Destination { return sharedFiles{files: files{log: log}} }
+
+type sharedFiles struct{ files }
+
+// name reads a preview's record before each turn. Once a release has replaced that record, the preview stops
+// if its content is another, and otherwise names only the files that the release has too.
+func (d sharedFiles) name(ctx context.Context, passed gate.Passed, now turn) error {
+	if !passed.Source().IsPreview() || now == committed {
+		return d.files.name(ctx, passed, now)
+	}
+	preview, in := passed.Release(), passed.Site().Store
+	existing, _, err := store.ReadRecord[record.Release](ctx, in, preview.RecordKey())
+	if err != nil {
+		return err
+	}
+	staged := passed.Staged()
+	if existing != nil && !existing.IsPreview() {
+		if len(existing.Differences(preview)) > 0 {
+			return replacedMeanwhile(preview, in)
+		}
+		staged = slices.DeleteFunc(staged, func(f record.File) bool {
+			released, _ := existing.File(f.Name)
+			return released.SHA256 != f.SHA256
+		})
+	}
+	return d.nameAll(ctx, passed.Site().Files(passed.Source()), staged, now)
+}
+
 func turnOf(f record.File) turn {
 	switch {
 	case f.Kind == record.KindChart:

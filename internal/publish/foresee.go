@@ -118,7 +118,7 @@ func (d *tags) foresee(ctx context.Context, spec record.Spec) ([]Move, error) {
 			return m, err
 		}
 		ours := tagBid(spec.Source, spec.Branching, spec.PreviewTags, t.Tag)
-		holder, err := d.options.holderOf(ctx, t.Tag, ours, held.Annotations)
+		holder, err := d.options.holderOf(ctx, t.Name, ours, held.Annotations)
 		if err != nil {
 			return m, err
 		}
@@ -173,7 +173,7 @@ func (ms markers) foresee(ctx context.Context, spec record.Spec) (moves []Move, 
 
 func (l storeLedger) foresee(ctx context.Context, spec record.Spec) ([]Move, error) {
 	existing, info, err := store.ReadRecord[record.Release](ctx, l.store, spec.RecordKey())
-	if err != nil && (info.Revision == "" || !l.options.Force) {
+	if err != nil && (info.Revision == "" || !l.mayReplaceDamaged(spec.Source)) {
 		return nil, err
 	}
 	m := Move{Kind: "record", Name: spec.RecordKey(), Now: spec.Version, Outcome: Keep, Reason: ifSameContent}
@@ -187,7 +187,7 @@ func (l storeLedger) foresee(ctx context.Context, spec record.Spec) ([]Move, err
 		holder := fmt.Sprintf("%s is in %s", spec.Version, l.store)
 		m = m.by(leave, &otherContent{holder: holder, differences: spec.Misfits(existing), byPreview: spec.IsPreview()})
 	case existing.Complete && otherPlace(existing, spec) != "":
-		m = m.by(leave, l.releasedElsewhere(spec.Version, otherPlace(existing, spec)))
+		m = m.by(leave, l.releasedElsewhere(spec.Source, otherPlace(existing, spec)))
 	case spec.Difference(existing.Source) != "":
 		m.Reason += ", though " + spec.Difference(existing.Source)
 	}

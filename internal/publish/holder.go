@@ -2,6 +2,8 @@ package publish
 
 import (
 	"context"
+	"path"
+	"slices"
 
 	specs "github.com/opencontainers/image-spec/specs-go/v1"
 
@@ -21,11 +23,11 @@ type Holders struct {
 
 // holderOf returns the release that has a tag now, given the annotations of its manifest.
 func (o Options) holderOf(
-	ctx context.Context, tag string, ours bid, annotations map[string]string,
+	ctx context.Context, tag record.Name, ours bid, annotations map[string]string,
 ) (version.Release, error) {
 	now := record.RankOf(annotations)
 	// A tag that spells our version names that version, whoever pushed it. But "dev" is a moving tag of many projects.
-	if version.Spells(tag, ours.Version) && (ours.Version != version.Dev || now.Version == "") {
+	if version.Spells(tag.Tag, ours.Version) && (ours.Version != version.Dev || now.Version == "") {
 		now.Version = ours.Version
 		now.Preview = version.IsDirty(now.Version)
 	}
@@ -33,23 +35,57 @@ func (o Options) holderOf(
 	if now.Version == "" || now.Preview || winsAnyway {
 		return now, nil
 	}
-	var found *record.Release
-	if o.Holders.Records != nil {
-		var err error
-		found, err = shelf.Shelf{Store: o.Holders.Records, Profile: ours.profile}.FindInAnyProfile(ctx, now.Version)
-		if err != nil && !o.Force {
-			return now, err
-		}
+	found, err := o.Holders.recordOf(ctx, now.Version, ours.profile, tag.Repository)
+	if err != nil && !o.Force {
+		return now, err
 	}
-	if found != nil && found.Pushed {
+	if found != nil {
+		isOurUnfinishedRun := found.ReplacesPreview && !ours.Preview && now.Version == ours.Version
 		now.Generation = found.Generation
-		now.Preview = found.IsPreview() || found.ReplacesPreview && !ours.Preview && now.Version == ours.Version
+		now.Preview = (found.IsPreview() || isOurUnfinishedRun) && hasTagsIn(found, tag.Repository)
 		return now, nil
 	}
 	if ours.branch != "" && ours.Generation != 0 && o.Holders.Generation != nil {
 		now.Generation = o.Holders.Generation(ctx, annotations[specs.AnnotationRevision])
 	}
-	// Without a record, a preview takes for a preview whatever may be one, where the user has said that it may.
-	now.Preview = ours.Preview && !version.IsFinal(now.Version) && (!ours.ownOnly || o.Force)
+	// Without a record, any version that is not final may be a preview's. A preview then takes a tag
+	// that previews share. It needs --force for any other, such as the tag that holds the holder's version.
+	isHoldersOwn := version.HeldBy(tag.Tag, now.Version) && !version.Mutable(now.Version)
+	isShared := !ours.ownOnly && !isHoldersOwn
+	now.Preview = ours.Preview && !version.IsFinal(now.Version) && (isShared || o.Force)
 	return now, nil
+}
+
+// recordOf returns the record of a version that was pushed, or nil. Profiles can share a tag,
+// so one profile's preview gives way to another's release in the same repository.
+func (h Holders) recordOf(ctx context.Context, v, profile, repository string) (*record.Release, error) {
+	if h.Records == nil {
+		return nil, nil
+	}
+	found, err := shelf.Shelf{Store: h.Records, Profile: profile}.FindInAnyProfile(ctx, v)
+	if err != nil || found == nil || !found.Pushed {
+		return nil, err
+	}
+	if !found.IsPreview() {
+		return found, nil
+	}
+	profiles, err := h.Records.Folders(ctx, path.Join(v, record.ProfilesDir))
+	if err != nil {
+		return nil, err
+	}
+	for _, other := range append(profiles, "") {
+		release, err := shelf.Shelf{Store: h.Records, Profile: other}.Find(ctx, v)
+		if err != nil {
+			return nil, err
+		}
+		if release != nil && release.Pushed && !release.IsPreview() && hasTagsIn(release, repository) {
+			return release, nil
+		}
+	}
+	return found, nil
+}
+
+// hasTagsIn is false for a repository of an extra registry, which no preview writes.
+func hasTagsIn(release *record.Release, repository string) bool {
+	return slices.ContainsFunc(release.Tags(), func(t record.Tag) bool { return t.Repository == repository })
 }

@@ -14,7 +14,7 @@ type otherContent struct {
 	holder      string // says what has the version
 	differences []string
 	causes      []string // how the release that is there was made otherwise
-	byPreview   bool     // ours is one
+	byPreview   bool     // the run that fails is a preview
 }
 
 func (e *otherContent) Error() string {

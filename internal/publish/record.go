@@ -41,7 +41,7 @@ func completeRecord(
 			return err
 		}
 		if existing != nil && len(existing.Differences(release)) > 0 {
-			return fmt.Errorf("another run has replaced %s in %s meanwhile", release.Version, s)
+			return replacedMeanwhile(release, s)
 		}
 		if existing != nil && release.IsPreview() && !existing.IsPreview() {
 			return leaveToRelease(existing, release)
@@ -58,6 +58,10 @@ func completeRecord(
 		return s.Swap(ctx, release.RecordKey(), info.Revision, store.Record(release))
 	})
 	return release, err
+}
+
+func replacedMeanwhile(release *record.Release, s store.Store) error {
+	return fmt.Errorf("another run has replaced %s in %s meanwhile", release.Version, s)
 }
 
 // leaveToRelease is for a preview whose version has been released with the same content.

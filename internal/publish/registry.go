@@ -134,7 +134,7 @@ func (d *tags) decide(ctx context.Context, repo registry.Repository, t decidedTa
 	if err != nil || m.Digest == t.Digest {
 		return t, err
 	}
-	t.holder, err = d.options.holderOf(ctx, t.Name.Tag, t.ours, m.Annotations)
+	t.holder, err = d.options.holderOf(ctx, t.Name, t.ours, m.Annotations)
 	if err != nil {
 		return t, err
 	}

@@ -108,7 +108,7 @@ func (l storeLedger) decideVersion(ctx context.Context, release *record.Release)
 	existing, info, err := store.ReadRecord[record.Release](ctx, l.store, release.RecordKey())
 	found := storedRecord{Release: existing, revision: info.Revision}
 	damaged := err != nil && info.Revision != ""
-	if damaged && l.options.Force && !release.IsPreview() {
+	if damaged && l.mayReplaceDamaged(release.Source) {
 		return move, found, nil
 	}
 	if err != nil {
@@ -130,14 +130,22 @@ func (l storeLedger) decideVersion(ctx context.Context, release *record.Release)
 		}
 	}
 	if where := elsewhere(existing, release); existing.Complete && where != "" && !mayReplace {
-		return leave, found, l.releasedElsewhere(release.Version, where)
+		return leave, found, l.releasedElsewhere(release.Source, where)
 	}
 	return keep, found, nil
 }
 
-func (l storeLedger) releasedElsewhere(v, where string) error {
-	const cure = "give this registry a store of its own, or pass --force to point the record at it"
-	return fmt.Errorf("%s is in %s already, as a release to %s\n  %s", v, l.store, where, cure)
+// mayReplaceDamaged is false for a preview, since a record that cannot be read may be a release's.
+func (l storeLedger) mayReplaceDamaged(ours record.Source) bool {
+	return l.options.Force && !ours.IsPreview()
+}
+
+func (l storeLedger) releasedElsewhere(ours record.Source, where string) error {
+	cure := "give this registry a store of its own"
+	if !ours.IsPreview() {
+		cure += ", or pass --force to point the record at it"
+	}
+	return fmt.Errorf("%s is in %s already, as a release to %s\n  %s", ours.Version, l.store, where, cure)
 }
 
 // elsewhere returns where a release of the same content has its images, if that is not where ours go.

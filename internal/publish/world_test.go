@@ -238,13 +238,17 @@ func (s fakeStore) Delete(_ context.Context, key string) error {
 func pass(t *testing.T, at site.Site, spec record.Spec, content string) gate.Passed {
 	joined := Must(shard.Join(spec, []*record.Shard{fixture.Shard(t, at, spec, content)}))
 	candidate := gate.Candidate{Spec: spec, Release: Must(assemble.Release(t.Context(), at, spec, joined))}
-	return Must(gate.Pass(t.Context(), at, candidate, gate.Host{}, nil))
+	var copies *store.Folder
+	if spec.Attest.Provenance {
+		copies = store.NewFolder(t.TempDir(), nil)
+	}
+	return Must(gate.Pass(t.Context(), at, candidate, gate.Host{}, copies))
 }
 
 // everywhere is where a pushed release goes that has a store of its own.
 func everywhere(at site.Site, o publish.Options) publish.To {
 	return publish.To{
-		Destinations: []publish.Destination{publish.Files(nil), publish.SharedTags(at.Images, at.Store, o)},
+		Destinations: []publish.Destination{publish.SharedFiles(nil), publish.SharedTags(at.Images, at.Store, o)},
 		Ledger:       publish.Store(at.Store, o),
 	}
 }

@@ -87,8 +87,8 @@ func Preview(ctx context.Context, s Services, plan *config.Plan, o Options) (For
 	defer ready.close()
 	if !plan.AwaitsBefore {
 		r, err = ready.admit(ctx, s, plan, o, r)
-	} else { // those commands may remove or replace an uncommitted file
-		err = refusal(plan, o)
+	} else {
+		err = admitAhead(s, plan, o)
 	}
 	if err != nil {
 		return Forecast{}, err

@@ -52,7 +52,7 @@ func Promote(ctx context.Context, s Services, from shelf.Shelf, p Promotion) (Re
 	if err != nil {
 		return Result{}, err
 	}
-	at, to, err := promotedTo(ctx, s, old, p)
+	at, to, err := promotedTo(ctx, s, from, old, p)
 	if err != nil {
 		return Result{}, err
 	}
@@ -93,7 +93,9 @@ func hasAttachments(ctx context.Context, s Services, original gate.Passed, p Pro
 
 // promotedTo returns the other registry, and the other store if there is one.
 // The site has that store only if files are to be made anew for it.
-func promotedTo(ctx context.Context, s Services, old *record.Release, p Promotion) (site.Site, publish.To, error) {
+func promotedTo(
+	ctx context.Context, s Services, from shelf.Shelf, old *record.Release, p Promotion,
+) (site.Site, publish.To, error) {
 	at := site.ToRegistry(s.Registry, nil)
 	for _, c := range old.At(p.To).Signed() {
 		if err := registry.CheckPlace(c.Repository); err != nil {
@@ -102,6 +104,7 @@ func promotedTo(ctx context.Context, s Services, old *record.Release, p Promotio
 	}
 	rule := publish.Options{Force: p.Force, Log: s.Log}
 	if p.ToStore == "" {
+		rule.Holders.Records = from.Store // it has the records of what was promoted earlier
 		return at, publish.To{
 			Destinations: []publish.Destination{publish.Tags(at.Images, rule)},
 			Ledger:       publish.Unrecorded(),

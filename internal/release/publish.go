@@ -7,7 +7,6 @@ import (
 
 	"github.com/viaduct-build/viaduct/internal/disk"
 	"github.com/viaduct-build/viaduct/internal/location"
-	"github.com/viaduct-build/viaduct/internal/publish"
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/shard"
 	"github.com/viaduct-build/viaduct/internal/store"
@@ -46,7 +45,7 @@ func Publish(ctx context.Context, s Services, shards shard.Set, p Publication) (
 		return Result{}, err
 	}
 	defer out.Close()
-	r, err := pushRoute(ctx, s, spec, publish.Options{Force: p.Force, Log: s.Log}, out)
+	r, err := pushRoute(ctx, s, spec, s.ruleIn(p.Dir, p.Force), out)
 	if err != nil {
 		return Result{}, err
 	}

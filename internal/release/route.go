@@ -59,11 +59,7 @@ func routeOf(ctx context.Context, s Services, plan *config.Plan, o Options, out 
 	} else if err := checkPlaces(spec.Only(spec.Targets())); err != nil {
 		return route{}, err
 	}
-	rule := publish.Options{Force: o.Force, Log: s.Log}
-	rule.Holders.Generation = func(ctx context.Context, commit string) int64 {
-		generation, _ := version.Generation(ctx, plan.Dir, commit, s.Environ) // 0 for a commit that is not here
-		return generation
-	}
+	rule := s.ruleIn(plan.Dir, o.Force)
 	var r route
 	switch {
 	case isTrial && o.Push:
@@ -86,6 +82,16 @@ func routeOf(ctx context.Context, s Services, plan *config.Plan, o Options, out 
 		r.earlier = noEarlierRun
 	}
 	return r, out.CheckFree(r.inDist)
+}
+
+// ruleIn returns how a run in dir applies the rule for names. dir need not be a checkout.
+func (s Services) ruleIn(dir string, force bool) publish.Options {
+	rule := publish.Options{Force: force, Log: s.Log}
+	rule.Holders.Generation = func(ctx context.Context, commit string) int64 {
+		generation, _ := version.Generation(ctx, dir, commit, s.Environ) // 0 for a commit that is not here
+		return generation
+	}
+	return rule
 }
 
 // pushRoute leads to the registry, and to the spec's store or else dist/.
@@ -120,7 +126,10 @@ func pushRoute(
 		out:  out,
 		site: at,
 		to: publish.To{
-			Destinations: []publish.Destination{publish.Files(s.Log), publish.SharedTags(at.Images, shared, rule)},
+			Destinations: []publish.Destination{
+				publish.SharedFiles(s.Log),
+				publish.SharedTags(at.Images, shared, rule),
+			},
 			Ledger:       publish.Store(shared, rule),
 		},
 		earlier: func(ctx context.Context) (*record.Release, error) {

@@ -26,7 +26,7 @@ func (p prepared) admit(ctx context.Context, s Services, plan *config.Plan, o Op
 	if p.goCache != nil && plan.GoCache.To == "" {
 		p.goCache.WriteNothing()
 	}
-	if o.Push && len(plan.TrialTags) == 0 {
+	if isBoundByCommit(plan, o) {
 		announce(plan.Release, s.Log)
 	}
 	if wasDirty == plan.Release.IsDirty() {
@@ -35,9 +35,26 @@ func (p prepared) admit(ctx context.Context, s Services, plan *config.Plan, o Op
 	return routeOf(ctx, s, plan, o, r.out)
 }
 
-// refusal is nil for a build into dist/, and for a trial: neither can move a name that other people read.
+// admitAhead is admit for a dry run whose "before" has not run. Those commands may remove
+// an uncommitted file, so such a file gets only a warning.
+func admitAhead(s Services, plan *config.Plan, o Options) error {
+	if err := refusal(plan, o); err != nil {
+		return err
+	}
+	plan.NoteUncommitted()
+	if err := refusal(plan, o); err != nil {
+		s.Log.Warn(`"before" has yet to run, and unless it removes these files, %v`, err)
+	} else if isBoundByCommit(plan, o) {
+		announce(plan.Release, s.Log)
+	}
+	return nil
+}
+
+// isBoundByCommit is false for a build into dist/, and for a trial: neither can move a name that other people read.
+func isBoundByCommit(plan *config.Plan, o Options) bool { return o.Push && len(plan.TrialTags) == 0 }
+
 func refusal(plan *config.Plan, o Options) error {
-	if !o.Push || len(plan.TrialTags) > 0 {
+	if !isBoundByCommit(plan, o) {
 		return nil
 	}
 	return plan.Release.Refusal()
