@@ -30,6 +30,9 @@ func (l output) reserve(ctx context.Context, passed gate.Passed) error {
 	if err := l.conflict(ctx, release); err != nil {
 		return err
 	}
+	// Retire may delete this record. One that cannot be read is dealt with below.
+	replaced, _, _ := store.ReadRecord[record.Release](ctx, l.out.Store, release.RecordKey())
+	release.ReplacesPreview = replacesPreview(release, replaced)
 	if err := l.out.Retire(ctx, release); err != nil {
 		return err
 	}
@@ -43,7 +46,6 @@ func (l output) reserve(ctx context.Context, passed gate.Passed) error {
 			return nil
 		}
 	}
-	release.ReplacesPreview = replacesPreview(release, existing)
 	return l.out.Store.Swap(ctx, release.RecordKey(), info.Revision, store.Record(release))
 }
 

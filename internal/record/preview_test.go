@@ -64,3 +64,35 @@ func TestRefusal(t *testing.T) {
 		Contains(t, fmt.Sprint(record.Spec{Source: c.source, Standing: c.standing}.Refusal()), c.want)
 	}
 }
+
+func TestADirtyPullRequestGetsNoTagOfItsCommit(t *testing.T) {
+	spec := record.Spec{
+		Source:     record.Source{Version: "pr-7", Commit: "c0ffee123", Preview: true, Dirty: true},
+		Components: []record.ComponentSpec{{Tags: []string{"pr-7", "sha-c0ffee1"}, Targets: []record.TargetSpec{{}}}},
+	}
+	kept, _, _ := spec.Pushed()
+	Equal(t, "its tags", fmt.Sprint(kept.Components[0].Tags), "[pr-7]")
+	trial, _, _ := spec.Under([]string{"try"}).Pushed()
+	Equal(t, "those of a trial", fmt.Sprint(trial.Components[0].Tags), "[try]")
+}
+
+func TestACommitOffTheDefaultBranchLeavesTheDefaultMarker(t *testing.T) {
+	spec := record.Spec{
+		Markers:    []record.Marker{{Name: "latest-ci.txt"}},
+		OffDefault: "main",
+		IsOn:       map[string]bool{"main": true}, // another shard has fetched later
+	}
+	kept := spec.OnItsBranches()
+	Equal(t, "markers", len(kept.Markers), 0)
+	Equal(t, "its branch", kept.OffBranch[0].Branch, "main")
+}
+
+func TestFirstTag(t *testing.T) {
+	for tags, want := range map[string]string{
+		"":                         "",
+		"latest edge":              "latest",
+		"latest 1.0.0-slim v1.0.0": "1.0.0-slim",
+	} {
+		Equal(t, "of "+tags, record.FirstTag(strings.Fields(tags), "v1.0.0"), want)
+	}
+}

@@ -232,3 +232,52 @@ func TestOneDirtyShardMakesTheReleaseDirty(t *testing.T) {
 	Equal(t, "its job allows it", refusal(shard.Wanted{}, of("amd64"), of("arm64", dirty, allowed)), "<nil>")
 	Equal(t, "publish allows it", refusal(shard.Wanted{AllowDirty: true}, of("amd64"), of("arm64", dirty)), "<nil>")
 }
+
+func ofPullRequest(s *record.Shard) {
+	s.Spec.PullRequest = true
+	s.Spec.Preview = true
+}
+
+func TestAStoreKeepsAPullRequestsShardsApart(t *testing.T) {
+	s, want := store.NewFolder(t.TempDir(), nil), record.Source{Version: "v1"}
+	selected := func(runID string) (isPreview []bool) {
+		taken, _, err := shard.Select(Must(shard.List(t.Context(), s, want)), want, runID)
+		Check(t, err)
+		for _, each := range taken {
+			isPreview = append(isPreview, each.Spec.IsPreview())
+		}
+		return isPreview
+	}
+	Check(t, shard.Save(t.Context(), s, of("amd64", ofPullRequest, earlier)))
+	Equal(t, "for another attempt", fmt.Sprint(selected("now")), "[]")
+	Equal(t, "for its own", fmt.Sprint(selected("before")), "[true]")
+
+	Check(t, shard.Save(t.Context(), s, of("amd64")))
+	Check(t, shard.Save(t.Context(), s, of("amd64", ofPullRequest, earlier)))
+	Equal(t, "beside a release's", fmt.Sprint(selected("now")), "[false]")
+}
+
+func TestWhatAnyShardKnowsReachesTheSpec(t *testing.T) {
+	knowing := func(s *record.Shard) {
+		s.Spec.OffDefault = "main"
+		s.Spec.Generation = 7
+	}
+	dirty := func(s *record.Shard) { s.Spec.Dirty = true }
+	set := shard.Set{Shards: []*record.Shard{of("amd64"), of("arm64", failed, dirty), of("arm64", knowing)}}
+	spec := Must(set.SpecFor(shard.Wanted{}))
+	Equal(t, "the branch that it is off", spec.OffDefault, "main")
+	Equal(t, "its generation", spec.Generation, 7)
+	Equal(t, "a failed shard makes it dirty", spec.IsDirty(), false)
+	Equal(t, "it is a preview", spec.IsPreview(), false)
+	Equal(t, "in a pull request", Must(set.SpecFor(shard.Wanted{PullRequest: true})).IsPreview(), true)
+}
+
+func TestEitherShardMayTellOfAnotherVariable(t *testing.T) {
+	amd64, arm64 := of("amd64"), of("arm64")
+	amd64.Variables = map[string]map[string]string{"app linux/amd64": {"main.v": "1"}}
+	arm64.Variables = map[string]map[string]string{"app linux/amd64": {"main.v": "2"}}
+	for _, shards := range [][]*record.Shard{{amd64, arm64}, {arm64, amd64}} {
+		_, err := shard.Join(fixture.Spec("v1"), shards)
+		Contains(t, fmt.Sprint(err), "app linux/amd64 has another value for -X main.v")
+	}
+}
