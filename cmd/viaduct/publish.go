@@ -8,8 +8,6 @@ import (
 	"strings"
 	"time"
 
-	versions "github.com/viaduct-build/viaduct/internal/version"
-
 	"github.com/spf13/cobra"
 
 	"github.com/viaduct-build/viaduct/internal/config"
@@ -18,6 +16,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/registry"
 	"github.com/viaduct-build/viaduct/internal/release"
 	"github.com/viaduct-build/viaduct/internal/shard"
+	versions "github.com/viaduct-build/viaduct/internal/version"
 )
 
 type publishFlags struct {

@@ -7,7 +7,6 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/viaduct-build/viaduct/internal/cache"
 	"github.com/viaduct-build/viaduct/internal/shipping"
@@ -23,7 +22,8 @@ func (p *Project) show(name string) string {
 // checkContexts applies the rule on which files ship to what each Dockerfile takes from its context.
 func (p *Project) checkContexts(ctx context.Context, plan *Plan) {
 	checked := map[string][]string{} // most platforms copy the same files
-	for _, t := range plan.Targets {
+	strays := map[string][]shipping.Stray{}
+	for i, t := range plan.Targets {
 		d := t.Dockerfile
 		if d == nil {
 			continue
@@ -36,23 +36,27 @@ func (p *Project) checkContexts(ctx context.Context, plan *Plan) {
 		key := cache.Key(d.File, d.ShipIgnored, copies)
 		if _, done := checked[key]; !done {
 			checked[key] = p.checkCopies(ctx, *d, copies)
+			strays[key] = p.straysOf(ctx, *d, copies)
 		}
 		d.Hidden = slices.Concat(plan.Hidden, checked[key])
-		if !d.ShipIgnored {
-			d.GitConfigs = gitConfigsIn(copies)
-		}
+		plan.Targets[i].Strays = strays[key]
 	}
 }
 
-func gitConfigsIn(copies []worker.Copy) (names []string) {
+// straysOf returns the ignored files that the stages before the final one take.
+func (p *Project) straysOf(ctx context.Context, d worker.Dockerfile, copies []worker.Copy) []shipping.Stray {
+	var files []string
 	for _, c := range copies {
-		for _, name := range c.Files {
-			if !c.Ships && strings.HasSuffix(filepath.ToSlash(name), "/.git/config") {
-				names = append(names, name)
-			}
+		if !c.Ships && !d.ShipIgnored {
+			files = append(files, c.Files...)
 		}
 	}
-	return names
+	slices.Sort(files)
+	strays, err := p.checkout.Strays(ctx, slices.Compact(files))
+	if err != nil {
+		p.problems.Add(Position{}, "%v", err)
+	}
+	return strays
 }
 
 // checkCopies returns the further paths that must stay out of the context.

@@ -67,6 +67,7 @@ type Target struct {
 	Image      *Image             // nil where only binaries are wanted
 	PushImage  bool               // false where the image is wanted only as an archive
 	Dockerfile *worker.Dockerfile // makes the image, in place of its base and programs
+	Strays     []shipping.Stray   // ignored files that the Dockerfile takes, and that its image must not hold
 	Reads      []Read             // images that workers pull for it
 	Toolchain  *Source            // the image to compile in, or nil for here
 	Smoke      *Smoke

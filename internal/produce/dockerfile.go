@@ -86,7 +86,7 @@ func (d delivery) buildDockerfile(
 
 // finish lays the component's "image" keys over a Dockerfile's result, and checks that.
 func (w *Work) finish(ctx context.Context, t config.Target, built v1.Image, bins []builder.Binary) (v1.Image, error) {
-	if err := w.refuseGitConfig(ctx, built, t.Dockerfile.GitConfigs); err != nil {
+	if err := w.refuseStrays(ctx, built, t.Strays); err != nil {
 		return nil, err
 	}
 	img, err := w.overlay(ctx, t, built)

@@ -250,6 +250,7 @@ func TestAStoreKeepsAPullRequestsShardsApart(t *testing.T) {
 	}
 	Check(t, shard.Save(t.Context(), s, of("amd64", ofPullRequest, earlier)))
 	Equal(t, "for another attempt", fmt.Sprint(selected("now")), "[]")
+	Equal(t, "for an unknown attempt", fmt.Sprint(selected("")), "[]")
 	Equal(t, "for its own", fmt.Sprint(selected("before")), "[true]")
 
 	Check(t, shard.Save(t.Context(), s, of("amd64")))

@@ -80,14 +80,14 @@ func Select(found []*record.Shard, want record.Source, runID string) ([]*record.
 	return taken, setAside, nil
 }
 
-// ofOneKind returns the previews or the release's shards, since one version can have both. Those of
-// the other kind than is wanted count only if there are no others, and they may be of this attempt.
+// ofOneKind returns the previews or the release's shards, since one version can have both.
+// Shards of the kind that is not wanted count only if there are no others, and they are known to be of this attempt.
 func ofOneKind(found []*record.Shard, want record.Source, runID string) []*record.Shard {
 	var wanted, others []*record.Shard
 	for _, s := range found {
 		if s.Spec.IsPreview() == want.IsPreview() {
 			wanted = append(wanted, s)
-		} else if runID == "" || s.RunID == runID {
+		} else if runID != "" && s.RunID == runID {
 			others = append(others, s)
 		}
 	}

@@ -27,8 +27,6 @@ type Dockerfile struct {
 	CacheFrom   []string
 	CacheTo     string
 	ShipIgnored bool // the final stage may copy files that git ignores beside others
-	// GitConfigs are the .git/config files that an earlier stage takes from the context. The image must hold none.
-	GitConfigs []string
 }
 
 // Copy is what one source of a COPY, an ADD or a mount takes from the context.
