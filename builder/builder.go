@@ -85,8 +85,6 @@ type Image struct {
 	Base   manifest.Base
 	Files  []manifest.File
 	Config manifest.Config
-	// Unchunked compresses the programs as manifest.WriteLayer does, to repeat an image that was built so.
-	Unchunked bool
 }
 
 // Result is a built Target.

@@ -68,11 +68,6 @@ func (b *Builder) cachedLayer(key string) (v1.Layer, bool) {
 // layerWriter writes a compressed layer, and returns the hash of its archive.
 type layerWriter func(io.Writer) (diffID v1.Hash, err error)
 
-// inOneStream compresses files as manifest.WriteLayer does.
-func inOneStream(os string, files []manifest.File) layerWriter {
-	return func(w io.Writer) (v1.Hash, error) { return manifest.WriteLayer(w, os, files) }
-}
-
 // layer returns a layer from the cache, or newly written.
 func (b *Builder) layer(ctx context.Context, key string, write layerWriter) (v1.Layer, error) {
 	made, err, _ := b.layers.Do(key, func() (any, error) {
@@ -131,7 +126,8 @@ func (b *Builder) filesLayer(ctx context.Context, os string, files []manifest.Fi
 	if err != nil {
 		return nil, err
 	}
-	return b.layer(ctx, layerKey(os, files, contents...), inOneStream(os, files))
+	write := func(w io.Writer) (v1.Hash, error) { return manifest.WriteLayer(w, os, files) }
+	return b.layer(ctx, layerKey(os, files, contents...), write)
 }
 
 func hashOf(ctx context.Context, open func() (io.ReadCloser, error)) (v1.Hash, int64, error) {

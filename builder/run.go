@@ -96,7 +96,7 @@ func (w *Work) assemble(ctx context.Context, t int) (Result, error) {
 	for i, u := range w.units[t] {
 		group.Go(func() (err error) {
 			defer u.layered.Done()
-			result.Binaries[i], err = w.builder.layerBinary(ctx, u, entries[i+1], image.Unchunked)
+			result.Binaries[i], err = w.builder.layerBinary(ctx, u, entries[i+1])
 			layers[i+1] = result.Binaries[i].Layer
 			return err
 		})
@@ -138,7 +138,7 @@ func place(ctx context.Context, target Target) (image Image, entries [][]manifes
 }
 
 // layerBinary waits for u's binary, and puts it at the last of the entries, below its folders.
-func (b *Builder) layerBinary(ctx context.Context, u *unit, entries []manifest.File, unchunked bool) (Binary, error) {
+func (b *Builder) layerBinary(ctx context.Context, u *unit, entries []manifest.File) (Binary, error) {
 	select {
 	case <-u.ready:
 	case <-ctx.Done():
@@ -149,19 +149,12 @@ func (b *Builder) layerBinary(ctx context.Context, u *unit, entries []manifest.F
 	os := u.group.platform.OS
 	file := &entries[len(entries)-1]
 	file.Size, file.Open = bin.Size, bin.Open
-	key := layerKey(os, entries, bin.Digest)
-	if !unchunked {
-		key = cache.Key("chunked", key)
-	}
+	key := cache.Key("chunked", layerKey(os, entries, bin.Digest))
 	if key == bin.LayerKey {
 		return bin, nil
 	}
 	var err error
-	if unchunked {
-		bin.Layer, err = b.layer(ctx, key, inOneStream(os, entries))
-	} else {
-		bin.Layer, err = b.chunkedLayer(ctx, key, u, entries)
-	}
+	bin.Layer, err = b.chunkedLayer(ctx, key, u, entries)
 	if err != nil {
 		return Binary{}, err
 	}

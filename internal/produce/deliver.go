@@ -164,7 +164,6 @@ func (d delivery) stageFiles(
 		return nil, err
 	}
 	f := record.File{Name: t.Archive, SHA256: digest.Hex, Size: size, Component: t.Component}
-	f.Chunked = isChunked(t, d.repeat)
 	open := func() (io.ReadCloser, error) { return d.options.Cache.OpenBlob(digest) }
 	return append(files, f), to.Stage(ctx, f, open)
 }

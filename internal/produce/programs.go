@@ -37,9 +37,6 @@ func (w *Work) describePrograms(target int, binaries []builder.Binary) ([]record
 			if err != nil {
 				return nil, err
 			}
-			if isChunked(t, w.repeat) {
-				p.Layer.Key = record.ChunkedMark + p.Layer.Key
-			}
 		}
 		programs[i] = p
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"runtime/debug"
-	"strings"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/types"
@@ -66,7 +65,7 @@ func layerSource(at site.Site, repository string, p record.Program) source {
 		blob := repo.Blob(context.WithoutCancel(ctx), desc)
 		bin := binaryOf(p)
 		bin.Layer = registry.WithDiffID(blob, p.Layer.DiffID)
-		bin.LayerKey = strings.TrimPrefix(p.Layer.Key, record.ChunkedMark)
+		bin.LayerKey = p.Layer.Key
 		return bin, true, nil
 	}
 }

@@ -21,7 +21,7 @@ import (
 
 // Earlier is what an earlier run of this version left in the registry. Either record may be nil.
 type Earlier struct {
-	// Repeat is one that this run must end as, so its Dockerfile results and its compression are kept.
+	// Repeat is one that this run must end as, so its Dockerfile results are kept.
 	Repeat *record.Release
 	// Trust is one whose images are not pushed again. The gate asks for
 	// every blob anyway, and [Work.Repair] is for when one has gone.
@@ -48,6 +48,7 @@ type push struct {
 type delivery struct {
 	*Work
 	to      site.Site
+	repeat  *record.Release // see Earlier
 	trusted map[record.Subject]bool
 }
 
@@ -55,8 +56,7 @@ type delivery struct {
 func (w *Work) Run(ctx context.Context, to site.Site, earlier Earlier) (Produced, error) {
 	targets := w.plan.Targets
 	defer w.options.Log.Watch(watched(targets))()
-	w.repeat = earlier.Repeat
-	d := delivery{Work: w, to: to, trusted: subjects(earlier.Trust)}
+	d := delivery{Work: w, to: to, repeat: earlier.Repeat, trusted: subjects(earlier.Trust)}
 	built := make([]record.Built, len(targets))
 	withheld := make([][]push, len(targets))
 	inFlight := semaphore.NewWeighted(network.Connections)

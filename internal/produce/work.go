@@ -17,7 +17,6 @@ import (
 	"github.com/viaduct-build/viaduct/internal/config"
 	"github.com/viaduct-build/viaduct/internal/gobuild"
 	"github.com/viaduct-build/viaduct/internal/progress"
-	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/verify"
 	"github.com/viaduct-build/viaduct/platforms"
 )
@@ -45,7 +44,6 @@ type Work struct {
 	programs *builder.Work
 	pool     *buildkit.Pool
 	testing  *semaphore.Weighted // smoke tests that run at once
-	repeat   *record.Release     // from Run on: see Earlier
 }
 
 // Prepare checks the packages, and finds what the cache holds. It compiles nothing.
@@ -122,11 +120,7 @@ func (w *Work) builderTargets(leftOut map[programIndex][]string) ([]builder.Targ
 			target.Programs = append(target.Programs, p.Program)
 		}
 		if t.Image != nil && t.Dockerfile == nil {
-			target.Image = func(ctx context.Context) (builder.Image, error) {
-				img, err := w.options.Bases.Image(ctx, t)
-				img.Unchunked = !isChunked(t, w.repeat)
-				return img, err
-			}
+			target.Image = func(ctx context.Context) (builder.Image, error) { return w.options.Bases.Image(ctx, t) }
 		}
 		targets = append(targets, target)
 	}

@@ -3,7 +3,6 @@ package record
 import (
 	"path"
 	"slices"
-	"strings"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
@@ -122,10 +121,3 @@ type Layer struct {
 	DiffID v1.Hash `json:"diffID"`
 	Size   int64   `json:"size"`
 }
-
-// ChunkedMark starts the key of a layer that is compressed in chunks, which a rerun must do alike.
-// A field of its own would be lost by an older publisher.
-const ChunkedMark = "chunked:"
-
-// IsChunked is false for a layer that is compressed in one stream.
-func (l Layer) IsChunked() bool { return strings.HasPrefix(l.Key, ChunkedMark) }

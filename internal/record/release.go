@@ -152,7 +152,6 @@ type File struct {
 	Component   string   `json:"component,omitempty"`
 	Program     *Program `json:"program,omitempty"`     // for a raw binary
 	Attestation bool     `json:"attestation,omitempty"` // an SBOM or a signature, which is no part of the content
-	Chunked     bool     `json:"chunked,omitempty"`     // for an archive, as for a Layer
 	Kind        Kind     `json:"kind,omitempty"`
 	Checksum    bool     `json:"checksum,omitempty"` // the .sha256 of a file that has a kind
 
