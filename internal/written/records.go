@@ -4,11 +4,11 @@ import (
 	"context"
 	"io"
 	"io/fs"
-	"maps"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	specs "github.com/opencontainers/image-spec/specs-go/v1"
@@ -18,18 +18,17 @@ import (
 	"github.com/viaduct-build/viaduct/internal/registry"
 )
 
+// IsRecord reports whether a file is the record of a release or a shard.
+func IsRecord(file string) bool { return filepath.Ext(file) == ".json" && readRecord(file) != nil }
+
 // readRecord returns what a release's or a shard's record names, or nil if the file is neither.
 func readRecord(file string) *record.Release {
 	data, err := disk.ReadTextFile(file, record.MaxSize)
 	if err != nil {
 		return nil
 	}
-	if release, err := record.Decode[record.Release](data); err == nil {
-		// A part may yield nothing, as when its programs go into another component's bundle.
-		isEmptyPart := !release.Complete && release.Config != "" && release.Components != nil
-		if isEmptyPart || release.Check() == nil {
-			return release
-		}
+	if release, err := record.Decode[record.Release](data); err == nil && release.Config != "" {
+		return release
 	}
 	built, err := record.Decode[record.Shard](data)
 	if err != nil || built.Spec.Config == "" {
@@ -49,71 +48,105 @@ func readRecord(file string) *record.Release {
 	return release
 }
 
-// record is readRecord for a key, which it reads once.
-func (s *Set) record(key string) *record.Release {
-	release, _ := s.records.Get(key, func() (*record.Release, error) { return readRecord(s.path(key)), nil })
-	return release
-}
+// named maps each file that records name to its SHA-256, or to "" where they give none.
+type named map[string]string
 
-// namedBy returns a record, and those files that it names and that are still as it says.
-func (s *Set) namedBy(key string) map[string]bool {
-	release := s.record(key)
-	if release == nil {
-		return nil
-	}
-	files := map[string]bool{s.path(key): true}
-	add := func(key string, fits func(file string) bool) {
-		if filepath.IsLocal(filepath.FromSlash(key)) && fits(s.path(key)) {
-			files[s.path(key)] = true
-		}
-	}
-	add(release.RecordKey(), func(file string) bool { return readRecord(file) != nil })
-	for _, f := range release.Files {
-		add(release.FileKey(f), func(file string) bool { return hasHash(file, f.SHA256) })
-	}
-	for _, m := range release.Markers {
-		add(m.Name, func(file string) bool {
-			content, err := disk.ReadTextFile(file, record.MaxSize)
-			return err == nil && record.MarkedVersion(string(content)) == release.Version
-		})
-	}
-	for _, c := range release.Indexes() {
-		add(path.Join(DocumentsDir, c.ProvenanceName()), isRegular)
-		for _, img := range c.Images {
-			add(path.Join(DocumentsDir, c.SBOMName(img)), isRegular)
-		}
-	}
-	maps.Copy(files, s.inLayout())
-	return files
-}
-
-// inLayout returns the files of those images that the layout lists as ours.
-func (s *Set) inLayout() map[string]bool {
-	layout := registry.NewLayout(s.path(LayoutDir), nil)
-	entries, _ := layout.Entries() // a list that cannot be read names nothing
-	ours := slices.DeleteFunc(entries, func(e v1.Descriptor) bool { return e.Annotations[AnnotationOurs] == "" })
-	files := layout.Reachable(context.Background(), ours)
-	maps.DeleteFunc(files, func(file string, _ bool) bool { return !isRegular(file) })
-	if len(ours) > 0 {
-		files[s.path(path.Join(LayoutDir, specs.ImageIndexFile))] = true
-		files[s.path(path.Join(LayoutDir, specs.ImageLayoutFile))] = true
-	}
-	return files
-}
-
-// namedByVersions goes through the records in versions' folders. What those name may be
-// replaced, but is not swept away, since the folder may be someone's store.
-func (s *Set) namedByVersions() map[string]bool {
+// intact returns the files that exist, and have any hash that the records give.
+func (n named) intact() map[string]bool {
 	files := map[string]bool{}
-	for _, pattern := range []string{"*", path.Join("*", record.ProfilesDir, "*")} {
-		keys, _ := fs.Glob(os.DirFS(s.dir), path.Join(pattern, record.FileName)) // the patterns are sound
-		for _, key := range keys {
-			if !s.listed[s.path(key)] {
-				maps.Copy(files, s.namedBy(key))
+	for file, hash := range n {
+		if isRegular(file) && (hash == "" || hasHash(file, hash)) {
+			files[file] = true
+		}
+	}
+	return files
+}
+
+// namedBy returns what the records at some keys name, and those records themselves.
+func (s *Set) namedBy(keys ...string) named {
+	files := named{}
+	add := func(key, hash string) {
+		if filepath.IsLocal(filepath.FromSlash(key)) {
+			files[s.path(key)] = hash
+		}
+	}
+	for _, key := range keys {
+		release := readRecord(s.path(key))
+		if release == nil {
+			continue
+		}
+		add(key, "")
+		if IsRecord(s.path(release.RecordKey())) {
+			add(release.RecordKey(), "")
+		}
+		for _, f := range release.Files {
+			add(release.FileKey(f), f.SHA256)
+		}
+		for _, m := range release.Markers {
+			if markedVersion(s.path(m.Name)) == release.Version {
+				add(m.Name, "")
+			}
+		}
+		for _, c := range release.Signed() {
+			add(path.Join(DocumentsDir, c.ProvenanceName()), "")
+			for _, img := range c.Images {
+				add(path.Join(DocumentsDir, c.SBOMName(img)), "")
 			}
 		}
 	}
+	if len(files) > 0 {
+		s.addLayout(files)
+	}
 	return files
+}
+
+// addLayout adds the files of the images that the layout lists as ours.
+func (s *Set) addLayout(files named) {
+	layout := registry.NewLayout(s.path(LayoutDir), nil)
+	entries, _ := layout.Entries() // a list that cannot be read names nothing
+	ours := slices.DeleteFunc(entries, func(e v1.Descriptor) bool { return e.Annotations[AnnotationOurs] == "" })
+	for file := range layout.Reachable(context.Background(), ours) {
+		files[file] = ""
+	}
+	if len(ours) > 0 {
+		files[s.path(path.Join(LayoutDir, specs.ImageIndexFile))] = ""
+		files[s.path(path.Join(LayoutDir, specs.ImageLayoutFile))] = ""
+	}
+}
+
+// versionRecords returns the keys of the records in versions' folders.
+func (s *Set) versionRecords() (keys []string) {
+	for _, folder := range []string{"*", path.Join("*", record.ProfilesDir, "*")} {
+		for _, pattern := range []string{record.FileName, path.Join(record.ShardsDir, "*.json")} {
+			found, _ := fs.Glob(os.DirFS(s.dir), path.Join(folder, pattern)) // the patterns are valid
+			keys = append(keys, found...)
+		}
+	}
+	return keys
+}
+
+// isRecorded reports whether any record in the folder names a file, whatever the file holds now.
+func (s *Set) isRecorded(file string) bool {
+	_, isNamed := s.recorded()[file]
+	return isNamed && isRegular(file) || s.NamesARelease(file)
+}
+
+// NamesARelease reports whether a file is a marker of a release that is recorded in this folder.
+// No list and no record names a marker that "marker set" has written.
+func (s *Set) NamesARelease(file string) bool {
+	v := markedVersion(file)
+	return v != "" && IsRecord(s.path(record.Source{Version: v}.RecordKey()))
+}
+
+// markedVersion returns "" for a file that is no marker.
+func markedVersion(file string) string {
+	const longestMarker = 4 << 10
+	content, err := disk.ReadTextFile(file, longestMarker)
+	v := record.MarkedVersion(string(content))
+	if err != nil || !record.ValidVersion(v) || len(strings.Fields(string(content))) != 1 {
+		return ""
+	}
+	return v
 }
 
 func isRegular(file string) bool {

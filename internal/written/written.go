@@ -1,8 +1,11 @@
 // Package written tells what Viaduct wrote in an output folder from what the user keeps there.
+//
+// Two things tell: the list of written files, and the records. A file is Viaduct's if it is listed and unchanged, if
+// it is listed and a record names it, or if a record names it and gives its hash. Every other file is the user's,
+// and a run that would replace one is refused.
 package written
 
 import (
-	"encoding/json"
 	"errors"
 	"io/fs"
 	"maps"
@@ -13,7 +16,6 @@ import (
 	"sync"
 
 	"github.com/viaduct-build/viaduct/internal/disk"
-	"github.com/viaduct-build/viaduct/internal/memo"
 	"github.com/viaduct-build/viaduct/internal/record"
 )
 
@@ -32,19 +34,16 @@ const AnnotationOurs = "build.viaduct.component"
 
 // Set is our files in one folder, as it was when the Set was made.
 type Set struct {
-	dir     string
-	listed  map[string]bool // by path
-	records memo.Map[string, *record.Release]
-	stored  func() map[string]bool // what the records of versions name, which takes longer to find
+	dir      string
+	listed   map[string]bool        // by path
+	recorded func() named           // by any record in the folder
+	intact   func() map[string]bool // the recorded files that are as their records say, which takes hashing
 }
 
 // IsOutput reports whether a folder holds a run's output, as the run left it or as a CI artifact has it.
 func IsOutput(dir string) bool {
 	return HasList(dir) || IsRecord(filepath.Join(dir, ShardKey))
 }
-
-// IsRecord reports whether a file is the record of a release or a shard.
-func IsRecord(file string) bool { return filepath.Ext(file) == ".json" && readRecord(file) != nil }
 
 // HasList reports whether a folder has the list of what was written there.
 func HasList(dir string) bool {
@@ -55,13 +54,14 @@ func HasList(dir string) bool {
 // In reads a folder, which need not exist.
 func In(dir string) *Set {
 	s := &Set{dir: dir, listed: map[string]bool{}}
-	s.stored = sync.OnceValue(s.namedByVersions)
+	s.recorded = sync.OnceValue(func() named { return s.namedBy(append(s.versionRecords(), ReleaseKey, ShardKey)...) })
+	s.intact = sync.OnceValue(func() map[string]bool { return s.recorded().intact() })
 	s.readList()
+	// A CI artifact loses the hidden list. The last run's files then count as listed, so that a sweep deletes them.
+	// Other versions' files do not, since the folder may be someone's store.
 	for _, key := range []string{ReleaseKey, ShardKey} {
-		if file := s.path(key); !s.listed[file] { // CI's artifacts lose the hidden folder
-			maps.Copy(s.listed, s.namedBy(key))
-		} else if isOthersJSON(file) { // the user's own build has taken the name since
-			delete(s.listed, file)
+		if !s.listed[s.path(key)] {
+			maps.Copy(s.listed, s.namedBy(key).intact())
 		}
 	}
 	return s
@@ -77,23 +77,14 @@ func (s *Set) Has(file string) bool {
 	if !disk.Within(s.dir, file) {
 		return false
 	}
-	private := disk.Within(s.path(PrivateDir), file) || file == s.path(".lock")
-	private = private || disk.Within(s.path(record.ClaimsDir), file)
-	staged := filepath.Base(filepath.Dir(file)) == record.StagedDir
-	passing := staged || strings.HasPrefix(filepath.Base(file), disk.TempPrefix)
-	shard := filepath.Base(filepath.Dir(file)) == record.ShardsDir && readRecord(file) != nil
-	return s.listed[file] || private || passing || shard || s.stored()[file]
+	return s.listed[file] || s.isReserved(file) || s.intact()[file]
 }
 
-// NamesARelease reports whether a file holds only the version of a release in this folder, as "marker set" leaves it.
-func (s *Set) NamesARelease(file string) bool {
-	const longestMarker = 4 << 10
-	content, err := disk.ReadTextFile(file, longestMarker)
-	v := record.MarkedVersion(string(content))
-	if err != nil || !record.ValidVersion(v) || len(strings.Fields(string(content))) != 1 {
-		return false
-	}
-	return readRecord(s.path(record.Source{Version: v}.RecordKey())) != nil
+// isReserved reports whether a file has one of the hidden names that a store keeps for itself.
+func (s *Set) isReserved(file string) bool {
+	isPrivate := disk.Within(s.path(PrivateDir), file) || disk.Within(s.path(record.ClaimsDir), file)
+	isStaged := filepath.Base(filepath.Dir(file)) == record.StagedDir
+	return isPrivate || isStaged || file == s.path(".lock") || strings.HasPrefix(filepath.Base(file), disk.TempPrefix)
 }
 
 // Covers reports whether a path is in the folder, and nothing at or below it is the user's.
@@ -120,10 +111,4 @@ func (s *Set) Covered(name string) (paths []string) {
 		paths = append(paths, s.Covered(filepath.Join(name, e.Name()))...)
 	}
 	return paths
-}
-
-// isOthersJSON is false for a record of ours that is damaged.
-func isOthersJSON(file string) bool {
-	data, _ := os.ReadFile(file)
-	return json.Valid(data) && readRecord(file) == nil
 }

@@ -49,15 +49,14 @@ func TestARecordAndWhatItNamesAreOurs(t *testing.T) {
 }
 
 func TestTheList(t *testing.T) {
-	for content, want := range map[string]string{
-		`{"version": "1.0.0", "schema": 1}`: ".viaduct a",
-		"{\n  \"schema\": 1, \"cut":         ".viaduct a release.json",
-	} {
-		dir := t.TempDir()
-		Write(t, dir, Files{written.ListKey: "a\nrelease.json\n../out\nb", "a": "", "b": "", "release.json": content})
-		Equal(t, "ours beside "+content, covered(dir), want)
-		Equal(t, "a file outside", written.In(dir).Listed()[filepath.Join(dir, "../out")], false)
-	}
+	dir := t.TempDir()
+	Write(t, dir, Files{written.ListKey: "a\nrelease.json\n../out\nb", "a": "", "b": "", "release.json": "{"})
+	Equal(t, "ours after a kill", covered(dir), ".viaduct a release.json")
+	Equal(t, "a file outside", written.In(dir).Listed()[filepath.Join(dir, "../out")], false)
+
+	Check(t, written.Stamp(dir))
+	Write(t, dir, Files{"release.json": "{\n  \"schema\": 1, \"cut"})
+	Equal(t, "ours after a change that no record explains", covered(dir), ".viaduct a")
 }
 
 func TestANameThatTheUserHasTaken(t *testing.T) {
