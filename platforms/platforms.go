@@ -140,6 +140,12 @@ func (p Platform) Slug() string {
 	return slug
 }
 
+// AnyOSVersion returns the platform without a Windows version. All Windows versions share one binary.
+func (p Platform) AnyOSVersion() Platform {
+	p.OSVersion = ""
+	return p
+}
+
 // MarshalText implements [encoding.TextMarshaler].
 func (p Platform) MarshalText() ([]byte, error) { return []byte(p.String()), nil }
 

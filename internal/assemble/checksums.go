@@ -26,19 +26,21 @@ func checksums(files []record.File, newline, forPage bool) (sums []made) {
 			continue
 		}
 		fmt.Fprintf(&inStore, "%s  %s\n", f.SHA256, f.Name)
-		fmt.Fprintf(&onPage, "%s  %s\n", f.SHA256, record.PageName(f.Name))
-		if !has[f.Name+".sha256"] {
-			sum := newFile(f.Name+".sha256", f.Kind, []byte(f.SHA256+ending))
-			sum.Component = f.Component
-			sum.Checksum = f.Kind != ""
-			sums = append(sums, sum)
+		fmt.Fprintf(&onPage, "%s  %s\n", f.SHA256, f.PageName)
+		sum := record.File{Name: f.Name + record.ChecksumSuffix, Kind: f.Kind, Component: f.Component, Checksum: true}
+		if !has[sum.Name] {
+			sums = append(sums, newFile(sum, []byte(f.SHA256+ending)))
 		}
 	}
-	if inStore.Len() > 0 {
-		sums = append(sums, newFile(record.ChecksumsName, "", []byte(inStore.String())))
-	}
+	list := record.TopFile(record.ChecksumsName, record.KindChecksums)
 	if forPage && onPage.String() != inStore.String() {
-		sums = append(sums, newFile(path.Join(record.PageDir, record.ChecksumsName), "", []byte(onPage.String())))
+		pageList := list
+		pageList.Name = path.Join(record.PageDir, list.Name)
+		sums = append(sums, newFile(pageList, []byte(onPage.String())))
+		list.PageName = ""
+	}
+	if inStore.Len() > 0 {
+		sums = append(sums, newFile(list, []byte(inStore.String())))
 	}
 	return sums
 }
@@ -46,7 +48,5 @@ func checksums(files []record.File, newline, forPage bool) (sums []made) {
 // endsInNewline tells how a release's .sha256 files were written.
 func endsInNewline(release *record.Release) bool {
 	const withoutOne = 64
-	return !slices.ContainsFunc(release.Files, func(f record.File) bool {
-		return !f.IsListed() && strings.HasSuffix(f.Name, ".sha256") && f.Size == withoutOne
-	})
+	return !slices.ContainsFunc(release.Files, func(f record.File) bool { return f.Checksum && f.Size == withoutOne })
 }

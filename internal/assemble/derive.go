@@ -30,9 +30,8 @@ type made struct {
 	open    site.Opener
 }
 
-func newFile(name string, kind record.Kind, content []byte) made {
-	f, open := site.Text(name, content)
-	f.Kind = kind
+func newFile(planned record.File, content []byte) made {
+	f, open := site.WithContent(planned, content)
 	return made{File: f, content: content, open: open}
 }
 
@@ -84,7 +83,7 @@ func (r recipes) charts(
 			return nil, nil, about("the chart "+c.Name, err)
 		}
 		artifacts = append(artifacts, a)
-		files = append(files, newFile(c.FileName(), record.KindChart, packaged.Archive))
+		files = append(files, newFile(c.File(), packaged.Archive))
 	}
 	return artifacts, files, nil
 }
@@ -129,7 +128,7 @@ func (r recipes) assets(release *record.Release) (files []made, err error) {
 		if err != nil {
 			return nil, fmt.Errorf("the asset %s: %w", a.Name, err)
 		}
-		files = append(files, newFile(a.Name, record.KindRendered, content))
+		files = append(files, newFile(a.File(), content))
 	}
 	return files, nil
 }
@@ -156,7 +155,7 @@ func (r recipes) finishFiles(
 func (r recipes) warnOfOldURLs(moved *record.Release, log *progress.Log) {
 	assets, _ := r.assets(moved) // they have just been rendered
 	for _, c := range r.Charts {
-		address := moved.Downloads.Of(c.FileName())
+		address := moved.Downloads.Of(c.File())
 		for _, a := range assets {
 			if moved.Downloads.URL != "" && bytes.Contains(a.content, []byte(address)) {
 				log.Warn("%s names %s, which is the original's chart, with another hash", a.Name, address)

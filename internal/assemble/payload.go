@@ -56,7 +56,7 @@ func payload(
 
 func payloadLayer(release *record.Release) (v1.Layer, error) {
 	file := func(name string, content []byte) manifest.File {
-		f, open := site.Text(name, content)
+		f, open := site.WithContent(record.File{}, content)
 		return manifest.File{Path: name, Mode: 0o644, Size: f.Size, Open: open}
 	}
 	references, metadata := release.PayloadFiles()

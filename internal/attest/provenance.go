@@ -115,7 +115,7 @@ func FilesProvenance(release *record.Release, run Run) Statement {
 	s.dependOn(release.Packs)
 	in := &s.Predicate.BuildDefinition.InternalParameters
 	for _, f := range release.Files {
-		if !f.IsListed() && f.Name != record.ChecksumsName {
+		if !f.IsListed() && f.Name != record.ChecksumsName { // a page's own list is no subject
 			continue
 		}
 		s.Subject = append(s.Subject, resource{Name: f.Name, Digest: map[string]string{"sha256": f.SHA256}})

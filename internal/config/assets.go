@@ -63,7 +63,8 @@ func (p *Project) addCopied(plan *Plan, keys asset, name string, taken names) {
 		return
 	}
 	for _, file := range found {
-		f := record.File{Name: cmp.Or(name, path.Base(file.Path)), Size: file.Size, Kind: record.KindAsset}
+		f := record.TopFile(cmp.Or(name, path.Base(file.Path)), record.KindAsset)
+		f.Size = file.Size
 		f.SHA256, err = hashOf(file.Open)
 		if err != nil {
 			p.problems.Add(keys.Src.At, "%v", err)

@@ -1,13 +1,18 @@
 package config_test
 
 import (
+	"archive/zip"
+	"bytes"
 	"fmt"
-	"path"
+	"io"
+	"slices"
+	"strings"
 	"testing"
 
+	"github.com/viaduct-build/viaduct/builder"
 	"github.com/viaduct-build/viaduct/internal/config"
+	"github.com/viaduct-build/viaduct/internal/record"
 	. "github.com/viaduct-build/viaduct/internal/testenv"
-	"github.com/viaduct-build/viaduct/manifest"
 )
 
 func planWithExtras(t *testing.T, content string, o config.Options) (*config.Plan, error) {
@@ -60,7 +65,7 @@ func TestAProfileHasNoPageAndNoChartOfTheFullRelease(t *testing.T) {
 	t.Parallel()
 	const full = "components: app\ncharts: chart\nassets: LICENSE\nforge: https://github.com/a/b\n"
 	spec := Must(planWithExtras(t, full+"profiles: {p: {tags: p}}", config.Options{Profile: "p"})).Release
-	Equal(t, "what it inherits", fmt.Sprint(spec.Page, spec.SharedFileNames()), "<nil> []")
+	Equal(t, "what it inherits", fmt.Sprint(spec.Page, record.Names(spec.SharedFiles())), "<nil> []")
 	const same = "profiles: {p: {charts: chart, forge: 'https://github.com/a/b.git'}}"
 	_, err := planWithExtras(t, full+same, config.Options{Profile: "p"})
 	Contains(t, fmt.Sprint(err), "the full release's chart", "the full release's page")
@@ -74,17 +79,17 @@ defaults:
   outputs: bundle
   bundle: {name: all, wrapIn: top, files: [LICENSE, "docs/*/LIC*", {src: LICENSE, dst: legal/}]}
 components: [app, api]`, config.Options{Components: []string{"app"}}))
-	b := plan.Bundles[0]
-	var programs []manifest.File
-	for _, member := range b.Members {
-		programs = append(programs, manifest.File{Path: path.Base(member.Programs[0].Path)})
+	output := plan.Targets[0].Outputs[0]
+	empty := func() (io.ReadCloser, error) { return io.NopCloser(strings.NewReader("")), nil }
+	programs := slices.Repeat([][]builder.Binary{{{Open: empty}}}, len(output.Members))
+	var packed bytes.Buffer
+	Check(t, Must(output.Make(config.Materials{Members: programs})).Write(&packed))
+	names := output.Name
+	for _, f := range Must(zip.NewReader(bytes.NewReader(packed.Bytes()), int64(packed.Len()))).File {
+		names += " " + f.Name
 	}
-	names := b.Name
-	for _, f := range b.Entries(programs) {
-		names += " " + f.Path
-	}
-	Equal(t, "entries", names, "all.zip /top /top/LICENSE /top/api.exe /top/app.exe "+
-		"/top/docs /top/docs/a /top/docs/a/LICENSE /top/legal /top/legal/LICENSE")
+	Equal(t, "entries", names, "all.zip top/ top/LICENSE top/api.exe top/app.exe "+
+		"top/docs/ top/docs/a/ top/docs/a/LICENSE top/legal/ top/legal/LICENSE")
 }
 
 func TestAnExtraTagSkipsAVariant(t *testing.T) {

@@ -67,14 +67,13 @@ func (p *Project) addPage(ctx context.Context, plan *Plan) {
 	if page.Repository == "" {
 		return
 	}
-	page.Kind = strings.ToLower(p.top().text(keys.Kind))
-	if page.Kind == "forgejo" {
-		page.Kind = record.Gitea
-	}
-	if strings.HasPrefix(page.Repository, "https://github.com/") {
-		page.Kind = cmp.Or(page.Kind, record.GitHub)
-	}
-	if err := forge.Validate(page); err != nil {
+	page.Kind = forge.KindOf(p.top().text(keys.Kind), page.Repository)
+	// A local build of an untagged commit names the page that its version would have.
+	tagged := page
+	tagged.Tag = cmp.Or(page.Tag, spec.Version)
+	var err error
+	page.DownloadsURL, err = forge.DownloadsURL(tagged)
+	if err != nil {
 		p.problems.Add(keys.At, "%v", err)
 	}
 	if p.options.Profile != "" && strings.EqualFold(p.fullRelease().forgeAddress(p.plain.Forge), page.Repository) {
@@ -137,10 +136,10 @@ func (p *Project) notesFile(key text) string {
 
 // checkPageNames finds what cannot stand side by side on a page, which has no folders.
 func (p *Project) checkPageNames(spec record.Spec, at Position) {
-	files := spec.FileNames()
+	files := spec.Files()
 	owners := map[string]string{}
-	for _, file := range files {
-		name := record.PageName(file)
+	for _, f := range files {
+		file, name := f.Name, f.PageName
 		if first, taken := owners[strings.ToLower(name)]; taken {
 			p.problems.Add(at, "%s and %s would both be %s on the release page", first, file, name)
 		}

@@ -32,7 +32,7 @@ func (n names) take(kind, name, owner string, at Position) bool {
 }
 
 func (n names) takeFile(name, owner string, at Position) bool {
-	return n.take("file", name, owner, at) && n.take("file", name+".sha256", owner, at)
+	return n.take("file", name, owner, at) && n.take("file", name+record.ChecksumSuffix, owner, at)
 }
 
 // takeIndex lets components share a repository, and no tag in it.

@@ -34,7 +34,7 @@ func (s scope) sources(settings PerPlatform, at Position) (sources []Source) {
 	if toolchain := s.toolchain(settings.Go); toolchain != nil {
 		sources = append(sources, *toolchain)
 	}
-	if !s.wantsImage(settings.Outputs) {
+	if !needsImage(s.wantedKinds(outputKinds(), settings.Outputs)) {
 		return sources
 	}
 	if settings.hasDockerfile() {
@@ -51,11 +51,6 @@ func (s scope) sources(settings PerPlatform, at Position) (sources []Source) {
 		}
 	}
 	return sources
-}
-
-func (s scope) wantsImage(outputs list) bool {
-	needsOne := func(t text) bool { return t.Value != "binary" && t.Value != "bundle" }
-	return outputs == nil || slices.ContainsFunc(s.words(outputs), needsOne)
 }
 
 // SourceKeys names every image that goes into the target.

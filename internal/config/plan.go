@@ -25,13 +25,12 @@ type Plan struct {
 	Go              record.Toolchain
 	GoCache         GoCache
 	Before          []Command
-	AwaitsBefore    bool // those have yet to run
-	Bundles         []Bundle
+	AwaitsBefore    bool              // those have yet to run
 	Given           map[string]Opener // the content of Release.Given, by hash
 	Workers         []worker.Daemon
 	Checkout        string                       // the folder that workers get, to compile Go in
 	Hidden          []string                     // paths that no worker gets
-	Outputs         []string                     // files that runs write, which no program may embed
+	OwnFiles        []string                     // files that runs write, which no program may embed
 	Files           *shipping.Checkout           // decides which files ship
 	Variables       map[string]map[string]string // as a shard records them
 	Warnings        []string
@@ -48,12 +47,12 @@ func (p *Plan) Selected() (targets []record.Target) {
 	return targets
 }
 
-// Compiled returns the targets, and then each bundle's members, which need not be among those.
+// Compiled returns all that has programs to compile: the targets, and the members of their outputs.
 func (p *Plan) Compiled() []Target {
 	all := slices.Clone(p.Targets)
-	for _, b := range p.Bundles {
-		for _, m := range b.Members {
-			all = append(all, Target{Target: m.Target, Programs: m.Programs, Toolchain: m.Toolchain})
+	for _, t := range p.Targets {
+		for _, output := range t.Outputs {
+			all = append(all, output.Members...)
 		}
 	}
 	return all
@@ -71,16 +70,13 @@ type Target struct {
 	Reads      []Read             // images that workers pull for it
 	Toolchain  *Source            // the image to compile in, or nil for here
 	Smoke      *Smoke
-	Archive    string // the name of that file, or ""
-
-	isBundled bool
+	Outputs    []*Output
 }
 
 // Program is a Go program of a target.
 type Program struct {
 	builder.Program
 	At      Position
-	File    string          // its name as a raw binary, or ""
 	Ignored shipping.Choice // for its go:embed patterns
 }
 
@@ -130,36 +126,15 @@ func (p *Project) Plan(ctx context.Context) (*Plan, error) {
 	components := p.components()
 	selection := p.selection(components)
 	names := newNames(&p.problems)
-	bundles := bundler{plan: plan, taken: names, byName: map[string]*gathered{}}
-	for _, c := range components {
-		c = c.named()
-		planned := record.ComponentSpec{Name: c.Name.Value, Repository: c.repository, Tags: c.tags}
-		planned.Annotations = c.scope.annotations(c.PerPlatform, plan.Release.Source)
-		for _, platform := range c.platforms {
-			s, settings := c.on(platform.Platform)
-			target, outputs := s.outputs(c, settings, platform.at, names)
-			if target.isBundled {
-				bundles.add(s, target, &outputs, c.At, settings, selection.has(target.Target))
-			}
-			planned.Targets = append(planned.Targets, outputs)
-			if !selection.has(target.Target) {
-				plan.Partial = true
-				continue
-			}
-			s.complete(&target, c.At, settings, plan.Release.Source)
-			plan.Targets = append(plan.Targets, target)
-			if !target.compilesHere() {
-				continue
-			}
-			if tc, err := toolchain(); err == nil && !slices.Contains(tc.Ports, platform.OS+"/"+platform.Arch) {
-				p.problems.Add(platform.at, `this Go cannot build for %s; "go tool dist list" shows what it can`,
-					platform)
-			}
+	for _, t := range p.addComponents(plan, components, selection, names) {
+		if !t.compilesHere() {
+			continue
 		}
-		plan.Release.Components = append(plan.Release.Components, planned)
-		plan.Warnings = append(plan.Warnings, c.warnings()...)
+		tc, err := toolchain()
+		if err == nil && !slices.Contains(tc.Ports, t.platform.OS+"/"+t.platform.Arch) {
+			p.problems.Add(t.at, `this Go cannot build for %s; "go tool dist list" shows what it can`, t.platform)
+		}
 	}
-	bundles.finish()
 	markVariants(plan.Release.Components, components)
 	p.checkArchTags(plan.Release)
 	p.addGates(&plan.Release, names)
@@ -167,8 +142,8 @@ func (p *Project) Plan(ctx context.Context) (*Plan, error) {
 	p.checkDestination(plan.Release)
 	plan.TrialTags = p.trialTags(plan)
 	p.addBranches(ctx, plan)
-	plan.Outputs = p.outputs(plan.Release)
-	plan.Written = func() []string { return p.hiddenOutput(plan.Outputs) }
+	plan.OwnFiles = p.outputs(plan.Release)
+	plan.Written = func() []string { return p.hiddenOutput(plan.OwnFiles) }
 	plan.Release.PreviewTags = slices.Compact(slices.Sorted(slices.Values(p.previewTags)))
 	if plan.Partial {
 		plan.Variables = map[string]map[string]string{}
@@ -179,7 +154,7 @@ func (p *Project) Plan(ctx context.Context) (*Plan, error) {
 	plan.Workers = p.workers(plan.Compiled())
 	plan.Checkout = checkoutRoot(p.Dir)
 	if slices.ContainsFunc(plan.Compiled(), Target.OnWorker) {
-		plan.Hidden = slices.Concat(p.hiddenOutput(plan.Outputs), secrets)
+		plan.Hidden = slices.Concat(p.hiddenOutput(plan.OwnFiles), secrets)
 	}
 	p.checkContexts(ctx, plan)
 	p.noteOwnFiles(ctx, plan)
@@ -202,6 +177,48 @@ func (p *Project) Plan(ctx context.Context) (*Plan, error) {
 	}
 	p.checkGoEnvironment(plan)
 	return plan, p.err()
+}
+
+// addComponents plans every target of the release, and completes and returns the selected ones.
+func (p *Project) addComponents(
+	plan *Plan, components []resolved, selection selection, taken names,
+) (selected []*plannedTarget) {
+	kinds := outputKinds()
+	targets := make([][]*plannedTarget, len(components))
+	for i, c := range components {
+		c = c.named()
+		spec := record.ComponentSpec{Name: c.Name.Value, Repository: c.repository, Tags: c.tags}
+		spec.Annotations = c.scope.annotations(c.PerPlatform, plan.Release.Source)
+		plan.Release.Components = append(plan.Release.Components, spec)
+		for _, platform := range c.platforms {
+			t := c.target(platform, taken)
+			t.isSelected = selection.has(t.Target.Target)
+			t.planOutputs(kinds)
+			targets[i] = append(targets[i], t)
+			plan.Partial = plan.Partial || !t.isSelected
+			if t.isSelected {
+				t.complete(&t.Target, c.At, t.settings, plan.Release.Source)
+				plan.Targets = append(plan.Targets, t.Target)
+				selected = append(selected, t)
+			}
+		}
+		plan.Warnings = append(plan.Warnings, c.warnings()...)
+	}
+	for i := range components {
+		spec := &plan.Release.Components[i]
+		for _, t := range targets[i] {
+			spec.Targets = append(spec.Targets, t.spec())
+		}
+	}
+	return selected
+}
+
+// target returns the component on one of its platforms, with no outputs yet.
+func (c resolved) target(platform placedPlatform, taken names) *plannedTarget {
+	t := &plannedTarget{component: c, at: platform.at, taken: taken}
+	t.scope, t.settings = c.on(platform.Platform)
+	t.Target = Target{Target: record.Target{Component: c.Name.Value, Platform: platform.Platform}, Repository: c.repository}
+	return t
 }
 
 func (t Target) compilesHere() bool { return len(t.Programs) > 0 && t.Toolchain == nil }

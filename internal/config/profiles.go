@@ -138,9 +138,9 @@ func (p *Project) fullReleasesNames() map[record.Name]bool {
 			all[record.Name{Repository: c.repository, Tag: tag}] = true
 		}
 		for _, platform := range c.platforms {
-			s, settings := c.on(platform.Platform)
-			_, outputs := s.outputs(c, settings, platform.at, taken)
-			for _, name := range outputs.ArchTags {
+			t := c.target(platform, taken)
+			t.planOutputs([]outputKind{imageOutput()})
+			for _, name := range t.archTags {
 				all[name] = true
 			}
 		}

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -173,4 +174,49 @@ func split(pattern *regexp.Regexp, s string) (args []string) {
 		args = append(args, m[1]+m[2]+m[3])
 	}
 	return args
+}
+
+// programPaths returns a target's programs, as yet with nothing but their places.
+func (s scope) programPaths(g goSettings, at Position) []Program {
+	first := s.programPath(g.Path.or("/usr/local/bin/"+s.name, at))
+	programs := []Program{{Program: builder.Program{Path: first}, At: g.Main.or("", at).At}}
+	for _, b := range g.Binaries {
+		if !b.Main.set() {
+			s.problem(b.At, "a further binary needs a main")
+			continue
+		}
+		where := b.Path.or(path.Join(path.Dir(first), s.binaryName(g.Dir, b.Main)), b.At)
+		program := Program{Program: builder.Program{Path: s.programPath(where)}, At: b.Main.At}
+		if slices.ContainsFunc(programs, func(other Program) bool { return other.Path == program.Path }) {
+			s.problem(where.At, "%s: two programs go to %s", s.name, program.Path)
+		}
+		programs = append(programs, program)
+	}
+	return programs
+}
+
+func (s scope) programPath(t text) string {
+	name, folder := s.imagePath(t)
+	if folder {
+		s.problem(t.At, "%q is a folder; name the program itself, such as %s", t.Value, path.Join(name, s.name))
+	}
+	if s.platform.OS == "windows" && !strings.HasSuffix(strings.ToLower(name), ".exe") {
+		name += ".exe"
+	}
+	return name
+}
+
+// imagePath returns a clean absolute path, and whether it was written as a folder.
+func (s scope) imagePath(t text) (name string, folder bool) {
+	name, ok := s.expand(t)
+	if s.platform.OS == "windows" {
+		name = strings.TrimPrefix(strings.TrimPrefix(strings.ReplaceAll(name, `\`, "/"), "C:"), "c:")
+	}
+	if ok && !path.IsAbs(name) {
+		s.problem(t.At, "%q must be an absolute path in the image", name)
+	}
+	if strings.Contains(name, "/.wh.") {
+		s.problem(t.At, "%q has a part that starts with .wh., which a layer takes for a deletion", name)
+	}
+	return path.Join("/", name), strings.HasSuffix(name, "/")
 }

@@ -34,7 +34,7 @@ type Assets []Asset
 
 // For returns those that have a file's name.
 func (all Assets) For(f record.File) Assets {
-	return slices.DeleteFunc(slices.Clone(all), func(a Asset) bool { return a.Name != record.PageName(f.Name) })
+	return slices.DeleteFunc(slices.Clone(all), func(a Asset) bool { return a.Name != f.PageName })
 }
 
 // Assets lists them.
@@ -80,10 +80,7 @@ func (c *Client) holds(ctx context.Context, a Asset, f record.File) (bool, error
 }
 
 func (c *Client) download(ctx context.Context, a Asset) (hash string, err error) {
-	address := fmt.Sprint(c.api, "/releases/assets/", a.ID)
-	if c.page.Kind == record.Gitea {
-		address = c.site + "/attachments/" + url.PathEscape(a.UUID)
-	}
+	address := c.driver.downloadURL(c.endpoints, a)
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil {
 		return "", err
@@ -122,7 +119,7 @@ func (c *Client) Put(
 		return c.upload(ctx, page, f, open)
 	})
 	if err != nil {
-		return false, fmt.Errorf("uploading %s to %s: %w", record.PageName(f.Name), c.page.Address(), err)
+		return false, fmt.Errorf("uploading %s to %s: %w", f.PageName, c.page.Address(), err)
 	}
 	return uploaded, nil
 }
@@ -139,11 +136,7 @@ func (c *Client) keepOne(ctx context.Context, page *Release, namesakes Assets, f
 				continue
 			}
 		}
-		below := fmt.Sprint("/releases/assets/", a.ID)
-		if c.page.Kind == record.Gitea {
-			below = fmt.Sprint(page.path(), "/assets/", a.ID)
-		}
-		if err := c.remove(ctx, below); err != nil {
+		if err := c.remove(ctx, c.driver.assetPath(page, a)); err != nil {
 			return false, err
 		}
 	}
@@ -151,10 +144,7 @@ func (c *Client) keepOne(ctx context.Context, page *Release, namesakes Assets, f
 }
 
 func (c *Client) upload(ctx context.Context, page *Release, f record.File, open Opener) error {
-	address, name := c.api+page.path()+"/assets", record.PageName(f.Name)
-	if c.page.Kind == record.GitHub {
-		address, _, _ = strings.Cut(page.UploadURL, "{")
-	}
+	address, name := c.driver.uploadURL(c.endpoints, page), f.PageName
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, address+"?name="+url.QueryEscape(name), nil)
 	if err != nil {
 		return err

@@ -5,9 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
-
-	"github.com/viaduct-build/viaduct/internal/record"
 )
 
 // ErrNoToken is for a run that is to write a page.
@@ -40,7 +37,7 @@ func (c *Client) CheckWrite(ctx context.Context) error {
 func (c *Client) CheckTag(ctx context.Context, commit string) error {
 	var theirs string
 	err := c.retry(ctx, func() (err error) {
-		theirs, err = c.taggedCommit(ctx)
+		theirs, err = c.driver.taggedCommit(ctx, c, c.page.Tag)
 		return err
 	})
 	where, tag := c.page.Repository, c.page.Tag
@@ -53,20 +50,4 @@ func (c *Client) CheckTag(ctx context.Context, commit string) error {
 		return fmt.Errorf("%s has the tag %s on %.7s, and this build is of %.7s", where, tag, theirs, commit)
 	}
 	return nil
-}
-
-type gitObject struct{ Type, SHA string }
-
-func (c *Client) taggedCommit(ctx context.Context) (string, error) {
-	tag := (&url.URL{Path: c.page.Tag}).EscapedPath()
-	if c.page.Kind == record.Gitea {
-		found, err := get[struct{ Commit gitObject }](ctx, c, "/tags/"+tag)
-		return found.Commit.SHA, err
-	}
-	type pointer struct{ Object gitObject }
-	found, err := get[pointer](ctx, c, "/git/ref/tags/"+tag)
-	for depth := 0; err == nil && found.Object.Type == "tag" && depth < 10; depth++ {
-		found, err = get[pointer](ctx, c, "/git/tags/"+url.PathEscape(found.Object.SHA))
-	}
-	return found.Object.SHA, err
 }

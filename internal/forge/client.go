@@ -3,7 +3,6 @@ package forge
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -11,7 +10,6 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,7 +17,6 @@ import (
 
 	"github.com/viaduct-build/viaduct/internal/memo"
 	"github.com/viaduct-build/viaduct/internal/network"
-	"github.com/viaduct-build/viaduct/internal/process"
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/registry"
 )
@@ -30,18 +27,6 @@ const (
 	MostFiles    = 995
 	LargestFile  = 2<<30 - 1
 )
-
-// TokenVariables are those that hold a forge's token.
-var TokenVariables = []string{"GITHUB_TOKEN", "GH_TOKEN", "GITEA_TOKEN"}
-
-// TokenFor returns the environment's for a kind of forge.
-func TokenFor(kind string, environ []string) string {
-	get := func(name string) string { return strings.TrimSpace(process.Getenv(environ, name)) }
-	if kind == record.Gitea {
-		return get("GITEA_TOKEN")
-	}
-	return cmp.Or(get("GITHUB_TOKEN"), get("GH_TOKEN"))
-}
 
 // Options say how to reach a forge.
 type Options struct {
@@ -55,16 +40,9 @@ type Client struct {
 	page    record.Page
 	options Options
 	http    *http.Client
-	site    string   // the forge's own address
-	api     string   // of the repository
-	trusted []string // the origins that get the token
-	hashes  memo.Map[int64, string]
-}
-
-// Validate refuses a page that no forge can have.
-func Validate(page record.Page) error {
-	_, err := New(page, Options{})
-	return err
+	driver  driver
+	endpoints
+	hashes memo.Map[int64, string]
 }
 
 // New returns a Client, and reaches nothing yet.
@@ -73,31 +51,19 @@ func New(page record.Page, o Options) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	parts := strings.Split(strings.Trim(u.Path, "/"), "/")
-	if len(parts) < 2 || page.Kind == record.GitHub && len(parts) > 2 {
-		return nil, fmt.Errorf("%s is no repository, such as https://github.com/acme/server", page.Repository)
+	d, isKnown := drivers()[page.Kind]
+	if !isKnown {
+		return nil, errors.New(`"forge.kind" must be github or gitea, unless the host is github.com`)
+	}
+	at, err := d.locate(u)
+	if err != nil {
+		return nil, err
 	}
 	if u.Scheme != "https" && o.Token != "" && !registry.AllowsPlainHTTP(u, o.Insecure) {
 		const cure = "use https, or allow that with --insecure-registry"
 		return nil, fmt.Errorf("the token would go to %s in plain HTTP; %s", u.Host, cure)
 	}
-	origin := originOf(u)
-	c := &Client{page: page, options: o, trusted: []string{origin}}
-	c.site = origin + path.Join("/", path.Join(parts[:len(parts)-2]...))
-	c.site = strings.TrimSuffix(c.site, "/")
-	switch {
-	case page.Kind == record.Gitea:
-		c.api = c.site + "/api/v1"
-	case page.Kind != record.GitHub:
-		return nil, errors.New(`"forge.kind" must be github or gitea, unless the host is github.com`)
-	case u.Host == "github.com" || strings.HasSuffix(u.Host, ".ghe.com"):
-		c.api = "https://api." + u.Host
-		c.trusted = []string{c.api, "https://uploads." + u.Host}
-	default: // Enterprise Server, with or without subdomain isolation
-		c.api = origin + "/api/v3"
-		c.trusted = append(c.trusted, u.Scheme+"://uploads."+u.Host)
-	}
-	c.api += "/repos/" + path.Join(parts[len(parts)-2:]...)
+	c := &Client{page: page, options: o, driver: d, endpoints: at}
 	c.http = &http.Client{Transport: signing{client: c, inner: o.Policy.Transport()}}
 	return c, nil
 }

@@ -59,7 +59,7 @@ func (p *Passed) addSBOMs(
 
 	binaries := slices.DeleteFunc(slices.Clone(p.release.Files), func(f record.File) bool { return f.Program == nil })
 	files, err := parallel.Map(ctx, binaries, func(ctx context.Context, f record.File) (storedFile, error) {
-		return earlier.keepOr(ctx, f.Name+".cdx.json", f.Component, func() ([]byte, error) {
+		return earlier.keepOr(ctx, f.Beside(record.SBOMSuffix, record.KindSBOM), func() ([]byte, error) {
 			return attest.BinarySBOM(p.Source(), *f.Program, buildInfo[f.SHA256])
 		})
 	})

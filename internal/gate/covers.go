@@ -40,14 +40,14 @@ func covers(spec record.Spec, release *record.Release) error {
 			if t.Smoke && !tested[record.Target{Component: c.Name, Platform: t.Platform}] {
 				return verify.Mismatchf("%s has no smoke test result for %s", c.Name, t.Platform)
 			}
-			for _, file := range t.Files {
+			for _, file := range record.Names(t.Outputs) {
 				if !files[file] {
 					return verify.Mismatchf("%s has no file %s", c.Name, file)
 				}
 			}
 		}
 	}
-	for _, file := range spec.SharedFileNames() {
+	for _, file := range record.Names(spec.SharedFiles()) {
 		if !files[file] {
 			return verify.Mismatchf("it has no file %s", file)
 		}

@@ -48,17 +48,15 @@ func (e earlierRun) signedBy(signer string) earlierRun {
 }
 
 // keepOr stages the earlier run's attestation of that name, or else a new one.
-func (e earlierRun) keepOr(
-	ctx context.Context, name, component string, create func() ([]byte, error),
-) (storedFile, error) {
-	content, err := e.read(ctx, name)
+func (e earlierRun) keepOr(ctx context.Context, f record.File, create func() ([]byte, error)) (storedFile, error) {
+	content, err := e.read(ctx, f.Name)
 	if err == nil && content == nil {
 		content, err = create()
 	}
 	if err != nil {
 		return storedFile{}, err
 	}
-	return storeAttestation(ctx, e.files, name, component, content)
+	return storeAttestation(ctx, e.files, f, content)
 }
 
 func (e earlierRun) read(ctx context.Context, name string) ([]byte, error) {

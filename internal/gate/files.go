@@ -42,9 +42,8 @@ type storedFile struct {
 	staged bool
 }
 
-func storeAttestation(ctx context.Context, to site.Files, name, component string, content []byte) (storedFile, error) {
-	f, open := site.Text(name, content)
-	f.Component = component
+func storeAttestation(ctx context.Context, to site.Files, planned record.File, content []byte) (storedFile, error) {
+	f, open := site.WithContent(planned, content)
 	f.Attestation = true
 	if err := to.Stage(ctx, f, open); err != nil {
 		return storedFile{}, err
@@ -54,7 +53,7 @@ func storeAttestation(ctx context.Context, to site.Files, name, component string
 		return storedFile{}, err
 	}
 	if !found {
-		return storedFile{}, verify.Mismatchf("the file %s is missing from %s", name, to.Store)
+		return storedFile{}, verify.Mismatchf("the file %s is missing from %s", f.Name, to.Store)
 	}
 	return storedFile{File: f, staged: key != to.Source.FileKey(f)}, nil
 }

@@ -32,7 +32,7 @@ func (p *Passed) addFilesProvenance(ctx context.Context, spec record.Spec, host 
 		return nil
 	}
 	create := func() ([]byte, error) { return p.filesProvenance(spec, host).JSON(), nil }
-	statement, err := earlier.keepOr(ctx, provenanceName, "", create)
+	statement, err := earlier.keepOr(ctx, record.TopFile(provenanceName, record.KindProvenance), create)
 	if err == nil {
 		p.addFiles(statement)
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -133,12 +132,12 @@ func (p *Passed) signIndexes(ctx context.Context, s *signing, spec record.Spec, 
 func (p *Passed) signFiles(
 	ctx context.Context, s *signing, spec record.Spec, earlier earlierRun,
 ) (signatures []storedFile, err error) {
-	for _, name := range []string{record.ChecksumsName, path.Join(record.PageDir, record.ChecksumsName)} {
-		sums, ok := p.release.File(name)
-		if !ok {
+	for _, sums := range p.release.Files {
+		if sums.Kind != record.KindChecksums {
 			continue
 		}
-		signature, err := earlier.keepOr(ctx, name+signatureSuffix, "", func() ([]byte, error) {
+		planned := sums.Beside(signatureSuffix, record.KindSignature)
+		signature, err := earlier.keepOr(ctx, planned, func() ([]byte, error) {
 			return p.signFile(ctx, s.signer, sums)
 		})
 		if err != nil {
@@ -149,7 +148,8 @@ func (p *Passed) signFiles(
 	if len(signatures) == 0 || !spec.Attest.Provenance {
 		return signatures, nil
 	}
-	statement, err := earlier.from(p.Source()).keepOr(ctx, signedProvenanceName, "", func() ([]byte, error) {
+	planned := record.TopFile(signedProvenanceName, record.KindProvenance)
+	statement, err := earlier.from(p.Source()).keepOr(ctx, planned, func() ([]byte, error) {
 		return s.signer.AttestFiles(ctx, p.filesProvenance(spec, s.host).JSON())
 	})
 	if errors.Is(err, cosign.ErrTooOld) {

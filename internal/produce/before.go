@@ -29,7 +29,7 @@ func Before(ctx context.Context, plan *config.Plan, environ []string, log *progr
 
 // forBefore leaves out what differs from job to job, and what a package manager's scripts have no need of.
 func forBefore(environ []string) []string {
-	withheld := slices.Concat(platforms.GoVariables(), forge.TokenVariables)
+	withheld := slices.Concat(platforms.GoVariables(), forge.TokenVariables())
 	return slices.DeleteFunc(slices.Clone(environ), func(setting string) bool {
 		name, _, _ := strings.Cut(setting, "=")
 		return slices.Contains(withheld, name)

@@ -3,14 +3,11 @@ package produce
 import (
 	"context"
 	"fmt"
-	"io"
-	"strings"
 
 	"github.com/dustin/go-humanize"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
 	"github.com/viaduct-build/viaduct/builder"
-	"github.com/viaduct-build/viaduct/internal/archive"
 	"github.com/viaduct-build/viaduct/internal/config"
 	"github.com/viaduct-build/viaduct/internal/progress"
 	"github.com/viaduct-build/viaduct/internal/record"
@@ -55,8 +52,7 @@ func (d delivery) deliver(ctx context.Context, i int, result builder.Result) (re
 		built.Image.Programs = programs
 		note += fmt.Sprintf(", %s, %.19s", humanize.Bytes(uint64(built.Image.Bytes)), built.Image.Digest)
 	}
-	built.Files, err = d.stageFiles(ctx, t, result, programs)
-	if err != nil {
+	if err := d.stageOutputs(ctx, &built, t, result, programs); err != nil {
 		return built, nil, err
 	}
 	built.Smoke, err = d.smoke(ctx, t, result)
@@ -124,48 +120,6 @@ func (w *Work) send(ctx context.Context, p push) error {
 	sent := func(bytes int64) { w.options.Log.Sent(p.target.Platform.String(), p.target.Component, bytes, total) }
 	_, err = registry.PushWatched(ctx, p.repo, p.image, sent)
 	return err
-}
-
-// stageFiles stages a target's raw binaries and its archive.
-func (d delivery) stageFiles(
-	ctx context.Context, t config.Target, result builder.Result, programs []record.Program,
-) ([]record.File, error) {
-	to := d.to.Files(d.plan.Release.Source)
-	var files []record.File
-	for i, p := range t.Programs {
-		if p.File == "" {
-			continue
-		}
-		bin, program := result.Binaries[i], programs[i]
-		program.Layer = record.Layer{} // that belongs to the image, where there is one
-		f := record.File{
-			Name:      p.File,
-			SHA256:    bin.Digest.Hex,
-			Size:      bin.Size,
-			Component: t.Component,
-			Program:   &program,
-		}
-		if err := to.Stage(ctx, f, bin.Open); err != nil {
-			return nil, err
-		}
-		files = append(files, f)
-	}
-	if t.Archive == "" {
-		return files, nil
-	}
-	name := t.Repository
-	if name == record.Bare {
-		name = strings.ToLower(t.Component)
-	}
-	digest, size, err := d.options.Cache.PutBlob(func(out io.Writer) error {
-		return archive.WriteCompressed(out, result.Image, name, d.plan.VersionTag)
-	})
-	if err != nil {
-		return nil, err
-	}
-	f := record.File{Name: t.Archive, SHA256: digest.Hex, Size: size, Component: t.Component}
-	open := func() (io.ReadCloser, error) { return d.options.Cache.OpenBlob(digest) }
-	return append(files, f), to.Stage(ctx, f, open)
 }
 
 // smoke runs a target's smoke test, where it has one.

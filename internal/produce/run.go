@@ -71,8 +71,11 @@ func (w *Work) Run(ctx context.Context, to site.Site, earlier Earlier) (Produced
 		return nil
 	})
 	group.Go(func() error { return d.stageGiven(ctx, basesPassed) })
-	bundles := gatherings(w.plan)
 	deliver := func(ctx context.Context, i int, result builder.Result) (err error) {
+		if m := w.jobs[i].member; m != nil {
+			m.finish(result.Binaries)
+			return nil
+		}
 		select { // nothing is written until every base has passed
 		case <-basesPassed:
 		case <-ctx.Done():
@@ -82,24 +85,12 @@ func (w *Work) Run(ctx context.Context, to site.Site, earlier Earlier) (Produced
 			return err
 		}
 		defer inFlight.Release(1)
-		if i >= len(targets) {
-			g := bundles[i-len(targets)]
-			if isWhole := g.add(w.compiled[i], result.Binaries); !isWhole {
-				return nil
-			}
-			return d.stageBundle(ctx, g)
-		}
 		built[i], withheld[i], err = d.deliver(ctx, i, result)
 		return about(targets[i], err)
 	}
 	group.Go(func() error { return w.programs.Run(ctx, deliver) })
 	if err := group.Wait(); err != nil {
 		return Produced{}, err
-	}
-	for _, g := range slices.Compact(bundles) {
-		b := &built[g.Target]
-		b.Files = append(b.Files, g.file)
-		b.Packs = record.JoinPacks(b.Packs, g.packs)
 	}
 	return Produced{Built: built, withheld: slices.Concat(withheld...)}, nil
 }

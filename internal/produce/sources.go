@@ -37,7 +37,7 @@ type programIndex struct{ target, program int }
 func (w *Work) checkSources(ctx context.Context) (map[programIndex][]string, error) {
 	c := sourceCheck{plan: w.plan, log: w.options.Log, read: map[string]bool{}, selected: map[embedding][]string{}}
 	leftOut := map[programIndex][]string{}
-	for i, t := range w.compiled {
+	for i, t := range w.jobs {
 		for j, p := range t.Programs {
 			names, err := c.checkProgram(ctx, p, w.programs.Sources(i, j))
 			if err != nil {

@@ -39,7 +39,8 @@ type Options struct {
 type Work struct {
 	options  Options
 	plan     *config.Plan
-	compiled []config.Target // the plan's targets, and then its bundles' members
+	jobs     []job
+	members  map[*config.Output][]*member
 	builder  *builder.Builder
 	programs *builder.Work
 	pool     *buildkit.Pool
@@ -49,19 +50,19 @@ type Work struct {
 // Prepare checks the packages, and finds what the cache holds. It compiles nothing.
 func Prepare(ctx context.Context, plan *config.Plan, o Options) (*Work, error) {
 	w := &Work{
-		options:  o,
-		plan:     plan,
-		compiled: plan.Compiled(),
-		pool:     buildkit.NewPool(plan.Workers, o.Workers),
-		testing:  semaphore.NewWeighted(int64(cmp.Or(o.Jobs, runtime.GOMAXPROCS(0)))),
+		options: o,
+		plan:    plan,
+		pool:    buildkit.NewPool(plan.Workers, o.Workers),
+		testing: semaphore.NewWeighted(int64(cmp.Or(o.Jobs, runtime.GOMAXPROCS(0)))),
 	}
+	w.jobs, w.members = jobsOf(plan)
 	var err error
 	w.builder, err = builder.New(ctx, builder.Options{
 		CacheDir:  o.Cache.Dir(),
 		NoCache:   o.NoCache,
 		Environ:   goEnviron(ctx, plan, o),
 		Jobs:      o.Jobs,
-		Outputs:   plan.Outputs,
+		Outputs:   plan.OwnFiles,
 		Reuse:     o.Reuse,
 		GoCache:   o.GoCache,
 		Compiling: w.reportCompiling,
@@ -84,7 +85,7 @@ func (w *Work) preparePrograms(ctx context.Context) error {
 			return err
 		}
 		w.programs, err = w.builder.Prepare(ctx, targets)
-		return placeInFile(err, w.plan)
+		return w.placeInFile(err)
 	}
 	if err := prepare(nil); err != nil {
 		return err
@@ -104,10 +105,11 @@ func (w *Work) Close() {
 
 func (w *Work) builderTargets(leftOut map[programIndex][]string) ([]builder.Target, error) {
 	var targets []builder.Target
-	for i, t := range w.compiled {
+	for i, j := range w.jobs {
+		t := j.Target
 		target := builder.Target{Name: t.Component, Platform: t.Platform}
-		for j, p := range t.Programs {
-			hidden := leftOut[programIndex{target: i, program: j}]
+		for n, p := range t.Programs {
+			hidden := leftOut[programIndex{target: i, program: n}]
 			if t.Toolchain != nil {
 				p.Compile = w.compileOnWorker(t, p, hidden)
 			} else if len(hidden) > 0 {
@@ -128,7 +130,7 @@ func (w *Work) builderTargets(leftOut map[programIndex][]string) ([]builder.Targ
 }
 
 // placeInFile turns errors about packages into mistakes at their lines of build.yaml.
-func placeInFile(err error, plan *config.Plan) error {
+func (w *Work) placeInFile(err error) error {
 	var joined interface{ Unwrap() []error }
 	if !errors.As(err, new(*builder.PackageError)) || !errors.As(err, &joined) {
 		return err
@@ -136,11 +138,11 @@ func placeInFile(err error, plan *config.Plan) error {
 	var problems config.Problems
 	for _, each := range joined.Unwrap() {
 		if bad, ok := errors.AsType[*builder.PackageError](each); ok {
-			t := plan.Compiled()[bad.Target]
+			t := w.jobs[bad.Target]
 			problems.Add(t.Programs[bad.Program].At, "%s: %s", t.Component, bad.Problem)
 		}
 	}
-	return problems.Err(plan.File)
+	return problems.Err(w.plan.File)
 }
 
 // CheckLoads fails where go can tell, without compiling, that a program will not build.
@@ -178,11 +180,8 @@ func (w *Work) Compiles() bool {
 func (w *Work) reportCompiling(targets []int) {
 	components := map[platforms.Platform][]string{}
 	for _, i := range targets {
-		if i >= len(w.plan.Targets) {
-			continue
-		}
-		t := w.plan.Targets[i]
-		if !slices.Contains(components[t.Platform], t.Component) {
+		t := w.jobs[i]
+		if t.member == nil && !slices.Contains(components[t.Platform], t.Component) {
 			components[t.Platform] = append(components[t.Platform], t.Component)
 		}
 	}

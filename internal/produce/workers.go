@@ -19,7 +19,7 @@ import (
 // CheckWorkers fails unless a worker answers for each platform that will need one.
 func (w *Work) CheckWorkers(ctx context.Context, earlier Earlier) error {
 	var needed []platforms.Platform
-	for _, t := range w.compiled {
+	for _, t := range w.plan.Compiled() {
 		_, repeated := earlierImage(earlier.Repeat, w.plan.Release, t)
 		needsOne := t.Toolchain != nil || t.Dockerfile != nil && !repeated
 		if needsOne && !slices.Contains(needed, t.Platform) {

@@ -55,12 +55,12 @@ func (d *page) foresee(ctx context.Context, spec record.Spec) ([]Move, error) {
 	m.Now = spec.Version
 	m.Outcome = Keep
 	m.Reason = "it is public, and gets any file that it lacks"
-	names := spec.FileNames()
-	if len(names) > 0 {
-		names = append(names, record.ChecksumsName)
+	files := spec.Files()
+	if len(files) > 0 {
+		files = append(files, record.TopFile(record.ChecksumsName, record.KindChecksums))
 	}
-	for _, name := range names {
-		if f := (record.File{Name: name}); found.Immutable && len(assets.For(f)) == 0 {
+	for _, f := range files {
+		if found.Immutable && len(assets.For(f)) == 0 {
 			return []Move{m.by(leave, d.immutable(f))}, nil
 		}
 	}
@@ -78,7 +78,7 @@ func CheckPage(ctx context.Context, d Destination, spec record.Spec) error {
 
 func (d *page) immutable(f record.File) error {
 	const cure = "no file can be added to such a page, so release another version, and let Viaduct make its page"
-	name := record.PageName(f.Name)
+	name := f.PageName
 	return fmt.Errorf("%s is immutable, and lacks this build's %s\n  %s", d.wanted.Address(), name, cure)
 }
 
@@ -109,7 +109,7 @@ func (d *page) conflict(ctx context.Context, release *record.Release) error {
 	case found.Immutable:
 		return d.immutable(differing[i])
 	case !d.options.Force:
-		name := record.PageName(differing[i].Name)
+		name := differing[i].PageName
 		return &otherContent{holder: d.wanted.Address() + " is public", differences: []string{"file " + name}}
 	}
 	return nil
@@ -183,7 +183,7 @@ func (d *page) fill(ctx context.Context, passed gate.Passed) (changed bool, err 
 		}
 		if uploaded {
 			changed = true
-			d.options.Log.Info("uploaded %s", record.PageName(f.Name))
+			d.options.Log.Info("uploaded %s", f.PageName)
 		}
 	}
 	if changed {
@@ -196,7 +196,7 @@ func (d *page) fill(ctx context.Context, passed gate.Passed) (changed bool, err 
 func (d *page) warnOfStrays(assets forge.Assets, release *record.Release) {
 	ours := map[string]bool{}
 	for _, f := range release.PageFiles() {
-		ours[record.PageName(f.Name)] = true
+		ours[f.PageName] = true
 	}
 	for _, a := range assets {
 		if !ours[a.Name] {
@@ -206,7 +206,7 @@ func (d *page) warnOfStrays(assets forge.Assets, release *record.Release) {
 }
 
 func uploadRank(f record.File) int {
-	if f.SumsAll() {
+	if f.CoversAll() {
 		return int(committed)
 	}
 	return int(turnOf(f))

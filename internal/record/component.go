@@ -43,7 +43,7 @@ func (c Component) ProvenanceName() string { return path.Base(c.Name) + ".proven
 
 // SBOMName is that of one image's SBOM, as a file.
 func (c Component) SBOMName(img Image) string {
-	return c.Name + "-" + img.Platform.Slug() + ".cdx.json"
+	return c.Name + "-" + img.Platform.Slug() + SBOMSuffix
 }
 
 // Subject is a manifest that things can be attached to.

@@ -48,6 +48,14 @@ func Decode[T Format](data []byte) (*T, error) {
 	if newest := record.newestSchema(); header.Schema > newest {
 		return nil, fmt.Errorf("it has schema %d, and this Viaduct reads up to %d; upgrade it", header.Schema, newest)
 	}
-	err := json.Unmarshal(data, &record)
-	return &record, err
+	if err := json.Unmarshal(data, &record); err != nil {
+		return &record, err
+	}
+	switch r := any(&record).(type) {
+	case *Release:
+		r.upgrade()
+	case *Shard:
+		return &record, r.upgrade(data)
+	}
+	return &record, nil
 }

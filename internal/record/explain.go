@@ -19,9 +19,8 @@ func (r *Release) Explain(other *Release) (lines []string) {
 			lines = append(lines, ours.explain(theirs)...)
 			continue
 		}
-		file, isFile := strings.CutPrefix(name, "file ")
-		isChecksum := path.Base(file) == ChecksumsName || strings.HasSuffix(file, ".sha256")
-		if isFile && isChecksum { // those follow from the rest
+		isItsChecksum := func(f File) bool { return "file "+f.Name == name && f.IsChecksum() }
+		if slices.ContainsFunc(r.Files, isItsChecksum) || slices.ContainsFunc(other.Files, isItsChecksum) {
 			continue
 		}
 		lines = append(lines, name+onlyIn(r.content()[name], other.content()[name]))
@@ -132,8 +131,8 @@ func (s Spec) outline() (names []string) {
 			}
 		}
 	}
-	for _, file := range s.FileNames() {
-		names = append(names, "file "+file)
+	for _, f := range s.Files() {
+		names = append(names, "file "+f.Name)
 	}
 	return names
 }

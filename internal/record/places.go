@@ -40,11 +40,6 @@ func (s Spec) Extras() (extras []string) {
 func (s Spec) Local() Spec {
 	s.ExtraRegistries = nil
 	s.AddedRegistries = nil
-	if s.Page != nil && s.Page.Tag == "" {
-		page := *s.Page
-		page.Tag = s.Version
-		s.Page = &page
-	}
 	return s
 }
 
@@ -75,9 +70,9 @@ func (s Spec) Pushed() (kept Spec, warnings, notes []string) {
 func (s Spec) Downloads() Downloads {
 	switch {
 	case s.Page != nil:
-		return s.Page.Downloads()
+		return Downloads{URL: s.Page.DownloadsURL, Page: true}
 	case s.DownloadURL != "":
-		return Downloads{URL: s.DownloadURL + "/" + escapePath(s.Folder())}
+		return Downloads{URL: s.DownloadURL + "/" + EscapePath(s.Folder())}
 	}
 	return Downloads{}
 }
@@ -117,11 +112,8 @@ func (s Spec) Sketch() *Release {
 			r.Components = append(r.Components, index)
 		}
 		for _, t := range c.Targets {
-			for _, name := range t.Files {
-				f := File{Name: name, SHA256: none.Hex, Component: c.Name}
-				if t.Bundle != nil && t.Bundle.Name == name {
-					f = t.Bundle.File(none.Hex, 0)
-				}
+			for _, f := range t.Outputs {
+				f.SHA256 = none.Hex
 				r.Files = append(r.Files, f)
 			}
 		}
@@ -130,7 +122,9 @@ func (s Spec) Sketch() *Release {
 		r.Payload = &Component{Name: p.Name, Repository: s.Qualify(p.Repository), Digest: none, Tags: p.Tags}
 	}
 	for _, c := range s.Recipes.Charts {
-		r.Files = append(r.Files, File{Name: c.FileName(), SHA256: none.Hex, Kind: KindChart})
+		f := c.File()
+		f.SHA256 = none.Hex
+		r.Files = append(r.Files, f)
 	}
 	return r
 }

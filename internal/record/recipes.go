@@ -5,7 +5,6 @@ import (
 	"maps"
 	"path"
 	"slices"
-	"strings"
 )
 
 // Recipes say how to make what names a release's registry. They stay with it, so that a promotion can make that anew.
@@ -38,14 +37,17 @@ type ChartSpec struct {
 	Source     string            `json:"source"`           // the hash of its Tree
 }
 
-// FileName is that of the packaged chart.
-func (c ChartSpec) FileName() string { return c.Name + "-" + c.Version + ".tgz" }
+// File returns the packaged chart, as it is planned.
+func (c ChartSpec) File() File { return TopFile(c.Name+"-"+c.Version+".tgz", KindChart) }
 
 // AssetSpec is a file to render.
 type AssetSpec struct {
 	Name   string `json:"name"`
 	Source string `json:"source"` // the hash of its Tree
 }
+
+// File returns the rendered asset, as it is planned.
+func (a AssetSpec) File() File { return TopFile(a.Name, KindRendered) }
 
 // Tree is the files that something is made from, by their paths. Its JSON form is stored as a source.
 type Tree map[string][]byte
@@ -61,36 +63,6 @@ func (t Tree) Encode() []byte {
 
 // SourceName returns where a source lies in a release's folder.
 func SourceName(sha256 string) string { return path.Join(SourcesDir, sha256) }
-
-// Kind says what a file is, where that is neither a raw binary, an archive nor an attestation.
-type Kind string
-
-// The kinds. A .sha256 file has that of its file.
-const (
-	KindBundle   Kind = "bundle"
-	KindAsset    Kind = "asset"  // copied
-	KindSource   Kind = "source" // of a chart, a rendered asset or the notes
-	KindChart    Kind = "chart"
-	KindRendered Kind = "rendered"
-)
-
-// SumsAll reports whether the file lists or vouches for all the others.
-func (f File) SumsAll() bool {
-	name := strings.TrimPrefix(f.Name, PageDir+"/")
-	return f.Component == "" && f.Kind == "" && (f.Attestation || name == ChecksumsName)
-}
-
-// IsListed reports whether the file is one that SHA256SUMS lists.
-func (f File) IsListed() bool {
-	return !f.Attestation && !f.SumsAll() && f.Kind != KindSource && !f.isChecksum()
-}
-
-func (f File) isChecksum() bool {
-	return f.Checksum || f.Kind == "" && strings.HasSuffix(f.Name, ".sha256")
-}
-
-// IsDerived reports whether the file would be another if the release lay in another registry, and has recipes.
-func (f File) IsDerived() bool { return f.Kind == KindChart || f.Kind == KindRendered || f.SumsAll() }
 
 // WithoutDerived returns a copy of the record without all that its recipes make, and what follows from that.
 func (r *Release) WithoutDerived() *Release {

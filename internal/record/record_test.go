@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/viaduct-build/viaduct/internal/record"
@@ -26,7 +27,10 @@ func checkKept(t *testing.T, path string, before, after any) {
 	case map[string]any:
 		fields, _ := after.(map[string]any)
 		for key, value := range before {
-			checkKept(t, path+"."+key, value, fields[key])
+			isMigrated := strings.Contains(path, ".plan.components[") && (key == "files" || key == "bundle")
+			if !isMigrated { // into "outputs"
+				checkKept(t, path+"."+key, value, fields[key])
+			}
 		}
 	case []any:
 		items, _ := after.([]any)

@@ -9,8 +9,6 @@ import (
 	"strings"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
-
-	"github.com/viaduct-build/viaduct/platforms"
 )
 
 // Release is release.json.
@@ -144,37 +142,6 @@ type Toolchain struct {
 	FIPS140    string `json:"GOFIPS140,omitempty"`
 }
 
-// File is a file in the store.
-type File struct {
-	Name        string   `json:"name"` // below the release's folder
-	SHA256      string   `json:"sha256"`
-	Size        int64    `json:"size"`
-	Component   string   `json:"component,omitempty"`
-	Program     *Program `json:"program,omitempty"`     // for a raw binary
-	Attestation bool     `json:"attestation,omitempty"` // an SBOM or a signature, which is no part of the content
-	Kind        Kind     `json:"kind,omitempty"`
-	Checksum    bool     `json:"checksum,omitempty"` // the .sha256 of a file that has a kind
-
-	// For a bundle.
-	Platform   platforms.Platform `json:"platform,omitzero"`
-	Components []string           `json:"components,omitempty"`
-}
-
-// File returns the release's file of that name.
-func (r *Release) File(name string) (File, bool) {
-	i := slices.IndexFunc(r.Files, func(f File) bool { return f.Name == name })
-	if i < 0 {
-		return File{}, false
-	}
-	return r.Files[i], true
-}
-
-// CompareFiles gives the order of a record's files.
-func CompareFiles(a, b File) int { return strings.Compare(a.Name, b.Name) }
-
-// ChecksumsName is the file that lists the hashes of a release's files.
-const ChecksumsName = "SHA256SUMS"
-
 // Marker is a small file that names a release.
 type Marker struct {
 	Name    string `json:"name"`
@@ -214,7 +181,7 @@ func (r *Release) content() map[string]string {
 		content[a.Kind+" "+a.Name] = a.Digest.Hex
 	}
 	for _, f := range r.Files {
-		if !f.Attestation && f.Kind != KindSource {
+		if f.IsContent() {
 			content["file "+f.Name] = f.SHA256
 		}
 	}

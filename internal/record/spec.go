@@ -80,29 +80,8 @@ type TargetSpec struct {
 	Platform platforms.Platform `json:"platform"`
 	Image    bool               `json:"image"`
 	ArchTags []Name             `json:"archTags,omitempty"`
-	Files    []string           `json:"files,omitempty"`
+	Outputs  []File             `json:"outputs,omitempty"`
 	Smoke    bool               `json:"smoke,omitempty"`
-	Bundle   *BundleSpec        `json:"bundle,omitempty"` // one of Files, which other components may have a share in
-}
-
-// BundleSpec is an archive of programs and files for one platform.
-type BundleSpec struct {
-	Name       string             `json:"name"`
-	Platform   platforms.Platform `json:"platform"`
-	Components []string           `json:"components"` // the first makes it
-}
-
-// File returns the bundle as a record lists it.
-func (b BundleSpec) File(sha256 string, size int64) File {
-	return File{
-		Name:       b.Name,
-		SHA256:     sha256,
-		Size:       size,
-		Kind:       KindBundle,
-		Component:  b.Components[0],
-		Components: slices.Clone(b.Components),
-		Platform:   b.Platform,
-	}
 }
 
 // Bare is the repository that is the registry's path itself.
@@ -177,30 +156,30 @@ func (s Spec) HasImages() bool {
 	return slices.ContainsFunc(s.Components, hasImages) || len(s.Recipes.Charts) > 0
 }
 
-// FileNames returns the files that the release must hold, but for sources, checksums and attestations.
-func (s Spec) FileNames() (names []string) {
+// Files returns the files that the release must hold, but for sources, checksums and attestations.
+func (s Spec) Files() (files []File) {
 	for _, c := range s.Components {
 		for _, t := range c.Targets {
-			names = append(names, t.Files...)
+			files = append(files, t.Outputs...)
 		}
 	}
-	return append(names, s.SharedFileNames()...)
+	return append(files, s.SharedFiles()...)
 }
 
-// SharedFileNames returns those that belong to no target.
-func (s Spec) SharedFileNames() (names []string) {
+// SharedFiles returns those of Files that belong to no target.
+func (s Spec) SharedFiles() (files []File) {
 	for _, f := range s.Given {
 		if f.Kind != KindSource {
-			names = append(names, f.Name)
+			files = append(files, f)
 		}
 	}
 	for _, c := range s.Recipes.Charts {
-		names = append(names, c.FileName())
+		files = append(files, c.File())
 	}
 	for _, a := range s.Recipes.Assets {
-		names = append(names, a.Name)
+		files = append(files, a.File())
 	}
-	return names
+	return files
 }
 
 // Only returns the spec of a part, which has no tags and no markers.

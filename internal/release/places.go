@@ -127,7 +127,7 @@ func checkPageOf(ctx context.Context, s Services, release *record.Release, page 
 	}
 	for _, f := range release.PageFiles() {
 		if !assets.SeemToHold(f) {
-			return verify.Mismatchf("the file %s is missing, or is another", record.PageName(f.Name))
+			return verify.Mismatchf("the file %s is missing, or is another", f.PageName)
 		}
 	}
 	return nil

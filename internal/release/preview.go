@@ -133,7 +133,7 @@ func (f *Forecast) addExtras(plan *config.Plan, r route) {
 			f.Charts = append(f.Charts, r.spec.Qualify(c.Repository)+":"+tag)
 		}
 	}
-	f.Files = r.spec.SharedFileNames()
+	f.Files = record.Names(r.spec.SharedFiles())
 	if r.partial || len(plan.TrialTags) > 0 {
 		return
 	}
@@ -162,7 +162,8 @@ func (p prepared) forecast(plan *config.Plan, r route) Forecast {
 		c := ComponentForecast{Name: wanted.Name, Tags: []string{}}
 		for _, t := range wanted.Targets {
 			status := p.work.Status(i)
-			target := TargetForecast{Platform: t.Platform, Files: t.Files, State: status.State, Reason: status.Reason}
+			target := TargetForecast{Platform: t.Platform, State: status.State, Reason: status.Reason}
+			target.Files = record.Names(t.Outputs)
 			if plan.Targets[i].Image != nil {
 				target.Base = p.bases.Describe(plan.Targets[i])
 			}

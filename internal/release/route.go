@@ -168,7 +168,7 @@ func scratchRoute(s Services, spec record.Spec, at site.Site, images publish.Des
 
 // namedKeys returns those of a spec's files and markers, and of the layout's list of images.
 func namedKeys(spec record.Spec, at site.Site) (keys []string) {
-	names := spec.FileNames()
+	names := record.Names(spec.Files())
 	for _, name := range names {
 		keys = append(keys, path.Join(spec.Folder(), name), path.Join(spec.Folder(), name+".sha256"))
 	}

@@ -105,7 +105,7 @@ func (r route) sayWhatStays(release *record.Release, log *progress.Log) {
 		return
 	}
 	var kept []string
-	if names := r.spec.FileNames(); len(names) > 0 && r.spec.Page == nil {
+	if names := record.Names(r.spec.Files()); len(names) > 0 && r.spec.Page == nil {
 		kept = append(kept, english.Plural(len(names), "file", ""))
 	}
 	for _, m := range release.Markers {

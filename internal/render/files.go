@@ -21,6 +21,7 @@ type File struct {
 	OS, Arch, Variant string
 
 	components []string
+	recorded   record.File
 	downloads  record.Downloads
 }
 
@@ -30,7 +31,7 @@ func (f File) URL() (string, error) {
 		return "", errors.New(`this release has no page, so its files have no URL; set "downloadURL"` + "\n  " +
 			`a page needs "forge", a commit with a version tag and no edits, and the config's own registry`)
 	}
-	return f.downloads.Of(f.Name), nil
+	return f.downloads.Of(f.recorded), nil
 }
 
 // addFiles leaves out rendered assets, which could not name each other's hashes.
@@ -39,7 +40,7 @@ func (v *Values) addFiles(release *record.Release) {
 		if !f.IsListed() || f.Kind == record.KindRendered {
 			continue
 		}
-		file := File{Name: f.Name, SHA256: f.SHA256, Size: f.Size, downloads: release.Downloads}
+		file := File{Name: f.Name, SHA256: f.SHA256, Size: f.Size, recorded: f, downloads: release.Downloads}
 		if f.Kind == record.KindBundle {
 			file.OS, file.Arch, file.Variant = f.Platform.OS, f.Platform.Arch, f.Platform.Variant
 			file.components = f.Components

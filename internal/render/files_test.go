@@ -19,11 +19,11 @@ func TestWhatIsPublishedNamesNoMovingTag(t *testing.T) {
 func TestAFilesURL(t *testing.T) {
 	const file = "linux/arm64/ctl"
 	for downloads, want := range map[record.Downloads]string{
-		record.Page{Kind: record.GitHub, Tag: "x/v1"}.Downloads(): "/releases/download/x/v1/ctl_linux_arm64",
-		record.Page{Kind: record.Gitea, Tag: "x/v1"}.Downloads():  "/releases/download/x%2Fv1/ctl_linux_arm64",
-		{URL: "https://dl.test/v1"}:                               "https://dl.test/v1/" + file,
+		{URL: "https://forge.test/v1", Page: true}: "https://forge.test/v1/ctl_linux_arm64",
+		{URL: "https://dl.test/v1"}:                "https://dl.test/v1/" + file,
 	} {
-		release := &record.Release{Downloads: downloads, Files: []record.File{{Name: file, Component: "ctl"}}}
+		files := []record.File{{Name: file, PageName: "ctl_linux_arm64"}}
+		release := &record.Release{Downloads: downloads, Files: files}
 		Equal(t, "the URL", Must(render.ValuesOf(release).Files[0].URL()), want)
 	}
 }

@@ -163,8 +163,14 @@ func givenBy(s record.Spec) map[string]string {
 }
 
 func sameResult(a, b record.Built) bool {
-	sameFile := func(x, y record.File) bool { return x.SHA256 == y.SHA256 }
-	return imageDigest(a) == imageDigest(b) && slices.EqualFunc(a.Files, b.Files, sameFile)
+	hashes := func(built record.Built) map[string]string {
+		byName := map[string]string{}
+		for _, f := range built.Files {
+			byName[f.Name] = f.SHA256
+		}
+		return byName
+	}
+	return imageDigest(a) == imageDigest(b) && maps.Equal(hashes(a), hashes(b))
 }
 
 func imageDigest(b record.Built) v1.Hash {

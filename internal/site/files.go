@@ -5,8 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"path"
-	"strings"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
@@ -25,10 +23,12 @@ type Files struct {
 // Opener reads a file's content from the start.
 type Opener = func() (io.ReadCloser, error)
 
-// Text describes a small file, and returns what reads it.
-func Text(name string, content []byte) (record.File, Opener) {
+// WithContent returns a small planned file with its hash and size, and what reads it.
+func WithContent(f record.File, content []byte) (record.File, Opener) {
 	o := store.Document(store.Text, content)
-	return record.File{Name: name, SHA256: o.SHA256, Size: o.Size}, o.Open
+	f.SHA256 = o.SHA256
+	f.Size = o.Size
+	return f, o.Open
 }
 
 // Locate returns the key under which the store holds f: its final name, or its hash.
@@ -83,7 +83,7 @@ func (s Files) put(ctx context.Context, f record.File, open Opener) error {
 
 func contentType(f record.File) string {
 	switch {
-	case path.Base(f.Name) == record.ChecksumsName || strings.HasSuffix(f.Name, ".sha256"):
+	case f.IsChecksum():
 		return store.Text
 	case f.Attestation:
 		return store.JSON

@@ -20,7 +20,7 @@ func holding(t *testing.T, files Files) site.Files {
 }
 
 func TestStagingNamesNothing(t *testing.T) {
-	f, open := site.Text("tool", []byte("new"))
+	f, open := site.WithContent(record.File{Name: "tool"}, []byte("new"))
 	named, staged := "v1/tool", "v1/.staged/"+Sum("new")
 	for _, c := range []struct {
 		has  string
@@ -47,7 +47,7 @@ func TestStagingNamesNothing(t *testing.T) {
 }
 
 func TestDamageIsNotCopied(t *testing.T) {
-	f, _ := site.Text("tool", []byte("new"))
+	f, _ := site.WithContent(record.File{Name: "tool"}, []byte("new"))
 	from, to := holding(t, Files{"v1/tool": "damaged"}), holding(t, nil)
 	Contains(t, fmt.Sprint(to.StageFrom(t.Context(), from.Store, f, fixture.Cache(t))), "no sound copy of v1/tool")
 	_, err := site.Fetch(t.Context(), from.Store, "v1/tool", f, fixture.Cache(t))

@@ -1,0 +1,121 @@
+package produce
+
+import (
+	"context"
+	"fmt"
+	"io"
+
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+
+	"github.com/viaduct-build/viaduct/builder"
+	"github.com/viaduct-build/viaduct/internal/cache"
+	"github.com/viaduct-build/viaduct/internal/config"
+	"github.com/viaduct-build/viaduct/internal/record"
+	"github.com/viaduct-build/viaduct/internal/site"
+)
+
+// job is one entry of what the builder is asked for: a target of the plan, or a member of one of its outputs.
+type job struct {
+	config.Target
+	member *member // nil for a target of the plan
+}
+
+// member is a set of programs that an output waits for.
+type member struct {
+	done     chan struct{}
+	binaries []builder.Binary
+}
+
+// jobsOf returns the plan's targets, at their own indexes, and then the members. It also gives each output's members.
+func jobsOf(plan *config.Plan) (jobs []job, members map[*config.Output][]*member) {
+	members = map[*config.Output][]*member{}
+	for _, t := range plan.Targets {
+		jobs = append(jobs, job{Target: t})
+	}
+	for _, t := range plan.Targets {
+		for _, output := range t.Outputs {
+			for _, programs := range output.Members {
+				m := &member{done: make(chan struct{})}
+				members[output] = append(members[output], m)
+				jobs = append(jobs, job{Target: programs, member: m})
+			}
+		}
+	}
+	return jobs, members
+}
+
+func (m *member) finish(binaries []builder.Binary) {
+	m.binaries = binaries
+	close(m.done)
+}
+
+// stageOutputs makes a target's files, stages them, and adds them to its record. programs describes its binaries.
+func (d delivery) stageOutputs(
+	ctx context.Context, built *record.Built, t config.Target, result builder.Result, programs []record.Program,
+) error {
+	for _, output := range t.Outputs {
+		materials := config.Materials{Image: result.Image, Binaries: result.Binaries, VersionTag: d.plan.VersionTag}
+		for _, m := range d.members[output] {
+			select {
+			case <-m.done:
+			case <-ctx.Done():
+				return ctx.Err()
+			}
+			materials.Members = append(materials.Members, m.binaries)
+			for _, bin := range m.binaries {
+				built.Packs = record.JoinPacks(built.Packs, bin.Packs)
+			}
+		}
+		f, open, err := d.makeOutput(output, materials, programs)
+		if err != nil {
+			return fmt.Errorf("%s: %w", output.Name, err)
+		}
+		if err := d.to.Files(d.plan.Release.Source).Stage(ctx, f, open); err != nil {
+			return err
+		}
+		built.Files = append(built.Files, f)
+	}
+	return nil
+}
+
+func (w *Work) makeOutput(
+	output *config.Output, materials config.Materials, programs []record.Program,
+) (record.File, site.Opener, error) {
+	f := output.File
+	content, err := output.Make(materials)
+	if err != nil {
+		return f, nil, err
+	}
+	if content.Write == nil {
+		bin, program := materials.Binaries[content.Program], programs[content.Program]
+		program.Layer = record.Layer{} // the layer belongs to the image, where there is one
+		f.SHA256 = bin.Digest.Hex
+		f.Size = bin.Size
+		f.Program = &program
+		return f, bin.Open, nil
+	}
+	blob, err := w.writeToCache(content)
+	f.SHA256 = blob.Digest.Hex
+	f.Size = blob.Size
+	return f, func() (io.ReadCloser, error) { return w.options.Cache.OpenBlob(blob.Digest) }, err
+}
+
+// cachedOutput says which blob of the cache holds an output.
+type cachedOutput struct {
+	Digest v1.Hash
+	Size   int64
+}
+
+func (w *Work) writeToCache(content config.Content) (blob cachedOutput, err error) {
+	c := w.options.Cache
+	if content.Key != "" && !w.options.NoCache {
+		if known, ok := cache.ReadNote[cachedOutput](c, content.Key); ok && c.HasBlob(known.Digest) {
+			return known, nil
+		}
+	}
+	blob.Digest, blob.Size, err = c.PutBlob(content.Write)
+	if err != nil || content.Key == "" {
+		return blob, err
+	}
+	return blob, cache.WriteNote(c, content.Key, blob)
+}

@@ -1,0 +1,113 @@
+package record
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/viaduct-build/viaduct/platforms"
+)
+
+// File is a file of a release. In a plan it has no hash and no size yet.
+type File struct {
+	Name      string `json:"name"`               // in the store, below the release's folder
+	PageName  string `json:"pageName,omitempty"` // on a release page; empty for a file that stays off the page
+	Kind      Kind   `json:"kind,omitempty"`
+	SHA256    string `json:"sha256"`
+	Size      int64  `json:"size"`
+	Component string `json:"component,omitempty"`
+
+	Platform   platforms.Platform `json:"platform,omitzero"`
+	Components []string           `json:"components,omitempty"` // all whose programs a bundle holds
+	Program    *Program           `json:"program,omitempty"`    // for a raw binary
+
+	// Checksum marks the .sha256 of another file. It has that file's kind.
+	Checksum bool `json:"checksum,omitempty"`
+	// Attestation marks an SBOM, provenance or a signature. Those may differ between runs of one release.
+	Attestation bool `json:"attestation,omitempty"`
+}
+
+// Kind says what a file is. A kind that the methods of File do not name is an ordinary file for users to download.
+type Kind string
+
+// The kinds.
+const (
+	KindBinary   Kind = "binary"
+	KindArchive  Kind = "archive" // an image as a file
+	KindBundle   Kind = "bundle"
+	KindAsset    Kind = "asset" // copied from the checkout
+	KindChart    Kind = "chart"
+	KindRendered Kind = "rendered"
+
+	KindSource     Kind = "source"    // what a chart, a rendered asset or the notes are made from
+	KindChecksums  Kind = "checksums" // SHA256SUMS
+	KindSBOM       Kind = "sbom"
+	KindProvenance Kind = "provenance" // of the files, signed or not
+	KindSignature  Kind = "signature"  // of SHA256SUMS
+)
+
+// Parts of files' names.
+const (
+	ChecksumsName  = "SHA256SUMS"
+	ChecksumSuffix = ".sha256"
+	SBOMSuffix     = ".cdx.json"
+)
+
+// TopFile returns a file that lies directly in the release's folder, and has the same name on a page.
+func TopFile(name string, kind Kind) File { return File{Name: name, PageName: name, Kind: kind} }
+
+// Beside returns the file that has f's names with a suffix, such as its SBOM or its signature.
+func (f File) Beside(suffix string, kind Kind) File {
+	beside := File{Name: f.Name + suffix, Kind: kind, Component: f.Component, Platform: f.Platform}
+	if f.PageName != "" {
+		beside.PageName = f.PageName + suffix
+	}
+	return beside
+}
+
+// BinaryPageName returns a raw binary's name on a page, which has no folders: linux/arm64/ctl is ctl_linux_arm64.
+func BinaryPageName(program, os, arch string) string {
+	name, isExe := strings.CutSuffix(program, ".exe")
+	name += "_" + os + "_" + arch
+	if isExe {
+		name += ".exe"
+	}
+	return name
+}
+
+// IsContent reports whether two builds of one release must agree on the file.
+func (f File) IsContent() bool { return !f.Attestation && f.Kind != KindSource }
+
+// IsListed reports whether SHA256SUMS lists the file.
+func (f File) IsListed() bool { return f.IsContent() && !f.IsChecksum() }
+
+// IsChecksum reports whether the file holds the hash of another, or of all others.
+func (f File) IsChecksum() bool { return f.Checksum || f.Kind == KindChecksums }
+
+// CoversAll reports whether the file lists or vouches for all the others.
+func (f File) CoversAll() bool {
+	return f.Kind == KindChecksums || f.Kind == KindProvenance || f.Kind == KindSignature
+}
+
+// IsDerived reports whether the file holds image references, or covers a file that may.
+// A promotion to another registry makes such files again.
+func (f File) IsDerived() bool { return f.Kind == KindChart || f.Kind == KindRendered || f.CoversAll() }
+
+// File returns the release's file of that name.
+func (r *Release) File(name string) (File, bool) {
+	i := slices.IndexFunc(r.Files, func(f File) bool { return f.Name == name })
+	if i < 0 {
+		return File{}, false
+	}
+	return r.Files[i], true
+}
+
+// CompareFiles gives the order of a record's files.
+func CompareFiles(a, b File) int { return strings.Compare(a.Name, b.Name) }
+
+// Names returns the files' names in the store.
+func Names(files []File) (names []string) {
+	for _, f := range files {
+		names = append(names, f.Name)
+	}
+	return names
+}

@@ -1,0 +1,58 @@
+package record_test
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/viaduct-build/viaduct/internal/record"
+	. "github.com/viaduct-build/viaduct/internal/testenv"
+)
+
+func describe(f record.File) string {
+	platform := ""
+	if f.Platform.OS != "" {
+		platform = f.Platform.String()
+	}
+	return strings.Join(strings.Fields(fmt.Sprint(f.Kind, " ", platform, " ", f.PageName, " ", f.IsListed())), " ")
+}
+
+func TestTheFilesOfAnOldRecordGetKindsAndPageNames(t *testing.T) {
+	wanted := map[string]string{
+		`"linux/armv7/ctl"`:        "binary linux/arm/v7 ctl_linux_armv7 true",
+		`"linux/arm64/ctl"`:        "binary linux/arm64 ctl_linux_arm64 true",
+		`"linux/arm64/ctl.sha256"`: "binary false",
+		`"windows/amd64v3/a.exe.cdx.json", "attestation": true`: "sbom windows/amd64/v3 a_windows_amd64v3.exe.cdx.json false",
+		`"images/a-b-windows-10.0.17763-amd64.tar.gz", "component": "a-b"`: "archive windows(10.0.17763)/amd64 " +
+			"a-b-windows-10.0.17763-amd64.tar.gz true",
+		`"a.sha256", "kind": "asset"`:                          "asset a.sha256 true",
+		`"a.sha256.sha256", "kind": "asset", "checksum": true`: "asset false",
+		`"sources/ab", "kind": "source"`:                       "source false",
+		`"SHA256SUMS"`:                                         "checksums false",
+		`"page/SHA256SUMS"`:                                    "checksums SHA256SUMS false",
+		`"SHA256SUMS.sigstore.json", "attestation": true`:      "signature false",
+		`"page/SHA256SUMS.sigstore.json", "attestation": true`: "signature SHA256SUMS.sigstore.json false",
+		`"provenance.sigstore.json", "attestation": true`:      "provenance provenance.sigstore.json false",
+	}
+	stored := slices.Sorted(maps.Keys(wanted))
+	text := `{"schema": 1, "files": [{"name": ` + strings.Join(stored, `}, {"name": `) + `}]}`
+	release := Must(record.Decode[record.Release]([]byte(text)))
+	again := Must(record.Decode[record.Release](record.Encode(release)))
+	for i, f := range release.Files {
+		Equal(t, f.Name, describe(f), wanted[stored[i]])
+		Equal(t, f.Name+", stored again", describe(again.Files[i]), wanted[stored[i]])
+	}
+}
+
+func TestAnOldShardPlansTheFilesThatItsReleaseHas(t *testing.T) {
+	release := opens[record.Release](t, "schema1/whole-release.json")
+	spec := opens[record.Shard](t, "schema2/whole-shard.json").Spec
+	Equal(t, "it plans files", len(spec.Files()) > 0, true)
+	for _, planned := range spec.Files() {
+		f, _ := release.File(planned.Name)
+		Equal(t, planned.Name, fmt.Sprint(describe(planned), planned.Components), fmt.Sprint(describe(f), f.Components))
+	}
+	Equal(t, "where the files are served", spec.Downloads(), release.Downloads)
+}
