@@ -9,8 +9,12 @@ linters:
     forbidigo:
       analyze-types: true
       forbid:
-        - pattern: ^(registry\.(Put|PutArtifact|\w+\.(PutManifest|SetEntries))|store\.\w+\.(Put|Swap|Copy))$
-          msg: only internal/publish writes a name, and only for a gate.Passed
+        - pattern: ^registry\.(Put|PutArtifact|\w+\.(PutManifest|SetEntries|Untag))$
+          msg: only the package publish writes or removes a tag, and it writes one only for a gate.Passed
+        - pattern: ^store\.\w+\.(Put|Swap|Copy|Delete|Drop)$
+          msg: only the package publish writes or deletes a name in a store
+        - pattern: ^forge\.Client\.(Open|Put|Publish|MarkPrerelease)$
+          msg: only the package publish writes a release page
     lll:
       line-length: 120
       tab-width: 4
@@ -25,16 +29,19 @@ linters:
     presets: [std-error-handling]
     rules:
       - linters: [forbidigo]
-        path: ^internal/(publish|registry|store)/|_test\.go$
+        path: ^internal/(publish|registry|store|forge)/|_test\.go$
       - linters: [forbidigo] # a sweep takes names away, and gives none
         path: ^internal/dist/sweep\.go$
         text: SetEntries
       - linters: [forbidigo] # these write what no consumer looks for: staged files, shards, and a gate's papers
         path: ^internal/(site/files|shard/stored|dist/dist|gate/commands|gate/attach)\.go$
         text: \.Put
+      - linters: [forbidigo] # dist/ is plain output, from which each build deletes the last one's files
+        path: ^internal/dist/
+        text: \.Delete
       - linters: [forbidigo] # packs are no part of a release
-        path: ^internal/gocache/save\.go$
-        text: \.Put
+        path: ^internal/gocache/
+        text: \.(Put|Delete|Drop)
       - linters: [lll] # a struct tag cannot be wrapped
         source: '`key:".*`$'
 issues:

@@ -4,7 +4,6 @@ package assemble
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
@@ -69,19 +68,18 @@ func destinations(
 	ctx context.Context, at site.Images, spec record.Spec, release *record.Release, wanted recipes,
 ) ([]record.Destination, error) {
 	from := Original{Release: release, Images: at}
-	all, err := parallel.Map(ctx, spec.Extras(), func(ctx context.Context, prefix string) (record.Destination, error) {
-		there, _, err := from.copyTo(ctx, at, prefix, wanted)
-		if err != nil {
-			return record.Destination{}, about(prefix, err)
+	bring := func(ctx context.Context, d record.Destination) (record.Destination, error) {
+		if d.Kind != record.KindRegistry { // any other gets the release as it is
+			return d, nil
 		}
-		d := record.Destination{Kind: record.KindRegistry, Address: prefix}
+		there, _, err := from.copyTo(ctx, at, d.Address, wanted)
+		if err != nil {
+			return d, about(d.Address, err)
+		}
 		d.Payload, d.Artifacts = there.Payload, there.Artifacts
 		return d, nil
-	})
-	if spec.Page != nil && release.Pushed {
-		all = append(all, record.Destination{Kind: record.KindPage, Address: spec.Page.Address(), Page: spec.Page})
 	}
-	return all, err
+	return parallel.Map(ctx, spec.Destinations(), bring)
 }
 
 // describe lists what the targets yielded, in the spec's order, whichever shard they came from.
@@ -111,7 +109,9 @@ func describe(spec record.Spec, joined shard.Joined) *record.Release {
 				release.Smoke = append(release.Smoke, *b.Smoke)
 			}
 			if b.Image != nil {
-				c.Images = append(c.Images, withArchTags(*b.Image, t.ArchTags, spec))
+				img := *b.Image
+				img.ArchTags = spec.ArchTagsOf(t)
+				c.Images = append(c.Images, img)
 			}
 		}
 		if len(c.Images) > 0 {
@@ -119,14 +119,6 @@ func describe(spec record.Spec, joined shard.Joined) *record.Release {
 		}
 	}
 	return release
-}
-
-func withArchTags(img record.Image, tags []record.Name, spec record.Spec) record.Image {
-	for _, tag := range tags {
-		tag.Repository = spec.Qualify(tag.Repository)
-		img.ArchTags = append(slices.Clip(img.ArchTags), tag)
-	}
-	return img
 }
 
 func about(name string, err error) error {

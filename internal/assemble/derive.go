@@ -70,8 +70,7 @@ func (r recipes) charts(
 		if err != nil {
 			return nil, nil, about("the chart "+c.Name, err)
 		}
-		a := record.Artifact{Name: c.Name, Kind: string(record.KindChart), Tags: c.Tags}
-		a.Repository = record.Spec{Registry: release.Registry}.Qualify(c.Repository)
+		a := c.Artifact(release.Registry, v1.Hash{})
 		annotations := map[string]string{
 			specs.AnnotationTitle:       c.Name,
 			specs.AnnotationVersion:     c.Version,

@@ -80,7 +80,7 @@ func (c *Client) holds(ctx context.Context, a Asset, f record.File) (bool, error
 }
 
 func (c *Client) download(ctx context.Context, a Asset) (hash string, err error) {
-	address := c.driver.downloadURL(c.endpoints, a)
+	address := c.driver.DownloadURL(a.ID, a.UUID)
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil {
 		return "", err
@@ -136,7 +136,7 @@ func (c *Client) keepOne(ctx context.Context, page *Release, namesakes Assets, f
 				continue
 			}
 		}
-		if err := c.remove(ctx, c.driver.assetPath(page, a)); err != nil {
+		if err := c.remove(ctx, c.driver.AssetPath(page.ID, a.ID)); err != nil {
 			return false, err
 		}
 	}
@@ -144,12 +144,12 @@ func (c *Client) keepOne(ctx context.Context, page *Release, namesakes Assets, f
 }
 
 func (c *Client) upload(ctx context.Context, page *Release, f record.File, open Opener) error {
-	address, name := c.driver.uploadURL(c.endpoints, page), f.PageName
+	address, name := c.driver.UploadURL(page.ID, page.UploadURL), f.PageName
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, address+"?name="+url.QueryEscape(name), nil)
 	if err != nil {
 		return err
 	}
-	if !slices.Contains(c.trusted, originOf(request.URL)) {
+	if !c.trusts(request.URL) {
 		return fmt.Errorf("the forge wants uploads at %s, which is not its own host", request.URL.Host)
 	}
 	request.Header.Set("Content-Type", "application/octet-stream")

@@ -2,6 +2,7 @@ package forge
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -36,8 +37,9 @@ func (c *Client) CheckWrite(ctx context.Context) error {
 // CheckTag fails unless the forge has the page's tag on a commit. It would make a missing one, on its default branch.
 func (c *Client) CheckTag(ctx context.Context, commit string) error {
 	var theirs string
+	read := func(path string) (json.RawMessage, error) { return get[json.RawMessage](ctx, c, path) }
 	err := c.retry(ctx, func() (err error) {
-		theirs, err = c.driver.taggedCommit(ctx, c, c.page.Tag)
+		theirs, err = c.driver.TaggedCommit(c.page.Tag, read)
 		return err
 	})
 	where, tag := c.page.Repository, c.page.Tag

@@ -41,8 +41,7 @@ type Client struct {
 	options Options
 	http    *http.Client
 	driver  driver
-	endpoints
-	hashes memo.Map[int64, string]
+	hashes  memo.Map[int64, string]
 }
 
 // New returns a Client, and reaches nothing yet.
@@ -51,24 +50,27 @@ func New(page record.Page, o Options) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	d, isKnown := drivers()[page.Kind]
+	k, isKnown := kinds()[page.Kind]
 	if !isKnown {
 		return nil, errors.New(`"forge.kind" must be github or gitea, unless the host is github.com`)
 	}
-	at, err := d.locate(u)
-	if err != nil {
-		return nil, err
+	d, isRepository := k.locate(u)
+	if !isRepository {
+		return nil, fmt.Errorf("%s is no repository, such as https://github.com/acme/server", page.Repository)
 	}
 	if u.Scheme != "https" && o.Token != "" && !registry.AllowsPlainHTTP(u, o.Insecure) {
 		const cure = "use https, or allow that with --insecure-registry"
 		return nil, fmt.Errorf("the token would go to %s in plain HTTP; %s", u.Host, cure)
 	}
-	c := &Client{page: page, options: o, driver: d, endpoints: at}
+	c := &Client{page: page, options: o, driver: d}
 	c.http = &http.Client{Transport: signing{client: c, inner: o.Policy.Transport()}}
 	return c, nil
 }
 
-func originOf(u *url.URL) string { return u.Scheme + "://" + u.Host }
+// trusts reports whether an address may be sent the token, or a file.
+func (c *Client) trusts(u *url.URL) bool {
+	return slices.Contains(c.driver.Origins(), u.Scheme+"://"+u.Host)
+}
 
 // signing adds the token request by request, so that no redirect can take it elsewhere.
 type signing struct {
@@ -77,7 +79,7 @@ type signing struct {
 }
 
 func (s signing) RoundTrip(request *http.Request) (*http.Response, error) {
-	if token := s.client.options.Token; token != "" && slices.Contains(s.client.trusted, originOf(request.URL)) {
+	if token := s.client.options.Token; token != "" && s.client.trusts(request.URL) {
 		request = request.Clone(request.Context())
 		request.Header.Set("Authorization", "Bearer "+token)
 	}
@@ -140,7 +142,7 @@ func call[T any](
 	if body != nil {
 		content, _ = json.Marshal(body) // strings and flags alone
 	}
-	request, err := http.NewRequestWithContext(ctx, method, c.api+below, bytes.NewReader(content))
+	request, err := http.NewRequestWithContext(ctx, method, c.driver.API()+below, bytes.NewReader(content))
 	if err != nil {
 		return answer, false, err
 	}

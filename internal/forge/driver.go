@@ -1,40 +1,34 @@
 package forge
 
 import (
-	"context"
-	"fmt"
+	"encoding/json"
 	"net/url"
 	"strings"
+
+	"github.com/viaduct-build/viaduct/internal/forge/gitea"
+	"github.com/viaduct-build/viaduct/internal/forge/github"
 
 	"github.com/viaduct-build/viaduct/internal/process"
 	"github.com/viaduct-build/viaduct/internal/record"
 )
 
-// driver is all that differs between kinds of forge.
+// driver is one repository, with all that differs between kinds of forge. Each kind has a package below this one,
+// which documents the methods.
 type driver interface {
-	// tokenVariables lists the environment variables that may hold its token. The first that is set counts.
-	tokenVariables() []string
-	// locate returns where a repository's API is, given the repository's address on the web.
-	locate(repository *url.URL) (endpoints, error)
-	// downloadsPath returns the path, below the repository's address, at which a page's files are served.
-	downloadsPath(tag string) string
-	// taggedCommit returns the commit that the forge has a tag on.
-	taggedCommit(ctx context.Context, c *Client, tag string) (string, error)
-	// uploadURL returns the address that takes a page's new files.
-	uploadURL(at endpoints, page *Release) string
-	// downloadURL returns the address of a file's content. It works with the token while the page is a draft.
-	downloadURL(at endpoints, a Asset) string
-	// assetPath returns a file's path below the repository's API.
-	assetPath(page *Release, a Asset) string
-	// picksLatestByDate reports whether the forge calls its newest page the latest, whatever it is told.
-	picksLatestByDate() bool
+	API() string
+	Origins() []string
+	DownloadsPath(tag string) string
+	TaggedCommit(tag string, get func(path string) (json.RawMessage, error)) (string, error)
+	UploadURL(page int64, offered string) string
+	DownloadURL(asset int64, uuid string) string
+	AssetPath(page, asset int64) string
+	PicksLatestByDate() bool
 }
 
-// endpoints are the addresses of one repository.
-type endpoints struct {
-	site    string   // of the forge itself
-	api     string   // of the repository's API
-	trusted []string // the origins that get the token
+// kind is a kind of forge.
+type kind struct {
+	tokenVariables []string
+	locate         func(repository *url.URL) (driver, bool)
 }
 
 // The kinds of forge, as build.yaml and the records name them.
@@ -43,7 +37,18 @@ const (
 	KindGitea  = "gitea"
 )
 
-func drivers() map[string]driver { return map[string]driver{KindGitHub: github{}, KindGitea: gitea{}} }
+func kinds() map[string]kind {
+	return map[string]kind{
+		KindGitHub: {
+			tokenVariables: github.TokenVariables(),
+			locate:         func(repository *url.URL) (driver, bool) { return github.Locate(repository) },
+		},
+		KindGitea: {
+			tokenVariables: gitea.TokenVariables(),
+			locate:         func(repository *url.URL) (driver, bool) { return gitea.Locate(repository) },
+		},
+	}
+}
 
 // KindOf returns the kind that build.yaml means, given the key "kind" and the repository's address.
 func KindOf(written, repository string) string {
@@ -59,19 +64,15 @@ func KindOf(written, repository string) string {
 
 // TokenVariables lists the environment variables that hold a token of any kind of forge.
 func TokenVariables() (names []string) {
-	for _, d := range drivers() {
-		names = append(names, d.tokenVariables()...)
+	for _, k := range kinds() {
+		names = append(names, k.tokenVariables...)
 	}
 	return names
 }
 
 // TokenFor returns the token that the environment has for a kind of forge, or "".
 func TokenFor(kind string, environ []string) string {
-	d, isKnown := drivers()[kind]
-	if !isKnown {
-		return ""
-	}
-	for _, name := range d.tokenVariables() {
+	for _, name := range kinds()[kind].tokenVariables {
 		if token := strings.TrimSpace(process.Getenv(environ, name)); token != "" {
 			return token
 		}
@@ -86,11 +87,5 @@ func DownloadsURL(page record.Page) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return page.Repository + c.driver.downloadsPath(page.Tag), nil
+	return page.Repository + c.driver.DownloadsPath(page.Tag), nil
 }
-
-func noRepository(address *url.URL) error {
-	return fmt.Errorf("%s is no repository, such as https://github.com/acme/server", address)
-}
-
-func pathParts(address *url.URL) []string { return strings.Split(strings.Trim(address.Path, "/"), "/") }

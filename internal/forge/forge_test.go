@@ -9,18 +9,7 @@ import (
 	. "github.com/viaduct-build/viaduct/internal/testenv"
 )
 
-func TestWhereTheTokenGoes(t *testing.T) {
-	for page, want := range map[record.Page]string{
-		{Repository: "https://github.com/a/b", Kind: KindGitHub}: "https://api.github.com/repos/a/b " +
-			"[https://api.github.com https://uploads.github.com]",
-		{Repository: "https://x.test/a/b", Kind: KindGitHub}: "https://x.test/api/v3/repos/a/b " +
-			"[https://x.test https://uploads.x.test]",
-		{Repository: "https://x.test/git/a/b", Kind: KindGitea}: "https://x.test/git/api/v1/repos/a/b " +
-			"[https://x.test]",
-	} {
-		c := Must(New(page, Options{}))
-		Equal(t, page.Repository, fmt.Sprint(c.api, " ", c.trusted), want)
-	}
+func TestNoTokenGoesOutInPlainHTTP(t *testing.T) {
 	_, err := New(record.Page{Repository: "http://x.test/a/b", Kind: KindGitea}, Options{Token: "t"})
 	Contains(t, fmt.Sprint(err), "plain HTTP")
 }

@@ -153,7 +153,7 @@ func (c *Client) Publish(ctx context.Context, page *Release) (displaced string, 
 	if err == nil && page.Draft {
 		err = fmt.Errorf("%s is still a draft after it was published", c.page.Address())
 	}
-	if err != nil || higher == "" || !c.driver.picksLatestByDate() {
+	if err != nil || higher == "" || !c.driver.PicksLatestByDate() {
 		return "", err
 	}
 	if latest, _ := get[Release](ctx, c, "/releases/latest"); latest.ID == page.ID { // only a warning hangs on it

@@ -7,7 +7,8 @@ import (
 	"github.com/viaduct-build/viaduct/internal/verify"
 )
 
-func complete(release *record.Release) error {
+// CheckComplete fails with a mismatch for a record that is not that of a finished release.
+func CheckComplete(release *record.Release) error {
 	if !release.Complete {
 		return verify.Mismatchf("its record is not complete: the run that claimed it is still going, or has failed")
 	}

@@ -56,9 +56,3 @@ func (p *Passed) adopt(all further) {
 		maps.Copy(p.manifests, there.manifests)
 	}
 }
-
-// PresentIn is Present for a release as one of its extra registries holds it.
-func PresentIn(ctx context.Context, at site.Site, there *record.Release) error {
-	_, err := readBack(ctx, at, there, sized)
-	return err
-}

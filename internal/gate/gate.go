@@ -77,9 +77,6 @@ func Pass(ctx context.Context, at site.Site, c Candidate, host Host, out *store.
 	if err := p.keepCopies(ctx, docs, out, host.Log); err != nil {
 		return Passed{}, err
 	}
-	if !at.Pushed { // commands and cosign could not reach the images
-		return p, nil
-	}
 	if err := runCommands(ctx, c.Spec.Gates, p.release, host, out); err != nil {
 		return Passed{}, err
 	}
@@ -89,7 +86,7 @@ func Pass(ctx context.Context, at site.Site, c Candidate, host Host, out *store.
 			return Passed{}, err
 		}
 	}
-	if len(p.release.Components) > 0 {
+	if at.Pushed && len(p.release.Components) > 0 { // a layout takes no attachments
 		p.release.Attached = record.Attached{
 			SBOMs:      c.Spec.Attest.SBOM,
 			Provenance: c.Spec.Attest.Provenance,
@@ -111,7 +108,7 @@ func Part(ctx context.Context, at site.Site, content *record.Release) (Passed, e
 
 // Released is Pass for a release that has been through it once, and is to get further names.
 func Released(ctx context.Context, at site.Site, release *record.Release) (Passed, error) {
-	if err := complete(release); err != nil {
+	if err := CheckComplete(release); err != nil {
 		return Passed{}, err
 	}
 	passed, err := readBack(ctx, at, release, named)
@@ -128,11 +125,21 @@ func Released(ctx context.Context, at site.Site, release *record.Release) (Passe
 	return passed, nil
 }
 
-// Present is Released for consumers, who should not have to download every file to know that it is there.
-func Present(ctx context.Context, at site.Site, release *record.Release) error {
-	if err := complete(release); err != nil {
-		return err
+// Depth says how thoroughly Holds reads a file.
+type Depth int
+
+// The depths.
+const (
+	BySize Depth = iota // for consumers, who should not have to download every file to know that it is there
+	ByHash
+)
+
+// Holds fails with a mismatch unless a site has every image, artifact and file that a record lists.
+func Holds(ctx context.Context, at site.Site, content *record.Release, depth Depth) error {
+	check := sized
+	if depth == ByHash {
+		check = named
 	}
-	_, err := readBack(ctx, at, release, sized)
+	_, err := readBack(ctx, at, content, check)
 	return err
 }

@@ -1,6 +1,7 @@
 package gate_test
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -124,7 +125,7 @@ func TestStoredReleases(t *testing.T) {
 		t.Helper()
 		_, err := gate.Released(t.Context(), r.at, release)
 		Contains(t, fmt.Sprint(err), released)
-		Contains(t, fmt.Sprint(gate.Present(t.Context(), r.at, release)), present)
+		Contains(t, fmt.Sprint(cmp.Or(gate.CheckComplete(release), gate.Holds(t.Context(), r.at, release, gate.BySize))), present)
 	}
 	check("not complete", "not complete")
 	release.Complete = true
@@ -167,6 +168,9 @@ func TestOrderOfTheGates(t *testing.T) {
 		at.Pushed = c.pushed
 		spec.Gates = []record.Gate{{Run: []string{"sh", "-c", c.command}, Timeout: time.Minute}}
 		spec.Attest.Sign = &record.Sign{}
+		if !c.pushed {
+			spec = spec.Local()
+		}
 		r := newRig(t, at, spec)
 		r.candidate.Conflicts = func(context.Context, *record.Release) error { return conflict }
 		_, err := r.pass()

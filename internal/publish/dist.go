@@ -27,7 +27,7 @@ func (l output) reserve(ctx context.Context, passed gate.Passed) error {
 		return errPartial
 	}
 	release := pending(passed)
-	if err := l.conflict(ctx, release); err != nil {
+	if err := firstConflict(l.decide(ctx, built(release))); err != nil {
 		return err
 	}
 	// Retire may delete this record. One that cannot be read is dealt with below.
@@ -63,10 +63,9 @@ func Unrecorded() Ledger { return unrecorded{} }
 
 type unrecorded struct{}
 
-func (unrecorded) conflict(context.Context, *record.Release) error      { return nil }
-func (unrecorded) foresee(context.Context, record.Spec) ([]Move, error) { return nil, nil }
-func (unrecorded) reserve(context.Context, gate.Passed) error           { return nil }
-func (unrecorded) mark(context.Context, gate.Passed) ([]string, error)  { return nil, nil }
+func (unrecorded) decide(context.Context, proposal) ([]Move, error)    { return nil, nil }
+func (unrecorded) reserve(context.Context, gate.Passed) error          { return nil }
+func (unrecorded) mark(context.Context, gate.Passed) ([]string, error) { return nil, nil }
 
 func (unrecorded) complete(_ context.Context, passed gate.Passed) (*record.Release, error) {
 	release := final(passed)

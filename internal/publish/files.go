@@ -15,30 +15,45 @@ import (
 	"github.com/viaduct-build/viaduct/internal/store"
 )
 
-// Files is the store in which the gate read the release's files back.
-func Files(log *progress.Log) Destination { return files{log: log} }
+// Files is the store in which the gate has read the release's files back.
+func Files(in store.Store, log *progress.Log) Destination { return files{store: in, log: log} }
 
-type files struct{ log *progress.Log }
+type files struct {
+	store store.Store
+	log   *progress.Log
+}
 
-// conflict finds none of its own: files lie in their version's folder, which the ledger answers for.
-func (files) conflict(context.Context, *record.Release) error { return nil }
+func (d files) probe(ctx context.Context, p Probe) error {
+	if !p.Writes {
+		return nil
+	}
+	return p.judge(ctx, d.store.Prove(ctx, p.StoreUse))
+}
 
-func (files) foresee(context.Context, record.Spec) ([]Move, error) { return nil, nil }
+// decide finds no conflict: files lie in their version's folder, and the ledger decides who has that.
+func (files) decide(context.Context, proposal) ([]Move, error) { return nil, nil }
+
+func (d files) verify(ctx context.Context, release *record.Release, depth gate.Depth) error {
+	onlyFiles := &record.Release{Source: release.Source, Files: release.Files}
+	return gate.Holds(ctx, site.Site{Store: d.store}, onlyFiles, depth)
+}
 
 func (files) stage(context.Context, gate.Passed) error { return nil }
 
-func (d files) name(ctx context.Context, passed gate.Passed, now turn) error {
+func (d files) name(ctx context.Context, passed gate.Passed, now phase) error {
 	return d.nameAll(ctx, passed.Site().Files(passed.Source()), passed.Staged(), now)
 }
 
-// SharedFiles is Files for a store that runs share, where a release may overtake a preview of its version.
-func SharedFiles(log *progress.Log) Destination { return sharedFiles{files: files{log: log}} }
+// SharedFiles returns a store that several runs write to. There a release may overtake a preview of its version.
+func SharedFiles(in store.Store, log *progress.Log) Destination {
+	return sharedFiles{files: files{store: in, log: log}}
+}
 
 type sharedFiles struct{ files }
 
-// name reads a preview's record before each turn. Once a release has replaced that record, the preview stops
+// name reads a preview's record before each phase. Once a release has replaced that record, the preview stops
 // if its content is another, and otherwise names only the files that the release has too.
-func (d sharedFiles) name(ctx context.Context, passed gate.Passed, now turn) error {
+func (d sharedFiles) name(ctx context.Context, passed gate.Passed, now phase) error {
 	if !passed.Source().IsPreview() || now == committed {
 		return d.files.name(ctx, passed, now)
 	}
@@ -60,7 +75,7 @@ func (d sharedFiles) name(ctx context.Context, passed gate.Passed, now turn) err
 	return d.nameAll(ctx, passed.Site().Files(passed.Source()), staged, now)
 }
 
-func turnOf(f record.File) turn {
+func phaseOf(f record.File) phase {
 	switch {
 	case f.Kind == record.KindChart:
 		return charts
@@ -70,9 +85,9 @@ func turnOf(f record.File) turn {
 	return plainFiles
 }
 
-// nameAll gives those staged files whose turn it is their final names, and reads them back there.
-func (d files) nameAll(ctx context.Context, at site.Files, staged []record.File, now turn) error {
-	due := slices.DeleteFunc(slices.Clone(staged), func(f record.File) bool { return turnOf(f) != now })
+// nameAll gives those staged files of one phase their final names, and reads them back there.
+func (d files) nameAll(ctx context.Context, at site.Files, staged []record.File, now phase) error {
+	due := slices.DeleteFunc(slices.Clone(staged), func(f record.File) bool { return phaseOf(f) != now })
 	err := parallel.Each(ctx, due, func(ctx context.Context, f record.File) error {
 		key := at.Source.FileKey(f)
 		// A twin of this run may have named the file, and cleared the staged one.
@@ -85,7 +100,7 @@ func (d files) nameAll(ctx context.Context, at site.Files, staged []record.File,
 		}
 		return fmt.Errorf("%s does not read back from %s", key, at.Store)
 	})
-	if err != nil || now != lastFiles { // files of two turns may have one hash
+	if err != nil || now != lastFiles { // files of two phases may have one hash
 		return err
 	}
 	err = parallel.Each(ctx, staged, func(ctx context.Context, f record.File) error {
@@ -99,18 +114,17 @@ func (d files) nameAll(ctx context.Context, at site.Files, staged []record.File,
 
 // CopiedFiles is another store, which gets the files by way of the cache.
 func CopiedFiles(to store.Store, via *cache.Cache, log *progress.Log) Destination {
-	return &copiedFiles{files: files{log: log}, to: to, via: via}
+	return &copiedFiles{files: files{store: to, log: log}, via: via}
 }
 
 type copiedFiles struct {
 	files
-	to     store.Store
 	via    *cache.Cache
 	staged []record.File
 }
 
 func (d *copiedFiles) stage(ctx context.Context, passed gate.Passed) error {
-	at := site.Files{Store: d.to, Source: passed.Source()}
+	at := site.Files{Store: d.store, Source: passed.Source()}
 	all := passed.Release().Files
 	keys, err := parallel.Map(ctx, all, func(ctx context.Context, f record.File) (string, error) {
 		if err := at.StageFrom(ctx, passed.Site().Store, f, d.via); err != nil {
@@ -118,7 +132,7 @@ func (d *copiedFiles) stage(ctx context.Context, passed gate.Passed) error {
 		}
 		key, found, err := at.Find(ctx, f)
 		if err == nil && !found {
-			return "", fmt.Errorf("the copy of %s does not read back from %s", at.Source.FileKey(f), d.to)
+			return "", fmt.Errorf("the copy of %s does not read back from %s", at.Source.FileKey(f), d.store)
 		}
 		return key, err
 	})
@@ -130,6 +144,6 @@ func (d *copiedFiles) stage(ctx context.Context, passed gate.Passed) error {
 	return err
 }
 
-func (d *copiedFiles) name(ctx context.Context, passed gate.Passed, now turn) error {
-	return d.nameAll(ctx, site.Files{Store: d.to, Source: passed.Source()}, d.staged, now)
+func (d *copiedFiles) name(ctx context.Context, passed gate.Passed, now phase) error {
+	return d.nameAll(ctx, site.Files{Store: d.store, Source: passed.Source()}, d.staged, now)
 }

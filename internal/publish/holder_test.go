@@ -99,7 +99,7 @@ func TestOnlyItsOwnRerunFinishesTheReplacingOfAPreview(t *testing.T) {
 	at := w.door().site()
 	options := publish.Options{Holders: publish.Holders{Records: at.Store}}
 	outcomes := func(spec record.Spec) string {
-		moves := Must(unrecorded(publish.Tags(at.Images, options)).Foresee(t.Context(), spec))
+		moves := Must(unrecorded(publish.Tags(at.Images, options)).DryRun(t.Context(), spec))
 		return fmt.Sprint(moves[0].Outcome, " ", moves[1].Outcome)
 	}
 	Equal(t, "an older release", outcomes(fixture.Spec("v1.0.0")), "create leave")
@@ -123,7 +123,7 @@ func TestADamagedRecordOfAHolderNeedsForce(t *testing.T) {
 	w.objects["v2.0.0/release.json"] = "damaged"
 	for _, isForced := range []bool{false, true} {
 		options := publish.Options{Force: isForced, Holders: publish.Holders{Records: at.Store}}
-		_, err := unrecorded(publish.Tags(at.Images, options)).Foresee(t.Context(), fixture.Spec("v1.0.0"))
+		_, err := unrecorded(publish.Tags(at.Images, options)).DryRun(t.Context(), fixture.Spec("v1.0.0"))
 		Equal(t, "it goes on", err == nil, isForced)
 	}
 }
@@ -135,7 +135,8 @@ func TestDistKnowsWhichTagsAPreviewHasPushed(t *testing.T) {
 	push := func(d *door, spec record.Spec, content string) string {
 		at := site.Site{Images: w.door().site().Images, Store: out.Store, Pushed: true}
 		tags := publish.Tags(d.site().Images, publish.Options{Holders: publish.Holders{Records: out.Store}})
-		to := publish.To{Destinations: []publish.Destination{publish.Files(nil), tags}, Ledger: publish.Dist(out, nil)}
+		files := publish.Files(at.Store, nil)
+		to := publish.To{Destinations: []publish.Destination{files, tags}, Ledger: publish.Dist(out, nil)}
 		_, err := publish.Run(t.Context(), pass(t, at, spec, content), to)
 		return fmt.Sprint(err)
 	}
@@ -146,7 +147,7 @@ func TestDistKnowsWhichTagsAPreviewHasPushed(t *testing.T) {
 	Contains(t, push(w.door(), previewOf(v), "other"), "never replaces a release")
 
 	local := publish.To{
-		Destinations: []publish.Destination{publish.Files(nil), publish.Layout(out)},
+		Destinations: []publish.Destination{publish.Files(out.Store, nil), publish.Layout(out)},
 		Ledger:       publish.Dist(out, nil),
 	}
 	Must(publish.Run(t.Context(), pass(t, out.Site(), previewOf(v), "other"), local))

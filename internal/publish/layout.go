@@ -13,29 +13,40 @@ import (
 	"github.com/viaduct-build/viaduct/internal/gate"
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/registry"
+	"github.com/viaduct-build/viaduct/internal/site"
 	"github.com/viaduct-build/viaduct/internal/written"
 )
 
 // Layout is the OCI layout in dist/, where each index gets its component's name.
-func Layout(out *dist.Folder) Destination { return layout{out.Layout} }
+func Layout(out *dist.Folder) Destination {
+	return layout{Layout: out.Layout, images: out.Site().Images}
+}
 
-type layout struct{ *registry.Layout }
+type layout struct {
+	*registry.Layout
+	images site.Images
+}
 
-// conflict finds only an image of the user's, since ours follow no rule in dist/.
-func (l layout) conflict(_ context.Context, release *record.Release) error {
+func (layout) probe(context.Context, Probe) error { return nil }
+
+// decide can conflict only with an image of the user's, since each build replaces our own in dist/.
+func (l layout) decide(_ context.Context, p proposal) ([]Move, error) {
 	entries, _ := l.Entries() // a damaged index.json of ours is replaced
-	for _, c := range release.Indexes() {
+	for _, c := range p.Indexes() {
 		for _, e := range entries {
 			if e.Annotations[specs.AnnotationRefName] == c.Name && e.Annotations[written.AnnotationOurs] == "" {
 				const cure = "name another output folder with --dist"
-				return fmt.Errorf("%s has an image named %s, which Viaduct did not write; %s", l, c.Name, cure)
+				taken := fmt.Errorf("%s has an image named %s, which Viaduct did not write; %s", l, c.Name, cure)
+				return []Move{Move{Kind: "tag", Name: c.Name}.refused(taken)}, nil
 			}
 		}
 	}
-	return nil
+	return nil, nil
 }
 
-func (layout) foresee(context.Context, record.Spec) ([]Move, error) { return nil, nil }
+func (l layout) verify(ctx context.Context, release *record.Release, _ gate.Depth) error {
+	return holdsImages(ctx, l.images, release)
+}
 
 func (layout) stage(_ context.Context, passed gate.Passed) error {
 	if passed.Site().Pushed {
@@ -56,7 +67,7 @@ func layoutNames(release *record.Release) (names []record.Tag) {
 }
 
 // name gives all the names in one step.
-func (l layout) name(_ context.Context, passed gate.Passed, now turn) error {
+func (l layout) name(_ context.Context, passed gate.Passed, now phase) error {
 	if now != versionTags {
 		return nil
 	}

@@ -2,6 +2,8 @@ package publish
 
 import (
 	"context"
+	"errors"
+	"fmt"
 
 	"github.com/viaduct-build/viaduct/internal/gate"
 	"github.com/viaduct-build/viaduct/internal/progress"
@@ -24,7 +26,8 @@ func markerBid(ours record.Source, m record.Marker) bid {
 	return bid{Release: ours.Rank(), branch: m.Branch}
 }
 
-func (ms markers) decide(ctx context.Context, ours record.Source, m record.Marker) (action, shelf.Marker, error) {
+// judge returns what to do with one marker, and what the marker holds now.
+func (ms markers) judge(ctx context.Context, ours record.Source, m record.Marker) (action, shelf.Marker, error) {
 	at := shelf.Shelf{Store: ms.store, Profile: ours.Profile}
 	now, err := at.Marker(ctx, m.Name)
 	switch {
@@ -41,19 +44,19 @@ func (ms markers) decide(ctx context.Context, ours record.Source, m record.Marke
 	return decision, now, err
 }
 
-func (ms markers) conflict(ctx context.Context, release *record.Release) error {
-	_, err := ms.wouldMove(ctx, release)
-	return err
-}
-
-// wouldMove reports whether any of a release's markers would be written.
-func (ms markers) wouldMove(ctx context.Context, release *record.Release) (moves bool, err error) {
-	for _, m := range release.Markers {
-		decision, _, err := ms.decide(ctx, release.Source, m)
-		if err != nil {
-			return false, err
+func (ms markers) decide(ctx context.Context, p proposal) (moves []Move, err error) {
+	for _, marker := range p.Markers {
+		decision, now, err := ms.judge(ctx, p.Source, marker)
+		m := Move{Kind: "marker", Name: marker.Name, Now: fmt.Sprintf("%.128s", now.Version), Outcome: Create}
+		switch {
+		case errors.As(err, new(*unreadableMarker)), errors.As(err, new(*unversioned)):
+			m = m.refused(err)
+		case err != nil:
+			return nil, err
+		case now.Exists:
+			m = m.by(decision)
 		}
-		moves = moves || decision.writes()
+		moves = append(moves, m)
 	}
 	return moves, nil
 }
@@ -122,7 +125,7 @@ func (ms markers) swap(
 	ctx context.Context, ours record.Source, m record.Marker, c *claim,
 ) (wrote bool, newer string, err error) {
 	err = store.Settle(ctx, func() error {
-		decision, now, err := ms.decide(ctx, ours, m)
+		decision, now, err := ms.judge(ctx, ours, m)
 		if err != nil {
 			return err
 		}

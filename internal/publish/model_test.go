@@ -202,7 +202,8 @@ func (m *model) explainFailure(seed uint64) {
 func (m *model) checkAllOrNothing() {
 	for tag, digest := range m.world.tags {
 		release := m.world.record(m.world.versionAt(tag))
-		if release == nil || !slices.Contains(release.Tags(), record.Tag{Name: tag, Digest: digest}) {
+		isIt := func(t record.Tag) bool { return t.Name == tag && t.Digest == digest }
+		if release == nil || !slices.ContainsFunc(release.Tags(), isIt) {
 			m.t.Errorf("%s names something that its version's record does not list", tag)
 			continue
 		}

@@ -1,12 +1,9 @@
 package publish
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"strings"
-
-	"github.com/viaduct-build/viaduct/internal/record"
 )
 
 // otherContent is a name or a record that holds our version, built another way.
@@ -36,14 +33,13 @@ func (e *otherContent) Error() string {
 	return strings.Join(append(lines, cure), "\n  ")
 }
 
-// withCauses adds to a tag's conflict what only the version's record can tell.
-func (to To) withCauses(ctx context.Context, release *record.Release, err error) error {
-	ofTag, isConflict := errors.AsType[*otherContent](err)
-	if !isConflict {
-		return err
+// withCauses adds to a tag's conflict what only the version's record can tell: how that release was made.
+func withCauses(conflict error, moves []Move) error {
+	ofTag, isOtherContent := errors.AsType[*otherContent](conflict)
+	for _, m := range moves {
+		if ofRecord, ok := errors.AsType[*otherContent](m.conflict); ok && isOtherContent && ofRecord.causes != nil {
+			ofTag.causes = ofRecord.causes
+		}
 	}
-	if ofRecord, ok := errors.AsType[*otherContent](to.Ledger.conflict(ctx, release)); ok {
-		ofTag.causes = ofRecord.causes
-	}
-	return err
+	return conflict
 }

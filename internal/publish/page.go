@@ -1,21 +1,41 @@
 package publish
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"net/url"
 	"slices"
+	"strings"
 
 	"github.com/viaduct-build/viaduct/internal/cache"
 	"github.com/viaduct-build/viaduct/internal/forge"
 	"github.com/viaduct-build/viaduct/internal/gate"
+	"github.com/viaduct-build/viaduct/internal/process"
 	"github.com/viaduct-build/viaduct/internal/record"
+	"github.com/viaduct-build/viaduct/internal/verify"
 )
 
-// Page is a release's page on a forge, which gets the files by way of the cache.
-func Page(client *forge.Client, wanted record.Page, via *cache.Cache, o Options) Destination {
-	return &page{client: client, wanted: wanted, via: via, options: o}
+// openPage returns a release's page on a forge, which gets the files by way of the cache.
+func openPage(d record.Destination, a Access) (Destination, error) {
+	if d.Page == nil {
+		return nil, errors.New("the record does not describe the page")
+	}
+	options := forge.Options{Policy: a.Policy, Insecure: a.Insecure}
+	if !a.FromRecord || isOwnForge(*d.Page, a.Environ) {
+		options.Token = forge.TokenFor(d.Page.Kind, a.Environ)
+	}
+	client, err := forge.New(*d.Page, options)
+	return &page{client: client, wanted: *d.Page, via: a.Cache, options: a.Options}, err
+}
+
+// isOwnForge reports whether a reader's token is meant for a page's host. Whoever wrote the record chose that host.
+func isOwnForge(page record.Page, environ []string) bool {
+	u, err := url.Parse(page.Repository)
+	own := cmp.Or(process.Getenv(environ, "GITHUB_SERVER_URL"), "https://github.com")
+	return err == nil && strings.TrimRight(own, "/") == u.Scheme+"://"+u.Host
 }
 
 type page struct {
@@ -39,41 +59,68 @@ func (d *page) public(ctx context.Context) (*forge.Release, forge.Assets, error)
 	return found, assets, err
 }
 
-func (d *page) foresee(ctx context.Context, spec record.Spec) ([]Move, error) {
+// probe also finds what decide would, since a missing git tag is a common mistake, and needs no build to be seen.
+func (d *page) probe(ctx context.Context, p Probe) error {
+	if !d.client.HasToken() {
+		return p.judge(ctx, forge.ErrNoToken)
+	}
+	if p.Refused == nil { // a dry run goes on to print its decisions
+		if err := firstConflict(d.decide(ctx, sketched(p.Spec))); err != nil {
+			return err
+		}
+	}
+	if !p.Writes {
+		return nil
+	}
+	return p.judge(ctx, d.client.CheckWrite(ctx))
+}
+
+func (d *page) decide(ctx context.Context, p proposal) ([]Move, error) {
 	m := Move{Kind: "page", Name: d.wanted.Address(), Outcome: Create}
-	if !d.client.HasToken() { // the probe has warned of that
+	if !d.client.HasToken() { // the probe has said so
 		m.Reason = "nothing about it can be checked without a token"
 		return []Move{m}, nil
 	}
-	if err := d.client.CheckTag(ctx, spec.Commit); err != nil {
-		return []Move{m.by(leave, err)}, ctx.Err()
+	files := p.PageFiles()
+	if err := cmp.Or(checkFit(files), d.client.CheckTag(ctx, p.Commit)); err != nil {
+		return []Move{m.refused(err)}, ctx.Err()
 	}
 	found, assets, err := d.public(ctx)
 	if err != nil || found == nil {
 		return []Move{m}, err
 	}
-	m.Now = spec.Version
+	m.Now = p.Version
 	m.Outcome = Keep
 	m.Reason = "it is public, and gets any file that it lacks"
-	files := spec.Files()
-	if len(files) > 0 {
-		files = append(files, record.TopFile(record.ChecksumsName, record.KindChecksums))
+	isMissing := func(f record.File) bool { return len(soundCopies(assets, f)) == 0 }
+	if i := slices.IndexFunc(files, isMissing); i >= 0 && found.Immutable {
+		return []Move{m.refused(d.immutable(files[i]))}, nil
 	}
-	for _, f := range files {
-		if found.Immutable && len(assets.For(f)) == 0 {
-			return []Move{m.by(leave, d.immutable(f))}, nil
-		}
+	if !p.isBuilt() {
+		return []Move{m}, nil
+	}
+	differing, err := d.differing(ctx, assets, files)
+	if err != nil {
+		return nil, err
+	}
+	if err := d.settle(found, differing); err != nil {
+		m = m.refused(err)
 	}
 	return []Move{m}, nil
 }
 
-// CheckPage fails for what stands in the way of a page, as far as that is known without building.
-func CheckPage(ctx context.Context, d Destination, spec record.Spec) error {
-	moves, err := d.foresee(ctx, spec)
-	if err == nil && moves[0].Outcome == Conflict {
-		return errors.New(moves[0].Reason)
+func checkFit(files []record.File) error {
+	if len(files) > forge.MostFiles {
+		return fmt.Errorf("a release page takes at most %d files, and this release has %d", forge.MostFiles, len(files))
 	}
-	return err
+	if i := slices.IndexFunc(files, func(f record.File) bool { return f.Size > forge.LargestFile }); i >= 0 {
+		return fmt.Errorf("%s is too large for a release page, which takes files under 2 GiB", files[i].Name)
+	}
+	return nil
+}
+
+func soundCopies(assets forge.Assets, f record.File) forge.Assets {
+	return slices.DeleteFunc(assets.For(f), forge.Asset.IsBroken)
 }
 
 func (d *page) immutable(f record.File) error {
@@ -82,22 +129,8 @@ func (d *page) immutable(f record.File) error {
 	return fmt.Errorf("%s is immutable, and lacks this build's %s\n  %s", d.wanted.Address(), name, cure)
 }
 
-func (d *page) conflict(ctx context.Context, release *record.Release) error {
-	files := release.PageFiles()
-	if len(files) > forge.MostFiles {
-		return fmt.Errorf("a release page takes at most %d files, and this release has %d", forge.MostFiles, len(files))
-	}
-	if i := slices.IndexFunc(files, func(f record.File) bool { return f.Size > forge.LargestFile }); i >= 0 {
-		return fmt.Errorf("%s is too large for a release page, which takes files under 2 GiB", files[i].Name)
-	}
-	found, assets, err := d.public(ctx)
-	if err != nil || found == nil {
-		return err
-	}
-	differing, err := d.differing(ctx, found, assets, files)
-	if err != nil {
-		return err
-	}
+// settle decides about the files for which a public page has other content. It returns the conflict, if they are one.
+func (d *page) settle(found *forge.Release, differing []record.File) error {
 	d.theirs = map[string]bool{}
 	isContent := func(f record.File) bool { return !f.Attestation }
 	i := slices.IndexFunc(differing, isContent)
@@ -117,14 +150,10 @@ func (d *page) conflict(ctx context.Context, release *record.Release) error {
 
 // differing returns the files for which a public page has other content.
 func (d *page) differing(
-	ctx context.Context, found *forge.Release, assets forge.Assets, files []record.File,
+	ctx context.Context, assets forge.Assets, files []record.File,
 ) (differing []record.File, err error) {
 	for _, f := range files {
-		namesakes := slices.DeleteFunc(assets.For(f), forge.Asset.IsBroken)
-		if len(namesakes) == 0 && found.Immutable {
-			return nil, d.immutable(f)
-		}
-		for _, a := range namesakes {
+		for _, a := range soundCopies(assets, f) {
 			same, err := d.client.Holds(ctx, a, f)
 			if err != nil {
 				return nil, err
@@ -137,7 +166,7 @@ func (d *page) differing(
 	return differing, nil
 }
 
-// stage fills a draft. On a page that is public already, a file would be seen at once, so that waits for its turn.
+// stage fills a draft. On a page that is public already, a file would be seen at once, so that waits for its phase.
 func (d *page) stage(ctx context.Context, passed gate.Passed) error {
 	notes, err := passed.Site().Files(passed.Source()).Tree(ctx, d.wanted.Notes)
 	if err != nil {
@@ -209,10 +238,10 @@ func uploadRank(f record.File) int {
 	if f.CoversAll() {
 		return int(committed)
 	}
-	return int(turnOf(f))
+	return int(phaseOf(f))
 }
 
-func (d *page) name(ctx context.Context, passed gate.Passed, now turn) error {
+func (d *page) name(ctx context.Context, passed gate.Passed, now phase) error {
 	log, address := d.options.Log, d.wanted.Address()
 	switch {
 	case now != thePage:
@@ -238,6 +267,25 @@ func (d *page) name(ctx context.Context, passed gate.Passed, now turn) error {
 	log.Info("published %s", address)
 	if displaced != "" {
 		log.Warn("the forge now calls %s its latest, though %s is higher: it goes by date", d.wanted.Tag, displaced)
+	}
+	return nil
+}
+
+// verify goes by names, sizes and the hashes that the forge tells, and downloads nothing.
+func (d *page) verify(ctx context.Context, release *record.Release, _ gate.Depth) error {
+	found, assets, err := d.public(ctx)
+	switch {
+	case err != nil:
+		return err
+	case found == nil && d.wanted.Draft:
+		return errors.New("it was left as a draft")
+	case found == nil:
+		return verify.Mismatchf("the page is gone, or is a draft again")
+	}
+	for _, f := range release.PageFiles() {
+		if !assets.SeemToHold(f) {
+			return verify.Mismatchf("the file %s is missing, or is another", f.PageName)
+		}
 	}
 	return nil
 }

@@ -177,7 +177,7 @@ func TestForceLetsNoPreviewReplaceADamagedRecord(t *testing.T) {
 	const v = "v1.0.0-rc.1"
 	w, at := released(t, true)
 	w.objects[v+"/release.json"] = "damaged"
-	_, foreseen := everywhere(at, force).Foresee(t.Context(), previewOf(v))
+	_, foreseen := everywhere(at, force).DryRun(t.Context(), previewOf(v))
 	_, err := publish.Run(t.Context(), pass(t, at, previewOf(v), "content"), everywhere(at, force))
 	Equal(t, "the run fails", err != nil, true)
 	Equal(t, "the plan fails", foreseen != nil, true)

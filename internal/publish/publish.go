@@ -1,6 +1,6 @@
 // Package publish names a release that has passed its gates. No other package writes a tag, a marker or a final name.
 //
-//	ask      every destination looks for conflicts
+//	decide   every destination, and the ledger, says what becomes of each name; a conflict ends the run
 //	stage    each gets what it lacks, under no name that consumers see
 //	reserve  write the record as incomplete
 //	name     plain files; version tags everywhere; charts; the other tags; the page; rendered assets and checksums
@@ -23,25 +23,11 @@ type To struct {
 	Ledger       Ledger
 }
 
-// Destination is a place where a release gets names. A value serves one release.
-type Destination interface {
-	// conflict fails if the release could not take its names here. It writes nothing.
-	conflict(ctx context.Context, release *record.Release) error
-	// foresee is conflict for a release that has not been built.
-	foresee(ctx context.Context, spec record.Spec) ([]Move, error)
-	// stage makes sure that the content is here, and has been read back here.
-	stage(ctx context.Context, passed gate.Passed) error
-	// name writes those of its names whose turn it is.
-	name(ctx context.Context, passed gate.Passed, now turn) error
-}
-
 // Ledger keeps a release's record and its markers.
 type Ledger interface {
-	// conflict fails if the version or a marker could not be taken. It writes nothing.
-	conflict(ctx context.Context, release *record.Release) error
-	// foresee is conflict for a release that has not been built.
-	foresee(ctx context.Context, spec record.Spec) ([]Move, error)
-	// reserve makes conflict's checks, and then enters the version as ours, with an incomplete record.
+	// decide says what becomes of the record and of each marker. It writes nothing.
+	decide(ctx context.Context, p proposal) ([]Move, error)
+	// reserve decides again, and then enters the version as ours, with an incomplete record.
 	reserve(ctx context.Context, passed gate.Passed) error
 	// complete returns the record as it stands from now on.
 	complete(ctx context.Context, passed gate.Passed) (*record.Release, error)
@@ -49,11 +35,12 @@ type Ledger interface {
 	mark(ctx context.Context, passed gate.Passed) ([]string, error)
 }
 
-// turn is a kind of name. A thing gets its name before whatever names it.
-type turn int
+// phase is a step in which one kind of name is written everywhere. Whatever is referred to gets its name first:
+// images are tagged before the charts that refer to them.
+type phase int
 
 const (
-	plainFiles turn = iota
+	plainFiles phase = iota
 	versionTags
 	charts
 	otherTags
@@ -69,8 +56,8 @@ type Options struct {
 	Holders Holders
 }
 
-// Outcome is a release that has its names.
-type Outcome struct {
+// Result is a release that has its names.
+type Result struct {
 	Release *record.Release
 	Moved   []string // the markers that this run moved
 }
@@ -87,43 +74,28 @@ var (
 )
 
 // Run publishes a release. Nothing before it can be seen by a consumer.
-func Run(ctx context.Context, passed gate.Passed, to To) (Outcome, error) {
+func Run(ctx context.Context, passed gate.Passed, to To) (Result, error) {
 	if !passed.Valid() {
-		return Outcome{}, errNotPassed
+		return Result{}, errNotPassed
 	}
-	if err := to.ask(ctx, passed.Release()); err != nil {
-		return Outcome{}, err
+	if err := to.Conflicts(ctx, passed.Release()); err != nil {
+		return Result{}, err
 	}
 	if err := to.stage(ctx, passed); err != nil {
-		return Outcome{}, err
+		return Result{}, err
 	}
 	// After stage, so that a copy that fails leaves the record of a release that it was to replace.
 	if err := to.Ledger.reserve(ctx, passed); err != nil {
-		return Outcome{}, err
+		return Result{}, err
 	}
 	if err := to.name(ctx, passed); err != nil {
-		return Outcome{}, &Unfinished{Err: err}
+		return Result{}, &Unfinished{Err: err}
 	}
-	outcome, err := to.commit(ctx, passed)
+	result, err := to.commit(ctx, passed)
 	if err != nil {
-		return Outcome{}, &Unfinished{Err: err}
+		return Result{}, &Unfinished{Err: err}
 	}
-	return outcome, nil
-}
-
-// Conflicts makes the checks that Run starts with, and writes nothing.
-func (to To) Conflicts(ctx context.Context, release *record.Release) error {
-	if err := to.ask(ctx, release); err != nil {
-		return err
-	}
-	return to.Ledger.conflict(ctx, release)
-}
-
-func (to To) ask(ctx context.Context, release *record.Release) error {
-	err := parallel.Each(ctx, to.Destinations, func(ctx context.Context, d Destination) error {
-		return d.conflict(ctx, release)
-	})
-	return to.withCauses(ctx, release, err)
+	return result, nil
 }
 
 func (to To) stage(ctx context.Context, passed gate.Passed) error {
@@ -134,28 +106,28 @@ func (to To) stage(ctx context.Context, passed gate.Passed) error {
 
 func (to To) name(ctx context.Context, passed gate.Passed) error {
 	for now := range committed {
-		if err := to.nameTurn(ctx, passed, now); err != nil {
+		if err := to.namePhase(ctx, passed, now); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (to To) nameTurn(ctx context.Context, passed gate.Passed, now turn) error {
+func (to To) namePhase(ctx context.Context, passed gate.Passed, now phase) error {
 	return parallel.Each(ctx, to.Destinations, func(ctx context.Context, d Destination) error {
 		return d.name(ctx, passed, now)
 	})
 }
 
 // commit is the point at which the release exists.
-func (to To) commit(ctx context.Context, passed gate.Passed) (Outcome, error) {
+func (to To) commit(ctx context.Context, passed gate.Passed) (Result, error) {
 	release, err := to.Ledger.complete(ctx, passed)
 	if err != nil {
-		return Outcome{}, err
+		return Result{}, err
 	}
 	moved, err := to.Ledger.mark(ctx, passed)
 	if err != nil {
-		return Outcome{}, err
+		return Result{}, err
 	}
-	return Outcome{Release: release, Moved: moved}, to.nameTurn(ctx, passed, committed)
+	return Result{Release: release, Moved: moved}, to.namePhase(ctx, passed, committed)
 }

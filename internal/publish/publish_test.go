@@ -287,7 +287,7 @@ func TestDistFollowsNoRule(t *testing.T) {
 	for _, c := range [][2]string{{"v2.0.0", "new"}, {"v1.0.0", "old"}, {"v1.0.0", "other"}} {
 		version, content := c[0], c[1]
 		to := publish.To{
-			Destinations: []publish.Destination{publish.Files(nil), publish.Layout(out)},
+			Destinations: []publish.Destination{publish.Files(out.Store, nil), publish.Layout(out)},
 			Ledger:       publish.Dist(out, nil),
 		}
 		passed := pass(t, out.Site(), fixture.Spec(version), content)

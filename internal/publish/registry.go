@@ -1,21 +1,20 @@
 package publish
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
 
-	v1 "github.com/google/go-containerregistry/pkg/v1"
-
 	"github.com/viaduct-build/viaduct/internal/gate"
 	"github.com/viaduct-build/viaduct/internal/parallel"
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/registry"
+	"github.com/viaduct-build/viaduct/internal/shelf"
 	"github.com/viaduct-build/viaduct/internal/site"
 	"github.com/viaduct-build/viaduct/internal/store"
-	"github.com/viaduct-build/viaduct/internal/verify"
 	"github.com/viaduct-build/viaduct/internal/version"
 )
 
@@ -29,9 +28,9 @@ func SharedTags(images site.Images, shared store.Store, o Options) Destination {
 	return &tags{images: images, rule: o.tagRule, options: o, shared: shared}
 }
 
-// ExtraTags is SharedTags for one of a release's extra registries. shared may be nil.
-func ExtraTags(registry string, images site.Images, shared store.Store, o Options) Destination {
-	return &tags{images: images, rule: o.tagRule, options: o, shared: shared, extra: registry}
+// extraRegistry is SharedTags for one of a release's extra registries.
+func extraRegistry(d record.Destination, a Access) Destination {
+	return &tags{images: a.Images, rule: a.tagRule, options: a.Options, shared: a.Shared, extra: d.Address}
 }
 
 // TrialTags is Tags for trying things out, where a version may take a tag again with other content.
@@ -52,119 +51,57 @@ type tags struct {
 	options Options
 	extra   string // the registry, if it is not the release's first
 
-	// What conflict has found.
+	// What decide has found.
 	decided []decidedTag
 	claims  map[string]*claim // by tag, with a slot for each repository
 }
 
-type decidedTag struct {
-	record.Tag
-	ours   bid
-	held   v1.Hash         // what it named when the action was decided; zero for nothing
-	holder version.Release // the release that that is of
-	action action
-	turn   turn
-
-	isFirst bool // see record.FirstTag
-}
-
-func (t decidedTag) moves() bool { return t.action.writes() }
-
-func (d *tags) conflict(ctx context.Context, release *record.Release) error {
+// part returns the release as this registry holds it.
+func (d *tags) part(release *record.Release) (*record.Release, error) {
 	if d.extra != "" {
 		release = release.In(d.extra)
 	}
 	if release == nil {
-		return fmt.Errorf("the release has not been brought to %s", d.extra)
+		return nil, fmt.Errorf("the release has not been brought to %s", d.extra)
 	}
-	decided, err := parallel.Map(ctx, release.Tags(), func(ctx context.Context, t record.Tag) (decidedTag, error) {
-		tag := decidedTag{Tag: t, turn: turnOfTag(release, t)}
-		tag.ours = tagBid(release.Source, release.Branching, release.PreviewTags, t.Tag)
-		tag.isFirst = slices.ContainsFunc(release.Components, func(c record.Component) bool {
-			return c.Repository == t.Repository && record.FirstTag(c.Tags, release.Version) == t.Tag
-		})
-		repo, err := d.images(t.Repository)
+	return release, nil
+}
+
+func (d *tags) probe(ctx context.Context, p Probe) error {
+	release, err := d.part(p.Spec.Sketch())
+	if err != nil || !p.Writes || !p.Pushes {
+		return err
+	}
+	return parallel.Each(ctx, release.Repositories(), func(ctx context.Context, repository string) error {
+		repo, err := d.images(repository)
 		if err != nil {
-			return tag, err
+			return err
 		}
-		tag.held, err = registry.DigestOrZero(ctx, repo, t.Tag)
-		if err != nil {
-			return tag, err
+		// A rerun that has no record must write nothing either. The version's tag shows that it is a rerun.
+		if v := release.Version; registry.CheckTag(v) == nil && !version.Mutable(v) && !d.options.Force {
+			if _, err := repo.Digest(ctx, v); !errors.Is(err, registry.ErrNotFound) {
+				return err
+			}
 		}
-		return d.decide(ctx, repo, tag)
+		return p.judge(ctx, repo.CheckPush(ctx))
 	})
+}
+
+func (d *tags) verify(ctx context.Context, release *record.Release, _ gate.Depth) error {
+	release, err := d.part(release)
 	if err != nil {
 		return err
 	}
-	d.decided = decided
-	d.claims = d.claimsFor(release)
-	return nil
+	if err := holdsImages(ctx, d.images, release); err != nil {
+		return err
+	}
+	return shelf.CheckVersionTags(ctx, site.Site{Images: d.images, Pushed: true}, release)
 }
 
-func turnOfTag(release *record.Release, t record.Tag) turn {
-	switch {
-	case slices.ContainsFunc(release.Artifacts, func(a record.Artifact) bool { return a.Digest == t.Digest }):
-		return charts
-	case version.InTag(t.Tag, release.Version):
-		return versionTags
-	}
-	return otherTags
-}
-
-func tagBid(ours record.Source, branching record.Branching, previewTags []string, tag string) bid {
-	return bid{
-		Release: ours.Rank(),
-		branch:  branching.TagBranches[tag],
-		profile: ours.Profile,
-		ownOnly: ours.IsPreview() && !slices.Contains(previewTags, tag),
-	}
-}
-
-// decide returns t with its action, by what it holds.
-func (d *tags) decide(ctx context.Context, repo registry.Repository, t decidedTag) (decidedTag, error) {
-	t.action = keep
-	if t.held == t.Digest {
-		return t, nil
-	}
-	if t.held == (v1.Hash{}) || d.rule == nil {
-		t.action = move
-		return t, nil
-	}
-	m, err := repo.Manifest(ctx, t.Name.Tag)
-	if err != nil || m.Digest == t.Digest {
-		return t, err
-	}
-	t.holder, err = d.options.holderOf(ctx, t.Name, t.ours, m.Annotations)
-	if err != nil {
-		return t, err
-	}
-	t.action, err = d.rule(t.Name, t.ours, t.holder)
-	if conflict, ok := errors.AsType[*otherContent](err); ok {
-		// The conflict stands, even where the images cannot be compared.
-		conflict.differences, _ = verify.Differences(ctx, repo, m.Digest, t.Digest)
-	}
-	if t.action == leave && err == nil {
-		d.options.Log.Once("left %s alone: it names %s, which is %s", t.Name, t.holder.Version, t.ours.whyLeft())
-		warnIfHeldBack(d.options.Log, "the tag "+t.Name.Tag, t.ours, t.holder)
-	}
-	return t, err
-}
-
-// tagRule is the rule for a tag that holds other content than ours.
-func (o Options) tagRule(t record.Name, ours bid, now version.Release) (action, error) {
-	isAnothersOwn := now.Version != ours.Version && version.Spells(t.Tag, now.Version)
-	if isAnothersOwn && !o.mayReplace(ours.Release, now) {
-		const cure = "choose another, or pass --force to replace it"
-		return leave, fmt.Errorf("%s is the own tag of release %s; %s", t, now.Version, cure)
-	}
-	return o.rule(t.String(), ours, now)
-}
-
-func (o Options) trialTagRule(t record.Name, ours bid, now version.Release) (action, error) {
-	if now.Version == ours.Version && !version.Spells(t.Tag, ours.Version) {
-		return move, nil
-	}
-	return o.tagRule(t, ours, now)
+func holdsImages(ctx context.Context, images site.Images, release *record.Release) error {
+	withoutFiles := *release
+	withoutFiles.Files = nil
+	return gate.Holds(ctx, site.Site{Images: images}, &withoutFiles, gate.BySize)
 }
 
 // stage has nothing to send, since the gate reads images back in the registry that is to name them.
@@ -173,13 +110,16 @@ func (d *tags) stage(ctx context.Context, passed gate.Passed) error {
 	if !passed.Site().Pushed {
 		return errors.New("the images were read back in a layout, and not in the registry")
 	}
+	for _, t := range d.decided {
+		d.sayIfLeft(t)
+	}
 	return parallel.Each(ctx, slices.Collect(maps.Values(d.claims)), func(ctx context.Context, c *claim) error {
 		_, err := c.read(ctx, c.ours.Release)
 		return err
 	})
 }
 
-func (d *tags) name(ctx context.Context, passed gate.Passed, now turn) error {
+func (d *tags) name(ctx context.Context, passed gate.Passed, now phase) error {
 	if now == committed {
 		return parallel.Each(ctx, slices.Collect(maps.Values(d.claims)), func(ctx context.Context, c *claim) error {
 			c.dropOutranked(ctx)
@@ -190,7 +130,7 @@ func (d *tags) name(ctx context.Context, passed gate.Passed, now turn) error {
 	due := map[string][]decidedTag{}
 	for _, t := range d.decided {
 		switch {
-		case t.turn != now:
+		case t.phase != now:
 		case now == versionTags && t.isFirst && t.moves():
 			first = append(first, t)
 		default:
@@ -230,8 +170,10 @@ func (d *tags) put(ctx context.Context, passed gate.Passed, t decidedTag) error 
 	}
 	if before != t.held { // another run has moved it since
 		t.held = before
-		if again, err := d.decide(ctx, repo, t); err != nil || !again.moves() {
-			return err
+		again, err := d.judge(ctx, repo, t)
+		if err != nil || again.conflict != nil || !again.moves() {
+			d.sayIfLeft(again)
+			return cmp.Or(err, again.conflict)
 		}
 	}
 	// Twice, because a racing run can put back just what was there.

@@ -39,7 +39,7 @@ func SetMarker(ctx context.Context, passed gate.Passed, m record.Marker, o Optio
 	m.Branch = own.Branch
 	m.Content = cmp.Or(m.Content, own.Content, usualContent(release))
 	ms := markers{store: at.Store, log: o.Log, rule: o.rollbackRule}
-	decision, now, err := ms.decide(ctx, release.Source, m)
+	decision, now, err := ms.judge(ctx, release.Source, m)
 	if err != nil {
 		return err
 	}

@@ -25,12 +25,27 @@ type storeLedger struct {
 	options Options
 }
 
-func (l storeLedger) conflict(ctx context.Context, release *record.Release) error {
-	if err := l.markers.conflict(ctx, release); err != nil {
-		return err
+func (l storeLedger) decide(ctx context.Context, p proposal) ([]Move, error) {
+	decision, found, err := l.decideVersion(ctx, p)
+	m := Move{Kind: "record", Name: p.RecordKey(), Now: p.Version}
+	switch {
+	case errors.As(err, new(*otherContent)), errors.As(err, new(*releasedElsewhere)):
+		m = m.refused(err)
+	case err != nil:
+		return nil, err
+	case found.revision == "":
+		m = Move{Kind: m.Kind, Name: m.Name, Outcome: Create}
+	default:
+		m = m.by(decision)
 	}
-	_, _, err := l.decideVersion(ctx, release)
-	return err
+	if m.Outcome == Keep {
+		m.Reason = ifSameContent
+		if difference := p.Difference(found.Source); difference != "" {
+			m.Reason += ", though " + difference
+		}
+	}
+	markers, err := l.markers.decide(ctx, p)
+	return append([]Move{m}, markers...), err
 }
 
 func (l storeLedger) reserve(ctx context.Context, passed gate.Passed) error {
@@ -38,12 +53,13 @@ func (l storeLedger) reserve(ctx context.Context, passed gate.Passed) error {
 		return errPartial
 	}
 	release := pending(passed)
-	marks, err := l.wouldMove(ctx, release)
-	if err != nil {
+	markers, err := l.markers.decide(ctx, built(release))
+	if err := firstConflict(markers, err); err != nil {
 		return err
 	}
+	marks := slices.ContainsFunc(markers, func(m Move) bool { return m.Outcome == Create || m.Outcome == Replace })
 	err = store.Settle(ctx, func() error {
-		decision, found, err := l.decideVersion(ctx, release)
+		decision, found, err := l.decideVersion(ctx, built(release))
 		if err != nil || decision == keep && !marks && found.says(final(passed)) {
 			return err
 		}
@@ -104,57 +120,59 @@ func (found storedRecord) says(release *record.Release) bool {
 	return found.Complete && bytes.Equal(namesOf(found.Release), namesOf(release))
 }
 
-func (l storeLedger) decideVersion(ctx context.Context, release *record.Release) (action, storedRecord, error) {
-	existing, info, err := store.ReadRecord[record.Release](ctx, l.store, release.RecordKey())
+func (l storeLedger) decideVersion(ctx context.Context, p proposal) (action, storedRecord, error) {
+	existing, info, err := store.ReadRecord[record.Release](ctx, l.store, p.RecordKey())
 	found := storedRecord{Release: existing, revision: info.Revision}
 	damaged := err != nil && info.Revision != ""
-	if damaged && l.mayReplaceDamaged(release.Source) {
+	if damaged && l.options.Force && !p.IsPreview() { // a record that cannot be read may be a release's
 		return move, found, nil
 	}
 	if err != nil {
 		return leave, found, err
 	}
-	if existing == nil || existing.IsPreview() && !release.IsPreview() {
+	if existing == nil || existing.IsPreview() && !p.IsPreview() {
 		return move, found, nil
 	}
-	mayReplace := l.options.mayReplace(release.Rank(), existing.Rank())
-	if len(existing.Differences(release)) > 0 {
-		if mayReplace {
-			return move, found, nil
-		}
+	mayReplace := l.options.mayReplace(p.Rank(), existing.Rank())
+	differences := p.differencesFrom(existing)
+	where := elsewhere(existing, p.Release)
+	switch {
+	case mayReplace && (len(differences) > 0 || !p.isBuilt()):
+		return move, found, nil
+	case len(differences) > 0:
 		return leave, found, &otherContent{
-			holder:      fmt.Sprintf("%s is in %s", release.Version, l.store),
-			differences: release.Explain(existing),
-			causes:      release.Causes(existing),
-			byPreview:   release.IsPreview(),
+			holder:      fmt.Sprintf("%s is in %s", p.Version, l.store),
+			differences: differences,
+			causes:      p.Causes(existing),
+			byPreview:   p.IsPreview(),
 		}
-	}
-	if where := elsewhere(existing, release); existing.Complete && where != "" && !mayReplace {
-		return leave, found, l.releasedElsewhere(release.Source, where)
+	case existing.Complete && where != "" && !mayReplace:
+		return leave, found, &releasedElsewhere{ours: p.Source, store: l.store.String(), where: where}
 	}
 	return keep, found, nil
 }
 
-// mayReplaceDamaged is false for a preview, since a record that cannot be read may be a release's.
-func (l storeLedger) mayReplaceDamaged(ours record.Source) bool {
-	return l.options.Force && !ours.IsPreview()
+// releasedElsewhere is a version whose record names other repositories than this run pushes to.
+type releasedElsewhere struct {
+	ours         record.Source
+	store, where string
 }
 
-func (l storeLedger) releasedElsewhere(ours record.Source, where string) error {
+func (e *releasedElsewhere) Error() string {
 	cure := "give this registry a store of its own"
-	if !ours.IsPreview() {
+	if !e.ours.IsPreview() {
 		cure += ", or pass --force to point the record at it"
 	}
-	return fmt.Errorf("%s is in %s already, as a release to %s\n  %s", ours.Version, l.store, where, cure)
+	return fmt.Sprintf("%s is in %s already, as a release to %s\n  %s", e.ours.Version, e.store, e.where, cure)
 }
 
-// elsewhere returns where a release of the same content has its images, if that is not where ours go.
+// elsewhere returns the registry or repository in a version's record, if our release would push it somewhere else.
 func elsewhere(existing, release *record.Release) string {
 	for _, c := range existing.Components {
 		if existing.Registry != release.Registry {
 			return existing.Registry
 		}
-		samePlace := func(ours record.Component) bool { return ours.Pinned() == c.Pinned() }
+		samePlace := func(ours record.Component) bool { return ours.Name == c.Name && ours.Repository == c.Repository }
 		if !slices.ContainsFunc(release.Components, samePlace) {
 			return c.Repository
 		}

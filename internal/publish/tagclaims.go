@@ -18,7 +18,7 @@ func (d *tags) claimsFor(release *record.Release) map[string]*claim {
 	}
 	claims := map[string]*claim{}
 	for _, t := range d.decided {
-		if t.turn != otherTags {
+		if t.phase != otherTags {
 			continue
 		}
 		tag := t.Name.Tag

@@ -248,9 +248,14 @@ func pass(t *testing.T, at site.Site, spec record.Spec, content string) gate.Pas
 // everywhere is where a pushed release goes that has a store of its own.
 func everywhere(at site.Site, o publish.Options) publish.To {
 	return publish.To{
-		Destinations: []publish.Destination{publish.SharedFiles(nil), publish.SharedTags(at.Images, at.Store, o)},
-		Ledger:       publish.Store(at.Store, o),
+		Destinations: []publish.Destination{
+			publish.SharedFiles(at.Store, nil),
+			publish.SharedTags(at.Images, at.Store, o),
+		},
+		Ledger: publish.Store(at.Store, o),
 	}
 }
 
 func (s fakeStore) Drop(ctx context.Context, key string) error { return s.Delete(ctx, key) }
+
+func (fakeRepository) CheckPush(context.Context) error { return nil }

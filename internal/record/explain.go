@@ -108,7 +108,7 @@ func (r *Release) Causes(earlier *Release) (causes []string) {
 
 // Misfits says what is sure to differ between a release and any build of the spec.
 func (s Spec) Misfits(r *Release) (lines []string) {
-	ours := s.outline()
+	ours := s.Sketch().outline()
 	theirs := r.outline()
 	for _, name := range ours {
 		if !slices.Contains(theirs, name) {
@@ -121,20 +121,6 @@ func (s Spec) Misfits(r *Release) (lines []string) {
 		}
 	}
 	return lines
-}
-
-func (s Spec) outline() (names []string) {
-	for _, c := range s.Components {
-		for _, t := range c.Targets {
-			if t.Image {
-				names = append(names, imageName(c.Name, t.Platform))
-			}
-		}
-	}
-	for _, f := range s.Files() {
-		names = append(names, "file "+f.Name)
-	}
-	return names
 }
 
 func (r *Release) outline() (names []string) {

@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-
-	v1 "github.com/google/go-containerregistry/pkg/v1"
 )
 
 // Places are where a release goes, beside its registry and its store.
@@ -18,6 +16,8 @@ type Places struct {
 	Unexpanded []string `json:"unexpanded,omitempty"`
 	// Home is the config's registry, which its extra ones and its page go with.
 	Home string `json:"home,omitempty"`
+
+	localDownloads Downloads // see Local
 }
 
 // The kinds of Destination.
@@ -36,10 +36,23 @@ func (s Spec) Extras() (extras []string) {
 	return extras
 }
 
-// Local returns the spec of a build into dist/. Its assets name the page that the version would have.
+// Destinations returns the places that the release goes to beside its registry and its store.
+func (s Spec) Destinations() (all []Destination) {
+	for _, registry := range s.Extras() {
+		all = append(all, Destination{Kind: KindRegistry, Address: registry})
+	}
+	if s.Page != nil {
+		all = append(all, Destination{Kind: KindPage, Address: s.Page.Address(), Page: s.Page})
+	}
+	return all
+}
+
+// Local returns the spec of a build into dist/. It goes to no other place, and has none of the gates that need the
+// images in a registry. The URLs in its assets are those of the page that the version would have.
 func (s Spec) Local() Spec {
-	s.ExtraRegistries = nil
-	s.AddedRegistries = nil
+	s.Places = Places{localDownloads: s.Downloads()}
+	s.Gates = nil
+	s.Attest.Sign = nil
 	return s
 }
 
@@ -74,7 +87,7 @@ func (s Spec) Downloads() Downloads {
 	case s.DownloadURL != "":
 		return Downloads{URL: s.DownloadURL + "/" + EscapePath(s.Folder())}
 	}
-	return Downloads{}
+	return s.localDownloads
 }
 
 // Further returns the release as each of its extra registries holds it, which is without its files.
@@ -100,31 +113,4 @@ func (r *Release) In(registry string) *Release {
 		}
 	}
 	return nil
-}
-
-// Sketch returns what the spec's record will say, but for its hashes, so that templates can be tried before a build.
-func (s Spec) Sketch() *Release {
-	none := v1.Hash{Algorithm: "sha256", Hex: strings.Repeat("0", 64)}
-	r := &Release{Source: s.Source, Registry: s.Registry, Downloads: s.Downloads(), Files: CloneFiles(s.Given)}
-	for _, c := range s.Components {
-		if c.Images() > 0 {
-			index := Component{Name: c.Name, Repository: s.Repository(c.Name), Digest: none, Tags: c.Tags}
-			r.Components = append(r.Components, index)
-		}
-		for _, t := range c.Targets {
-			for _, f := range t.Outputs {
-				f.SHA256 = none.Hex
-				r.Files = append(r.Files, f)
-			}
-		}
-	}
-	if p := s.Payload; p != nil {
-		r.Payload = &Component{Name: p.Name, Repository: s.Qualify(p.Repository), Digest: none, Tags: p.Tags}
-	}
-	for _, c := range s.Recipes.Charts {
-		f := c.File()
-		f.SHA256 = none.Hex
-		r.Files = append(r.Files, f)
-	}
-	return r
 }

@@ -5,6 +5,8 @@ import (
 	"maps"
 	"path"
 	"slices"
+
+	v1 "github.com/google/go-containerregistry/pkg/v1"
 )
 
 // Recipes say how to make what names a release's registry. They stay with it, so that a promotion can make that anew.
@@ -39,6 +41,12 @@ type ChartSpec struct {
 
 // File returns the packaged chart, as it is planned.
 func (c ChartSpec) File() File { return TopFile(c.Name+"-"+c.Version+".tgz", KindChart) }
+
+// Artifact returns the chart as a registry holds it.
+func (c ChartSpec) Artifact(registry string, digest v1.Hash) Artifact {
+	repository := path.Join(registry, c.Repository)
+	return Artifact{Name: c.Name, Kind: string(KindChart), Repository: repository, Digest: digest, Tags: c.Tags}
+}
 
 // AssetSpec is a file to render.
 type AssetSpec struct {

@@ -102,19 +102,17 @@ func (r *Release) Indexes() []Component {
 // Tag is a name that a release wants, and what it is to point at.
 type Tag struct {
 	Name
-	Digest v1.Hash
+	Digest     v1.Hash
+	Index      string // the name of the component or the payload, if the tag is for its index
+	IsArtifact bool
 }
 
 // Tags returns those of every index, image and artifact.
-func (r *Release) Tags() []Tag {
-	var tags []Tag
-	add := func(repository string, names []string, digest v1.Hash) {
-		for _, name := range names {
-			tags = append(tags, Tag{Name: Name{Repository: repository, Tag: name}, Digest: digest})
-		}
-	}
+func (r *Release) Tags() (tags []Tag) {
 	for _, c := range r.Indexes() {
-		add(c.Repository, c.Tags, c.Digest)
+		for _, tag := range c.Tags {
+			tags = append(tags, Tag{Name: Name{Repository: c.Repository, Tag: tag}, Digest: c.Digest, Index: c.Name})
+		}
 		for _, img := range c.Images {
 			for _, name := range img.ArchTags {
 				tags = append(tags, Tag{Name: name, Digest: img.Digest})
@@ -122,9 +120,22 @@ func (r *Release) Tags() []Tag {
 		}
 	}
 	for _, a := range r.Artifacts {
-		add(a.Repository, a.Tags, a.Digest)
+		for _, tag := range a.Tags {
+			tags = append(tags, Tag{Name: Name{Repository: a.Repository, Tag: tag}, Digest: a.Digest, IsArtifact: true})
+		}
 	}
 	return tags
+}
+
+// Repositories returns each one that holds a part of the release in its registry.
+func (r *Release) Repositories() (all []string) {
+	for _, c := range r.Signed() {
+		for _, subject := range c.Subjects() {
+			all = append(all, subject.Repository)
+		}
+	}
+	slices.Sort(all)
+	return slices.Compact(all)
 }
 
 // Smoke is the outcome of one target's smoke test. A failure is never recorded, since it stops the release.

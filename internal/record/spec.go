@@ -112,28 +112,10 @@ func (s Spec) Repository(component string) string {
 
 // Repositories returns the full name of each one that the release is pushed to.
 func (s Spec) Repositories() []string {
-	var below []string
-	for _, c := range s.Components {
-		for _, t := range c.Targets {
-			if t.Image {
-				below = append(below, c.Repository)
-			}
-			for _, name := range t.ArchTags {
-				below = append(below, name.Repository)
-			}
-		}
-	}
-	if s.Payload != nil {
-		below = append(below, s.Payload.Repository)
-	}
-	for _, c := range s.Recipes.Charts {
-		below = append(below, c.Repository)
-	}
-	var all []string
-	for _, registry := range append(s.Extras(), s.Registry) {
-		for _, repository := range below {
-			all = append(all, path.Join(registry, repository))
-		}
+	sketch := s.Sketch()
+	all := sketch.Repositories()
+	for _, there := range sketch.Further() {
+		all = append(all, there.Repositories()...)
 	}
 	slices.Sort(all)
 	return slices.Compact(all)

@@ -257,3 +257,6 @@ func (l *Layout) Reachable(ctx context.Context, roots []v1.Descriptor) map[strin
 	}
 	return files
 }
+
+// CheckPush implements Repository. A layout needs no login.
+func (l *Layout) CheckPush(context.Context) error { return nil }

@@ -32,6 +32,8 @@ type Repository interface {
 	// Blob returns a handle that reads under ctx, and checks what it reads.
 	Blob(ctx context.Context, desc v1.Descriptor) v1.Layer
 	PutBlob(ctx context.Context, blob v1.Layer) error
+	// CheckPush fails unless the login may write here. It leaves nothing behind.
+	CheckPush(ctx context.Context) error
 	// Referrers lists the artifacts that are attached to a manifest.
 	Referrers(ctx context.Context, subject v1.Hash) ([]v1.Descriptor, error)
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/config"
 	"github.com/viaduct-build/viaduct/internal/dist"
 	"github.com/viaduct-build/viaduct/internal/produce"
+	"github.com/viaduct-build/viaduct/internal/publish"
 	"github.com/viaduct-build/viaduct/internal/store"
 	"github.com/viaduct-build/viaduct/internal/suggest"
 	"github.com/viaduct-build/viaduct/internal/verify"
@@ -62,12 +63,9 @@ func checkAhead(ctx context.Context, s Services, plan *config.Plan, o Options) e
 	if err != nil || isReleased(earlier.Trust, r.spec) {
 		return err
 	}
-	need := reach{store: store.Committing, repositories: true, refused: fatal}
+	probe := publish.Probe{Writes: true, Pushes: true, StoreUse: store.Committing}
 	if o.Shard {
-		need.store = store.Writing
+		probe.StoreUse = store.Writing
 	}
-	if err := r.tryWrites(ctx, s, need); err != nil {
-		return err
-	}
-	return r.checkPage(ctx)
+	return r.probe(ctx, probe)
 }

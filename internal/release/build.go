@@ -6,6 +6,7 @@ import (
 
 	"github.com/viaduct-build/viaduct/internal/config"
 	"github.com/viaduct-build/viaduct/internal/engine"
+	"github.com/viaduct-build/viaduct/internal/publish"
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/shard"
 	"github.com/viaduct-build/viaduct/internal/smoke"
@@ -49,8 +50,7 @@ func Build(ctx context.Context, s Services, plan *config.Plan, o Options) (Resul
 	loader := engine.Engine{Program: o.Load, VersionTag: plan.VersionTag, Environ: s.Environ, Log: s.Log}
 
 	ready, err := preflight(ctx, s, plan, o, r, func(ctx context.Context) error {
-		here := errors.Join(r.checkGates(ctx, host), smoke.CheckHost(plan.Targets), loader.Check(r.spec))
-		return errors.Join(here, r.checkPage(ctx))
+		return errors.Join(r.checkGates(ctx, host), smoke.CheckHost(plan.Targets), loader.Check(r.spec))
 	})
 	if err != nil {
 		return Result{}, err
@@ -60,8 +60,8 @@ func Build(ctx context.Context, s Services, plan *config.Plan, o Options) (Resul
 	if err != nil {
 		return Result{}, err
 	}
-	need := reach{store: store.Committing, repositories: ready.work.Compiles(), refused: fatal}
-	if err := ready.checkReach(ctx, s, r, need); err != nil {
+	probe := publish.Probe{StoreUse: store.Committing, Pushes: ready.work.Compiles()}
+	if err := ready.checkReach(ctx, r, probe); err != nil {
 		return Result{}, err
 	}
 

@@ -63,14 +63,7 @@ type MarkerState struct {
 // ShowMarker reads a marker, and reads its release back in full.
 func ShowMarker(ctx context.Context, s Services, from shelf.Shelf, marker string) (MarkerState, error) {
 	return stateOf(ctx, from, marker, func(release *record.Release) error {
-		at := from.Site(release, s.Registry)
-		if _, err := gate.Released(ctx, at, release); err != nil {
-			return err
-		}
-		if err := shelf.CheckVersionTags(ctx, at, release); err != nil {
-			return err
-		}
-		return checkElsewhere(ctx, s, release)
+		return verifyStored(ctx, s, from, release, gate.ByHash)
 	})
 }
 

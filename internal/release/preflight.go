@@ -143,11 +143,8 @@ func (r route) pinsInTags(ctx context.Context, plan *config.Plan) (bases.ImagePi
 	return pins, err
 }
 
-// checkGates finds a missing program or key, on a route whose gates run them.
+// checkGates finds a missing program or key.
 func (r route) checkGates(ctx context.Context, host gate.Host) error {
-	if !r.site.Pushed {
-		return nil
-	}
 	return gate.Preflight(ctx, r.spec, host)
 }
 

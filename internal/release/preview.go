@@ -99,12 +99,10 @@ func Preview(ctx context.Context, s Services, plan *config.Plan, o Options) (For
 		return Forecast{}, err
 	}
 	if o.Push {
-		warn := func(err error) error { // jobs that can only read make plans too
-			s.Log.Warn("a push from here would fail: %v", err)
-			return nil
-		}
-		need := reach{store: store.Committing, repositories: true, refused: warn}
-		if err := ready.checkReach(ctx, s, r, need); err != nil {
+		// Jobs that can only read make plans too.
+		warn := func(err error) { s.Log.Warn("a push from here would fail: %v", err) }
+		probe := publish.Probe{StoreUse: store.Committing, Pushes: true, Refused: warn}
+		if err := ready.checkReach(ctx, r, probe); err != nil {
 			return Forecast{}, err
 		}
 	}
@@ -119,7 +117,7 @@ func Preview(ctx context.Context, s Services, plan *config.Plan, o Options) (For
 		f.Store = plan.Dist
 	}
 	if o.Push && (!r.partial || len(plan.TrialTags) > 0) { // a shard names nothing
-		f.Moves, err = r.to.Foresee(ctx, r.spec)
+		f.Moves, err = r.to.DryRun(ctx, r.spec)
 	}
 	return f, err
 }

@@ -74,7 +74,7 @@ func Promote(ctx context.Context, s Services, from shelf.Shelf, p Promotion) (Re
 		return Result{}, err
 	}
 	outcome, err := publish.Run(ctx, passed, to)
-	return Result{Outcome: outcome}, err
+	return Result{Result: outcome}, err
 }
 
 // hasAttachments fails for a release that has lost some, unless the promotion is forced.

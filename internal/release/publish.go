@@ -7,6 +7,7 @@ import (
 
 	"github.com/viaduct-build/viaduct/internal/disk"
 	"github.com/viaduct-build/viaduct/internal/location"
+	"github.com/viaduct-build/viaduct/internal/publish"
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/shard"
 	"github.com/viaduct-build/viaduct/internal/store"
@@ -57,7 +58,8 @@ func Publish(ctx context.Context, s Services, shards shard.Set, p Publication) (
 		return Result{}, err
 	}
 
-	if err := r.tryStore(ctx, s); err != nil {
+	earlier, _ := r.earlier(ctx) // a record that cannot be read is for the ledger to judge, which knows of --force
+	if err := r.probe(ctx, publish.Probe{Writes: !isReleased(earlier, r.spec), StoreUse: store.Committing}); err != nil {
 		return Result{}, err
 	}
 	means := shard.Means{Registry: s.Registry, Cache: s.Cache, Log: s.Log, OpenStore: s.OpenStore}

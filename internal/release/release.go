@@ -77,10 +77,10 @@ func (s Services) openChecked(ctx context.Context, location string, use store.Us
 
 // Result is what a run made.
 type Result struct {
-	publish.Outcome               // empty for a shard that was pushed
-	Shard           *record.Shard // that shard
-	Record          string        // the path of the record's copy in dist/
-	StoreIsDist     bool          // the markers are on this machine alone
+	publish.Result               // empty for a shard that was pushed
+	Shard          *record.Shard // that shard
+	Record         string        // the path of the record's copy in dist/
+	StoreIsDist    bool          // the markers are on this machine alone
 }
 
 // Smoke returns the outcomes of the smoke tests, of a release or a shard.

@@ -10,7 +10,6 @@ import (
 	"github.com/viaduct-build/viaduct/internal/assemble"
 	"github.com/viaduct-build/viaduct/internal/config"
 	"github.com/viaduct-build/viaduct/internal/dist"
-	"github.com/viaduct-build/viaduct/internal/forge"
 	"github.com/viaduct-build/viaduct/internal/gate"
 	"github.com/viaduct-build/viaduct/internal/publish"
 	"github.com/viaduct-build/viaduct/internal/record"
@@ -31,8 +30,6 @@ type route struct {
 	out     *dist.Folder
 	site    site.Site
 	to      publish.To
-	forge   *forge.Client       // nil where there is no page,
-	page    publish.Destination // as this is
 	// earlier returns the record that an earlier run of this version left on this route, or nil.
 	earlier func(context.Context) (*record.Release, error)
 	inDist  []string // the keys that it names there
@@ -127,10 +124,10 @@ func pushRoute(
 		site: at,
 		to: publish.To{
 			Destinations: []publish.Destination{
-				publish.SharedFiles(s.Log),
+				publish.SharedFiles(shared, s.Log),
 				publish.SharedTags(at.Images, shared, rule),
 			},
-			Ledger:       publish.Store(shared, rule),
+			Ledger: publish.Store(shared, rule),
 		},
 		earlier: func(ctx context.Context) (*record.Release, error) {
 			found, err := pushedRecord(ctx, shared, spec)
@@ -148,7 +145,7 @@ func distRoute(s Services, spec record.Spec, at site.Site, images publish.Destin
 		out:  out,
 		site: at,
 		to: publish.To{
-			Destinations: []publish.Destination{publish.Files(s.Log), images},
+			Destinations: []publish.Destination{publish.Files(out.Store, s.Log), images},
 			Ledger:       publish.Dist(out, s.Log),
 		},
 		earlier: noEarlierRun,
@@ -225,7 +222,7 @@ func (r route) publish(
 	if err != nil {
 		return Result{}, err
 	}
-	result := Result{Outcome: outcome, StoreIsDist: r.spec.Store == ""}
+	result := Result{Result: outcome, StoreIsDist: r.spec.Store == ""}
 	r.sayWhatStays(outcome.Release, s.Log)
 	err = out.KeepRecord(ctx, outcome.Release, built)
 	if err == nil && !out.Temporary {

@@ -41,7 +41,7 @@ func PushShard(ctx context.Context, s Services, plan *config.Plan, o Options) (R
 	}
 	built := s.shardOf(plan, o)
 	if err == nil {
-		err = ready.produceShard(ctx, s, r, built)
+		err = ready.produceShard(ctx, r, built)
 	}
 	if err != nil {
 		leaveFailure(ctx, s, built, r, out)
@@ -65,9 +65,9 @@ func leaveFailure(ctx context.Context, s Services, failed *record.Shard, r route
 	_ = leaveShard(ctx, s, failed, r, out) // the first failure is the one to tell
 }
 
-func (p prepared) produceShard(ctx context.Context, s Services, r route, into *record.Shard) error {
-	need := reach{store: store.Writing, repositories: p.work.Compiles(), refused: fatal}
-	if err := p.checkReach(ctx, s, r, need); err != nil {
+func (p prepared) produceShard(ctx context.Context, r route, into *record.Shard) error {
+	probe := publish.Probe{StoreUse: store.Writing, Pushes: p.work.Compiles()}
+	if err := p.checkReach(ctx, r, probe); err != nil {
 		return err
 	}
 	// It trusts no image to be there, since the gate will run where it cannot be repaired.
@@ -98,6 +98,7 @@ func revealFiles(ctx context.Context, s Services, built *record.Shard, r route, 
 	for _, b := range built.Built {
 		files.Files = append(files.Files, b.Files...)
 	}
-	to := publish.To{Destinations: []publish.Destination{publish.Files(s.Log)}, Ledger: publish.Scratch(out)}
+	inDist := publish.Files(out.Store, s.Log)
+	to := publish.To{Destinations: []publish.Destination{inDist}, Ledger: publish.Scratch(out)}
 	return publishPart(ctx, r.site, files, to)
 }

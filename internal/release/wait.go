@@ -32,13 +32,13 @@ func Wait(ctx context.Context, s Services, from shelf.Shelf, w Wish, p Patience)
 			return verdict.Refuse("%s is wanted", w.Version)
 		}
 		if !w.Exact || w.Version == marked.Version {
-			return present(ctx, s, from, marked)
+			return verifyStored(ctx, s, from, marked, gate.BySize)
 		}
 		wanted, err := from.Record(ctx, w.Version)
 		if err != nil {
 			return err
 		}
-		if err := present(ctx, s, from, wanted); err != nil {
+		if err := verifyStored(ctx, s, from, wanted, gate.BySize); err != nil {
 			return fmt.Errorf("%s is wanted, and %w", w.Version, err)
 		}
 		return nil
@@ -60,18 +60,6 @@ func Wait(ctx context.Context, s Services, from shelf.Shelf, w Wish, p Patience)
 		warnIfPassedOver(ctx, s, from, w, state.Version)
 	}
 	return state.Version, nil
-}
-
-// present checks what a marker's readers go on to fetch.
-func present(ctx context.Context, s Services, from shelf.Shelf, release *record.Release) error {
-	at := from.Site(release, s.Registry)
-	if err := gate.Present(ctx, at, release); err != nil {
-		return err
-	}
-	if err := shelf.CheckVersionTags(ctx, at, release); err != nil {
-		return err
-	}
-	return checkElsewhere(ctx, s, release)
 }
 
 // warnIfPassedOver is for a caller who may go on to use the version that it waited for.

@@ -13,7 +13,7 @@ import (
 	. "github.com/viaduct-build/viaduct/internal/testenv"
 )
 
-func TestWhatIsForeseenHappens(t *testing.T) {
+func TestADryRunSaysWhatHappens(t *testing.T) {
 	otherCommit := fixture.SpecAt("v1.1.0", time.Unix(2e9, 0).UTC())
 	otherRegistry := fixture.Spec("v1.1.0")
 	otherRegistry.Registry = "other.test"
@@ -32,13 +32,13 @@ func TestWhatIsForeseenHappens(t *testing.T) {
 		{spec: otherRegistry, want: "create create conflict keep"},
 	} {
 		w, at := released(t, true, "v1.1.0")
-		moves := Must(everywhere(at, c.options).Foresee(t.Context(), c.spec))
+		moves := Must(everywhere(at, c.options).DryRun(t.Context(), c.spec))
 		Equal(t, "writes", fmt.Sprint(w.writes), "[]")
-		var fates []string
+		var outcomes []string
 		for _, m := range moves[2:] { // the first component's are the same
-			fates = append(fates, string(m.Outcome))
+			outcomes = append(outcomes, string(m.Outcome))
 		}
-		Equal(t, c.spec.Version, strings.Join(fates, " "), c.want)
+		Equal(t, c.spec.Version, strings.Join(outcomes, " "), c.want)
 
 		_, err := publish.Run(t.Context(), pass(t, at, c.spec, "content"), everywhere(at, c.options))
 		Equal(t, c.want+": the run fails", err != nil, strings.Contains(c.want, "conflict"))

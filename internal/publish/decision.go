@@ -1,0 +1,110 @@
+package publish
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/viaduct-build/viaduct/internal/parallel"
+	"github.com/viaduct-build/viaduct/internal/record"
+)
+
+// Move is what a release does to one name. Its JSON form is a part of the output of "plan".
+type Move struct {
+	Kind    string  `json:"kind"` // tag, page, record or marker
+	Name    string  `json:"name"`
+	Now     string  `json:"now,omitempty"` // the version that has the name
+	Outcome Outcome `json:"outcome"`
+	Reason  string  `json:"reason,omitempty"`
+
+	conflict error
+}
+
+// Outcome is what becomes of a name.
+type Outcome string
+
+// The outcomes.
+const (
+	Create   Outcome = "create"
+	Replace  Outcome = "move"
+	Keep     Outcome = "keep"
+	Leave    Outcome = "leave"
+	Conflict Outcome = "conflict"
+)
+
+const ifSameContent = "if the build gives the same content"
+
+// by returns the move with the outcome that the rule has decided.
+func (m Move) by(decision action) Move {
+	switch {
+	case decision == keep:
+		m.Outcome = Keep
+	case decision == leave:
+		m.Outcome = Leave
+		m.Reason = m.Now + " is newer"
+	default:
+		m.Outcome = Replace
+	}
+	return m
+}
+
+// refused returns the move as a conflict, which stops a real run before it writes any name.
+func (m Move) refused(conflict error) Move {
+	m.Outcome = Conflict
+	m.Reason = conflict.Error()
+	m.conflict = conflict
+	return m
+}
+
+// firstConflict takes the results of a decision, and returns why a real run must stop, or nil.
+func firstConflict(moves []Move, err error) error {
+	for _, m := range moves {
+		err = cmp.Or(err, m.conflict)
+	}
+	return err
+}
+
+// proposal is a release that asks for its names. In a dry run it is a sketch, whose digests and hashes are not known.
+type proposal struct {
+	*record.Release
+	planned *record.Spec // nil once the release is built
+}
+
+func built(release *record.Release) proposal { return proposal{Release: release} }
+
+func sketched(spec record.Spec) proposal { return proposal{Release: spec.Sketch(), planned: &spec} }
+
+func (p proposal) isBuilt() bool { return p.planned == nil }
+
+// differencesFrom says how the content is sure to differ from that of a stored release.
+func (p proposal) differencesFrom(stored *record.Release) []string {
+	if p.isBuilt() {
+		return p.Explain(stored)
+	}
+	return p.planned.Misfits(stored)
+}
+
+// DryRun says what would become of each of a spec's names, as far as that is known without building.
+func (to To) DryRun(ctx context.Context, spec record.Spec) ([]Move, error) {
+	return to.decide(ctx, sketched(spec))
+}
+
+// Conflicts fails if the release could not take its names. It writes nothing.
+func (to To) Conflicts(ctx context.Context, release *record.Release) error {
+	moves, err := to.decide(ctx, built(release))
+	return withCauses(firstConflict(moves, err), moves)
+}
+
+func (to To) decide(ctx context.Context, p proposal) ([]Move, error) {
+	var deciders []decider
+	for _, d := range to.Destinations {
+		deciders = append(deciders, d.decide)
+	}
+	deciders = append(deciders, to.Ledger.decide)
+	moves, err := parallel.Map(ctx, deciders, func(ctx context.Context, decide decider) ([]Move, error) {
+		return decide(ctx, p)
+	})
+	return slices.Concat(moves...), err
+}
+
+type decider = func(context.Context, proposal) ([]Move, error)
