@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/viaduct-build/viaduct/internal/disk"
+	"github.com/viaduct-build/viaduct/internal/sys/disk"
 )
 
 // embedsOutput describes a go:embed pattern that would take in one of the given files, or returns "".

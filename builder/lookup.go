@@ -13,7 +13,7 @@ import (
 
 	"github.com/viaduct-build/viaduct/builder/internal/inputs"
 	"github.com/viaduct-build/viaduct/internal/cache"
-	"github.com/viaduct-build/viaduct/internal/disk"
+	"github.com/viaduct-build/viaduct/internal/sys/disk"
 )
 
 // binaryNote is a Binary as the cache keeps it. Its bytes are in the layer.

@@ -11,7 +11,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/viaduct-build/viaduct/internal/cache"
-	"github.com/viaduct-build/viaduct/internal/disk"
+	"github.com/viaduct-build/viaduct/internal/sys/disk"
 )
 
 var errNoCache = errors.New("there is no cache folder")

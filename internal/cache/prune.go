@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/viaduct-build/viaduct/internal/disk"
+	"github.com/viaduct-build/viaduct/internal/sys/disk"
 )
 
 // DefaultLimit is the size that a cache is kept under.

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/viaduct-build/viaduct/internal/disk"
 	"github.com/viaduct-build/viaduct/internal/location"
 	"github.com/viaduct-build/viaduct/internal/record"
+	"github.com/viaduct-build/viaduct/internal/sys/disk"
 )
 
 // GoCache says where compiled packages are shared. Each place is a URL or an absolute path.

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/viaduct-build/viaduct/internal/disk"
 	"github.com/viaduct-build/viaduct/internal/gobuild"
+	"github.com/viaduct-build/viaduct/internal/sys/disk"
 )
 
 // folder is a cache of the go command's. An action's file names an output's.

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/viaduct-build/viaduct/internal/disk"
+	"github.com/viaduct-build/viaduct/internal/sys/disk"
 )
 
 // koUse is a ko:// reference, a call of ko, or a setting of one of its variables.

@@ -12,7 +12,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/viaduct-build/viaduct/internal/disk"
+	"github.com/viaduct-build/viaduct/internal/sys/disk"
 )
 
 // Folder is a store on disk. Writes are atomic renames, and swaps hold a lock.

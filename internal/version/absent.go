@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/viaduct-build/viaduct/internal/disk"
+	"github.com/viaduct-build/viaduct/internal/sys/disk"
 )
 
 // Absent is something that the commit holds and the checkout lacks, though "git status" shows no change.

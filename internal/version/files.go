@@ -11,7 +11,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/viaduct-build/viaduct/internal/disk"
+	"github.com/viaduct-build/viaduct/internal/sys/disk"
 )
 
 // FileState is what git makes of a file. Of two states, the higher is the further from the commit.

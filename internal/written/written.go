@@ -15,8 +15,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/viaduct-build/viaduct/internal/disk"
 	"github.com/viaduct-build/viaduct/internal/record"
+	"github.com/viaduct-build/viaduct/internal/sys/disk"
 )
 
 // What an output folder holds beside a store's keys.

@@ -8,7 +8,7 @@ import (
 	"strconv"
 
 	"github.com/viaduct-build/viaduct/builder/internal/gotool"
-	"github.com/viaduct-build/viaduct/internal/disk"
+	"github.com/viaduct-build/viaduct/internal/sys/disk"
 )
 
 // The Go assembler expands no macro in the name of an included file, so the text says it all.
