@@ -17,7 +17,7 @@ import (
 	"github.com/tonistiigi/fsutil"
 
 	"github.com/viaduct-build/viaduct/builder"
-	"github.com/viaduct-build/viaduct/internal/cache"
+	"github.com/viaduct-build/viaduct/internal/sys/cache"
 )
 
 // Go is a program to compile in a toolchain image.

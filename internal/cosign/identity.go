@@ -17,8 +17,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/viaduct-build/viaduct/internal/cache"
 	"github.com/viaduct-build/viaduct/internal/process"
+	"github.com/viaduct-build/viaduct/internal/sys/cache"
 )
 
 // Identity tells our signatures from those of other keys and other workflows.

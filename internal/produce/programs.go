@@ -6,8 +6,8 @@ import (
 	"runtime/debug"
 
 	"github.com/viaduct-build/viaduct/builder"
-	"github.com/viaduct-build/viaduct/internal/cache"
 	"github.com/viaduct-build/viaduct/internal/record"
+	"github.com/viaduct-build/viaduct/internal/sys/cache"
 )
 
 // describePrograms returns the records of a target's binaries, and passes their warnings on.

@@ -10,8 +10,8 @@ import (
 	"golang.org/x/sync/semaphore"
 	"golang.org/x/sync/singleflight"
 
-	"github.com/viaduct-build/viaduct/internal/cache"
 	"github.com/viaduct-build/viaduct/internal/rootfs"
+	"github.com/viaduct-build/viaduct/internal/sys/cache"
 )
 
 // Raise this when rootfs.Scan would list a layer differently.

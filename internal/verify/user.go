@@ -9,8 +9,8 @@ import (
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
-	"github.com/viaduct-build/viaduct/internal/cache"
 	"github.com/viaduct-build/viaduct/internal/rootfs"
+	"github.com/viaduct-build/viaduct/internal/sys/cache"
 )
 
 // namesAccount reports whether a USER[:GROUP] has a name in it, which a runtime must look up in the image.

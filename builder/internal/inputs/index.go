@@ -19,7 +19,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/viaduct-build/viaduct/internal/cache"
+	"github.com/viaduct-build/viaduct/internal/sys/cache"
 )
 
 // A file changed this recently may change again and keep its stamp: some file

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/viaduct-build/viaduct/builder/internal/gotool"
-	"github.com/viaduct-build/viaduct/internal/cache"
+	"github.com/viaduct-build/viaduct/internal/sys/cache"
 )
 
 // Parts are a binary's inputs: a hash for each thing that a user would name as
