@@ -16,9 +16,9 @@ import (
 	"time"
 
 	"github.com/viaduct-build/viaduct/internal/memo"
-	"github.com/viaduct-build/viaduct/internal/network"
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/registry"
+	"github.com/viaduct-build/viaduct/internal/sys/network"
 )
 
 // GitHub's limits, less room for our own lines and files.

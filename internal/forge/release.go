@@ -11,7 +11,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/viaduct-build/viaduct/internal/network"
+	"github.com/viaduct-build/viaduct/internal/sys/network"
 	"github.com/viaduct-build/viaduct/internal/version"
 )
 

@@ -9,7 +9,7 @@ import (
 	"sync"
 
 	"github.com/viaduct-build/viaduct/internal/gobuild"
-	"github.com/viaduct-build/viaduct/internal/network"
+	"github.com/viaduct-build/viaduct/internal/sys/network"
 )
 
 // download is a pack on its way.

@@ -16,12 +16,12 @@ import (
 
 	"github.com/viaduct-build/viaduct/internal/gobuild"
 	"github.com/viaduct-build/viaduct/internal/location"
-	"github.com/viaduct-build/viaduct/internal/network"
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/registry"
 	"github.com/viaduct-build/viaduct/internal/store"
 	"github.com/viaduct-build/viaduct/internal/sys/cache"
 	"github.com/viaduct-build/viaduct/internal/sys/disk"
+	"github.com/viaduct-build/viaduct/internal/sys/network"
 )
 
 // The keys in a store. These, an index and a pack are stored formats.

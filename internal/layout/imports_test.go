@@ -35,7 +35,7 @@ var layers = [][]string{
 	{"internal/location", "internal/written"},
 	{"internal/registry"},
 	{"manifest", "internal/archive", "internal/parallel"},
-	{"internal/rootfs", "internal/network", "internal/sys/cache"},
+	{"internal/rootfs", "internal/sys/network", "internal/sys/cache"},
 	{"internal/record", "internal/shipping", "internal/progress", "internal/worker", "internal/gobuild"},
 	{"platforms", "internal/version", "internal/capability"},
 	{"internal/sys/disk", "internal/memo", "internal/process", "internal/suggest", "internal/yamlfile", "internal/verdict"},

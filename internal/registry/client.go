@@ -14,8 +14,8 @@ import (
 	"golang.org/x/sync/singleflight"
 
 	"github.com/viaduct-build/viaduct/internal/memo"
-	"github.com/viaduct-build/viaduct/internal/network"
 	"github.com/viaduct-build/viaduct/internal/sys/cache"
+	"github.com/viaduct-build/viaduct/internal/sys/network"
 )
 
 // Options configure a Client.

@@ -11,8 +11,8 @@ import (
 	"path"
 	"strings"
 
-	"github.com/viaduct-build/viaduct/internal/network"
 	"github.com/viaduct-build/viaduct/internal/store/bucket"
+	"github.com/viaduct-build/viaduct/internal/sys/network"
 )
 
 // bucketStore is the part of a bucket below a prefix.

@@ -14,10 +14,10 @@ import (
 	"testing/iotest"
 	"time"
 
-	"github.com/viaduct-build/viaduct/internal/network"
 	"github.com/viaduct-build/viaduct/internal/registry"
 	"github.com/viaduct-build/viaduct/internal/store"
 	"github.com/viaduct-build/viaduct/internal/sys/cache"
+	"github.com/viaduct-build/viaduct/internal/sys/network"
 	. "github.com/viaduct-build/viaduct/internal/testenv"
 )
 

@@ -15,10 +15,10 @@ import (
 	"time"
 
 	"github.com/viaduct-build/viaduct/internal/location"
-	"github.com/viaduct-build/viaduct/internal/network"
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/registry"
 	"github.com/viaduct-build/viaduct/internal/sys/disk"
+	"github.com/viaduct-build/viaduct/internal/sys/network"
 )
 
 var (
