@@ -10,7 +10,7 @@ import (
 	"slices"
 
 	"github.com/viaduct-build/viaduct/builder/internal/gotool"
-	"github.com/viaduct-build/viaduct/internal/process"
+	"github.com/viaduct-build/viaduct/internal/sys/process"
 )
 
 // cTool is a program that cgo runs.

@@ -13,7 +13,7 @@ import (
 	"golang.org/x/mod/modfile"
 
 	"github.com/viaduct-build/viaduct/builder/internal/gotool"
-	"github.com/viaduct-build/viaduct/internal/process"
+	"github.com/viaduct-build/viaduct/internal/sys/process"
 )
 
 // sourceFinder follows a program's imports through the modules that lie on this machine. It needs no Go.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/viaduct-build/viaduct/builder/internal/gotool"
 	"github.com/viaduct-build/viaduct/builder/internal/inputs"
-	"github.com/viaduct-build/viaduct/internal/process"
+	"github.com/viaduct-build/viaduct/internal/sys/process"
 )
 
 // A foreign package is one whose compile reads files that the go command's cache does not watch: any package with C

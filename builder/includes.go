@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/viaduct-build/viaduct/builder/internal/gotool"
-	"github.com/viaduct-build/viaduct/internal/process"
+	"github.com/viaduct-build/viaduct/internal/sys/process"
 )
 
 // The line may stand in a comment, as cgo's preamble does.

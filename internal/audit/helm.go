@@ -19,8 +19,8 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
-	"github.com/viaduct-build/viaduct/internal/process"
 	"github.com/viaduct-build/viaduct/internal/registry"
+	"github.com/viaduct-build/viaduct/internal/sys/process"
 	"github.com/viaduct-build/viaduct/internal/yamlfile"
 )
 

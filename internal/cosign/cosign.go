@@ -12,10 +12,10 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/viaduct-build/viaduct/internal/process"
 	"github.com/viaduct-build/viaduct/internal/progress"
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/registry"
+	"github.com/viaduct-build/viaduct/internal/sys/process"
 )
 
 // Tool is the user's cosign.

@@ -17,8 +17,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/viaduct-build/viaduct/internal/process"
 	"github.com/viaduct-build/viaduct/internal/sys/cache"
+	"github.com/viaduct-build/viaduct/internal/sys/process"
 )
 
 // Identity tells our signatures from those of other keys and other workflows.

@@ -8,8 +8,8 @@ import (
 	"github.com/viaduct-build/viaduct/internal/forge/gitea"
 	"github.com/viaduct-build/viaduct/internal/forge/github"
 
-	"github.com/viaduct-build/viaduct/internal/process"
 	"github.com/viaduct-build/viaduct/internal/record"
+	"github.com/viaduct-build/viaduct/internal/sys/process"
 )
 
 // driver is one repository, with all that differs between kinds of forge. Each kind has a package below this one,

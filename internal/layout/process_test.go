@@ -16,7 +16,7 @@ var startsAProgram = []string{
 	"exec.Command", "exec.CommandContext", "exec.Cmd", "os.StartProcess", "syscall.ForkExec", "syscall.StartProcess",
 }
 
-var mayStartPrograms = []string{"internal/process/", "internal/testenv/"}
+var mayStartPrograms = []string{"internal/sys/process/", "internal/testenv/"}
 
 // A program that is started in another way would outlive a Viaduct that is killed.
 func TestProgramsStartThroughProcess(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/viaduct-build/viaduct/internal/process"
+	"github.com/viaduct-build/viaduct/internal/sys/process"
 )
 
 // checkout is what git knows of the project. Outside git it is empty.

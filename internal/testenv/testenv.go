@@ -19,7 +19,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/viaduct-build/viaduct/internal/process"
+	"github.com/viaduct-build/viaduct/internal/sys/process"
 )
 
 // Must returns value, and panics on an error, which a test reports with its place.

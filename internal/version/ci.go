@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/viaduct-build/viaduct/internal/process"
+	"github.com/viaduct-build/viaduct/internal/sys/process"
 )
 
 // Run is what a CI run was started for. At most one of Tag, Branch and PullRequest is set.

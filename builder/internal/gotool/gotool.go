@@ -12,7 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/viaduct-build/viaduct/internal/process"
+	"github.com/viaduct-build/viaduct/internal/sys/process"
 )
 
 // Tool is the go command in one folder and environment.

@@ -13,7 +13,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/viaduct-build/viaduct/internal/process"
+	"github.com/viaduct-build/viaduct/internal/sys/process"
 	. "github.com/viaduct-build/viaduct/internal/testenv"
 )
 
