@@ -14,8 +14,8 @@ import (
 
 	"github.com/viaduct-build/viaduct/internal/audit"
 	"github.com/viaduct-build/viaduct/internal/buildkit"
-	"github.com/viaduct-build/viaduct/internal/progress"
 	"github.com/viaduct-build/viaduct/internal/release"
+	"github.com/viaduct-build/viaduct/internal/sys/progress"
 	"github.com/viaduct-build/viaduct/internal/verdict"
 	"github.com/viaduct-build/viaduct/platforms"
 )

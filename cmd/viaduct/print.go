@@ -14,7 +14,7 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/viaduct-build/viaduct/internal/progress"
+	"github.com/viaduct-build/viaduct/internal/sys/progress"
 )
 
 func printJSON[T any](w io.Writer, result T) error {

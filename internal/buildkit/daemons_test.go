@@ -9,9 +9,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/viaduct-build/viaduct/internal/progress"
 	"github.com/viaduct-build/viaduct/internal/registry"
 	"github.com/viaduct-build/viaduct/internal/sys/cache"
+	"github.com/viaduct-build/viaduct/internal/sys/progress"
 	. "github.com/viaduct-build/viaduct/internal/testenv"
 	"github.com/viaduct-build/viaduct/internal/worker"
 )

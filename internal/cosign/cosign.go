@@ -12,10 +12,10 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/viaduct-build/viaduct/internal/progress"
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/registry"
 	"github.com/viaduct-build/viaduct/internal/sys/process"
+	"github.com/viaduct-build/viaduct/internal/sys/progress"
 )
 
 // Tool is the user's cosign.

@@ -16,9 +16,9 @@ import (
 
 	"github.com/viaduct-build/viaduct/internal/gobuild"
 	"github.com/viaduct-build/viaduct/internal/memo"
-	"github.com/viaduct-build/viaduct/internal/progress"
 	"github.com/viaduct-build/viaduct/internal/store"
 	"github.com/viaduct-build/viaduct/internal/sys/cache"
+	"github.com/viaduct-build/viaduct/internal/sys/progress"
 )
 
 // Options say where packs are.

@@ -36,7 +36,7 @@ var layers = [][]string{
 	{"internal/registry"},
 	{"manifest", "internal/archive", "internal/parallel"},
 	{"internal/rootfs", "internal/sys/network", "internal/sys/cache"},
-	{"internal/record", "internal/shipping", "internal/progress", "internal/worker", "internal/gobuild"},
+	{"internal/record", "internal/shipping", "internal/sys/progress", "internal/worker", "internal/gobuild"},
 	{"platforms", "internal/version", "internal/capability"},
 	{"internal/sys/disk", "internal/memo", "internal/sys/process", "internal/suggest", "internal/yamlfile", "internal/verdict"},
 }

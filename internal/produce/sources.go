@@ -12,8 +12,8 @@ import (
 
 	"github.com/viaduct-build/viaduct/builder"
 	"github.com/viaduct-build/viaduct/internal/config"
-	"github.com/viaduct-build/viaduct/internal/progress"
 	"github.com/viaduct-build/viaduct/internal/shipping"
+	"github.com/viaduct-build/viaduct/internal/sys/progress"
 )
 
 // sourceCheck applies the rule on which files ship to the Go programs of a plan.

@@ -10,9 +10,9 @@ import (
 	"testing"
 
 	"github.com/viaduct-build/viaduct/internal/fixture"
-	"github.com/viaduct-build/viaduct/internal/progress"
 	"github.com/viaduct-build/viaduct/internal/publish"
 	"github.com/viaduct-build/viaduct/internal/record"
+	"github.com/viaduct-build/viaduct/internal/sys/progress"
 	. "github.com/viaduct-build/viaduct/internal/testenv"
 )
 

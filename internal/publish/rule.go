@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/viaduct-build/viaduct/internal/progress"
+	"github.com/viaduct-build/viaduct/internal/sys/progress"
 	"github.com/viaduct-build/viaduct/internal/version"
 )
 

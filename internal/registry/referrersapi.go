@@ -10,8 +10,8 @@ import (
 
 	"github.com/google/go-containerregistry/pkg/v1/types"
 
-	"github.com/viaduct-build/viaduct/internal/progress"
 	"github.com/viaduct-build/viaduct/internal/sys/network"
+	"github.com/viaduct-build/viaduct/internal/sys/progress"
 )
 
 // referrersAPI learns which hosts have that API, and words each way of lacking it as the 404 that the library knows.

@@ -12,8 +12,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/viaduct-build/viaduct/internal/progress"
 	"github.com/viaduct-build/viaduct/internal/sys/network"
+	"github.com/viaduct-build/viaduct/internal/sys/progress"
 )
 
 // guard sits under the library, which would speak plain HTTP to any private

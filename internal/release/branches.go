@@ -4,8 +4,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/viaduct-build/viaduct/internal/progress"
 	"github.com/viaduct-build/viaduct/internal/record"
+	"github.com/viaduct-build/viaduct/internal/sys/progress"
 )
 
 // onItsBranches returns a spec without the names that its commit may not move, and says which those are.

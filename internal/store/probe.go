@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"sync"
 
-	"github.com/viaduct-build/viaduct/internal/progress"
+	"github.com/viaduct-build/viaduct/internal/sys/progress"
 )
 
 // ProbeKey is the one key that a run writes to learn what it may do. Runs may probe at the same time.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/cenkalti/backoff/v5"
 
-	"github.com/viaduct-build/viaduct/internal/progress"
+	"github.com/viaduct-build/viaduct/internal/sys/progress"
 )
 
 // The defaults outlast an outage of a minute.

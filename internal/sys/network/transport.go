@@ -17,7 +17,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/viaduct-build/viaduct/internal/progress"
+	"github.com/viaduct-build/viaduct/internal/sys/progress"
 )
 
 // Connections is the most that is open to one host at a time.
