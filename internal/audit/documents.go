@@ -12,7 +12,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/viaduct-build/viaduct/internal/sys/disk"
-	"github.com/viaduct-build/viaduct/internal/yamlfile"
+	"github.com/viaduct-build/viaduct/internal/sys/yamlfile"
 )
 
 // stream reads one file. One that was named may be a list of references; one that lay in a folder may be anything.

@@ -3,7 +3,7 @@ package audit
 import (
 	"slices"
 
-	"github.com/viaduct-build/viaduct/internal/yamlfile"
+	"github.com/viaduct-build/viaduct/internal/sys/yamlfile"
 )
 
 // labelRules are all that a pod spec asks of a node's labels.

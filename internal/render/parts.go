@@ -12,7 +12,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
-	"github.com/viaduct-build/viaduct/internal/yamlfile"
+	"github.com/viaduct-build/viaduct/internal/sys/yamlfile"
 )
 
 var lonePlaceholder = regexp.MustCompile(`^viaduct://([A-Za-z0-9][A-Za-z0-9._/-]*)$`)

@@ -9,7 +9,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
-	"github.com/viaduct-build/viaduct/internal/yamlfile"
+	"github.com/viaduct-build/viaduct/internal/sys/yamlfile"
 )
 
 // packed is one program in one kind of file, on all the platforms that have it.

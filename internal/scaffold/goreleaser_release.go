@@ -8,7 +8,7 @@ import (
 	"github.com/google/shlex"
 	"go.yaml.in/yaml/v4"
 
-	"github.com/viaduct-build/viaduct/internal/yamlfile"
+	"github.com/viaduct-build/viaduct/internal/sys/yamlfile"
 )
 
 func (g goreleaser) before(n *yaml.Node) {

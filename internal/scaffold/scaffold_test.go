@@ -11,8 +11,8 @@ import (
 	"go.yaml.in/yaml/v4"
 	"pgregory.net/rapid"
 
+	"github.com/viaduct-build/viaduct/internal/sys/yamlfile"
 	. "github.com/viaduct-build/viaduct/internal/testenv"
-	"github.com/viaduct-build/viaduct/internal/yamlfile"
 )
 
 func TestMain(m *testing.M) { SeedProperties(m) }

@@ -8,8 +8,8 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"github.com/viaduct-build/viaduct/internal/sys/yamlfile"
 	. "github.com/viaduct-build/viaduct/internal/testenv"
-	"github.com/viaduct-build/viaduct/internal/yamlfile"
 )
 
 func TestLargeListsReadAsTheWholeDoes(t *testing.T) {
