@@ -7,9 +7,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/viaduct-build/viaduct/internal/parallel"
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/sys/network"
+	"github.com/viaduct-build/viaduct/internal/sys/parallel"
 )
 
 // Flags that "cosign sign" takes, and "cosign attest" refuses.

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"maps"
 
-	"github.com/viaduct-build/viaduct/internal/parallel"
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/site"
+	"github.com/viaduct-build/viaduct/internal/sys/parallel"
 )
 
 // further is a release as each of its extra registries holds it.

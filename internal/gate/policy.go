@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/viaduct-build/viaduct/internal/parallel"
+	"github.com/viaduct-build/viaduct/internal/sys/parallel"
 
 	"github.com/viaduct-build/viaduct/internal/attest"
 	"github.com/viaduct-build/viaduct/internal/record"

@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/viaduct-build/viaduct/internal/parallel"
+	"github.com/viaduct-build/viaduct/internal/sys/parallel"
 
 	"github.com/viaduct-build/viaduct/internal/cosign"
 	"github.com/viaduct-build/viaduct/internal/record"

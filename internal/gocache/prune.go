@@ -10,8 +10,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/viaduct-build/viaduct/internal/parallel"
 	"github.com/viaduct-build/viaduct/internal/store"
+	"github.com/viaduct-build/viaduct/internal/sys/parallel"
 )
 
 // A pack lies unnamed until its index is written, and a run may still be reading one that has been replaced.

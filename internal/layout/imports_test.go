@@ -34,7 +34,7 @@ var layers = [][]string{
 	{"internal/store/bucket"},
 	{"internal/location", "internal/written"},
 	{"internal/registry"},
-	{"manifest", "internal/archive", "internal/parallel"},
+	{"manifest", "internal/archive", "internal/sys/parallel"},
 	{"internal/rootfs", "internal/sys/network", "internal/sys/cache"},
 	{"internal/record", "internal/shipping", "internal/sys/progress", "internal/worker", "internal/gobuild"},
 	{"platforms", "internal/version", "internal/capability"},

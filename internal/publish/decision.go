@@ -5,8 +5,8 @@ import (
 	"context"
 	"slices"
 
-	"github.com/viaduct-build/viaduct/internal/parallel"
 	"github.com/viaduct-build/viaduct/internal/record"
+	"github.com/viaduct-build/viaduct/internal/sys/parallel"
 )
 
 // Move is what a release does to one name. Its JSON form is a part of the output of "plan".

@@ -6,12 +6,12 @@ import (
 	"fmt"
 
 	"github.com/viaduct-build/viaduct/internal/gate"
-	"github.com/viaduct-build/viaduct/internal/parallel"
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/site"
 	"github.com/viaduct-build/viaduct/internal/store"
 	"github.com/viaduct-build/viaduct/internal/sys/cache"
 	"github.com/viaduct-build/viaduct/internal/sys/network"
+	"github.com/viaduct-build/viaduct/internal/sys/parallel"
 	"github.com/viaduct-build/viaduct/internal/verify"
 )
 

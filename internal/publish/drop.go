@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/viaduct-build/viaduct/internal/parallel"
+	"github.com/viaduct-build/viaduct/internal/sys/parallel"
 	"github.com/viaduct-build/viaduct/internal/version"
 )
 

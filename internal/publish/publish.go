@@ -12,8 +12,8 @@ import (
 	"errors"
 
 	"github.com/viaduct-build/viaduct/internal/gate"
-	"github.com/viaduct-build/viaduct/internal/parallel"
 	"github.com/viaduct-build/viaduct/internal/record"
+	"github.com/viaduct-build/viaduct/internal/sys/parallel"
 	"github.com/viaduct-build/viaduct/internal/sys/progress"
 )
 

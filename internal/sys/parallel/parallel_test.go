@@ -10,8 +10,8 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/viaduct-build/viaduct/internal/parallel"
 	"github.com/viaduct-build/viaduct/internal/sys/network"
+	"github.com/viaduct-build/viaduct/internal/sys/parallel"
 	. "github.com/viaduct-build/viaduct/internal/testenv"
 )
 
