@@ -7,7 +7,7 @@ import (
 
 	"github.com/viaduct-build/viaduct/builder/internal/gotool"
 	"github.com/viaduct-build/viaduct/builder/internal/symbols"
-	"github.com/viaduct-build/viaduct/internal/suggest"
+	"github.com/viaduct-build/viaduct/internal/sys/suggest"
 )
 
 // symbol is the variable that an -X names.

@@ -20,7 +20,7 @@ import (
 	containerd "github.com/containerd/platforms"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
-	"github.com/viaduct-build/viaduct/internal/suggest"
+	"github.com/viaduct-build/viaduct/internal/sys/suggest"
 )
 
 // Platform is a normalised platform. Equal platforms compare equal with ==.

@@ -12,8 +12,8 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/viaduct-build/viaduct/internal/registry"
-	"github.com/viaduct-build/viaduct/internal/suggest"
 	"github.com/viaduct-build/viaduct/internal/sys/disk"
+	"github.com/viaduct-build/viaduct/internal/sys/suggest"
 	"github.com/viaduct-build/viaduct/internal/sys/yamlfile"
 	"github.com/viaduct-build/viaduct/platforms"
 )

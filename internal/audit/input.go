@@ -12,9 +12,9 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/viaduct-build/viaduct/internal/registry"
-	"github.com/viaduct-build/viaduct/internal/suggest"
 	"github.com/viaduct-build/viaduct/internal/sys/disk"
 	"github.com/viaduct-build/viaduct/internal/sys/progress"
+	"github.com/viaduct-build/viaduct/internal/sys/suggest"
 	"github.com/viaduct-build/viaduct/internal/worker"
 	"github.com/viaduct-build/viaduct/platforms"
 )

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/viaduct-build/viaduct/internal/suggest"
+	"github.com/viaduct-build/viaduct/internal/sys/suggest"
 )
 
 // In the kernel's order: the index is the bit.

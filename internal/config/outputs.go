@@ -10,7 +10,7 @@ import (
 
 	"github.com/viaduct-build/viaduct/builder"
 	"github.com/viaduct-build/viaduct/internal/record"
-	"github.com/viaduct-build/viaduct/internal/suggest"
+	"github.com/viaduct-build/viaduct/internal/sys/suggest"
 	"github.com/viaduct-build/viaduct/platforms"
 )
 

@@ -20,8 +20,8 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/viaduct-build/viaduct/internal/shipping"
-	"github.com/viaduct-build/viaduct/internal/suggest"
 	"github.com/viaduct-build/viaduct/internal/sys/disk"
+	"github.com/viaduct-build/viaduct/internal/sys/suggest"
 	"github.com/viaduct-build/viaduct/internal/sys/yamlfile"
 	"github.com/viaduct-build/viaduct/internal/version"
 	"github.com/viaduct-build/viaduct/internal/worker"

@@ -12,7 +12,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/viaduct-build/viaduct/internal/suggest"
+	"github.com/viaduct-build/viaduct/internal/sys/suggest"
 	"github.com/viaduct-build/viaduct/internal/version"
 	"github.com/viaduct-build/viaduct/platforms"
 )

@@ -38,7 +38,7 @@ var layers = [][]string{
 	{"internal/rootfs", "internal/sys/network", "internal/sys/cache"},
 	{"internal/record", "internal/shipping", "internal/sys/progress", "internal/worker", "internal/gobuild"},
 	{"platforms", "internal/version", "internal/capability"},
-	{"internal/sys/disk", "internal/memo", "internal/sys/process", "internal/suggest", "internal/sys/yamlfile", "internal/verdict"},
+	{"internal/sys/disk", "internal/memo", "internal/sys/process", "internal/sys/suggest", "internal/sys/yamlfile", "internal/verdict"},
 }
 
 // These have no place in the list, so nothing in it can import them.

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/viaduct-build/viaduct/internal/registry"
-	"github.com/viaduct-build/viaduct/internal/suggest"
+	"github.com/viaduct-build/viaduct/internal/sys/suggest"
 )
 
 var schemes = []string{"s3", "gs", "azblob", "oci"}

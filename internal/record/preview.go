@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/viaduct-build/viaduct/internal/suggest"
+	"github.com/viaduct-build/viaduct/internal/sys/suggest"
 	"github.com/viaduct-build/viaduct/internal/verdict"
 	"github.com/viaduct-build/viaduct/internal/version"
 )

@@ -10,7 +10,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/produce"
 	"github.com/viaduct-build/viaduct/internal/publish"
 	"github.com/viaduct-build/viaduct/internal/store"
-	"github.com/viaduct-build/viaduct/internal/suggest"
+	"github.com/viaduct-build/viaduct/internal/sys/suggest"
 	"github.com/viaduct-build/viaduct/internal/verify"
 )
 

@@ -10,8 +10,8 @@ import (
 
 	"github.com/viaduct-build/viaduct/internal/config"
 	"github.com/viaduct-build/viaduct/internal/record"
-	"github.com/viaduct-build/viaduct/internal/suggest"
 	"github.com/viaduct-build/viaduct/internal/sys/progress"
+	"github.com/viaduct-build/viaduct/internal/sys/suggest"
 	"github.com/viaduct-build/viaduct/internal/verdict"
 )
 

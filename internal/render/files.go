@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/viaduct-build/viaduct/internal/record"
-	"github.com/viaduct-build/viaduct/internal/suggest"
+	"github.com/viaduct-build/viaduct/internal/sys/suggest"
 	"github.com/viaduct-build/viaduct/platforms"
 )
 

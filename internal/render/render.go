@@ -14,7 +14,7 @@ import (
 	"text/template"
 
 	"github.com/viaduct-build/viaduct/internal/record"
-	"github.com/viaduct-build/viaduct/internal/suggest"
+	"github.com/viaduct-build/viaduct/internal/sys/suggest"
 )
 
 // Values are what a template sees. Templates depend on these names.

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/viaduct-build/viaduct/internal/suggest"
 	"github.com/viaduct-build/viaduct/internal/sys/disk"
+	"github.com/viaduct-build/viaduct/internal/sys/suggest"
 )
 
 // show returns a path from the top of the checkout, as git prints it.
