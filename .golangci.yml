@@ -19,12 +19,12 @@ linters:
       line-length: 120
       tab-width: 4
     staticcheck:
-      dot-import-whitelist: [github.com/viaduct-build/viaduct/internal/testenv]
+      dot-import-whitelist: [github.com/viaduct-build/viaduct/internal/test/testenv]
     revive:
       enable-default-rules: true
       rules:
         - name: dot-imports
-          arguments: [{allowed-packages: [github.com/viaduct-build/viaduct/internal/testenv]}]
+          arguments: [{allowed-packages: [github.com/viaduct-build/viaduct/internal/test/testenv]}]
   exclusions:
     presets: [std-error-handling]
     rules:

@@ -15,7 +15,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	. "github.com/viaduct-build/viaduct/internal/testenv"
+	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
 // goCache returns a store in the registry, behind a proxy of its own that adds 50 ms to each request.

@@ -15,7 +15,7 @@ import (
 	"testing"
 	"time"
 
-	. "github.com/viaduct-build/viaduct/internal/testenv"
+	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
 const repeats = 3

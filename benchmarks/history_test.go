@@ -15,7 +15,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/sys/network"
 	"github.com/viaduct-build/viaduct/internal/sys/parallel"
 	"github.com/viaduct-build/viaduct/internal/sys/progress"
-	. "github.com/viaduct-build/viaduct/internal/testenv"
+	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
 // history is a store with earlier releases in it.

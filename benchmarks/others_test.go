@@ -15,7 +15,7 @@ import (
 	"testing"
 	"time"
 
-	. "github.com/viaduct-build/viaduct/internal/testenv"
+	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
 func delay(_ int, w http.ResponseWriter, r *http.Request, next http.Handler) {

@@ -7,7 +7,7 @@ import (
 	"path"
 	"testing"
 
-	. "github.com/viaduct-build/viaduct/internal/testenv"
+	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
 // BenchmarkWorkloadRuns times nothing.

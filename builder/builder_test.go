@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"github.com/viaduct-build/viaduct/builder"
-	. "github.com/viaduct-build/viaduct/internal/testenv"
+	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 	"github.com/viaduct-build/viaduct/platforms"
 )
 

@@ -3,7 +3,7 @@ package builder
 import (
 	"testing"
 
-	"github.com/viaduct-build/viaduct/internal/testenv"
+	"github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
 func TestEmbeds(t *testing.T) {

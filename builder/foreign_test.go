@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/viaduct-build/viaduct/builder"
-	. "github.com/viaduct-build/viaduct/internal/testenv"
+	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
 // output builds the program, and returns the binary and what it prints.

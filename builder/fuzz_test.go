@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/viaduct-build/viaduct/internal/testenv"
+	"github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
 // linkerArguments splits a value as "go help build" says, and fills in the variables as restoreArguments does.

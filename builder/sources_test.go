@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/viaduct-build/viaduct/builder"
-	. "github.com/viaduct-build/viaduct/internal/testenv"
+	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
 // sources lists the files of a program that exist, from the rig's folder.

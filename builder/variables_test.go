@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/viaduct-build/viaduct/builder"
-	. "github.com/viaduct-build/viaduct/internal/testenv"
+	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
 // check returns the text of the error that the rig's programs are refused with, or "".

@@ -7,7 +7,7 @@ import (
 	"encoding/binary"
 	"testing"
 
-	. "github.com/viaduct-build/viaduct/internal/testenv"
+	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 	"github.com/viaduct-build/viaduct/platforms"
 )
 

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	. "github.com/viaduct-build/viaduct/internal/testenv"
+	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
 func TestAuditExampleAndFix(t *testing.T) {

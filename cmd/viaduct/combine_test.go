@@ -3,7 +3,7 @@ package main
 import (
 	"testing"
 
-	. "github.com/viaduct-build/viaduct/internal/testenv"
+	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
 func TestCombine(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	. "github.com/viaduct-build/viaduct/internal/testenv"
+	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
 func TestRefusalsFailAtOnce(t *testing.T) {

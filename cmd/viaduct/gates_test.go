@@ -5,7 +5,7 @@ import (
 	"runtime"
 	"testing"
 
-	. "github.com/viaduct-build/viaduct/internal/testenv"
+	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
 const host = "linux/" + runtime.GOARCH

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	. "github.com/viaduct-build/viaduct/internal/testenv"
+	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
 // A shared cache stands in for the user's own, so each run that misses it compiles the runtime. These tests have few.

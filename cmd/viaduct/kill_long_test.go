@@ -12,7 +12,7 @@ import (
 	"syscall"
 	"testing"
 
-	. "github.com/viaduct-build/viaduct/internal/testenv"
+	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
 var tagWrite = regexp.MustCompile(`^PUT .*/manifests/(v2\.0\.0|latest)$`)

@@ -4,7 +4,7 @@ import (
 	"os"
 	"testing"
 
-	. "github.com/viaduct-build/viaduct/internal/testenv"
+	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
 // block puts a folder that cannot be replaced where a file is to go. A full disk fails the same write.

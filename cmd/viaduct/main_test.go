@@ -9,7 +9,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	. "github.com/viaduct-build/viaduct/internal/testenv"
+	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
 func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"viaduct": main}) }

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"testing"
 
-	. "github.com/viaduct-build/viaduct/internal/testenv"
+	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
 func loggedIn(p *project, host, user, password string) *project {

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/viaduct-build/viaduct/internal/record"
-	. "github.com/viaduct-build/viaduct/internal/testenv"
+	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
 const pullRequest = "GITHUB_REF=refs/pull/7/merge"

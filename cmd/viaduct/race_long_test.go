@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	. "github.com/viaduct-build/viaduct/internal/testenv"
+	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
 // race has sixteen publishers push at once, with the registry's writes slowed at random.

@@ -7,7 +7,7 @@ import (
 	"os"
 	"testing"
 
-	. "github.com/viaduct-build/viaduct/internal/testenv"
+	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
 func TestReuse(t *testing.T) {

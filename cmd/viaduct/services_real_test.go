@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	. "github.com/viaduct-build/viaduct/internal/testenv"
+	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
 // lifeCycle is a project's first two releases on one service.

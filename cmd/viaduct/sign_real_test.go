@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	. "github.com/viaduct-build/viaduct/internal/testenv"
+	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
 func TestSignatures(t *testing.T) {

@@ -5,7 +5,7 @@ package main
 import (
 	"testing"
 
-	. "github.com/viaduct-build/viaduct/internal/testenv"
+	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
 func TestGitMustNotShipThroughAnEarlierStage(t *testing.T) {

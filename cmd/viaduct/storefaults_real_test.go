@@ -9,7 +9,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	. "github.com/viaduct-build/viaduct/internal/testenv"
+	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
 // bucketRig releases to S3 through a proxy. Each trial has a repository and a prefix of its own.

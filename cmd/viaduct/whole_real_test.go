@@ -15,7 +15,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	. "github.com/viaduct-build/viaduct/internal/testenv"
+	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
 // giteaRig releases the whole project to two registries, S3 and Gitea, each behind a proxy.

@@ -6,7 +6,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/attest"
 	"github.com/viaduct-build/viaduct/internal/fixture"
 	"github.com/viaduct-build/viaduct/internal/registry"
-	. "github.com/viaduct-build/viaduct/internal/testenv"
+	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
 func TestTheFirstOfAKindStays(t *testing.T) {

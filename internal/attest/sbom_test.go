@@ -11,7 +11,7 @@ import (
 
 	"github.com/viaduct-build/viaduct/internal/attest"
 	"github.com/viaduct-build/viaduct/internal/record"
-	. "github.com/viaduct-build/viaduct/internal/testenv"
+	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
 type sbom struct {

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/viaduct-build/viaduct/internal/audit"
-	. "github.com/viaduct-build/viaduct/internal/testenv"
+	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
 const (

@@ -10,7 +10,7 @@ import (
 
 	"github.com/viaduct-build/viaduct/internal/audit"
 	"github.com/viaduct-build/viaduct/internal/sys/progress"
-	. "github.com/viaduct-build/viaduct/internal/testenv"
+	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
 // inFolder makes a folder that holds files the working one.

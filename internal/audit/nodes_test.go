@@ -3,7 +3,7 @@ package audit_test
 import (
 	"testing"
 
-	. "github.com/viaduct-build/viaduct/internal/testenv"
+	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
 func TestTheClustersNodesDecide(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/viaduct-build/viaduct/internal/audit"
 	"github.com/viaduct-build/viaduct/internal/registry"
-	. "github.com/viaduct-build/viaduct/internal/testenv"
+	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
 // tag pushes a repository's tags. Those that end in "+" have arm64 too.

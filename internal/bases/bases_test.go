@@ -12,7 +12,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/fixture"
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/registry"
-	. "github.com/viaduct-build/viaduct/internal/testenv"
+	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 	"github.com/viaduct-build/viaduct/internal/verdict"
 	"github.com/viaduct-build/viaduct/internal/verify"
 	"github.com/viaduct-build/viaduct/manifest"

@@ -14,7 +14,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/fixture"
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/site"
-	. "github.com/viaduct-build/viaduct/internal/testenv"
+	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 	"github.com/viaduct-build/viaduct/manifest"
 )
 

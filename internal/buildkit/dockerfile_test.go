@@ -13,7 +13,7 @@ import (
 
 	"github.com/tonistiigi/fsutil"
 
-	. "github.com/viaduct-build/viaduct/internal/testenv"
+	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 	"github.com/viaduct-build/viaduct/internal/worker"
 )
 

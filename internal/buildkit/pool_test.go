@@ -20,7 +20,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/viaduct-build/viaduct/internal/sys/progress"
-	. "github.com/viaduct-build/viaduct/internal/testenv"
+	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 	"github.com/viaduct-build/viaduct/internal/worker"
 	"github.com/viaduct-build/viaduct/platforms"
 )

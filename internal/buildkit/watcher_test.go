@@ -9,7 +9,7 @@ import (
 	"github.com/moby/buildkit/client"
 
 	"github.com/viaduct-build/viaduct/internal/sys/progress"
-	. "github.com/viaduct-build/viaduct/internal/testenv"
+	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
 func watching(secrets ...string) (*watcher, *strings.Builder) {

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/viaduct-build/viaduct/internal/bundle"
-	. "github.com/viaduct-build/viaduct/internal/testenv"
+	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 	"github.com/viaduct-build/viaduct/manifest"
 )
 

@@ -12,7 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/viaduct-build/viaduct/internal/config"
-	. "github.com/viaduct-build/viaduct/internal/testenv"
+	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
 func TestMain(m *testing.M) { SeedProperties(m) }

@@ -4,7 +4,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/viaduct-build/viaduct/internal/testenv"
+	"github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
 func TestBinaryName(t *testing.T) {

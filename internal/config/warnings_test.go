@@ -7,7 +7,7 @@ import (
 
 	"github.com/viaduct-build/viaduct/internal/buildkit"
 	"github.com/viaduct-build/viaduct/internal/config"
-	. "github.com/viaduct-build/viaduct/internal/testenv"
+	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
 func TestWarnings(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/viaduct-build/viaduct/internal/fixture"
-	. "github.com/viaduct-build/viaduct/internal/testenv"
+	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
 func annotated(id string) string { return fmt.Sprintf(`{"optional": {%q: %q}}`, SignerKey, id) }

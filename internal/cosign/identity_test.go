@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/viaduct-build/viaduct/internal/record"
-	. "github.com/viaduct-build/viaduct/internal/testenv"
+	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
 func token(claims string) string {

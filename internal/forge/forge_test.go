@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/viaduct-build/viaduct/internal/record"
-	. "github.com/viaduct-build/viaduct/internal/testenv"
+	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
 func TestNoTokenGoesOutInPlainHTTP(t *testing.T) {

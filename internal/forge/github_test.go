@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/viaduct-build/viaduct/internal/record"
-	. "github.com/viaduct-build/viaduct/internal/testenv"
+	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
 const commit = "0123456789012345678901234567890123456789"

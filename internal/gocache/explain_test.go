@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/viaduct-build/viaduct/internal/gobuild"
-	. "github.com/viaduct-build/viaduct/internal/testenv"
+	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
 func TestAMissHasAReason(t *testing.T) {

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/viaduct-build/viaduct/internal/gobuild"
-	. "github.com/viaduct-build/viaduct/internal/testenv"
+	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
 func TestAFreshMachineCompilesOnlyWhatChanged(t *testing.T) {

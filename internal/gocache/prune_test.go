@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/viaduct-build/viaduct/internal/store"
-	. "github.com/viaduct-build/viaduct/internal/testenv"
+	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
 func age(t *testing.T, dir string) {

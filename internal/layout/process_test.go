@@ -9,14 +9,14 @@ import (
 	"strings"
 	"testing"
 
-	. "github.com/viaduct-build/viaduct/internal/testenv"
+	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
 var startsAProgram = []string{
 	"exec.Command", "exec.CommandContext", "exec.Cmd", "os.StartProcess", "syscall.ForkExec", "syscall.StartProcess",
 }
 
-var mayStartPrograms = []string{"internal/sys/process/", "internal/testenv/"}
+var mayStartPrograms = []string{"internal/sys/process/", "internal/test/testenv/"}
 
 // A program that is started in another way would outlive a Viaduct that is killed.
 func TestProgramsStartThroughProcess(t *testing.T) {

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/viaduct-build/viaduct/internal/location"
-	. "github.com/viaduct-build/viaduct/internal/testenv"
+	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
 func TestCheck(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/viaduct-build/viaduct/internal/store"
-	"github.com/viaduct-build/viaduct/internal/testenv"
+	"github.com/viaduct-build/viaduct/internal/test/testenv"
 	"github.com/viaduct-build/viaduct/internal/version"
 )
 

@@ -10,7 +10,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/fixture"
 	"github.com/viaduct-build/viaduct/internal/publish"
 	"github.com/viaduct-build/viaduct/internal/record"
-	. "github.com/viaduct-build/viaduct/internal/testenv"
+	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
 func TestADryRunSaysWhatHappens(t *testing.T) {

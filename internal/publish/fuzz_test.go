@@ -6,7 +6,7 @@ import (
 
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/shelf"
-	"github.com/viaduct-build/viaduct/internal/testenv"
+	"github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
 func FuzzMarker(f *testing.F) {

@@ -16,7 +16,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/fixture"
 	"github.com/viaduct-build/viaduct/internal/publish"
 	"github.com/viaduct-build/viaduct/internal/record"
-	. "github.com/viaduct-build/viaduct/internal/testenv"
+	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
 var seeds = flag.Uint64("seeds", 60, "how many histories the model test tries for each kind of store")

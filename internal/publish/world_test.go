@@ -22,7 +22,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/shard"
 	"github.com/viaduct-build/viaduct/internal/site"
 	"github.com/viaduct-build/viaduct/internal/store"
-	. "github.com/viaduct-build/viaduct/internal/testenv"
+	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
 // world is two registries and a store in memory, which many runs share. It records what a consumer could see.

@@ -7,7 +7,7 @@ import (
 	"testing/fstest"
 
 	"github.com/viaduct-build/viaduct/internal/recipe"
-	. "github.com/viaduct-build/viaduct/internal/testenv"
+	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
 var shop = fstest.MapFS{

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/viaduct-build/viaduct/internal/record"
-	. "github.com/viaduct-build/viaduct/internal/testenv"
+	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
 // opens checks that a stored sample loses no field on its way through today's types. Never edit a sample.

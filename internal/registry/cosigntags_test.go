@@ -11,7 +11,7 @@ import (
 
 	"github.com/viaduct-build/viaduct/internal/fixture"
 	"github.com/viaduct-build/viaduct/internal/registry"
-	. "github.com/viaduct-build/viaduct/internal/testenv"
+	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
 func TestACopyKeepsOthersSignatures(t *testing.T) {

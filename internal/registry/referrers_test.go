@@ -12,7 +12,7 @@ import (
 
 	"github.com/viaduct-build/viaduct/internal/fixture"
 	"github.com/viaduct-build/viaduct/internal/registry"
-	. "github.com/viaduct-build/viaduct/internal/testenv"
+	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
 // attach pushes an image, looks at its referrers, and attaches a note to it.

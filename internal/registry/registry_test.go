@@ -6,7 +6,7 @@ import (
 	"net/http"
 	"testing"
 
-	"github.com/viaduct-build/viaduct/internal/testenv"
+	"github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
 // The transport below is a stand-in, so no packet leaves the machine.

@@ -3,7 +3,7 @@ package release
 import (
 	"testing"
 
-	. "github.com/viaduct-build/viaduct/internal/testenv"
+	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
 func TestSetupVersion(t *testing.T) {

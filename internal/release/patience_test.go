@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/viaduct-build/viaduct/internal/sys/progress"
-	. "github.com/viaduct-build/viaduct/internal/testenv"
+	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 	"github.com/viaduct-build/viaduct/internal/verdict"
 )
 

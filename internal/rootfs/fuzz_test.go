@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/viaduct-build/viaduct/internal/rootfs"
-	. "github.com/viaduct-build/viaduct/internal/testenv"
+	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
 // layerOf takes a line for each entry: its type flag, its name, and after a space its link or content.

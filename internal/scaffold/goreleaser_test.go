@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	. "github.com/viaduct-build/viaduct/internal/testenv"
+	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
 func fromGoReleaser(t *testing.T, config string, files Files) *Draft {

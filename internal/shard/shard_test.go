@@ -12,7 +12,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/shard"
 	"github.com/viaduct-build/viaduct/internal/store"
-	. "github.com/viaduct-build/viaduct/internal/testenv"
+	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 	"github.com/viaduct-build/viaduct/internal/verdict"
 	"github.com/viaduct-build/viaduct/internal/written"
 )

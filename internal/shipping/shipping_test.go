@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/viaduct-build/viaduct/internal/shipping"
-	. "github.com/viaduct-build/viaduct/internal/testenv"
+	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
 // newCheckout has a file of each state, named after it.

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/viaduct-build/viaduct/internal/store"
-	. "github.com/viaduct-build/viaduct/internal/testenv"
+	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
 func TestBuckets(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/viaduct-build/viaduct/internal/registry"
-	. "github.com/viaduct-build/viaduct/internal/testenv"
+	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
 func FuzzTagFor(f *testing.F) {

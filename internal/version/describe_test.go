@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/viaduct-build/viaduct/internal/testenv"
+	"github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
 func TestADateYieldsToAnotherVersion(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	. "github.com/viaduct-build/viaduct/internal/testenv"
+	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 	"github.com/viaduct-build/viaduct/internal/version"
 )
 

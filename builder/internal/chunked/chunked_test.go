@@ -9,7 +9,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/viaduct-build/viaduct/internal/testenv"
+	"github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
 // sample compresses about as a program does.

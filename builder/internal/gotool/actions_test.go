@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/viaduct-build/viaduct/builder/internal/gotool"
-	. "github.com/viaduct-build/viaduct/internal/testenv"
+	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
 func TestAnEvictedPackageIsCompiledAgain(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/viaduct-build/viaduct/builder/internal/symbols"
-	. "github.com/viaduct-build/viaduct/internal/testenv"
+	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
 const prelude = `package main

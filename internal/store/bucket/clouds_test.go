@@ -13,7 +13,7 @@ import (
 	"testing/synctest"
 
 	"github.com/viaduct-build/viaduct/internal/store/bucket"
-	. "github.com/viaduct-build/viaduct/internal/testenv"
+	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
 // What one cloud does and its emulator does not.

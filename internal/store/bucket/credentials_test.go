@@ -13,7 +13,7 @@ import (
 	"strings"
 	"testing"
 
-	. "github.com/viaduct-build/viaduct/internal/testenv"
+	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
 // access is a store's URL and settings, and the request that they must lead to.

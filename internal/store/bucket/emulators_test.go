@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"github.com/viaduct-build/viaduct/internal/store/bucket"
-	. "github.com/viaduct-build/viaduct/internal/testenv"
+	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
 // The contract of a store is tested in package store. This is what lies below it.

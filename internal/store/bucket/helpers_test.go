@@ -10,7 +10,7 @@ import (
 	"testing/iotest"
 
 	"github.com/viaduct-build/viaduct/internal/store/bucket"
-	. "github.com/viaduct-build/viaduct/internal/testenv"
+	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
 func open(t *testing.T, location string, transport http.RoundTripper, getenv func(string) string) *bucket.Bucket {

@@ -3,7 +3,7 @@ package bucket
 import (
 	"testing"
 
-	"github.com/viaduct-build/viaduct/internal/testenv"
+	"github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
 // These are a stored format.

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/viaduct-build/viaduct/internal/store/bucket"
-	. "github.com/viaduct-build/viaduct/internal/testenv"
+	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
 // standIn is a transport that answers for any host, inside the process.

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	. "github.com/viaduct-build/viaduct/internal/testenv"
+	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
 func open(t *testing.T, dir string) *Cache {

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/viaduct-build/viaduct/internal/sys/progress"
-	. "github.com/viaduct-build/viaduct/internal/testenv"
+	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
 var errDown = &Passing{Err: errors.New("down")}

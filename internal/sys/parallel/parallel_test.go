@@ -12,7 +12,7 @@ import (
 
 	"github.com/viaduct-build/viaduct/internal/sys/network"
 	"github.com/viaduct-build/viaduct/internal/sys/parallel"
-	. "github.com/viaduct-build/viaduct/internal/testenv"
+	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
 func TestMapKeepsTheOrder(t *testing.T) {

@@ -14,7 +14,7 @@ import (
 	"testing"
 
 	"github.com/viaduct-build/viaduct/internal/sys/process"
-	. "github.com/viaduct-build/viaduct/internal/testenv"
+	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
 // child notes its process ID, and then sleeps for longer than a test waits.

@@ -3,7 +3,7 @@ package progress
 import (
 	"testing"
 
-	. "github.com/viaduct-build/viaduct/internal/testenv"
+	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
 func TestPlain(t *testing.T) {
