@@ -4,8 +4,8 @@ import (
 	"testing"
 
 	"github.com/viaduct-build/viaduct/internal/attest"
-	"github.com/viaduct-build/viaduct/internal/fixture"
 	"github.com/viaduct-build/viaduct/internal/registry"
+	"github.com/viaduct-build/viaduct/internal/test/fixture"
 	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 

@@ -9,7 +9,7 @@ import (
 	"net/url"
 	"testing"
 
-	"github.com/viaduct-build/viaduct/internal/fixture"
+	"github.com/viaduct-build/viaduct/internal/test/fixture"
 	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 

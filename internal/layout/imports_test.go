@@ -42,7 +42,7 @@ var layers = [][]string{
 }
 
 // These have no place in the list, so nothing in it can import them.
-var forTests = []string{"internal/test/testenv", "internal/fixture"}
+var forTests = []string{"internal/test/testenv", "internal/test/fixture"}
 
 // Each of these has one home.
 var homes = map[string]string{
