@@ -1,4 +1,4 @@
-package layout
+package repocheck
 
 import (
 	"go/ast"
@@ -21,7 +21,7 @@ var mayStartPrograms = []string{"internal/sys/process/", "internal/test/testenv/
 // A program that is started in another way would outlive a Viaduct that is killed.
 func TestProgramsStartThroughProcess(t *testing.T) {
 	positions := token.NewFileSet()
-	root := Must(filepath.Abs("../.."))
+	root := Must(filepath.Abs("../../.."))
 	for file, content := range sources(t) {
 		name := filepath.ToSlash(Must(filepath.Rel(root, file)))
 		isExempt := slices.ContainsFunc(mayStartPrograms, func(s string) bool { return strings.HasPrefix(name, s) })

@@ -1,4 +1,4 @@
-package layout
+package repocheck
 
 import (
 	"os"
@@ -18,7 +18,7 @@ var (
 )
 
 func TestLinksLeadSomewhere(t *testing.T) {
-	for _, page := range append(Must(filepath.Glob("../../*.md")), Must(filepath.Glob("../../docs/*.md"))...) {
+	for _, page := range append(Must(filepath.Glob("../../../*.md")), Must(filepath.Glob("../../../docs/*.md"))...) {
 		for _, m := range link.FindAllStringSubmatch(string(Must(os.ReadFile(page))), -1) {
 			target, anchor := page, m[2]
 			if m[1] != "" {
@@ -54,7 +54,7 @@ func TestTroubleshootingQuotesRealMessages(t *testing.T) {
 			code.WriteString(formatVerb.ReplaceAllString(string(content), "…"))
 		}
 	}
-	rows := firstColumn.FindAllStringSubmatch(string(Must(os.ReadFile("../../docs/troubleshooting.md"))), -1)
+	rows := firstColumn.FindAllStringSubmatch(string(Must(os.ReadFile("../../../docs/troubleshooting.md"))), -1)
 	Equal(t, "the page has rows", len(rows) > 0, true)
 	for _, row := range rows {
 		for message := range strings.SplitSeq(row[1], "`, `") {

@@ -1,5 +1,5 @@
-// Package layout holds the tests of the repository as a whole.
-package layout
+// Package repocheck holds the tests of the repository as a whole.
+package repocheck
 
 import (
 	"slices"

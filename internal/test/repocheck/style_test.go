@@ -1,4 +1,4 @@
-package layout
+package repocheck
 
 import (
 	"go/ast"

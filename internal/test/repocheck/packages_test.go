@@ -1,4 +1,4 @@
-package layout
+package repocheck
 
 import (
 	"encoding/json"
@@ -39,7 +39,7 @@ func packages(t *testing.T, args ...string) []goPackage {
 func sources(t *testing.T) map[string][]byte {
 	t.Helper()
 	files := map[string][]byte{}
-	root := Must(filepath.Abs("../.."))
+	root := Must(filepath.Abs("../../.."))
 	Check(t, filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			return err
