@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/viaduct-build/viaduct/internal/attest"
-	"github.com/viaduct-build/viaduct/internal/registry"
+	"github.com/viaduct-build/viaduct/internal/oci/registry"
 	"github.com/viaduct-build/viaduct/internal/test/fixture"
 	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/viaduct-build/viaduct/internal/audit"
-	"github.com/viaduct-build/viaduct/internal/registry"
+	"github.com/viaduct-build/viaduct/internal/oci/registry"
 	"github.com/viaduct-build/viaduct/internal/sys/cache"
 	"github.com/viaduct-build/viaduct/internal/sys/progress"
 	. "github.com/viaduct-build/viaduct/internal/test/testenv"

@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/viaduct-build/viaduct/internal/registry"
+	"github.com/viaduct-build/viaduct/internal/oci/registry"
 	"github.com/viaduct-build/viaduct/platforms"
 )
 

@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"strings"
 
-	"github.com/viaduct-build/viaduct/internal/registry"
+	"github.com/viaduct-build/viaduct/internal/oci/registry"
 )
 
 // words splits a line of a list, as "kubectl -o jsonpath" or a spreadsheet may have written it.

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/viaduct-build/viaduct/internal/memo"
-	"github.com/viaduct-build/viaduct/internal/registry"
+	"github.com/viaduct-build/viaduct/internal/oci/registry"
 	"github.com/viaduct-build/viaduct/internal/sys/cache"
 	"github.com/viaduct-build/viaduct/internal/sys/network"
 	"github.com/viaduct-build/viaduct/internal/sys/progress"

@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/viaduct-build/viaduct/internal/registry"
+	"github.com/viaduct-build/viaduct/internal/oci/registry"
 	"github.com/viaduct-build/viaduct/platforms"
 )
 

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/viaduct-build/viaduct/internal/audit"
-	"github.com/viaduct-build/viaduct/internal/registry"
+	"github.com/viaduct-build/viaduct/internal/oci/registry"
 	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/viaduct-build/viaduct/internal/registry"
+	"github.com/viaduct-build/viaduct/internal/oci/registry"
 	"github.com/viaduct-build/viaduct/platforms"
 )
 

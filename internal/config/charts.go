@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/viaduct-build/viaduct/internal/chart"
+	"github.com/viaduct-build/viaduct/internal/oci/registry"
 	"github.com/viaduct-build/viaduct/internal/record"
-	"github.com/viaduct-build/viaduct/internal/registry"
 	"github.com/viaduct-build/viaduct/internal/render"
 	"github.com/viaduct-build/viaduct/internal/version"
 )

@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/viaduct-build/viaduct/internal/registry"
+	"github.com/viaduct-build/viaduct/internal/oci/registry"
 	"github.com/viaduct-build/viaduct/internal/shipping"
 	"github.com/viaduct-build/viaduct/internal/worker"
 	"github.com/viaduct-build/viaduct/platforms"

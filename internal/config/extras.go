@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/viaduct-build/viaduct/internal/oci/registry"
 	"github.com/viaduct-build/viaduct/internal/record"
-	"github.com/viaduct-build/viaduct/internal/registry"
 )
 
 // Command is one of "before".

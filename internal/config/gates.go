@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/viaduct-build/viaduct/internal/oci/registry"
 	"github.com/viaduct-build/viaduct/internal/record"
-	"github.com/viaduct-build/viaduct/internal/registry"
 )
 
 // Smoke is how to try a target's program.

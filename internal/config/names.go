@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/viaduct-build/viaduct/internal/oci/registry"
 	"github.com/viaduct-build/viaduct/internal/record"
-	"github.com/viaduct-build/viaduct/internal/registry"
 )
 
 // names catches two outputs with one name.

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/viaduct-build/viaduct/internal/registry"
+	"github.com/viaduct-build/viaduct/internal/oci/registry"
 )
 
 func tagsOr(tags []tag) []tag {

@@ -16,8 +16,8 @@ import (
 	"time"
 
 	"github.com/viaduct-build/viaduct/internal/memo"
+	"github.com/viaduct-build/viaduct/internal/oci/registry"
 	"github.com/viaduct-build/viaduct/internal/record"
-	"github.com/viaduct-build/viaduct/internal/registry"
 	"github.com/viaduct-build/viaduct/internal/sys/network"
 )
 

@@ -5,8 +5,8 @@ import (
 
 	"github.com/viaduct-build/viaduct/internal/attest"
 	"github.com/viaduct-build/viaduct/internal/cosign"
+	"github.com/viaduct-build/viaduct/internal/oci/registry"
 	"github.com/viaduct-build/viaduct/internal/record"
-	"github.com/viaduct-build/viaduct/internal/registry"
 	"github.com/viaduct-build/viaduct/internal/sys/parallel"
 	"github.com/viaduct-build/viaduct/internal/verify"
 )

@@ -9,8 +9,8 @@ import (
 	"github.com/viaduct-build/viaduct/internal/sys/parallel"
 
 	"github.com/viaduct-build/viaduct/internal/attest"
+	"github.com/viaduct-build/viaduct/internal/oci/registry"
 	"github.com/viaduct-build/viaduct/internal/record"
-	"github.com/viaduct-build/viaduct/internal/registry"
 )
 
 // pastPolicy reads a release back from a registry that may hide what is not signed, as Harbor does with content

@@ -16,8 +16,8 @@ import (
 
 	"github.com/viaduct-build/viaduct/internal/gobuild"
 	"github.com/viaduct-build/viaduct/internal/location"
+	"github.com/viaduct-build/viaduct/internal/oci/registry"
 	"github.com/viaduct-build/viaduct/internal/record"
-	"github.com/viaduct-build/viaduct/internal/registry"
 	"github.com/viaduct-build/viaduct/internal/store"
 	"github.com/viaduct-build/viaduct/internal/sys/cache"
 	"github.com/viaduct-build/viaduct/internal/sys/disk"

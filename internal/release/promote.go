@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/viaduct-build/viaduct/internal/registry"
+	"github.com/viaduct-build/viaduct/internal/oci/registry"
 	"github.com/viaduct-build/viaduct/internal/verify"
 
 	"github.com/viaduct-build/viaduct/internal/assemble"

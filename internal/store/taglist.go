@@ -14,7 +14,7 @@ import (
 
 	specs "github.com/opencontainers/image-spec/specs-go/v1"
 
-	"github.com/viaduct-build/viaduct/internal/registry"
+	"github.com/viaduct-build/viaduct/internal/oci/registry"
 )
 
 // List goes by the repository's tags, and by the note of those that a cached list may lack.

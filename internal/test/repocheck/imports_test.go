@@ -33,7 +33,7 @@ var layers = [][]string{
 	{"internal/store"},
 	{"internal/store/bucket"},
 	{"internal/location", "internal/written"},
-	{"internal/registry"},
+	{"internal/oci/registry"},
 	{"manifest", "internal/archive", "internal/sys/parallel"},
 	{"internal/rootfs", "internal/sys/network", "internal/sys/cache"},
 	{"internal/record", "internal/shipping", "internal/sys/progress", "internal/worker", "internal/gobuild"},
@@ -47,7 +47,7 @@ var forTests = []string{"internal/test/testenv", "internal/test/fixture"}
 // Each of these has one home.
 var homes = map[string]string{
 	"github.com/moby/buildkit":                             "internal/buildkit",
-	"github.com/google/go-containerregistry/pkg/v1/remote": "internal/registry",
+	"github.com/google/go-containerregistry/pkg/v1/remote": "internal/oci/registry",
 	"github.com/containerd/platforms":                      "platforms",
 	"github.com/aws/":                                      "internal/store/bucket",
 	"github.com/Azure/":                                    "internal/store/bucket",

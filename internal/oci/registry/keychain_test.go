@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/viaduct-build/viaduct/internal/registry"
+	"github.com/viaduct-build/viaduct/internal/oci/registry"
 	"github.com/viaduct-build/viaduct/internal/sys/progress"
 	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
