@@ -6,9 +6,9 @@ import (
 	"testing"
 
 	"github.com/viaduct-build/viaduct/internal/config"
+	"github.com/viaduct-build/viaduct/internal/oci/verify"
 	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 	"github.com/viaduct-build/viaduct/internal/verdict"
-	"github.com/viaduct-build/viaduct/internal/verify"
 )
 
 func TestExitCodes(t *testing.T) {

@@ -8,13 +8,13 @@ import (
 
 	"github.com/viaduct-build/viaduct/internal/assemble"
 	"github.com/viaduct-build/viaduct/internal/oci/registry"
+	"github.com/viaduct-build/viaduct/internal/oci/verify"
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/shard"
 	"github.com/viaduct-build/viaduct/internal/site"
 	"github.com/viaduct-build/viaduct/internal/test/fixture"
 	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 	"github.com/viaduct-build/viaduct/internal/verdict"
-	"github.com/viaduct-build/viaduct/internal/verify"
 )
 
 // fullSpec has a payload, and an image with a repository of its own.

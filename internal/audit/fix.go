@@ -10,8 +10,8 @@ import (
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"go.yaml.in/yaml/v4"
 
+	"github.com/viaduct-build/viaduct/internal/oci/verify"
 	"github.com/viaduct-build/viaduct/internal/sys/yamlfile"
-	"github.com/viaduct-build/viaduct/internal/verify"
 	"github.com/viaduct-build/viaduct/platforms"
 )
 

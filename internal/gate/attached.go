@@ -6,9 +6,9 @@ import (
 	"github.com/viaduct-build/viaduct/internal/attest"
 	"github.com/viaduct-build/viaduct/internal/cosign"
 	"github.com/viaduct-build/viaduct/internal/oci/registry"
+	"github.com/viaduct-build/viaduct/internal/oci/verify"
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/sys/parallel"
-	"github.com/viaduct-build/viaduct/internal/verify"
 )
 
 // CheckAttached fails unless the registry lists all that the record says is attached.

@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"github.com/viaduct-build/viaduct/internal/attest"
+	"github.com/viaduct-build/viaduct/internal/oci/verify"
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/site"
-	"github.com/viaduct-build/viaduct/internal/verify"
 )
 
 // Copied is Pass for a release that has passed, and whose images have been copied. Its payload and charts are new,

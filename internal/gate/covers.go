@@ -3,8 +3,8 @@ package gate
 import (
 	"slices"
 
+	"github.com/viaduct-build/viaduct/internal/oci/verify"
 	"github.com/viaduct-build/viaduct/internal/record"
-	"github.com/viaduct-build/viaduct/internal/verify"
 )
 
 // CheckComplete fails with a mismatch for a record that is not that of a finished release.

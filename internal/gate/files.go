@@ -5,10 +5,10 @@ import (
 	"errors"
 	"io"
 
+	"github.com/viaduct-build/viaduct/internal/oci/verify"
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/site"
 	"github.com/viaduct-build/viaduct/internal/store"
-	"github.com/viaduct-build/viaduct/internal/verify"
 )
 
 // fileCheck is a way to read a file back. It returns the key under which it found it.

@@ -11,8 +11,8 @@ import (
 	"github.com/viaduct-build/viaduct/internal/sys/parallel"
 
 	"github.com/viaduct-build/viaduct/internal/cosign"
+	"github.com/viaduct-build/viaduct/internal/oci/verify"
 	"github.com/viaduct-build/viaduct/internal/record"
-	"github.com/viaduct-build/viaduct/internal/verify"
 )
 
 const (

@@ -13,7 +13,7 @@ import (
 
 	"github.com/viaduct-build/viaduct/builder"
 	"github.com/viaduct-build/viaduct/internal/config"
-	"github.com/viaduct-build/viaduct/internal/verify"
+	"github.com/viaduct-build/viaduct/internal/oci/verify"
 )
 
 // linkingCure says how a dynamic binary can come to start.

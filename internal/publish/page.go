@@ -12,10 +12,10 @@ import (
 
 	"github.com/viaduct-build/viaduct/internal/forge"
 	"github.com/viaduct-build/viaduct/internal/gate"
+	"github.com/viaduct-build/viaduct/internal/oci/verify"
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/sys/cache"
 	"github.com/viaduct-build/viaduct/internal/sys/process"
-	"github.com/viaduct-build/viaduct/internal/verify"
 )
 
 // openPage returns a release's page on a forge, which gets the files by way of the cache.

@@ -7,11 +7,11 @@ import (
 
 	"github.com/viaduct-build/viaduct/internal/config"
 	"github.com/viaduct-build/viaduct/internal/dist"
+	"github.com/viaduct-build/viaduct/internal/oci/verify"
 	"github.com/viaduct-build/viaduct/internal/produce"
 	"github.com/viaduct-build/viaduct/internal/publish"
 	"github.com/viaduct-build/viaduct/internal/store"
 	"github.com/viaduct-build/viaduct/internal/sys/suggest"
-	"github.com/viaduct-build/viaduct/internal/verify"
 )
 
 // runBefore runs a plan's commands, and returns the plan of what they have left. Those may

@@ -5,10 +5,10 @@ import (
 
 	"github.com/viaduct-build/viaduct/internal/assemble"
 	"github.com/viaduct-build/viaduct/internal/oci/registry"
+	"github.com/viaduct-build/viaduct/internal/oci/verify"
 	"github.com/viaduct-build/viaduct/internal/publish"
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/site"
-	"github.com/viaduct-build/viaduct/internal/verify"
 )
 
 // Combine makes one index of per-architecture images, and tags it if every one is what it says.

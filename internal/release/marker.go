@@ -6,12 +6,12 @@ import (
 	"time"
 
 	"github.com/viaduct-build/viaduct/internal/gate"
+	"github.com/viaduct-build/viaduct/internal/oci/verify"
 	"github.com/viaduct-build/viaduct/internal/publish"
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/shelf"
 	"github.com/viaduct-build/viaduct/internal/store"
 	"github.com/viaduct-build/viaduct/internal/verdict"
-	"github.com/viaduct-build/viaduct/internal/verify"
 )
 
 // OpenShelf opens a store for reading releases, and checks that it is there.

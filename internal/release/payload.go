@@ -5,10 +5,10 @@ import (
 	"strings"
 
 	"github.com/viaduct-build/viaduct/internal/oci/registry"
+	"github.com/viaduct-build/viaduct/internal/oci/verify"
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/shelf"
 	"github.com/viaduct-build/viaduct/internal/site"
-	"github.com/viaduct-build/viaduct/internal/verify"
 )
 
 // ReadPayload returns as much of a release's record as its payload holds, or nil for an ordinary image.

@@ -13,10 +13,10 @@ import (
 	"github.com/viaduct-build/viaduct/internal/gate"
 	"github.com/viaduct-build/viaduct/internal/gocache"
 	"github.com/viaduct-build/viaduct/internal/oci/registry"
+	"github.com/viaduct-build/viaduct/internal/oci/verify"
 	"github.com/viaduct-build/viaduct/internal/produce"
 	"github.com/viaduct-build/viaduct/internal/shelf"
 	"github.com/viaduct-build/viaduct/internal/store"
-	"github.com/viaduct-build/viaduct/internal/verify"
 	"github.com/viaduct-build/viaduct/internal/version"
 )
 

@@ -6,7 +6,7 @@ import (
 	"fmt"
 
 	"github.com/viaduct-build/viaduct/internal/oci/registry"
-	"github.com/viaduct-build/viaduct/internal/verify"
+	"github.com/viaduct-build/viaduct/internal/oci/verify"
 
 	"github.com/viaduct-build/viaduct/internal/assemble"
 	"github.com/viaduct-build/viaduct/internal/config"

@@ -22,7 +22,7 @@ var layers = [][]string{
 	{"internal/bases"},
 	{"internal/shelf", "internal/dist"},
 	{"internal/attest", "internal/cosign", "internal/smoke", "internal/engine", "internal/gocache"},
-	{"internal/verify"},
+	{"internal/oci/verify"},
 	{"internal/config"},
 	{"internal/buildkit", "internal/chart", "internal/render", "internal/forge"},
 	{"internal/forge/github", "internal/forge/gitea", "internal/bundle", "internal/recipe"},
