@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/viaduct-build/viaduct/internal/rootfs"
+	"github.com/viaduct-build/viaduct/internal/oci/rootfs"
 )
 
 func mergeEnv(base []string, ours map[string]string, os string) []string {

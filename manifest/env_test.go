@@ -4,7 +4,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/viaduct-build/viaduct/internal/rootfs"
+	"github.com/viaduct-build/viaduct/internal/oci/rootfs"
 )
 
 func TestMergeEnv(t *testing.T) {

@@ -14,8 +14,8 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/viaduct-build/viaduct/internal/config"
+	"github.com/viaduct-build/viaduct/internal/oci/rootfs"
 	"github.com/viaduct-build/viaduct/internal/oci/verify"
-	"github.com/viaduct-build/viaduct/internal/rootfs"
 	"github.com/viaduct-build/viaduct/manifest"
 )
 

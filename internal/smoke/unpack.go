@@ -11,8 +11,8 @@ import (
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
+	"github.com/viaduct-build/viaduct/internal/oci/rootfs"
 	"github.com/viaduct-build/viaduct/internal/oci/verify"
-	"github.com/viaduct-build/viaduct/internal/rootfs"
 )
 
 // Linux follows no longer a chain of interpreters.

@@ -5,7 +5,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/viaduct-build/viaduct/internal/rootfs"
+	"github.com/viaduct-build/viaduct/internal/oci/rootfs"
 	"github.com/viaduct-build/viaduct/platforms"
 )
 

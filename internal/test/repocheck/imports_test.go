@@ -35,7 +35,7 @@ var layers = [][]string{
 	{"internal/location", "internal/written"},
 	{"internal/oci/registry"},
 	{"manifest", "internal/archive", "internal/sys/parallel"},
-	{"internal/rootfs", "internal/sys/network", "internal/sys/cache"},
+	{"internal/oci/rootfs", "internal/sys/network", "internal/sys/cache"},
 	{"internal/record", "internal/shipping", "internal/sys/progress", "internal/worker", "internal/gobuild"},
 	{"platforms", "internal/version", "internal/capability"},
 	{"internal/sys/disk", "internal/memo", "internal/sys/process", "internal/sys/suggest", "internal/sys/yamlfile", "internal/verdict"},

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/viaduct-build/viaduct/internal/rootfs"
+	"github.com/viaduct-build/viaduct/internal/oci/rootfs"
 	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
