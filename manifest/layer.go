@@ -17,7 +17,7 @@ import (
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/klauspost/compress/gzip"
 
-	"github.com/viaduct-build/viaduct/internal/capability"
+	"github.com/viaduct-build/viaduct/internal/oci/capability"
 )
 
 // Level 5 gives nearly all of gzip's gain for little more time than level 1.

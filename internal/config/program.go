@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/viaduct-build/viaduct/builder"
-	"github.com/viaduct-build/viaduct/internal/capability"
+	"github.com/viaduct-build/viaduct/internal/oci/capability"
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/platforms"
 )
