@@ -9,9 +9,9 @@ import (
 
 	"github.com/viaduct-build/viaduct/internal/buildkit"
 	"github.com/viaduct-build/viaduct/internal/config"
-	"github.com/viaduct-build/viaduct/internal/location"
 	"github.com/viaduct-build/viaduct/internal/release"
 	"github.com/viaduct-build/viaduct/internal/shelf"
+	"github.com/viaduct-build/viaduct/internal/store/location"
 )
 
 // projectFlags say which build.yaml to read, and what to lay over it.

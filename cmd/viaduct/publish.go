@@ -11,11 +11,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/viaduct-build/viaduct/internal/config"
-	"github.com/viaduct-build/viaduct/internal/location"
 	"github.com/viaduct-build/viaduct/internal/oci/registry"
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/release"
 	"github.com/viaduct-build/viaduct/internal/shard"
+	"github.com/viaduct-build/viaduct/internal/store/location"
 	versions "github.com/viaduct-build/viaduct/internal/version"
 )
 

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/viaduct-build/viaduct/internal/location"
 	"github.com/viaduct-build/viaduct/internal/record"
+	"github.com/viaduct-build/viaduct/internal/store/location"
 	"github.com/viaduct-build/viaduct/internal/sys/disk"
 )
 

@@ -15,10 +15,10 @@ import (
 	"time"
 
 	"github.com/viaduct-build/viaduct/internal/gobuild"
-	"github.com/viaduct-build/viaduct/internal/location"
 	"github.com/viaduct-build/viaduct/internal/oci/registry"
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/store"
+	"github.com/viaduct-build/viaduct/internal/store/location"
 	"github.com/viaduct-build/viaduct/internal/sys/cache"
 	"github.com/viaduct-build/viaduct/internal/sys/disk"
 	"github.com/viaduct-build/viaduct/internal/sys/network"

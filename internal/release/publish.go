@@ -5,11 +5,11 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/viaduct-build/viaduct/internal/location"
 	"github.com/viaduct-build/viaduct/internal/publish"
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/shard"
 	"github.com/viaduct-build/viaduct/internal/store"
+	"github.com/viaduct-build/viaduct/internal/store/location"
 	"github.com/viaduct-build/viaduct/internal/sys/disk"
 )
 

@@ -32,7 +32,7 @@ var layers = [][]string{
 	{"internal/site"},
 	{"internal/store"},
 	{"internal/store/bucket"},
-	{"internal/location", "internal/written"},
+	{"internal/store/location", "internal/written"},
 	{"internal/oci/registry"},
 	{"manifest", "internal/archive", "internal/sys/parallel"},
 	{"internal/oci/rootfs", "internal/sys/network", "internal/sys/cache"},

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/viaduct-build/viaduct/internal/location"
+	"github.com/viaduct-build/viaduct/internal/store/location"
 	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
