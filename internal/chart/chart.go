@@ -11,7 +11,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/viaduct-build/viaduct/internal/bundle"
+	"github.com/viaduct-build/viaduct/internal/artifact/bundle"
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/manifest"
 )

@@ -25,7 +25,7 @@ var layers = [][]string{
 	{"internal/oci/verify"},
 	{"internal/config"},
 	{"internal/buildkit", "internal/chart", "internal/render", "internal/forge"},
-	{"internal/forge/github", "internal/forge/gitea", "internal/bundle", "internal/recipe"},
+	{"internal/forge/github", "internal/forge/gitea", "internal/artifact/bundle", "internal/recipe"},
 	{"builder"},
 	{"builder/internal/inputs", "builder/internal/chunked", "builder/internal/symbols"},
 	{"builder/internal/gotool"},

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/viaduct-build/viaduct/internal/bundle"
+	"github.com/viaduct-build/viaduct/internal/artifact/bundle"
 	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 	"github.com/viaduct-build/viaduct/manifest"
 )
