@@ -14,7 +14,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/types"
 	specs "github.com/opencontainers/image-spec/specs-go/v1"
 
-	"github.com/viaduct-build/viaduct/internal/chart"
+	"github.com/viaduct-build/viaduct/internal/artifact/chart"
 	"github.com/viaduct-build/viaduct/internal/oci/registry"
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/render"

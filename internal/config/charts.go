@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/viaduct-build/viaduct/internal/chart"
+	"github.com/viaduct-build/viaduct/internal/artifact/chart"
 	"github.com/viaduct-build/viaduct/internal/oci/registry"
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/render"

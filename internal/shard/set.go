@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/viaduct-build/viaduct/internal/chart"
+	"github.com/viaduct-build/viaduct/internal/artifact/chart"
 	"github.com/viaduct-build/viaduct/internal/config"
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/store"
