@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/viaduct-build/viaduct/internal/artifact/render"
 	"github.com/viaduct-build/viaduct/internal/config"
-	"github.com/viaduct-build/viaduct/internal/render"
 )
 
 type renderFlags struct {

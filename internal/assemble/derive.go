@@ -15,9 +15,9 @@ import (
 	specs "github.com/opencontainers/image-spec/specs-go/v1"
 
 	"github.com/viaduct-build/viaduct/internal/artifact/chart"
+	"github.com/viaduct-build/viaduct/internal/artifact/render"
 	"github.com/viaduct-build/viaduct/internal/oci/registry"
 	"github.com/viaduct-build/viaduct/internal/record"
-	"github.com/viaduct-build/viaduct/internal/render"
 	"github.com/viaduct-build/viaduct/internal/site"
 	"github.com/viaduct-build/viaduct/internal/sys/parallel"
 	"github.com/viaduct-build/viaduct/internal/sys/progress"

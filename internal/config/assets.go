@@ -13,8 +13,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/viaduct-build/viaduct/internal/artifact/render"
 	"github.com/viaduct-build/viaduct/internal/record"
-	"github.com/viaduct-build/viaduct/internal/render"
 	"github.com/viaduct-build/viaduct/manifest"
 )
 

@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"github.com/viaduct-build/viaduct/internal/artifact/chart"
+	"github.com/viaduct-build/viaduct/internal/artifact/render"
 	"github.com/viaduct-build/viaduct/internal/oci/registry"
 	"github.com/viaduct-build/viaduct/internal/record"
-	"github.com/viaduct-build/viaduct/internal/render"
 	"github.com/viaduct-build/viaduct/internal/version"
 )
 

@@ -8,8 +8,8 @@ import (
 	"slices"
 
 	"github.com/viaduct-build/viaduct/internal/artifact/chart"
+	"github.com/viaduct-build/viaduct/internal/artifact/render"
 	"github.com/viaduct-build/viaduct/internal/record"
-	"github.com/viaduct-build/viaduct/internal/render"
 	"github.com/viaduct-build/viaduct/internal/shipping"
 	"github.com/viaduct-build/viaduct/manifest"
 )

@@ -24,7 +24,7 @@ var layers = [][]string{
 	{"internal/attest", "internal/cosign", "internal/smoke", "internal/engine", "internal/gocache"},
 	{"internal/oci/verify"},
 	{"internal/config"},
-	{"internal/buildkit", "internal/artifact/chart", "internal/render", "internal/forge"},
+	{"internal/buildkit", "internal/artifact/chart", "internal/artifact/render", "internal/forge"},
 	{"internal/forge/github", "internal/forge/gitea", "internal/artifact/bundle", "internal/recipe"},
 	{"builder"},
 	{"builder/internal/inputs", "builder/internal/chunked", "builder/internal/symbols"},

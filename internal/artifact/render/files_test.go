@@ -3,8 +3,8 @@ package render_test
 import (
 	"testing"
 
+	"github.com/viaduct-build/viaduct/internal/artifact/render"
 	"github.com/viaduct-build/viaduct/internal/record"
-	"github.com/viaduct-build/viaduct/internal/render"
 	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 

@@ -7,8 +7,8 @@ import (
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
+	"github.com/viaduct-build/viaduct/internal/artifact/render"
 	"github.com/viaduct-build/viaduct/internal/record"
-	"github.com/viaduct-build/viaduct/internal/render"
 	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
