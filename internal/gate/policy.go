@@ -8,7 +8,7 @@ import (
 
 	"github.com/viaduct-build/viaduct/internal/sys/parallel"
 
-	"github.com/viaduct-build/viaduct/internal/attest"
+	"github.com/viaduct-build/viaduct/internal/artifact/attest"
 	"github.com/viaduct-build/viaduct/internal/oci/registry"
 	"github.com/viaduct-build/viaduct/internal/record"
 )
