@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/viaduct-build/viaduct/internal/artifact/attest"
-	"github.com/viaduct-build/viaduct/internal/cosign"
+	"github.com/viaduct-build/viaduct/internal/artifact/cosign"
 	"github.com/viaduct-build/viaduct/internal/oci/registry"
 	"github.com/viaduct-build/viaduct/internal/oci/verify"
 	"github.com/viaduct-build/viaduct/internal/record"

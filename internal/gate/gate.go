@@ -6,7 +6,7 @@ import (
 	"context"
 	"errors"
 
-	"github.com/viaduct-build/viaduct/internal/cosign"
+	"github.com/viaduct-build/viaduct/internal/artifact/cosign"
 	"github.com/viaduct-build/viaduct/internal/oci/registry"
 	"github.com/viaduct-build/viaduct/internal/oci/verify"
 	"github.com/viaduct-build/viaduct/internal/record"

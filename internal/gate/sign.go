@@ -10,7 +10,7 @@ import (
 
 	"github.com/viaduct-build/viaduct/internal/sys/parallel"
 
-	"github.com/viaduct-build/viaduct/internal/cosign"
+	"github.com/viaduct-build/viaduct/internal/artifact/cosign"
 	"github.com/viaduct-build/viaduct/internal/oci/verify"
 	"github.com/viaduct-build/viaduct/internal/record"
 )
