@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/viaduct-build/viaduct/internal/buildkit"
+	"github.com/viaduct-build/viaduct/internal/compile/buildkit"
 	"github.com/viaduct-build/viaduct/internal/config"
 	"github.com/viaduct-build/viaduct/internal/release"
 	"github.com/viaduct-build/viaduct/internal/shelf"

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/viaduct-build/viaduct/internal/buildkit"
+	"github.com/viaduct-build/viaduct/internal/compile/buildkit"
 	"github.com/viaduct-build/viaduct/internal/config"
 	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )

@@ -10,7 +10,7 @@ import (
 
 	"github.com/viaduct-build/viaduct/builder"
 	"github.com/viaduct-build/viaduct/internal/bases"
-	"github.com/viaduct-build/viaduct/internal/buildkit"
+	"github.com/viaduct-build/viaduct/internal/compile/buildkit"
 	"github.com/viaduct-build/viaduct/internal/config"
 	"github.com/viaduct-build/viaduct/internal/oci/verify"
 	"github.com/viaduct-build/viaduct/internal/record"

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/viaduct-build/viaduct/builder"
-	"github.com/viaduct-build/viaduct/internal/buildkit"
+	"github.com/viaduct-build/viaduct/internal/compile/buildkit"
 	"github.com/viaduct-build/viaduct/internal/config"
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/sys/parallel"

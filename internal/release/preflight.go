@@ -8,7 +8,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/viaduct-build/viaduct/internal/bases"
-	"github.com/viaduct-build/viaduct/internal/buildkit"
+	"github.com/viaduct-build/viaduct/internal/compile/buildkit"
 	"github.com/viaduct-build/viaduct/internal/config"
 	"github.com/viaduct-build/viaduct/internal/gate"
 	"github.com/viaduct-build/viaduct/internal/gocache"

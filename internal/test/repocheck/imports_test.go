@@ -24,7 +24,7 @@ var layers = [][]string{
 	{"internal/artifact/attest", "internal/artifact/cosign", "internal/smoke", "internal/engine", "internal/gocache"},
 	{"internal/oci/verify"},
 	{"internal/config"},
-	{"internal/buildkit", "internal/artifact/chart", "internal/artifact/render", "internal/forge"},
+	{"internal/compile/buildkit", "internal/artifact/chart", "internal/artifact/render", "internal/forge"},
 	{"internal/forge/github", "internal/forge/gitea", "internal/artifact/bundle", "internal/recipe"},
 	{"builder"},
 	{"builder/internal/inputs", "builder/internal/chunked", "builder/internal/symbols"},
@@ -46,7 +46,7 @@ var forTests = []string{"internal/test/testenv", "internal/test/fixture"}
 
 // Each of these has one home.
 var homes = map[string]string{
-	"github.com/moby/buildkit":                             "internal/buildkit",
+	"github.com/moby/buildkit":                             "internal/compile/buildkit",
 	"github.com/google/go-containerregistry/pkg/v1/remote": "internal/oci/registry",
 	"github.com/containerd/platforms":                      "platforms",
 	"github.com/aws/":                                      "internal/store/bucket",
@@ -87,7 +87,7 @@ func TestImportsPointDown(t *testing.T) {
 }
 
 func TestConfigNeedsNoWorkerAndNoStore(t *testing.T) {
-	banned := []string{module + "internal/buildkit", module + "internal/store", "github.com/moby/buildkit"}
+	banned := []string{module + "internal/compile/buildkit", module + "internal/store", "github.com/moby/buildkit"}
 	for _, p := range packages(t, "-deps", module+"internal/config") {
 		for _, prefix := range banned {
 			if strings.HasPrefix(p.ImportPath, prefix) {
