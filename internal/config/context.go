@@ -8,9 +8,9 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/viaduct-build/viaduct/internal/compile/worker"
 	"github.com/viaduct-build/viaduct/internal/shipping"
 	"github.com/viaduct-build/viaduct/internal/sys/cache"
-	"github.com/viaduct-build/viaduct/internal/worker"
 )
 
 // show returns a path of the project as the user would name it.

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/viaduct-build/viaduct/internal/compile/worker"
 	. "github.com/viaduct-build/viaduct/internal/test/testenv"
-	"github.com/viaduct-build/viaduct/internal/worker"
 )
 
 func TestCopies(t *testing.T) {

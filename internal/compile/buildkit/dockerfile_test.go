@@ -13,8 +13,8 @@ import (
 
 	"github.com/tonistiigi/fsutil"
 
+	"github.com/viaduct-build/viaduct/internal/compile/worker"
 	. "github.com/viaduct-build/viaduct/internal/test/testenv"
-	"github.com/viaduct-build/viaduct/internal/worker"
 )
 
 var appJob = Job{Component: "app", Platform: arm64}

@@ -5,8 +5,8 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/viaduct-build/viaduct/internal/compile/worker"
 	. "github.com/viaduct-build/viaduct/internal/test/testenv"
-	"github.com/viaduct-build/viaduct/internal/worker"
 )
 
 func TestAFileIsHiddenWhateverItsName(t *testing.T) {

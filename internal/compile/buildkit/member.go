@@ -16,8 +16,8 @@ import (
 	specs "github.com/opencontainers/image-spec/specs-go/v1"
 	"google.golang.org/grpc/codes"
 
+	"github.com/viaduct-build/viaduct/internal/compile/worker"
 	"github.com/viaduct-build/viaduct/internal/sys/network"
-	"github.com/viaduct-build/viaduct/internal/worker"
 )
 
 // member is a pool's connection to one worker.
