@@ -40,7 +40,7 @@ linters:
         path: ^internal/dist/
         text: \.Delete
       - linters: [forbidigo] # packs are no part of a release
-        path: ^internal/gocache/
+        path: ^internal/compile/gocache/
         text: \.(Put|Delete|Drop)
       - linters: [lll] # a struct tag cannot be wrapped
         source: '`key:".*`$'

@@ -10,8 +10,8 @@ import (
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
+	"github.com/viaduct-build/viaduct/internal/compile/gocache"
 	"github.com/viaduct-build/viaduct/internal/config"
-	"github.com/viaduct-build/viaduct/internal/gocache"
 	"github.com/viaduct-build/viaduct/internal/publish"
 	"github.com/viaduct-build/viaduct/internal/release"
 )

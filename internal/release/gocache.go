@@ -3,8 +3,8 @@ package release
 import (
 	"context"
 
+	"github.com/viaduct-build/viaduct/internal/compile/gocache"
 	"github.com/viaduct-build/viaduct/internal/config"
-	"github.com/viaduct-build/viaduct/internal/gocache"
 	"github.com/viaduct-build/viaduct/internal/store"
 )
 

@@ -9,9 +9,9 @@ import (
 
 	"github.com/viaduct-build/viaduct/internal/bases"
 	"github.com/viaduct-build/viaduct/internal/compile/buildkit"
+	"github.com/viaduct-build/viaduct/internal/compile/gocache"
 	"github.com/viaduct-build/viaduct/internal/config"
 	"github.com/viaduct-build/viaduct/internal/gate"
-	"github.com/viaduct-build/viaduct/internal/gocache"
 	"github.com/viaduct-build/viaduct/internal/oci/registry"
 	"github.com/viaduct-build/viaduct/internal/oci/verify"
 	"github.com/viaduct-build/viaduct/internal/produce"

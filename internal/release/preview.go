@@ -6,9 +6,9 @@ import (
 	"errors"
 
 	"github.com/viaduct-build/viaduct/builder"
+	"github.com/viaduct-build/viaduct/internal/compile/gocache"
 	"github.com/viaduct-build/viaduct/internal/config"
 	"github.com/viaduct-build/viaduct/internal/dist"
-	"github.com/viaduct-build/viaduct/internal/gocache"
 	"github.com/viaduct-build/viaduct/internal/publish"
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/smoke"

@@ -21,7 +21,7 @@ var layers = [][]string{
 	{"internal/produce"},
 	{"internal/bases"},
 	{"internal/shelf", "internal/dist"},
-	{"internal/artifact/attest", "internal/artifact/cosign", "internal/smoke", "internal/engine", "internal/gocache"},
+	{"internal/artifact/attest", "internal/artifact/cosign", "internal/smoke", "internal/engine", "internal/compile/gocache"},
 	{"internal/oci/verify"},
 	{"internal/config"},
 	{"internal/compile/buildkit", "internal/artifact/chart", "internal/artifact/render", "internal/forge"},

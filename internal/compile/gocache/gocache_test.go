@@ -147,7 +147,7 @@ func TestSplitMakesEvenParts(t *testing.T) {
 
 func TestAStoredCacheOfSchema1Opens(t *testing.T) {
 	t.Parallel()
-	const dir = "../../testdata/schema1"
+	const dir = "../../../testdata/schema1"
 	var x index
 	Check(t, json.Unmarshal(Must(os.ReadFile(filepath.Join(dir, indexKey(amd64)))), &x))
 	Equal(t, "packages", len(x.Builds[buildKey(amd64)]), len(usual))
