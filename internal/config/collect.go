@@ -13,7 +13,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"github.com/viaduct-build/viaduct/internal/shipping"
+	"github.com/viaduct-build/viaduct/internal/config/shipping"
 	"github.com/viaduct-build/viaduct/internal/sys/disk"
 	"github.com/viaduct-build/viaduct/internal/written"
 	"github.com/viaduct-build/viaduct/manifest"

@@ -9,7 +9,7 @@ import (
 	"slices"
 
 	"github.com/viaduct-build/viaduct/internal/compile/worker"
-	"github.com/viaduct-build/viaduct/internal/shipping"
+	"github.com/viaduct-build/viaduct/internal/config/shipping"
 	"github.com/viaduct-build/viaduct/internal/sys/cache"
 )
 

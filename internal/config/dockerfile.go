@@ -8,8 +8,8 @@ import (
 	"slices"
 
 	"github.com/viaduct-build/viaduct/internal/compile/worker"
+	"github.com/viaduct-build/viaduct/internal/config/shipping"
 	"github.com/viaduct-build/viaduct/internal/oci/registry"
-	"github.com/viaduct-build/viaduct/internal/shipping"
 	"github.com/viaduct-build/viaduct/platforms"
 )
 

@@ -9,8 +9,8 @@ import (
 
 	"github.com/viaduct-build/viaduct/builder"
 	"github.com/viaduct-build/viaduct/internal/compile/worker"
+	"github.com/viaduct-build/viaduct/internal/config/shipping"
 	"github.com/viaduct-build/viaduct/internal/record"
-	"github.com/viaduct-build/viaduct/internal/shipping"
 	"github.com/viaduct-build/viaduct/platforms"
 )
 

@@ -9,8 +9,8 @@ import (
 
 	"github.com/viaduct-build/viaduct/internal/artifact/chart"
 	"github.com/viaduct-build/viaduct/internal/artifact/render"
+	"github.com/viaduct-build/viaduct/internal/config/shipping"
 	"github.com/viaduct-build/viaduct/internal/record"
-	"github.com/viaduct-build/viaduct/internal/shipping"
 	"github.com/viaduct-build/viaduct/manifest"
 )
 

@@ -12,8 +12,8 @@ import (
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
+	"github.com/viaduct-build/viaduct/internal/config/shipping"
 	"github.com/viaduct-build/viaduct/internal/oci/rootfs"
-	"github.com/viaduct-build/viaduct/internal/shipping"
 )
 
 // refuseStrays fails if a Dockerfile's result holds a copy of an ignored file, beside the tracked files around it.

@@ -36,7 +36,7 @@ var layers = [][]string{
 	{"internal/oci/registry"},
 	{"manifest", "internal/archive", "internal/sys/parallel"},
 	{"internal/oci/rootfs", "internal/sys/network", "internal/sys/cache"},
-	{"internal/record", "internal/shipping", "internal/sys/progress", "internal/compile/worker", "internal/gobuild"},
+	{"internal/record", "internal/config/shipping", "internal/sys/progress", "internal/compile/worker", "internal/gobuild"},
 	{"platforms", "internal/version", "internal/oci/capability"},
 	{"internal/sys/disk", "internal/memo", "internal/sys/process", "internal/sys/suggest", "internal/sys/yamlfile", "internal/verdict"},
 }

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/viaduct-build/viaduct/internal/shipping"
+	"github.com/viaduct-build/viaduct/internal/config/shipping"
 	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
