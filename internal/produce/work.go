@@ -11,11 +11,11 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/viaduct-build/viaduct/builder"
-	"github.com/viaduct-build/viaduct/internal/bases"
 	"github.com/viaduct-build/viaduct/internal/compile/buildkit"
 	"github.com/viaduct-build/viaduct/internal/config"
 	"github.com/viaduct-build/viaduct/internal/gobuild"
 	"github.com/viaduct-build/viaduct/internal/oci/verify"
+	"github.com/viaduct-build/viaduct/internal/release/bases"
 	"github.com/viaduct-build/viaduct/internal/sys/cache"
 	"github.com/viaduct-build/viaduct/internal/sys/progress"
 	"github.com/viaduct-build/viaduct/platforms"

@@ -3,10 +3,10 @@ package release
 import (
 	"context"
 
-	"github.com/viaduct-build/viaduct/internal/bases"
 	"github.com/viaduct-build/viaduct/internal/config"
 	"github.com/viaduct-build/viaduct/internal/oci/verify"
 	"github.com/viaduct-build/viaduct/internal/record"
+	"github.com/viaduct-build/viaduct/internal/release/bases"
 )
 
 // Lock writes build.lock. It keeps the digests that are pinned already, unless update is set.

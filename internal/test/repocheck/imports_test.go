@@ -19,7 +19,7 @@ var layers = [][]string{
 	{"internal/assemble"},
 	{"internal/shard"},
 	{"internal/produce"},
-	{"internal/bases"},
+	{"internal/release/bases"},
 	{"internal/shelf", "internal/dist"},
 	{"internal/artifact/attest", "internal/artifact/cosign", "internal/smoke", "internal/engine", "internal/compile/gocache"},
 	{"internal/oci/verify"},
