@@ -18,7 +18,7 @@ var layers = [][]string{
 	{"internal/gate"},
 	{"internal/assemble"},
 	{"internal/shard"},
-	{"internal/produce"},
+	{"internal/release/produce"},
 	{"internal/release/bases"},
 	{"internal/shelf", "internal/dist"},
 	{"internal/artifact/attest", "internal/artifact/cosign", "internal/smoke", "internal/engine", "internal/compile/gocache"},
