@@ -17,7 +17,7 @@ var layers = [][]string{
 	{"internal/publish"},
 	{"internal/gate"},
 	{"internal/assemble"},
-	{"internal/shard"},
+	{"internal/release/shard"},
 	{"internal/release/produce"},
 	{"internal/release/bases"},
 	{"internal/shelf", "internal/dist"},
