@@ -16,7 +16,7 @@ var layers = [][]string{
 	{"internal/audit", "internal/scaffold"},
 	{"internal/publish"},
 	{"internal/gate"},
-	{"internal/assemble"},
+	{"internal/release/assemble"},
 	{"internal/release/shard"},
 	{"internal/release/produce"},
 	{"internal/release/bases"},
