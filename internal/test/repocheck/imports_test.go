@@ -15,7 +15,7 @@ var layers = [][]string{
 	{"internal/release"},
 	{"internal/audit", "internal/scaffold"},
 	{"internal/publish"},
-	{"internal/gate"},
+	{"internal/release/gate"},
 	{"internal/release/assemble"},
 	{"internal/release/shard"},
 	{"internal/release/produce"},
