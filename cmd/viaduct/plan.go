@@ -12,8 +12,8 @@ import (
 
 	"github.com/viaduct-build/viaduct/internal/compile/gocache"
 	"github.com/viaduct-build/viaduct/internal/config"
-	"github.com/viaduct-build/viaduct/internal/publish"
 	"github.com/viaduct-build/viaduct/internal/release"
+	"github.com/viaduct-build/viaduct/internal/release/publish"
 )
 
 func (a *app) planCommand() *cobra.Command {

@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/viaduct-build/viaduct/internal/engine"
-	"github.com/viaduct-build/viaduct/internal/publish"
+	"github.com/viaduct-build/viaduct/internal/release/publish"
 	"github.com/viaduct-build/viaduct/internal/sys/process"
 	"github.com/viaduct-build/viaduct/internal/sys/progress"
 )

@@ -8,8 +8,8 @@ import (
 	"github.com/viaduct-build/viaduct/internal/config"
 	"github.com/viaduct-build/viaduct/internal/dist"
 	"github.com/viaduct-build/viaduct/internal/oci/verify"
-	"github.com/viaduct-build/viaduct/internal/publish"
 	"github.com/viaduct-build/viaduct/internal/release/produce"
+	"github.com/viaduct-build/viaduct/internal/release/publish"
 	"github.com/viaduct-build/viaduct/internal/store"
 	"github.com/viaduct-build/viaduct/internal/sys/suggest"
 )

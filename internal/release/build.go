@@ -6,8 +6,8 @@ import (
 
 	"github.com/viaduct-build/viaduct/internal/config"
 	"github.com/viaduct-build/viaduct/internal/engine"
-	"github.com/viaduct-build/viaduct/internal/publish"
 	"github.com/viaduct-build/viaduct/internal/record"
+	"github.com/viaduct-build/viaduct/internal/release/publish"
 	"github.com/viaduct-build/viaduct/internal/release/shard"
 	"github.com/viaduct-build/viaduct/internal/release/smoke"
 	"github.com/viaduct-build/viaduct/internal/store"

@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"github.com/viaduct-build/viaduct/internal/oci/verify"
-	"github.com/viaduct-build/viaduct/internal/publish"
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/release/gate"
+	"github.com/viaduct-build/viaduct/internal/release/publish"
 	"github.com/viaduct-build/viaduct/internal/shelf"
 	"github.com/viaduct-build/viaduct/internal/store"
 	"github.com/viaduct-build/viaduct/internal/verdict"

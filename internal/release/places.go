@@ -5,9 +5,9 @@ import (
 
 	"github.com/viaduct-build/viaduct/internal/config"
 	"github.com/viaduct-build/viaduct/internal/oci/registry"
-	"github.com/viaduct-build/viaduct/internal/publish"
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/release/gate"
+	"github.com/viaduct-build/viaduct/internal/release/publish"
 	"github.com/viaduct-build/viaduct/internal/shelf"
 	"github.com/viaduct-build/viaduct/internal/site"
 	"github.com/viaduct-build/viaduct/internal/store"

@@ -9,10 +9,10 @@ import (
 	"github.com/viaduct-build/viaduct/internal/oci/verify"
 
 	"github.com/viaduct-build/viaduct/internal/config"
-	"github.com/viaduct-build/viaduct/internal/publish"
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/release/assemble"
 	"github.com/viaduct-build/viaduct/internal/release/gate"
+	"github.com/viaduct-build/viaduct/internal/release/publish"
 	"github.com/viaduct-build/viaduct/internal/shelf"
 	"github.com/viaduct-build/viaduct/internal/site"
 	"github.com/viaduct-build/viaduct/internal/store"

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/viaduct-build/viaduct/internal/publish"
 	"github.com/viaduct-build/viaduct/internal/record"
+	"github.com/viaduct-build/viaduct/internal/release/publish"
 	"github.com/viaduct-build/viaduct/internal/release/shard"
 	"github.com/viaduct-build/viaduct/internal/store"
 	"github.com/viaduct-build/viaduct/internal/store/location"

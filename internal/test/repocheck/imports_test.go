@@ -14,7 +14,7 @@ var layers = [][]string{
 	{"cmd/viaduct"},
 	{"internal/release"},
 	{"internal/audit", "internal/scaffold"},
-	{"internal/publish"},
+	{"internal/release/publish"},
 	{"internal/release/gate"},
 	{"internal/release/assemble"},
 	{"internal/release/shard"},

@@ -6,9 +6,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/viaduct-build/viaduct/internal/publish"
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/release/gate"
+	"github.com/viaduct-build/viaduct/internal/release/publish"
 	"github.com/viaduct-build/viaduct/internal/sys/progress"
 	"github.com/viaduct-build/viaduct/internal/test/fixture"
 	. "github.com/viaduct-build/viaduct/internal/test/testenv"

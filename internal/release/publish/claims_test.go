@@ -15,7 +15,7 @@ import (
 // The samples are what the first release of the format wrote. Never edit one.
 func TestSchema1Claims(t *testing.T) {
 	const digest = "sha256:a1aee5aa65f8c643c9381c2e544a2f480e8e4a4ae0f1a6adfdc58ea99f8085f3"
-	samples := store.NewFolder("../../testdata/schema1", nil)
+	samples := store.NewFolder("../../../testdata/schema1", nil)
 	sampled := version.Release{Version: "v1.2.0", CommitTime: time.Unix(1704164645, 0)}
 	for _, c := range []struct {
 		board       board

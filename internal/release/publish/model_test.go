@@ -13,8 +13,8 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/viaduct-build/viaduct/internal/publish"
 	"github.com/viaduct-build/viaduct/internal/record"
+	"github.com/viaduct-build/viaduct/internal/release/publish"
 	"github.com/viaduct-build/viaduct/internal/test/fixture"
 	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )

@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"github.com/viaduct-build/viaduct/internal/dist"
-	"github.com/viaduct-build/viaduct/internal/publish"
 	"github.com/viaduct-build/viaduct/internal/record"
+	"github.com/viaduct-build/viaduct/internal/release/publish"
 	"github.com/viaduct-build/viaduct/internal/site"
 	"github.com/viaduct-build/viaduct/internal/test/fixture"
 	. "github.com/viaduct-build/viaduct/internal/test/testenv"

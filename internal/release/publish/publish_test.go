@@ -11,9 +11,9 @@ import (
 
 	"github.com/viaduct-build/viaduct/internal/dist"
 	"github.com/viaduct-build/viaduct/internal/oci/registry"
-	"github.com/viaduct-build/viaduct/internal/publish"
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/release/gate"
+	"github.com/viaduct-build/viaduct/internal/release/publish"
 	"github.com/viaduct-build/viaduct/internal/site"
 	"github.com/viaduct-build/viaduct/internal/test/fixture"
 	. "github.com/viaduct-build/viaduct/internal/test/testenv"
