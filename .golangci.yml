@@ -31,13 +31,13 @@ linters:
       - linters: [forbidigo]
         path: ^internal/(publish|registry|store|forge)/|_test\.go$
       - linters: [forbidigo] # a sweep takes names away, and gives none
-        path: ^internal/dist/sweep\.go$
+        path: ^internal/release/dist/sweep\.go$
         text: SetEntries
       - linters: [forbidigo] # these write what no consumer looks for: staged files, shards, and a gate's papers
         path: ^internal/(site/files|shard/stored|dist/dist|gate/commands|gate/attach)\.go$
         text: \.Put
       - linters: [forbidigo] # dist/ is plain output, from which each build deletes the last one's files
-        path: ^internal/dist/
+        path: ^internal/release/dist/
         text: \.Delete
       - linters: [forbidigo] # packs are no part of a release
         path: ^internal/compile/gocache/
