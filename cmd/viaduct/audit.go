@@ -15,8 +15,8 @@ import (
 	"github.com/viaduct-build/viaduct/internal/audit"
 	"github.com/viaduct-build/viaduct/internal/compile/buildkit"
 	"github.com/viaduct-build/viaduct/internal/release"
+	"github.com/viaduct-build/viaduct/internal/sys/exitcode"
 	"github.com/viaduct-build/viaduct/internal/sys/progress"
-	"github.com/viaduct-build/viaduct/internal/verdict"
 	"github.com/viaduct-build/viaduct/platforms"
 )
 
@@ -173,9 +173,9 @@ func (f *auditFlags) judge(report *audit.Report) error {
 	case broken != nil:
 		return usageError{broken}
 	case report.Gaps > 0:
-		return verdict.Refuse("gaps: %d; unknown: %d", report.Gaps, report.Unknowns)
+		return exitcode.Refuse("gaps: %d; unknown: %d", report.Gaps, report.Unknowns)
 	case f.strict && len(report.NotAudited) > 0:
-		return verdict.Refuse("not audited: %d", len(report.NotAudited))
+		return exitcode.Refuse("not audited: %d", len(report.NotAudited))
 	case report.Unknowns > 0:
 		return fmt.Errorf("gaps: 0; unknown: %d", report.Unknowns)
 	}

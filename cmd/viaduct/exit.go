@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/viaduct-build/viaduct/internal/config"
-	"github.com/viaduct-build/viaduct/internal/verdict"
+	"github.com/viaduct-build/viaduct/internal/sys/exitcode"
 )
 
 // The exit codes, which scripts rely on.
@@ -27,7 +27,7 @@ func (a *app) exitCode(ctx context.Context, err error) int {
 		return exitUsage
 	case errors.As(err, new(*config.Error)), errors.Is(err, config.ErrNoFile):
 		return exitUsage
-	case verdict.IsRefusal(err):
+	case exitcode.IsRefusal(err):
 		return exitRefused
 	}
 	return exitFailed

@@ -7,8 +7,8 @@ import (
 
 	"github.com/viaduct-build/viaduct/internal/config"
 	"github.com/viaduct-build/viaduct/internal/oci/verify"
+	"github.com/viaduct-build/viaduct/internal/sys/exitcode"
 	. "github.com/viaduct-build/viaduct/internal/test/testenv"
-	"github.com/viaduct-build/viaduct/internal/verdict"
 )
 
 func TestExitCodes(t *testing.T) {
@@ -17,7 +17,7 @@ func TestExitCodes(t *testing.T) {
 		errors.New("no"):               exitFailed,
 		mismatch:                       exitFailed, // a finding is not yet an answer
 		verify.Verdict(mismatch):       exitRefused,
-		verdict.Refuse("no"):           exitRefused,
+		exitcode.Refuse("no"):          exitRefused,
 		usage("no"):                    exitUsage,
 		config.CheckVersion("no good"): exitUsage,
 		config.ErrNoFile:               exitUsage,

@@ -15,7 +15,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/release"
 	"github.com/viaduct-build/viaduct/internal/shelf"
-	"github.com/viaduct-build/viaduct/internal/verdict"
+	"github.com/viaduct-build/viaduct/internal/sys/exitcode"
 )
 
 func (a *app) markerCommand() *cobra.Command {
@@ -71,7 +71,7 @@ func (a *app) showMarkers(ctx context.Context, f projectFlags, n networkFlags, g
 			}
 			states = append(states, state)
 			if !state.Whole {
-				problems = append(problems, verdict.Refuse("%s", state.Problem))
+				problems = append(problems, exitcode.Refuse("%s", state.Problem))
 			}
 		}
 		for _, name := range further {

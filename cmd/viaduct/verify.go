@@ -13,7 +13,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/oci/registry"
 	"github.com/viaduct-build/viaduct/internal/oci/verify"
 	"github.com/viaduct-build/viaduct/internal/release"
-	"github.com/viaduct-build/viaduct/internal/verdict"
+	"github.com/viaduct-build/viaduct/internal/sys/exitcode"
 	"github.com/viaduct-build/viaduct/platforms"
 )
 
@@ -96,7 +96,7 @@ func (a *app) verify(
 		return err
 	}
 	if mismatches > 0 {
-		failures = append(failures, verdict.Refuse("%d of %d failed the check", mismatches, len(reports)))
+		failures = append(failures, exitcode.Refuse("%d of %d failed the check", mismatches, len(reports)))
 	}
 	return errors.Join(failures...)
 }

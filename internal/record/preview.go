@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/viaduct-build/viaduct/internal/sys/exitcode"
 	"github.com/viaduct-build/viaduct/internal/sys/suggest"
-	"github.com/viaduct-build/viaduct/internal/verdict"
 	"github.com/viaduct-build/viaduct/internal/version"
 )
 
@@ -50,15 +50,15 @@ func (s Spec) Refusal() error {
 	case s.GitTag != "" && version.IsDirty(s.Version):
 		const cure = "commit or undo the changes; to release them all the same, pass --version and --allow-dirty"
 		const dirtyTag = "this CI run is for the tag %s, but the tree is dirty, so it could make only a preview%s\n%s"
-		return verdict.Refuse(dirtyTag, s.GitTag, files, cure)
+		return exitcode.Refuse(dirtyTag, s.GitTag, files, cure)
 	case s.PullRequest && version.IsFinal(s.Version):
 		const cure = "give it a version of its own with --version, or pass --as-release if it is to be released"
 		const final = "this CI run is for a pull request or a merge queue, and %s is a final version\n  %s"
-		return verdict.Refuse(final, s.Version, cure)
+		return exitcode.Refuse(final, s.Version, cure)
 	case s.IsDirty() && isMeantAsRelease && !s.AllowDirty:
 		const cure = "commit these files, remove them, or have .gitignore list those that are generated; " +
 			"--allow-dirty releases them as they are"
-		return verdict.Refuse("%s would not be made from its commit%s\n%s", s.Version, files, cure)
+		return exitcode.Refuse("%s would not be made from its commit%s\n%s", s.Version, files, cure)
 	}
 	return nil
 }

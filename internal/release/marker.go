@@ -11,7 +11,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/release/publish"
 	"github.com/viaduct-build/viaduct/internal/shelf"
 	"github.com/viaduct-build/viaduct/internal/store"
-	"github.com/viaduct-build/viaduct/internal/verdict"
+	"github.com/viaduct-build/viaduct/internal/sys/exitcode"
 )
 
 // OpenShelf opens a store for reading releases, and checks that it is there.
@@ -96,7 +96,7 @@ func stateOf(
 	}
 	state.Commit = release.Commit
 	err = check(release)
-	if verdict.IsRefusal(verify.Verdict(err)) {
+	if exitcode.IsRefusal(verify.Verdict(err)) {
 		state.Problem = fmt.Sprintf("%s names %s, but %v", marker, release.Version, err)
 		return state, nil
 	}

@@ -4,9 +4,9 @@ import (
 	"context"
 	"time"
 
+	"github.com/viaduct-build/viaduct/internal/sys/exitcode"
 	"github.com/viaduct-build/viaduct/internal/sys/network"
 	"github.com/viaduct-build/viaduct/internal/sys/progress"
-	"github.com/viaduct-build/viaduct/internal/verdict"
 )
 
 // Patience says how long to wait, and how often to look.
@@ -27,7 +27,7 @@ func (p Patience) poll(ctx context.Context, log *progress.Log, look func() (wait
 		}
 		left := time.Until(deadline)
 		if left <= 0 {
-			return verdict.Refuse("gave up after %s: %s", p.Timeout, waitingFor)
+			return exitcode.Refuse("gave up after %s: %s", p.Timeout, waitingFor)
 		}
 		if waitingFor != said {
 			said = waitingFor

@@ -7,9 +7,9 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/viaduct-build/viaduct/internal/sys/exitcode"
 	"github.com/viaduct-build/viaduct/internal/sys/progress"
 	. "github.com/viaduct-build/viaduct/internal/test/testenv"
-	"github.com/viaduct-build/viaduct/internal/verdict"
 )
 
 func TestPoll(t *testing.T) {
@@ -38,7 +38,7 @@ func TestPoll(t *testing.T) {
 			})
 			Equal(t, "looks", fmt.Sprint(looks, err), c.want)
 			Equal(t, "times that it says what for", strings.Count(said.String(), "waiting: more"), min(len(looks)-1, 1))
-			Equal(t, "giving up is an answer", verdict.IsRefusal(err), err != nil)
+			Equal(t, "giving up is an answer", exitcode.IsRefusal(err), err != nil)
 		})
 	}
 }

@@ -16,7 +16,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/shelf"
 	"github.com/viaduct-build/viaduct/internal/site"
 	"github.com/viaduct-build/viaduct/internal/store"
-	"github.com/viaduct-build/viaduct/internal/verdict"
+	"github.com/viaduct-build/viaduct/internal/sys/exitcode"
 )
 
 // Promotion says where to copy a release.
@@ -39,7 +39,7 @@ func Promote(ctx context.Context, s Services, from shelf.Shelf, p Promotion) (Re
 	if !old.Pushed {
 		const why = "was built without --push, so it has not passed its gates"
 		cure := fmt.Sprintf(`release it with "viaduct publish %s"`, from.Store)
-		return Result{}, verdict.Refuse("release %s %s; %s", p.Version, why, cure)
+		return Result{}, exitcode.Refuse("release %s %s; %s", p.Version, why, cure)
 	}
 	if err := refusePreview(old, "promote"); err != nil {
 		return Result{}, err
@@ -88,7 +88,7 @@ func hasAttachments(ctx context.Context, s Services, original gate.Passed, p Pro
 		return false, nil
 	}
 	const cure = "try again, rerun its build to attach that anew, or pass --force to go without"
-	return false, verdict.Refuse("%v\n  %s", err, cure)
+	return false, exitcode.Refuse("%v\n  %s", err, cure)
 }
 
 // promotedTo returns the other registry, and the other store if there is one.
@@ -139,7 +139,7 @@ func attestLike(ctx context.Context, s Services, old *record.Release, p Promotio
 		unsigned := old.Remade() + ` will not be signed: it is made anew, and no build.yaml here has "attest.sign"`
 		if !p.Force {
 			const cure = "promote where one has, or pass --force to go without"
-			return record.Attest{}, host, verdict.Refuse("%s\n  %s", unsigned, cure)
+			return record.Attest{}, host, exitcode.Refuse("%s\n  %s", unsigned, cure)
 		}
 		s.Log.Warn("%s", unsigned)
 	}

@@ -10,9 +10,9 @@ import (
 
 	"github.com/viaduct-build/viaduct/internal/config"
 	"github.com/viaduct-build/viaduct/internal/record"
+	"github.com/viaduct-build/viaduct/internal/sys/exitcode"
 	"github.com/viaduct-build/viaduct/internal/sys/progress"
 	"github.com/viaduct-build/viaduct/internal/sys/suggest"
-	"github.com/viaduct-build/viaduct/internal/verdict"
 )
 
 // admit ends preflight, which has listed the last of the files that the build reads. It refuses
@@ -96,7 +96,7 @@ func refusePreview(release *record.Release, verb string) error {
 	if !release.IsPreview() {
 		return nil
 	}
-	return verdict.Refuse("%s is a preview, and %s takes only a release", release.Version, verb)
+	return exitcode.Refuse("%s is a preview, and %s takes only a release", release.Version, verb)
 }
 
 // sayWhatStays tells the user of a push without a store which parts of the release have not left this machine.

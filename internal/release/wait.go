@@ -10,7 +10,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/release/gate"
 	"github.com/viaduct-build/viaduct/internal/shelf"
-	"github.com/viaduct-build/viaduct/internal/verdict"
+	"github.com/viaduct-build/viaduct/internal/sys/exitcode"
 	"github.com/viaduct-build/viaduct/internal/version"
 )
 
@@ -29,7 +29,7 @@ func Wait(ctx context.Context, s Services, from shelf.Shelf, w Wish, p Patience)
 			return err
 		}
 		if !reached {
-			return verdict.Refuse("%s is wanted", w.Version)
+			return exitcode.Refuse("%s is wanted", w.Version)
 		}
 		if !w.Exact || w.Version == marked.Version {
 			return verifyStored(ctx, s, from, marked, gate.BySize)

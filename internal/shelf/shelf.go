@@ -13,7 +13,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/site"
 	"github.com/viaduct-build/viaduct/internal/store"
-	"github.com/viaduct-build/viaduct/internal/verdict"
+	"github.com/viaduct-build/viaduct/internal/sys/exitcode"
 	"github.com/viaduct-build/viaduct/internal/version"
 	"github.com/viaduct-build/viaduct/internal/written"
 )
@@ -48,13 +48,13 @@ func (s Shelf) Record(ctx context.Context, v string) (*record.Release, error) {
 	case err != nil:
 		return nil, err
 	case release == nil:
-		return nil, verdict.Refuse("%s has no release %s%s", s.Store, v, s.WhyMissing(ctx, v))
+		return nil, exitcode.Refuse("%s has no release %s%s", s.Store, v, s.WhyMissing(ctx, v))
 	case !release.Complete:
 		const why = "the run that claimed it is still going, or has failed"
-		return nil, verdict.Refuse("release %s is not complete: %s", v, why)
+		return nil, exitcode.Refuse("release %s is not complete: %s", v, why)
 	}
 	if err := release.Check(); err != nil {
-		return nil, verdict.Refuse("release %s: %w", v, err)
+		return nil, exitcode.Refuse("release %s: %w", v, err)
 	}
 	return release, nil
 }
@@ -87,7 +87,7 @@ func (s Shelf) Marked(ctx context.Context, name string) (*record.Release, error)
 		return nil, err
 	}
 	if !m.Exists {
-		return nil, verdict.Refuse("there is no marker %s in %s", name, s.Store)
+		return nil, exitcode.Refuse("there is no marker %s in %s", name, s.Store)
 	}
 	return s.Record(ctx, m.Version)
 }

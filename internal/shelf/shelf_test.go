@@ -13,8 +13,8 @@ import (
 	"github.com/viaduct-build/viaduct/internal/shelf"
 	"github.com/viaduct-build/viaduct/internal/site"
 	"github.com/viaduct-build/viaduct/internal/store"
+	"github.com/viaduct-build/viaduct/internal/sys/exitcode"
 	. "github.com/viaduct-build/viaduct/internal/test/testenv"
-	"github.com/viaduct-build/viaduct/internal/verdict"
 	"github.com/viaduct-build/viaduct/manifest"
 )
 
@@ -54,7 +54,7 @@ func TestMarked(t *testing.T) {
 		_, err := s.Marked(t.Context(), marker)
 		Contains(t, fmt.Sprint(err), want)
 		readable := marker != "damaged" && marker != "copied"
-		Equal(t, marker+" is an answer, and no failure", verdict.IsRefusal(err), readable)
+		Equal(t, marker+" is an answer, and no failure", exitcode.IsRefusal(err), readable)
 	}
 	s.Profile = "fast"
 	_, err := s.Marked(t.Context(), "plain")

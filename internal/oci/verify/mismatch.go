@@ -6,7 +6,7 @@ import (
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
-	"github.com/viaduct-build/viaduct/internal/verdict"
+	"github.com/viaduct-build/viaduct/internal/sys/exitcode"
 )
 
 // Mismatch is a finding: an image or a file is not what it was said to be.
@@ -34,7 +34,7 @@ func IsMismatch(err error) bool { return errors.As(err, new(*Mismatch)) }
 // Any other error stays as it is.
 func Verdict(err error) error {
 	if IsMismatch(err) {
-		return &verdict.Refusal{Reason: err}
+		return &exitcode.Refusal{Reason: err}
 	}
 	return err
 }

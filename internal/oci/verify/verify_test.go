@@ -11,8 +11,8 @@ import (
 	"github.com/viaduct-build/viaduct/internal/oci/registry"
 	"github.com/viaduct-build/viaduct/internal/oci/verify"
 	"github.com/viaduct-build/viaduct/internal/sys/cache"
+	"github.com/viaduct-build/viaduct/internal/sys/exitcode"
 	. "github.com/viaduct-build/viaduct/internal/test/testenv"
-	"github.com/viaduct-build/viaduct/internal/verdict"
 	"github.com/viaduct-build/viaduct/platforms"
 )
 
@@ -76,7 +76,7 @@ func TestOnlyAMismatchIsARefusal(t *testing.T) {
 		{registry.ErrDenied, false},
 	} {
 		got := verify.Verdict(test.err)
-		Equal(t, "refusal for "+test.err.Error(), verdict.IsRefusal(got), test.refusal)
+		Equal(t, "refusal for "+test.err.Error(), exitcode.IsRefusal(got), test.refusal)
 		Equal(t, "message", got.Error(), test.err.Error())
 		Equal(t, "keeps its cause", errors.Is(got, test.err), true)
 	}

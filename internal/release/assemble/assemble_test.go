@@ -12,9 +12,9 @@ import (
 	"github.com/viaduct-build/viaduct/internal/release/assemble"
 	"github.com/viaduct-build/viaduct/internal/release/shard"
 	"github.com/viaduct-build/viaduct/internal/site"
+	"github.com/viaduct-build/viaduct/internal/sys/exitcode"
 	"github.com/viaduct-build/viaduct/internal/test/fixture"
 	. "github.com/viaduct-build/viaduct/internal/test/testenv"
-	"github.com/viaduct-build/viaduct/internal/verdict"
 )
 
 // fullSpec has a payload, and an image with a repository of its own.
@@ -104,6 +104,6 @@ func TestMembers(t *testing.T) {
 		}
 		members, err := assemble.Members(t.Context(), client, inspector, sources)
 		Contains(t, fmt.Sprint(len(members), " ", err), want)
-		Equal(t, second+" is refused", verdict.IsRefusal(err), second != "arm64")
+		Equal(t, second+" is refused", exitcode.IsRefusal(err), second != "arm64")
 	}
 }

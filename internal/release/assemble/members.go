@@ -12,8 +12,8 @@ import (
 	"github.com/viaduct-build/viaduct/internal/oci/verify"
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/site"
+	"github.com/viaduct-build/viaduct/internal/sys/exitcode"
 	"github.com/viaduct-build/viaduct/internal/sys/parallel"
-	"github.com/viaduct-build/viaduct/internal/verdict"
 	"github.com/viaduct-build/viaduct/manifest"
 	"github.com/viaduct-build/viaduct/platforms"
 )
@@ -43,7 +43,7 @@ func Members(
 		p := m.platform
 		p.OSVersion = verify.WindowsBuild(p.OSVersion)
 		if first, twice := owners[p]; twice {
-			return nil, verdict.Refuse("%s and %s are both for %s", first, m.source, p)
+			return nil, exitcode.Refuse("%s and %s are both for %s", first, m.source, p)
 		}
 		owners[p] = m.source
 	}
@@ -66,7 +66,7 @@ func membersOf(
 		return nil, err
 	}
 	if len(offers) == 0 {
-		return nil, verdict.Refuse("it holds no image")
+		return nil, exitcode.Refuse("it holds no image")
 	}
 	var members []Member
 	for _, offer := range offers {

@@ -12,9 +12,9 @@ import (
 	"github.com/viaduct-build/viaduct/internal/oci/registry"
 	"github.com/viaduct-build/viaduct/internal/oci/verify"
 	"github.com/viaduct-build/viaduct/internal/record"
+	"github.com/viaduct-build/viaduct/internal/sys/exitcode"
 	"github.com/viaduct-build/viaduct/internal/test/fixture"
 	. "github.com/viaduct-build/viaduct/internal/test/testenv"
-	"github.com/viaduct-build/viaduct/internal/verdict"
 	"github.com/viaduct-build/viaduct/manifest"
 	"github.com/viaduct-build/viaduct/platforms"
 )
@@ -62,7 +62,7 @@ func TestBasesOfTheRightArchitecture(t *testing.T) {
 			err = set.Check(t.Context(), targets)
 		}
 		Contains(t, fmt.Sprint(err), c.want)
-		Equal(t, "a bad base is the run's failure, and not its answer", verdict.IsRefusal(err), false)
+		Equal(t, "a bad base is the run's failure, and not its answer", exitcode.IsRefusal(err), false)
 	}
 }
 

@@ -15,9 +15,9 @@ import (
 	"github.com/viaduct-build/viaduct/internal/release/gate"
 	"github.com/viaduct-build/viaduct/internal/release/publish"
 	"github.com/viaduct-build/viaduct/internal/site"
+	"github.com/viaduct-build/viaduct/internal/sys/exitcode"
 	"github.com/viaduct-build/viaduct/internal/test/fixture"
 	. "github.com/viaduct-build/viaduct/internal/test/testenv"
-	"github.com/viaduct-build/viaduct/internal/verdict"
 )
 
 var force = publish.Options{Force: true}
@@ -197,7 +197,7 @@ func TestSetMarker(t *testing.T) {
 			passed := Must(gate.Released(t.Context(), at, w.record("v1.0.0")))
 			err := publish.SetMarker(t.Context(), passed, record.Marker{Name: c.marker}, c.options)
 			Contains(t, result(err, w.objects[c.marker] == "v1.0.0\n"), c.want)
-			Equal(t, "a refusal", verdict.IsRefusal(err), err != nil)
+			Equal(t, "a refusal", exitcode.IsRefusal(err), err != nil)
 		}
 	}
 }

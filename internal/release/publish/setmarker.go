@@ -10,7 +10,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/release/gate"
 	"github.com/viaduct-build/viaduct/internal/shelf"
 	"github.com/viaduct-build/viaduct/internal/store"
-	"github.com/viaduct-build/viaduct/internal/verdict"
+	"github.com/viaduct-build/viaduct/internal/sys/exitcode"
 )
 
 // SetMarker points one more marker at a release, in the store that it was read back from. Only Force moves it
@@ -34,7 +34,7 @@ func SetMarker(ctx context.Context, passed gate.Passed, m record.Marker, o Optio
 	if listed && !onBranch && !o.Force {
 		const cure = "--force moves it all the same"
 		const offBranch = "only commits on %s move %s, and %s is none; %s"
-		return verdict.Refuse(offBranch, own.Branch, m.Name, release.Version, cure)
+		return exitcode.Refuse(offBranch, own.Branch, m.Name, release.Version, cure)
 	}
 	m.Branch = own.Branch
 	m.Content = cmp.Or(m.Content, own.Content, usualContent(release))
@@ -45,7 +45,7 @@ func SetMarker(ctx context.Context, passed gate.Passed, m record.Marker, o Optio
 	}
 	if decision == leave {
 		const cure = "--force rolls it back"
-		return verdict.Refuse("%s names %s, which is newer than %s; %s", m.Name, now.Version, release.Version, cure)
+		return exitcode.Refuse("%s names %s, which is newer than %s; %s", m.Name, now.Version, release.Version, cure)
 	}
 	if decision.writes() {
 		// A login that may write this one marker alone cannot probe, and the write will tell.
@@ -70,7 +70,7 @@ func checkOutsideReleases(ctx context.Context, s store.Store, marker string) err
 		return err
 	}
 	if owner != nil || strings.HasPrefix(rest, "profiles/") {
-		return verdict.Refuse("%s lies in the folder of release %s, where no marker can", marker, folder)
+		return exitcode.Refuse("%s lies in the folder of release %s, where no marker can", marker, folder)
 	}
 	return nil
 }
@@ -86,7 +86,7 @@ func checkNotTheFullReleases(ctx context.Context, at shelf.Shelf, marker string,
 	}
 	full, err := shelf.Shelf{Store: at.Store}.Find(ctx, now.Version)
 	if full != nil && lists(full, marker) {
-		return verdict.Refuse("%s is a marker of the full release, which profile %s cannot take", marker, at.Profile)
+		return exitcode.Refuse("%s is a marker of the full release, which profile %s cannot take", marker, at.Profile)
 	}
 	return err
 }

@@ -12,7 +12,7 @@ import (
 
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/sys/cache"
-	"github.com/viaduct-build/viaduct/internal/verdict"
+	"github.com/viaduct-build/viaduct/internal/sys/exitcode"
 )
 
 // Joined is every target of a release, from shards that agree.
@@ -45,7 +45,7 @@ func Join(spec record.Spec, shards []*record.Shard) (Joined, error) {
 	}
 	if missing := Missing(spec, shards); len(missing) > 0 {
 		all := len(spec.Targets())
-		return Joined{}, verdict.Refuse("%d of %d targets are missing: %s", len(missing), all, ListTargets(missing))
+		return Joined{}, exitcode.Refuse("%d of %d targets are missing: %s", len(missing), all, ListTargets(missing))
 	}
 	return joined, nil
 }
@@ -67,7 +67,7 @@ func merge(shards []*record.Shard) (Joined, error) {
 		maps.Copy(j.Bases, s.Bases)
 		for _, b := range s.Built {
 			if twin, ok := j.Built[b.Target]; ok && !sameResult(twin, b) {
-				return j, verdict.Refuse("two shards built %s, with different results", b.Target)
+				return j, exitcode.Refuse("two shards built %s, with different results", b.Target)
 			}
 			j.Built[b.Target] = b
 		}
@@ -76,7 +76,7 @@ func merge(shards []*record.Shard) (Joined, error) {
 }
 
 func stranger(s *record.Shard, difference string) error {
-	return verdict.Refuse("the shard of %s does not belong with the others: %s", ListTargets(s.Targets), difference)
+	return exitcode.Refuse("the shard of %s does not belong with the others: %s", ListTargets(s.Targets), difference)
 }
 
 // difference names the first thing that keeps a shard out of those joined so far, or returns "".

@@ -12,7 +12,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/config"
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/store"
-	"github.com/viaduct-build/viaduct/internal/verdict"
+	"github.com/viaduct-build/viaduct/internal/sys/exitcode"
 	"github.com/viaduct-build/viaduct/internal/written"
 )
 
@@ -42,7 +42,7 @@ func ReadFolders(ctx context.Context, dirs []string) (Set, error) {
 			}
 		}
 		if len(set.Shards) == before {
-			return Set{}, verdict.Refuse("%s holds no %s; name the dist folder of a build", dir, written.ShardKey)
+			return Set{}, exitcode.Refuse("%s holds no %s; name the dist folder of a build", dir, written.ShardKey)
 		}
 	}
 	return set, nil
@@ -104,7 +104,7 @@ func (s Set) SpecFor(want Wanted) (record.Spec, error) {
 		}
 		if difference != "" {
 			targets := ListTargets(each.Targets)
-			return spec, verdict.Refuse("the shard of %s does not belong in this release: %s", targets, difference)
+			return spec, exitcode.Refuse("the shard of %s does not belong in this release: %s", targets, difference)
 		}
 	}
 	s.addKnowledge(&spec)

@@ -11,9 +11,9 @@ import (
 	"github.com/viaduct-build/viaduct/internal/release/dist"
 	"github.com/viaduct-build/viaduct/internal/release/shard"
 	"github.com/viaduct-build/viaduct/internal/store"
+	"github.com/viaduct-build/viaduct/internal/sys/exitcode"
 	"github.com/viaduct-build/viaduct/internal/test/fixture"
 	. "github.com/viaduct-build/viaduct/internal/test/testenv"
-	"github.com/viaduct-build/viaduct/internal/verdict"
 	"github.com/viaduct-build/viaduct/internal/written"
 )
 
@@ -69,7 +69,7 @@ func TestJoinRefusesStrangers(t *testing.T) {
 	} {
 		_, err := shard.Join(fixture.Spec("v1"), []*record.Shard{of("amd64"), of("arm64", edit)})
 		Contains(t, fmt.Sprint(err), says)
-		Equal(t, says+" is a refusal", verdict.IsRefusal(err), true)
+		Equal(t, says+" is a refusal", exitcode.IsRefusal(err), true)
 	}
 }
 
@@ -167,7 +167,7 @@ func TestTheSpecIsThatOfTheShardsThatAreJoined(t *testing.T) {
 	mixed := shard.Set{Shards: []*record.Shard{of("amd64", failed, older), of("amd64"), of("arm64")}}
 	_, err := mixed.SpecFor(shard.Wanted{})
 	Contains(t, fmt.Sprint(err), `its version is "v0", not "v1"`)
-	Equal(t, "a refusal", verdict.IsRefusal(err), true)
+	Equal(t, "a refusal", exitcode.IsRefusal(err), true)
 
 	_, err = shard.Join(fixture.Spec("v0"), []*record.Shard{of("amd64"), of("arm64")})
 	Contains(t, fmt.Sprint(err), `its version is "v1", not "v0"`)

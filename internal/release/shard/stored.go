@@ -9,8 +9,8 @@ import (
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/store"
 	"github.com/viaduct-build/viaduct/internal/sys/cache"
+	"github.com/viaduct-build/viaduct/internal/sys/exitcode"
 	"github.com/viaduct-build/viaduct/internal/sys/parallel"
-	"github.com/viaduct-build/viaduct/internal/verdict"
 )
 
 func folder(source record.Source) string { return path.Join(source.Folder(), record.ShardsDir) }
@@ -62,7 +62,7 @@ func Select(found []*record.Shard, want record.Source, runID string) ([]*record.
 		isCurrent := i < len(current)
 		targets := ListTargets(s.Targets)
 		if s.Failed && isCurrent && runID != "" {
-			return nil, "", verdict.Refuse("the shard of %s failed in this attempt (%s)", targets, runID)
+			return nil, "", exitcode.Refuse("the shard of %s failed in this attempt (%s)", targets, runID)
 		}
 		if s.Failed {
 			setAside = "the shard of " + targets + " failed when it last ran"
@@ -105,7 +105,7 @@ func fits(s *record.Shard, taken []*record.Shard, want record.Source) error {
 	expected.Config = cmp.Or(want.Config, expected.Config)
 	if difference := expected.Difference(s.Spec.Source); difference != "" {
 		targets := ListTargets(s.Targets)
-		return verdict.Refuse("the shard of %s does not belong to this checkout: %s", targets, difference)
+		return exitcode.Refuse("the shard of %s does not belong to this checkout: %s", targets, difference)
 	}
 	_, err := merge(append(slices.Clip(taken), s))
 	return err

@@ -1,4 +1,4 @@
-package verdict_test
+package exitcode_test
 
 import (
 	"errors"
@@ -6,12 +6,12 @@ import (
 	"io"
 	"testing"
 
+	"github.com/viaduct-build/viaduct/internal/sys/exitcode"
 	. "github.com/viaduct-build/viaduct/internal/test/testenv"
-	"github.com/viaduct-build/viaduct/internal/verdict"
 )
 
 func TestARefusalSurvivesWrapping(t *testing.T) {
-	refusal := verdict.Refuse("%d gaps", 2)
+	refusal := exitcode.Refuse("%d gaps", 2)
 	Equal(t, "message", refusal.Error(), "2 gaps")
 	for err, want := range map[error]bool{
 		refusal:                            true,
@@ -20,6 +20,6 @@ func TestARefusalSurvivesWrapping(t *testing.T) {
 		errors.New("audit: could not ask"): false,
 		nil:                                false,
 	} {
-		Equal(t, fmt.Sprint(err), verdict.IsRefusal(err), want)
+		Equal(t, fmt.Sprint(err), exitcode.IsRefusal(err), want)
 	}
 }

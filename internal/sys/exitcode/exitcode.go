@@ -1,5 +1,5 @@
-// Package verdict marks the answer "no" to what a command was asked, which scripts tell from a failure by exit code 3.
-package verdict
+// Package exitcode marks the answer "no" to what a command was asked, which scripts tell from a failure by exit code 3.
+package exitcode
 
 import (
 	"errors"
