@@ -5,7 +5,7 @@ import (
 	"path"
 	"strings"
 
-	"github.com/viaduct-build/viaduct/internal/archive"
+	"github.com/viaduct-build/viaduct/internal/oci/tarball"
 	"github.com/viaduct-build/viaduct/internal/record"
 )
 
@@ -29,7 +29,7 @@ func planArchive(t *plannedTarget) {
 		repository = strings.ToLower(t.name)
 	}
 	content := func(m Materials) (Content, error) {
-		write := func(w io.Writer) error { return archive.WriteCompressed(w, m.Image, repository, m.VersionTag) }
+		write := func(w io.Writer) error { return tarball.WriteCompressed(w, m.Image, repository, m.VersionTag) }
 		return Content{Write: write}, nil
 	}
 	t.Outputs = append(t.Outputs, &Output{File: file, Make: content})

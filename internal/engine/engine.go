@@ -11,8 +11,8 @@ import (
 	"runtime"
 	"slices"
 
-	"github.com/viaduct-build/viaduct/internal/archive"
 	"github.com/viaduct-build/viaduct/internal/config"
+	"github.com/viaduct-build/viaduct/internal/oci/tarball"
 	"github.com/viaduct-build/viaduct/internal/oci/verify"
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/site"
@@ -95,7 +95,7 @@ func (e Engine) loadComponent(ctx context.Context, from site.Site, c record.Comp
 	reader, writer := io.Pipe()
 	written := make(chan error, 1)
 	go func() {
-		err := archive.Write(writer, img, c.Repository, c.Tags...)
+		err := tarball.Write(writer, img, c.Repository, c.Tags...)
 		written <- errors.Join(err, writer.CloseWithError(err))
 	}()
 	cmd := process.Command(ctx, e.Program, "load")

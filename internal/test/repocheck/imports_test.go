@@ -34,7 +34,7 @@ var layers = [][]string{
 	{"internal/store/bucket"},
 	{"internal/store/location", "internal/written"},
 	{"internal/oci/registry"},
-	{"manifest", "internal/archive", "internal/sys/parallel"},
+	{"manifest", "internal/oci/tarball", "internal/sys/parallel"},
 	{"internal/oci/rootfs", "internal/sys/network", "internal/sys/cache"},
 	{"internal/record", "internal/config/shipping", "internal/sys/progress", "internal/compile/worker", "internal/gobuild"},
 	{"platforms", "internal/version", "internal/oci/capability"},

@@ -1,4 +1,4 @@
-package archive_test
+package tarball_test
 
 import (
 	"bytes"
@@ -6,18 +6,18 @@ import (
 	"testing"
 
 	"github.com/google/go-containerregistry/pkg/name"
-	"github.com/google/go-containerregistry/pkg/v1/tarball"
+	reader "github.com/google/go-containerregistry/pkg/v1/tarball"
 	"github.com/klauspost/compress/gzip"
 
-	"github.com/viaduct-build/viaduct/internal/archive"
+	"github.com/viaduct-build/viaduct/internal/oci/tarball"
 	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
 func TestCompressedIsThePlainInTwoMembers(t *testing.T) {
 	img := Shell("linux/arm64")
 	var plain, compressed bytes.Buffer
-	Check(t, archive.Write(&plain, img, "app", "v1_a"))
-	Check(t, archive.WriteCompressed(&compressed, img, "app", "v1_a"))
+	Check(t, tarball.Write(&plain, img, "app", "v1_a"))
+	Check(t, tarball.WriteCompressed(&compressed, img, "app", "v1_a"))
 
 	whole := Must(gzip.NewReader(bytes.NewReader(compressed.Bytes())))
 	Equal(t, "same content", bytes.Equal(Must(io.ReadAll(whole)), plain.Bytes()), true)
@@ -26,6 +26,6 @@ func TestCompressedIsThePlainInTwoMembers(t *testing.T) {
 	Equal(t, "bytes in the first member", len(Must(io.ReadAll(first))), 8)
 
 	open := func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(plain.Bytes())), nil }
-	loaded := Must(tarball.Image(open, new(Must(name.NewTag("app:v1_a")))))
+	loaded := Must(reader.Image(open, new(Must(name.NewTag("app:v1_a")))))
 	Equal(t, "config", Must(loaded.ConfigName()), Must(img.ConfigName()))
 }

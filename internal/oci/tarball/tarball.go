@@ -1,5 +1,5 @@
-// Package archive writes an image as the tarball that "docker load" and "podman load" read.
-package archive
+// Package tarball writes an image as the tarball that "docker load" and "podman load" read.
+package tarball
 
 import (
 	"errors"
