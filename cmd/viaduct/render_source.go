@@ -12,8 +12,8 @@ import (
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/release"
 	"github.com/viaduct-build/viaduct/internal/shelf"
+	"github.com/viaduct-build/viaduct/internal/store/owned"
 	"github.com/viaduct-build/viaduct/internal/sys/disk"
-	"github.com/viaduct-build/viaduct/internal/written"
 )
 
 // findRelease returns the one that render's flags name.
@@ -64,7 +64,7 @@ func (a *app) lastBuild(ctx context.Context, f projectFlags) string {
 	if !filepath.IsAbs(dist) {
 		dist = filepath.Join(filepath.Dir(f.File), dist)
 	}
-	return filepath.Join(dist, written.ReleaseKey)
+	return filepath.Join(dist, owned.ReleaseKey)
 }
 
 func (a *app) readLocal(ctx context.Context, f *renderFlags) (*record.Release, error) {

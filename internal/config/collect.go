@@ -14,17 +14,17 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/viaduct-build/viaduct/internal/config/shipping"
+	"github.com/viaduct-build/viaduct/internal/store/owned"
 	"github.com/viaduct-build/viaduct/internal/sys/disk"
-	"github.com/viaduct-build/viaduct/internal/written"
 	"github.com/viaduct-build/viaduct/manifest"
 )
 
 // collector gathers the project's files for one item of "files".
 type collector struct {
 	place   Placement
-	root    string         // no symlink may lead out of here
-	outputs []*written.Set // dist/, and any other output folder that has been met
-	packs   []string       // folders of a Go cache
+	root    string       // no symlink may lead out of here
+	outputs []*owned.Set // dist/, and any other output folder that has been met
+	packs   []string     // folders of a Go cache
 	found   []candidate
 	limit   int
 	leftOut bool // something of Viaduct's own
@@ -82,13 +82,13 @@ func (p *Project) candidates(item collection) ([]candidate, error) {
 	if src == "" {
 		return nil, errors.New(`src is empty; "." is the whole project, and with no src, dst is an empty folder`)
 	}
-	c := &collector{place: item.place, root: checkoutRoot(p.Dir), outputs: []*written.Set{p.ours()}, limit: maxFiles}
+	c := &collector{place: item.place, root: checkoutRoot(p.Dir), outputs: []*owned.Set{p.ours()}, limit: maxFiles}
 	if item.ignored == shipping.Skip { // the limit is on what ships
 		c.limit *= 10
 	}
 	c.packs = p.packFolders()
 	if folder := p.storeFolder(); folder != "" {
-		c.outputs = append(c.outputs, written.In(folder))
+		c.outputs = append(c.outputs, owned.In(folder))
 	}
 	base, matches, err := c.match(p, src)
 	if err != nil {
@@ -132,7 +132,7 @@ func (c *collector) match(p *Project, src string) (base string, matches []string
 		return start, []string{"."}, nil
 	case missing == nil:
 		// A binary of an earlier build may be meant. A record changes with each.
-		c.leftOut = c.outputs[0].Has(disk.Real(start)) && written.IsRecord(start)
+		c.leftOut = c.outputs[0].Has(disk.Real(start)) && owned.IsRecord(start)
 		if c.leftOut {
 			return start, nil, nil
 		}
@@ -244,10 +244,10 @@ func (c *collector) entries(dir string) ([]fs.DirEntry, error) {
 		name := filepath.Join(dir, e.Name())
 		if e.Type()&fs.ModeSymlink != 0 {
 			name = disk.Real(name)
-		} else if e.IsDir() && written.IsOutput(name) {
-			c.outputs = append(c.outputs, written.In(name))
+		} else if e.IsDir() && owned.IsOutput(name) {
+			c.outputs = append(c.outputs, owned.In(name))
 		}
-		covers := func(s *written.Set) bool { return s.Covers(name) }
+		covers := func(s *owned.Set) bool { return s.Covers(name) }
 		ours := slices.ContainsFunc(c.outputs, covers) || slices.Contains(c.packs, name)
 		c.leftOut = c.leftOut || ours
 		return ours

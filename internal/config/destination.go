@@ -10,8 +10,8 @@ import (
 	"github.com/viaduct-build/viaduct/internal/oci/registry"
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/store/location"
+	"github.com/viaduct-build/viaduct/internal/store/owned"
 	"github.com/viaduct-build/viaduct/internal/sys/disk"
-	"github.com/viaduct-build/viaduct/internal/written"
 )
 
 // A name becomes part of file names and keys.
@@ -39,7 +39,7 @@ func checkVersion(problems *Problems, version string, at Position) bool {
 	return ok
 }
 
-var reservedInDist = []string{written.LayoutDir, written.DocumentsDir, written.ReleaseKey, written.ShardKey}
+var reservedInDist = []string{owned.LayoutDir, owned.DocumentsDir, owned.ReleaseKey, owned.ShardKey}
 
 func (p *Project) top() scope { return scope{project: p} }
 

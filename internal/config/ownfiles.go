@@ -10,8 +10,8 @@ import (
 
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/store/location"
+	"github.com/viaduct-build/viaduct/internal/store/owned"
 	"github.com/viaduct-build/viaduct/internal/sys/disk"
-	"github.com/viaduct-build/viaduct/internal/written"
 )
 
 // storeFolder returns the real path of a store that is a folder, or "". Its mistakes are findStore's to report.
@@ -38,9 +38,9 @@ func (p *Project) outputs(spec record.Spec) (files []string) {
 		storeKeys = append(storeKeys, m.Name)
 	}
 	ownKeys := []string{
-		written.ReleaseKey, written.ShardKey, written.ListKey, ".lock",
-		path.Join(written.LayoutDir, specs.ImageIndexFile),
-		path.Join(written.DocumentsDir, "0"),
+		owned.ReleaseKey, owned.ShardKey, owned.ListKey, ".lock",
+		path.Join(owned.LayoutDir, specs.ImageIndexFile),
+		path.Join(owned.DocumentsDir, "0"),
 	}
 	for _, key := range slices.Concat(ownKeys, storeKeys) {
 		files = append(files, filepath.Join(disk.Real(p.Dist), filepath.FromSlash(key)))
@@ -60,9 +60,9 @@ func (p *Project) outputs(spec record.Spec) (files []string) {
 
 // leftInDefaultDist returns the records that runs without --dist have left, and so all that lies beside them.
 func (p *Project) leftInDefaultDist() (files []string) {
-	for _, key := range []string{written.ReleaseKey, written.ShardKey} {
+	for _, key := range []string{owned.ReleaseKey, owned.ShardKey} {
 		file := filepath.Join(disk.Real(p.path(p.Dir, p.UsualDist)), key)
-		if filepath.Dir(file) != disk.Real(p.Dist) && written.IsRecord(file) {
+		if filepath.Dir(file) != disk.Real(p.Dist) && owned.IsRecord(file) {
 			files = append(files, file)
 		}
 	}
@@ -79,7 +79,7 @@ func (p *Project) hiddenOutput(outputs []string) []string {
 		}
 	}
 	if folder := p.storeFolder(); folder != "" {
-		paths = append(paths, written.In(folder).Covered(folder)...)
+		paths = append(paths, owned.In(folder).Covered(folder)...)
 	}
 	// As the project's own paths spell them, too.
 	for _, name := range slices.Clone(paths) {

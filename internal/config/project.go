@@ -21,11 +21,11 @@ import (
 
 	"github.com/viaduct-build/viaduct/internal/compile/worker"
 	"github.com/viaduct-build/viaduct/internal/config/shipping"
+	"github.com/viaduct-build/viaduct/internal/store/owned"
 	"github.com/viaduct-build/viaduct/internal/sys/disk"
 	"github.com/viaduct-build/viaduct/internal/sys/suggest"
 	"github.com/viaduct-build/viaduct/internal/sys/yamlfile"
 	"github.com/viaduct-build/viaduct/internal/version"
-	"github.com/viaduct-build/viaduct/internal/written"
 	"github.com/viaduct-build/viaduct/manifest"
 	"github.com/viaduct-build/viaduct/platforms"
 )
@@ -90,7 +90,7 @@ type Project struct {
 	git       func() (version.Git, error)
 	version   func() (string, error)
 	registry  func() (string, error)
-	ours      func() *written.Set // in dist/
+	ours      func() *owned.Set // in dist/
 	goCache   func() GoCache
 	ship      func(shipping.Item) (shipping.Selection, error)
 	read      func(name string) error
@@ -137,7 +137,7 @@ func Open(ctx context.Context, o Options) (*Project, error) {
 		g.Run.PullRequest = g.Run.PullRequest && !o.AsRelease
 		return g, err
 	})
-	p.ours = sync.OnceValue(func() *written.Set { return written.In(disk.Real(p.Dist)) })
+	p.ours = sync.OnceValue(func() *owned.Set { return owned.In(disk.Real(p.Dist)) })
 	p.goCache = sync.OnceValue(p.findGoCache)
 	p.version = p.once("version", p.findVersion)
 	p.registry = p.once("registry", p.findRegistry)

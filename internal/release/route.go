@@ -17,8 +17,8 @@ import (
 	"github.com/viaduct-build/viaduct/internal/release/shard"
 	"github.com/viaduct-build/viaduct/internal/site"
 	"github.com/viaduct-build/viaduct/internal/store"
+	"github.com/viaduct-build/viaduct/internal/store/owned"
 	"github.com/viaduct-build/viaduct/internal/version"
-	"github.com/viaduct-build/viaduct/internal/written"
 )
 
 // route is where a run's content goes, and what names it there.
@@ -176,7 +176,7 @@ func namedKeys(spec record.Spec, at site.Site) (keys []string) {
 		keys = append(keys, m.Name)
 	}
 	if !at.Pushed && spec.HasImages() {
-		keys = append(keys, path.Join(written.LayoutDir, specs.ImageIndexFile))
+		keys = append(keys, path.Join(owned.LayoutDir, specs.ImageIndexFile))
 	}
 	return keys
 }
@@ -226,7 +226,7 @@ func (r route) publish(
 	r.sayWhatStays(outcome.Release, s.Log)
 	err = out.KeepRecord(ctx, outcome.Release, built)
 	if err == nil && !out.Temporary {
-		result.Record = out.Store.Path(written.ReleaseKey)
+		result.Record = out.Store.Path(owned.ReleaseKey)
 	}
 	err = errors.Join(err, r.sweep(ctx, outcome.Release, passed.Documents()))
 	if err != nil && r.site.Pushed { // the release is out, whatever becomes of the local copy

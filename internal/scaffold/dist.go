@@ -6,8 +6,8 @@ import (
 	"path/filepath"
 	"regexp"
 
+	"github.com/viaduct-build/viaduct/internal/store/owned"
 	"github.com/viaduct-build/viaduct/internal/sys/disk"
-	"github.com/viaduct-build/viaduct/internal/written"
 )
 
 // Output returns the folder that a build will write.
@@ -27,7 +27,7 @@ var (
 // distIsInUse also counts a dist/ that is not there yet, but that the project's own build makes.
 func distIsInUse(root string) bool {
 	dist := filepath.Join(root, "dist")
-	if entries, _ := os.ReadDir(dist); len(entries) > 0 && !written.IsOutput(dist) {
+	if entries, _ := os.ReadDir(dist); len(entries) > 0 && !owned.IsOutput(dist) {
 		return true
 	}
 	if info, err := os.Stat(dist); err == nil && !info.IsDir() {

@@ -13,9 +13,9 @@ import (
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/site"
 	"github.com/viaduct-build/viaduct/internal/store"
+	"github.com/viaduct-build/viaduct/internal/store/owned"
 	"github.com/viaduct-build/viaduct/internal/sys/exitcode"
 	"github.com/viaduct-build/viaduct/internal/version"
-	"github.com/viaduct-build/viaduct/internal/written"
 )
 
 // Shelf is a store, as those who read releases from it see it.
@@ -125,6 +125,6 @@ func (s Shelf) Site(release *record.Release, client *registry.Client) site.Site 
 	if release.Pushed {
 		return site.InRegistry(client, s.Store)
 	}
-	layout := registry.NewLayout(filepath.Join(s.Store.String(), written.LayoutDir), nil)
+	layout := registry.NewLayout(filepath.Join(s.Store.String(), owned.LayoutDir), nil)
 	return site.InLayout(layout, s.Store)
 }

@@ -18,15 +18,15 @@ import (
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/site"
 	"github.com/viaduct-build/viaduct/internal/store"
+	"github.com/viaduct-build/viaduct/internal/store/owned"
 	"github.com/viaduct-build/viaduct/internal/sys/disk"
 	"github.com/viaduct-build/viaduct/internal/sys/progress"
-	"github.com/viaduct-build/viaduct/internal/written"
 )
 
 // Keys in the private folder.
 const (
-	MarkedKey = written.PrivateDir + "/marked.json" // the release that the markers here name
-	lockKey   = written.PrivateDir + "/lock"
+	MarkedKey = owned.PrivateDir + "/marked.json" // the release that the markers here name
+	lockKey   = owned.PrivateDir + "/lock"
 )
 
 // Folder is the output folder, which one run has at a time.
@@ -37,7 +37,7 @@ type Folder struct {
 
 	dir    string
 	unlock func()
-	ours   *written.Set // as this run found them
+	ours   *owned.Set // as this run found them
 
 	mu     sync.Mutex
 	listed map[string]bool // by path
@@ -68,17 +68,17 @@ func OpenTemporary() (*Folder, error) {
 	d := View(dir)
 	d.Temporary = true
 	d.unlock = func() { _ = os.RemoveAll(dir) }
-	return d, os.Mkdir(d.Store.Path(written.PrivateDir), 0o700)
+	return d, os.Mkdir(d.Store.Path(owned.PrivateDir), 0o700)
 }
 
 // begin lists what has been found to be ours, and drops the stamps, which a kill would leave stale.
 func (d *Folder) begin() error {
-	if len(d.listed) > 0 || written.HasList(d.dir) {
+	if len(d.listed) > 0 || owned.HasList(d.dir) {
 		if err := d.writeList(slices.Sorted(maps.Keys(d.listed))); err != nil {
 			return err
 		}
 	}
-	if err := os.Remove(d.Store.Path(written.StampsKey)); !errors.Is(err, fs.ErrNotExist) {
+	if err := os.Remove(d.Store.Path(owned.StampsKey)); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	return nil
@@ -89,14 +89,14 @@ func (d *Folder) writeList(files []string) error {
 	for _, file := range files {
 		list.WriteString(d.line(file))
 	}
-	return disk.Write(d.Store.Path(written.ListKey), strings.NewReader(list.String()))
+	return disk.Write(d.Store.Path(owned.ListKey), strings.NewReader(list.String()))
 }
 
 // View returns the folder for reading. It takes no lock, and creates nothing.
 func View(dir string) *Folder {
-	d := &Folder{dir: dir, ours: written.In(dir)}
+	d := &Folder{dir: dir, ours: owned.In(dir)}
 	d.listed = d.ours.Listed()
-	d.Layout = registry.NewLayout(filepath.Join(dir, written.LayoutDir), d.note)
+	d.Layout = registry.NewLayout(filepath.Join(dir, owned.LayoutDir), d.note)
 	d.Store = store.NewFolder(dir, d.note)
 	return d
 }
@@ -104,7 +104,7 @@ func View(dir string) *Folder {
 // CheckFree fails if a run that writes these keys, and the records at the top, would replace a file of the user's.
 func (d *Folder) CheckFree(keys []string) error {
 	var problems config.Problems
-	for _, key := range append([]string{written.ReleaseKey, written.ShardKey}, keys...) {
+	for _, key := range append([]string{owned.ReleaseKey, owned.ShardKey}, keys...) {
 		if err := d.checkFree(d.Store.Path(key)); err != nil {
 			problems.Add(config.Position{}, "%v", err)
 		}
@@ -120,7 +120,7 @@ func (d *Folder) checkFree(file string) error {
 		return nil
 	}
 	// A layout of the user's gains our images, and loses none of its own.
-	if _, err := d.Layout.Entries(); err == nil && disk.Within(d.Store.Path(written.LayoutDir), file) {
+	if _, err := d.Layout.Entries(); err == nil && disk.Within(d.Store.Path(owned.LayoutDir), file) {
 		return nil
 	}
 	return fmt.Errorf("%s is in the way, and Viaduct did not write it; name another output folder with --dist", file)
@@ -128,7 +128,7 @@ func (d *Folder) checkFree(file string) error {
 
 // Close lets the next run have a folder that was opened.
 func (d *Folder) Close() {
-	_ = written.Stamp(d.dir) // without stamps, the next run goes by the names
+	_ = owned.Stamp(d.dir) // without stamps, the next run goes by the names
 	d.unlock()
 }
 
@@ -140,24 +140,24 @@ func (d *Folder) Site() site.Site { return site.InLayout(d.Layout, d.Store) }
 func (d *Folder) KeepRecord(ctx context.Context, release *record.Release, built *record.Shard) error {
 	var err error
 	if built != nil {
-		err = d.Store.Put(ctx, written.ShardKey, store.Record(built))
+		err = d.Store.Put(ctx, owned.ShardKey, store.Record(built))
 	}
 	if err != nil {
-		return errors.Join(err, d.deleteOurs(ctx, written.ShardKey), d.deleteOurs(ctx, written.ReleaseKey))
+		return errors.Join(err, d.deleteOurs(ctx, owned.ShardKey), d.deleteOurs(ctx, owned.ReleaseKey))
 	}
-	if err := d.Store.Put(ctx, written.ReleaseKey, store.Record(release)); err != nil {
-		return errors.Join(err, d.deleteOurs(ctx, written.ReleaseKey))
+	if err := d.Store.Put(ctx, owned.ReleaseKey, store.Record(release)); err != nil {
+		return errors.Join(err, d.deleteOurs(ctx, owned.ReleaseKey))
 	}
 	return nil
 }
 
 // KeepShard leaves a pushed shard's record here, where no release's now belongs.
 func (d *Folder) KeepShard(ctx context.Context, built *record.Shard) error {
-	err := d.Store.Put(ctx, written.ShardKey, store.Record(built))
+	err := d.Store.Put(ctx, owned.ShardKey, store.Record(built))
 	if err != nil {
-		err = errors.Join(err, d.deleteOurs(ctx, written.ShardKey))
+		err = errors.Join(err, d.deleteOurs(ctx, owned.ShardKey))
 	}
-	return errors.Join(err, d.deleteOurs(ctx, written.ReleaseKey))
+	return errors.Join(err, d.deleteOurs(ctx, owned.ReleaseKey))
 }
 
 func (d *Folder) line(path string) string {
@@ -175,7 +175,7 @@ func (d *Folder) note(path string) error {
 		return err
 	}
 	d.listed[path] = true
-	list, err := os.OpenFile(d.Store.Path(written.ListKey), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o666)
+	list, err := os.OpenFile(d.Store.Path(owned.ListKey), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o666)
 	if err != nil {
 		return err
 	}

@@ -12,9 +12,9 @@ import (
 	"github.com/viaduct-build/viaduct/internal/oci/registry"
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/store"
+	"github.com/viaduct-build/viaduct/internal/store/owned"
 	"github.com/viaduct-build/viaduct/internal/sys/disk"
 	. "github.com/viaduct-build/viaduct/internal/test/testenv"
-	"github.com/viaduct-build/viaduct/internal/written"
 )
 
 // built describes a local release whose one image and one file have the given content.
@@ -111,9 +111,9 @@ func TestSweepsDeleteOnlyWhatWeWrote(t *testing.T) {
 func TestTheUsersImagesStayListed(t *testing.T) {
 	d := after(t)
 	ours := Must(registry.Push(t.Context(), d.Layout, Shell("linux/amd64"))).Descriptor()
-	ours.Annotations = map[string]string{specs.AnnotationRefName: "gone", written.AnnotationOurs: "gone"}
+	ours.Annotations = map[string]string{specs.AnnotationRefName: "gone", owned.AnnotationOurs: "gone"}
 	renamed := Must(registry.Push(t.Context(), d.Layout, Shell("linux/arm64"))).Descriptor()
-	renamed.Annotations = map[string]string{specs.AnnotationRefName: "mine", written.AnnotationOurs: "gone"}
+	renamed.Annotations = map[string]string{specs.AnnotationRefName: "mine", owned.AnnotationOurs: "gone"}
 	Check(t, d.Layout.SetEntries([]v1.Descriptor{ours, renamed}))
 
 	Check(t, d.SweepAllBut(t.Context(), built("v2", "new"), nil))

@@ -15,8 +15,8 @@ import (
 	specs "github.com/opencontainers/image-spec/specs-go/v1"
 
 	"github.com/viaduct-build/viaduct/internal/record"
+	"github.com/viaduct-build/viaduct/internal/store/owned"
 	"github.com/viaduct-build/viaduct/internal/sys/disk"
-	"github.com/viaduct-build/viaduct/internal/written"
 )
 
 // SweepAllBut deletes all that earlier runs wrote and a whole release, with its documents, does not need.
@@ -37,7 +37,7 @@ func (d *Folder) SweepUnused(ctx context.Context, part *record.Release, document
 	if err != nil {
 		return err
 	}
-	blobs := d.Store.Path(path.Join(written.LayoutDir, specs.ImageBlobsDir))
+	blobs := d.Store.Path(path.Join(owned.LayoutDir, specs.ImageBlobsDir))
 	return d.remove(func(file string) bool {
 		isStaged := filepath.Base(filepath.Dir(file)) == record.StagedDir
 		return !needed[file] && (isStaged || strings.HasPrefix(file, blobs))
@@ -48,7 +48,7 @@ func (d *Folder) SweepUnused(ctx context.Context, part *record.Release, document
 func (d *Folder) SweepDocuments(_ context.Context, _ *record.Release, documents []string) error {
 	stale := map[string]bool{}
 	for file := range d.listed {
-		if filepath.Dir(file) == d.Store.Path(written.DocumentsDir) {
+		if filepath.Dir(file) == d.Store.Path(owned.DocumentsDir) {
 			stale[file] = true
 		}
 	}
@@ -75,7 +75,7 @@ func (d *Folder) unlistAllBut(release *record.Release) error {
 		current[a.Kind+"/"+a.Name] = a.Digest
 	}
 	kept := slices.DeleteFunc(slices.Clone(entries), func(e v1.Descriptor) bool {
-		component := e.Annotations[written.AnnotationOurs]
+		component := e.Annotations[owned.AnnotationOurs]
 		ours := component != "" && component == e.Annotations[specs.AnnotationRefName]
 		return ours && current[component] != e.Digest
 	})
@@ -92,9 +92,9 @@ func (d *Folder) needed(ctx context.Context, release *record.Release, documents 
 		return nil, err
 	}
 	keys := []string{
-		written.ReleaseKey, written.ShardKey, MarkedKey, release.RecordKey(),
-		path.Join(written.LayoutDir, specs.ImageIndexFile),
-		path.Join(written.LayoutDir, specs.ImageLayoutFile),
+		owned.ReleaseKey, owned.ShardKey, MarkedKey, release.RecordKey(),
+		path.Join(owned.LayoutDir, specs.ImageIndexFile),
+		path.Join(owned.LayoutDir, specs.ImageLayoutFile),
 	}
 	for _, f := range release.Files {
 		keys = append(keys, release.FileKey(f))

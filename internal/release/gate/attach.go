@@ -13,9 +13,9 @@ import (
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/site"
 	"github.com/viaduct-build/viaduct/internal/store"
+	"github.com/viaduct-build/viaduct/internal/store/owned"
 	"github.com/viaduct-build/viaduct/internal/sys/parallel"
 	"github.com/viaduct-build/viaduct/internal/sys/progress"
-	"github.com/viaduct-build/viaduct/internal/written"
 )
 
 // attest adds the documents that the spec asks for, and returns those that are attachments.
@@ -107,7 +107,7 @@ func attach(
 // keepCopies leaves documents in dist/. Where they are attached too, a release does not depend on that.
 func (p *Passed) keepCopies(ctx context.Context, docs []attest.Document, out *store.Folder, log *progress.Log) error {
 	for _, doc := range docs {
-		key := path.Join(written.DocumentsDir, doc.Name)
+		key := path.Join(owned.DocumentsDir, doc.Name)
 		switch err := out.Put(ctx, key, store.Document(doc.MediaType, doc.Content)); {
 		case err == nil:
 			p.documents = append(p.documents, key)

@@ -21,9 +21,9 @@ import (
 	"github.com/viaduct-build/viaduct/internal/release/shard"
 	"github.com/viaduct-build/viaduct/internal/site"
 	"github.com/viaduct-build/viaduct/internal/store"
+	"github.com/viaduct-build/viaduct/internal/store/owned"
 	"github.com/viaduct-build/viaduct/internal/test/fixture"
 	. "github.com/viaduct-build/viaduct/internal/test/testenv"
-	"github.com/viaduct-build/viaduct/internal/written"
 )
 
 // rig is a release that is in place, and about to be put through the gate.
@@ -186,7 +186,7 @@ func TestAttestations(t *testing.T) {
 	passed := Must(r.pass())
 
 	Equal(t, "documents", len(passed.Documents()), 4+2)
-	Equal(t, "copies of them", len(Must(r.out.List(t.Context(), written.DocumentsDir))), 4+2)
+	Equal(t, "copies of them", len(Must(r.out.List(t.Context(), owned.DocumentsDir))), 4+2)
 	for _, subject := range r.app().Subjects() {
 		repo := Must(r.at.Images(subject.Repository))
 		Equal(t, "attachments", len(Must(repo.Referrers(t.Context(), subject.Digest))), 1)

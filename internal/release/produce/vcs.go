@@ -9,10 +9,10 @@ import (
 	"strings"
 
 	"github.com/viaduct-build/viaduct/internal/config"
+	"github.com/viaduct-build/viaduct/internal/store/owned"
 	"github.com/viaduct-build/viaduct/internal/sys/disk"
 	"github.com/viaduct-build/viaduct/internal/sys/process"
 	"github.com/viaduct-build/viaduct/internal/version"
-	"github.com/viaduct-build/viaduct/internal/written"
 )
 
 // goEnviron returns the environment of the go command.
@@ -25,7 +25,7 @@ func goEnviron(ctx context.Context, plan *config.Plan, o Options) []string {
 	if len(roots) == 0 {
 		return o.Environ
 	}
-	ours := ownFiles{paths: append(plan.Written(), disk.Real(o.Cache.Dir())), outputs: map[string]*written.Set{}}
+	ours := ownFiles{paths: append(plan.Written(), disk.Real(o.Cache.Dir())), outputs: map[string]*owned.Set{}}
 	for _, root := range roots {
 		if !isCleanWithout(ctx, root, ours, o.Environ) {
 			return o.Environ
@@ -78,8 +78,8 @@ func isCleanWithout(ctx context.Context, root string, ours ownFiles, environ []s
 
 // ownFiles tells the files that Viaduct has written from the user's.
 type ownFiles struct {
-	paths   []string                // files and folders that are all ours
-	outputs map[string]*written.Set // by folder; nil for a folder that holds no run's output
+	paths   []string              // files and folders that are all ours
+	outputs map[string]*owned.Set // by folder; nil for a folder that holds no run's output
 }
 
 func (o ownFiles) has(root, file string) bool {
@@ -90,8 +90,8 @@ func (o ownFiles) has(root, file string) bool {
 	for dir := file; dir != root; {
 		dir = filepath.Dir(dir)
 		set, known := o.outputs[dir]
-		if !known && written.IsOutput(dir) {
-			set = written.In(dir)
+		if !known && owned.IsOutput(dir) {
+			set = owned.In(dir)
 		}
 		o.outputs[dir] = set
 		if set != nil && set.Has(file) {

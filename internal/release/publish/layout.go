@@ -14,7 +14,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/release/dist"
 	"github.com/viaduct-build/viaduct/internal/release/gate"
 	"github.com/viaduct-build/viaduct/internal/site"
-	"github.com/viaduct-build/viaduct/internal/written"
+	"github.com/viaduct-build/viaduct/internal/store/owned"
 )
 
 // Layout is the OCI layout in dist/, where each index gets its component's name.
@@ -34,7 +34,7 @@ func (l layout) decide(_ context.Context, p proposal) ([]Move, error) {
 	entries, _ := l.Entries() // a damaged index.json of ours is replaced
 	for _, c := range p.Indexes() {
 		for _, e := range entries {
-			if e.Annotations[specs.AnnotationRefName] == c.Name && e.Annotations[written.AnnotationOurs] == "" {
+			if e.Annotations[specs.AnnotationRefName] == c.Name && e.Annotations[owned.AnnotationOurs] == "" {
 				const cure = "name another output folder with --dist"
 				taken := fmt.Errorf("%s has an image named %s, which Viaduct did not write; %s", l, c.Name, cure)
 				return []Move{Move{Kind: "tag", Name: c.Name}.refused(taken)}, nil
@@ -79,7 +79,7 @@ func (l layout) name(_ context.Context, passed gate.Passed, now phase) error {
 		}
 		name := wanted.Tag
 		entry := m.Descriptor()
-		entry.Annotations = map[string]string{specs.AnnotationRefName: name, written.AnnotationOurs: name}
+		entry.Annotations = map[string]string{specs.AnnotationRefName: name, owned.AnnotationOurs: name}
 		hasTheName := func(e v1.Descriptor) bool { return e.Annotations[specs.AnnotationRefName] == name }
 		entries = append(slices.DeleteFunc(entries, hasTheName), entry)
 	}

@@ -12,8 +12,8 @@ import (
 	"github.com/viaduct-build/viaduct/internal/config"
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/store"
+	"github.com/viaduct-build/viaduct/internal/store/owned"
 	"github.com/viaduct-build/viaduct/internal/sys/exitcode"
-	"github.com/viaduct-build/viaduct/internal/written"
 )
 
 // Set is the shards to publish. It has at least one.
@@ -42,7 +42,7 @@ func ReadFolders(ctx context.Context, dirs []string) (Set, error) {
 			}
 		}
 		if len(set.Shards) == before {
-			return Set{}, exitcode.Refuse("%s holds no %s; name the dist folder of a build", dir, written.ShardKey)
+			return Set{}, exitcode.Refuse("%s holds no %s; name the dist folder of a build", dir, owned.ShardKey)
 		}
 	}
 	return set, nil
@@ -51,7 +51,7 @@ func ReadFolders(ctx context.Context, dirs []string) (Set, error) {
 // add takes the shard of each folder that has one.
 func (s *Set) add(ctx context.Context, dirs ...string) error {
 	for _, dir := range dirs {
-		found, _, err := store.ReadRecord[record.Shard](ctx, store.NewFolder(dir, nil), written.ShardKey)
+		found, _, err := store.ReadRecord[record.Shard](ctx, store.NewFolder(dir, nil), owned.ShardKey)
 		if err != nil {
 			return err
 		}

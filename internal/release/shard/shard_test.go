@@ -11,10 +11,10 @@ import (
 	"github.com/viaduct-build/viaduct/internal/release/dist"
 	"github.com/viaduct-build/viaduct/internal/release/shard"
 	"github.com/viaduct-build/viaduct/internal/store"
+	"github.com/viaduct-build/viaduct/internal/store/owned"
 	"github.com/viaduct-build/viaduct/internal/sys/exitcode"
 	"github.com/viaduct-build/viaduct/internal/test/fixture"
 	. "github.com/viaduct-build/viaduct/internal/test/testenv"
-	"github.com/viaduct-build/viaduct/internal/written"
 )
 
 var hashA, hashB = v1.Hash{Algorithm: "sha256", Hex: Sum("a")}, v1.Hash{Algorithm: "sha256", Hex: Sum("b")}
@@ -150,7 +150,7 @@ func TestGatherFromAFolderOfFolders(t *testing.T) {
 	out := Must(dist.Open(t.Context(), filepath.Join(downloads, "dist-all"), nil))
 	defer out.Close()
 	built := fixture.Shard(t, out.Site(), spec, "content")
-	Check(t, out.Store.Put(t.Context(), written.ShardKey, store.Record(built)))
+	Check(t, out.Store.Put(t.Context(), owned.ShardKey, store.Record(built)))
 
 	to := fixture.Site(t)
 	set := Must(shard.ReadFolders(t.Context(), []string{downloads}))

@@ -32,7 +32,7 @@ var layers = [][]string{
 	{"internal/site"},
 	{"internal/store"},
 	{"internal/store/bucket"},
-	{"internal/store/location", "internal/written"},
+	{"internal/store/location", "internal/store/owned"},
 	{"internal/oci/registry"},
 	{"manifest", "internal/oci/tarball", "internal/sys/parallel"},
 	{"internal/oci/rootfs", "internal/sys/network", "internal/sys/cache"},

@@ -1,9 +1,9 @@
-// Package written tells what Viaduct wrote in an output folder from what the user keeps there.
+// Package owned tells what Viaduct wrote in an output folder from what the user keeps there.
 //
 // Two things tell: the list of written files, and the records. A file is Viaduct's if it is listed and unchanged, if
 // it is listed and a record names it, or if a record names it and gives its hash. Every other file is the user's,
 // and a run that would replace one is refused.
-package written
+package owned
 
 import (
 	"errors"

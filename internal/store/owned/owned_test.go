@@ -1,4 +1,4 @@
-package written_test
+package owned_test
 
 import (
 	"path/filepath"
@@ -9,8 +9,8 @@ import (
 
 	"github.com/viaduct-build/viaduct/internal/oci/registry"
 	"github.com/viaduct-build/viaduct/internal/record"
+	"github.com/viaduct-build/viaduct/internal/store/owned"
 	. "github.com/viaduct-build/viaduct/internal/test/testenv"
-	"github.com/viaduct-build/viaduct/internal/written"
 )
 
 // artifact returns an output folder as a CI artifact has it: without the hidden list.
@@ -18,7 +18,7 @@ func artifact(t *testing.T) string {
 	dir := t.TempDir()
 	layout := registry.NewLayout(filepath.Join(dir, "oci"), nil)
 	entry := Must(registry.Push(t.Context(), layout, Shell("linux/amd64"))).Descriptor()
-	entry.Annotations = map[string]string{written.AnnotationOurs: "app"}
+	entry.Annotations = map[string]string{owned.AnnotationOurs: "app"}
 	Check(t, layout.SetEntries([]v1.Descriptor{entry}))
 	recordOf := func(v string) string {
 		return string(record.Encode(&record.Release{
@@ -37,24 +37,24 @@ func artifact(t *testing.T) string {
 }
 
 func covered(dir string) string {
-	return strings.ReplaceAll(strings.Join(written.In(dir).Covered(dir), " "), dir+"/", "")
+	return strings.ReplaceAll(strings.Join(owned.In(dir).Covered(dir), " "), dir+"/", "")
 }
 
 func TestARecordAndWhatItNamesAreOurs(t *testing.T) {
 	dir := artifact(t)
 	Equal(t, "ours", covered(dir), "latest.txt oci release.json v1 v2/release.json v2/tool")
-	listed := written.In(dir).Listed()
+	listed := owned.In(dir).Listed()
 	Equal(t, "the last build may be swept", listed[filepath.Join(dir, "v2/tool")], true)
 	Equal(t, "another version may be", listed[filepath.Join(dir, "v1/tool")], false)
 }
 
 func TestTheList(t *testing.T) {
 	dir := t.TempDir()
-	Write(t, dir, Files{written.ListKey: "a\nrelease.json\n../out\nb", "a": "", "b": "", "release.json": "{"})
+	Write(t, dir, Files{owned.ListKey: "a\nrelease.json\n../out\nb", "a": "", "b": "", "release.json": "{"})
 	Equal(t, "ours after a kill", covered(dir), ".viaduct a release.json")
-	Equal(t, "a file outside", written.In(dir).Listed()[filepath.Join(dir, "../out")], false)
+	Equal(t, "a file outside", owned.In(dir).Listed()[filepath.Join(dir, "../out")], false)
 
-	Check(t, written.Stamp(dir))
+	Check(t, owned.Stamp(dir))
 	Write(t, dir, Files{"release.json": "{\n  \"schema\": 1, \"cut"})
 	Equal(t, "ours after a change that no record explains", covered(dir), ".viaduct a")
 }
@@ -62,9 +62,9 @@ func TestTheList(t *testing.T) {
 func TestANameThatTheUserHasTaken(t *testing.T) {
 	dir := artifact(t)
 	const list = "release.json\nlatest.txt\nv2/release.json\nv2/tool\nv0/tool\n"
-	Write(t, dir, Files{written.ListKey: list, "v0/tool": "x"})
-	Check(t, written.Stamp(dir))
-	has := func(key string) bool { return written.In(dir).Has(filepath.Join(dir, key)) }
+	Write(t, dir, Files{owned.ListKey: list, "v0/tool": "x"})
+	Check(t, owned.Stamp(dir))
+	has := func(key string) bool { return owned.In(dir).Has(filepath.Join(dir, key)) }
 	Equal(t, "a file as we left it", has("v0/tool"), true)
 
 	Write(t, dir, Files{"v2/tool": "signed in place", "latest.txt": "v1", "v0/tool": "the user's"})
@@ -82,7 +82,7 @@ func TestANameThatTheUserHasTaken(t *testing.T) {
 func TestAShardsArtifactIsAnOutputFolder(t *testing.T) {
 	dir := t.TempDir()
 	Write(t, dir, Files{"shard.json": `{"schema": 1, "shards": 4}`})
-	Equal(t, "with the user's shard.json", written.IsOutput(dir), false)
+	Equal(t, "with the user's shard.json", owned.IsOutput(dir), false)
 	Write(t, dir, Files{"shard.json": `{"schema": 1, "plan": {"config": "c"}}`})
-	Equal(t, "with ours", written.IsOutput(dir), true)
+	Equal(t, "with ours", owned.IsOutput(dir), true)
 }
