@@ -13,14 +13,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/viaduct-build/viaduct/internal/compile/dockerfile"
 	"github.com/viaduct-build/viaduct/internal/compile/worker"
-	"github.com/viaduct-build/viaduct/internal/recipe"
 	"github.com/viaduct-build/viaduct/internal/sys/disk"
 )
 
 // imageSource is a Dockerfile, and how the project builds it.
 type imageSource struct {
-	*recipe.File
+	*dockerfile.File
 	name, context, target string
 	args                  map[string]string
 	// prebuilt returns the program that lies at a path of the context by the time of the build.
@@ -40,7 +40,7 @@ func (d *Draft) readDockerfile(name string) (imageSource, error) {
 	if err != nil {
 		return imageSource{}, err
 	}
-	file, err := recipe.Parse(text)
+	file, err := dockerfile.Parse(text)
 	return imageSource{File: file, name: name, context: "."}, err
 }
 
@@ -74,15 +74,15 @@ type converter struct {
 	imageSource
 	keys     keys
 	programs []built
-	remarks  []recipe.Remark
+	remarks  []dockerfile.Remark
 }
 
 func (c *converter) remark(line int, format string, args ...any) {
-	c.remarks = append(c.remarks, recipe.Remark{Line: line, Text: fmt.Sprintf(format, args...)})
+	c.remarks = append(c.remarks, dockerfile.Remark{Line: line, Text: fmt.Sprintf(format, args...)})
 }
 
 func obstacle(line int, format string, args ...any) error {
-	return &recipe.Remark{Line: line, Text: fmt.Sprintf(format, args...)}
+	return &dockerfile.Remark{Line: line, Text: fmt.Sprintf(format, args...)}
 }
 
 // Bases of these names are known to have no entrypoint.
@@ -91,7 +91,7 @@ var plainBase = regexp.MustCompile(`^(scratch|static)$|distroless/(static|base|c
 
 func (c *converter) withoutDaemon() error {
 	context := os.DirFS(filepath.Join(c.root, c.context))
-	r, err := c.Read(recipe.Options{Context: context, Args: c.args, Target: c.target})
+	r, err := c.Read(dockerfile.Options{Context: context, Args: c.args, Target: c.target})
 	if err != nil {
 		return err
 	}
@@ -125,7 +125,7 @@ func (c *converter) withoutDaemon() error {
 	return nil
 }
 
-func (c *converter) compile(p recipe.Program) error {
+func (c *converter) compile(p dockerfile.Program) error {
 	found, ok := locate(c.root, path.Join(c.context, p.Folder))
 	if !ok {
 		return obstacle(p.Line, "%s is in no Go module", p.Folder)
@@ -165,7 +165,7 @@ var numericOwner = regexp.MustCompile(`^(\d+(:\d+)?)?$`)
 // The names whose numbers are the same in every usual base.
 var knownOwners = strings.NewReplacer("nonroot", "65532", "root", "0")
 
-func (c *converter) copy(copied recipe.Copy) error {
+func (c *converter) copy(copied dockerfile.Copy) error {
 	if b, ok := c.prebuilt(copied.Source); ok && copied.Image == "" {
 		if copied.Owner != "" {
 			c.remark(copied.Line, "the owner of %s, which is now root", b.file)
@@ -217,7 +217,7 @@ func (c *converter) hasIgnoreFile() bool {
 
 // onDaemon keeps the Dockerfile. If that copies programs from the context, it writes one that takes them from Viaduct.
 func (c *converter) onDaemon() error {
-	c.keys.Dockerfile = dockerfile{Context: c.context, File: c.name, Target: c.target}
+	c.keys.Dockerfile = dockerfileKeys{Context: c.context, File: c.name, Target: c.target}
 	if len(c.args) > 0 {
 		c.keys.Dockerfile.Args = c.args
 	}

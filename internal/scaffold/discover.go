@@ -14,7 +14,7 @@ import (
 	"golang.org/x/mod/modfile"
 	"golang.org/x/mod/module"
 
-	"github.com/viaduct-build/viaduct/internal/recipe"
+	"github.com/viaduct-build/viaduct/internal/compile/dockerfile"
 )
 
 // program is a main package. Paths are relative, with forward slashes.
@@ -28,7 +28,7 @@ type program struct {
 
 func (p program) folder() string { return path.Join(p.dir, p.main) }
 
-func (p program) name() string { return recipe.ProgramName(p.importPath) }
+func (p program) name() string { return dockerfile.ProgramName(p.importPath) }
 
 var (
 	versionVariable = regexp.MustCompile(`(?m)^(var |\t)version\s+(string|= ")`)

@@ -12,7 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/viaduct-build/viaduct/internal/recipe"
+	"github.com/viaduct-build/viaduct/internal/compile/dockerfile"
 	"github.com/viaduct-build/viaduct/platforms"
 )
 
@@ -146,7 +146,7 @@ func (d *Draft) loseDockerfile(name string, err error) {
 }
 
 func explain(err error) (line int, why string) {
-	if remark, ok := errors.AsType[*recipe.Remark](err); ok {
+	if remark, ok := errors.AsType[*dockerfile.Remark](err); ok {
 		return remark.Line, remark.Text
 	}
 	if errors.Is(err, fs.ErrNotExist) {

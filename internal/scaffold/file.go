@@ -62,10 +62,10 @@ type override struct {
 
 // keys are those that can differ between platforms.
 type keys struct {
-	Go         goSettings `yaml:"go,omitempty"`
-	Dockerfile dockerfile `yaml:"dockerfile,omitempty"`
-	Image      image      `yaml:"image,omitempty"`
-	Bundle     bundle     `yaml:"bundle,omitempty"`
+	Go         goSettings     `yaml:"go,omitempty"`
+	Dockerfile dockerfileKeys `yaml:"dockerfile,omitempty"`
+	Image      image          `yaml:"image,omitempty"`
+	Bundle     bundle         `yaml:"bundle,omitempty"`
 }
 
 type goSettings struct {
@@ -85,7 +85,7 @@ type furtherProgram struct {
 	Path string `yaml:"path"`
 }
 
-type dockerfile struct {
+type dockerfileKeys struct {
 	Context string            `yaml:"context,omitempty"`
 	File    string            `yaml:"file,omitempty"`
 	Target  string            `yaml:"target,omitempty"`

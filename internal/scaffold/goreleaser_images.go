@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/viaduct-build/viaduct/internal/recipe"
+	"github.com/viaduct-build/viaduct/internal/compile/dockerfile"
 	"github.com/viaduct-build/viaduct/platforms"
 )
 
@@ -32,7 +32,7 @@ func (g goreleaser) dockerImage(i *index, binaries []binary) []*published {
 }
 
 // What GoReleaser puts before a program's name in the context of "dockers_v2".
-var platformFolder = regexp.MustCompile(`^(` + regexp.QuoteMeta(recipe.TargetPlatform) + `|linux/[^/]+(/v\d)?)/`)
+var platformFolder = regexp.MustCompile(`^(` + regexp.QuoteMeta(dockerfile.TargetPlatform) + `|linux/[^/]+(/v\d)?)/`)
 
 func (g goreleaser) memberKeys(name string, m member, binaries []binary) (keys, error) {
 	source, err := g.readDockerfile(name)
@@ -54,7 +54,7 @@ func (g goreleaser) memberKeys(name string, m member, binaries []binary) (keys, 
 	}
 	// GoReleaser's context has the programs, their OS packages and "extra_files", and not the project.
 	extras := extraFiles(texts(m.node, "extra_files"))
-	var wider []recipe.Source
+	var wider []dockerfile.Source
 	for _, s := range source.Sources(source.args) {
 		_, isProgram := source.prebuilt(s.Path)
 		switch {

@@ -11,8 +11,8 @@ import (
 	"github.com/moby/buildkit/frontend/dockerfile/parser"
 	"github.com/moby/buildkit/frontend/dockerfile/shell"
 
+	"github.com/viaduct-build/viaduct/internal/compile/dockerfile"
 	"github.com/viaduct-build/viaduct/internal/compile/worker"
-	"github.com/viaduct-build/viaduct/internal/recipe"
 	"github.com/viaduct-build/viaduct/internal/sys/suggest"
 	"github.com/viaduct-build/viaduct/platforms"
 )
@@ -36,7 +36,7 @@ func walkStages(d worker.Dockerfile, target platforms.Platform) (w *stageWalk, l
 	if err != nil {
 		return nil, 0, err
 	}
-	file, problem := recipe.ParseSyntax(source)
+	file, problem := dockerfile.ParseSyntax(source)
 	if problem != nil {
 		if _, _, _, custom := parser.DetectSyntax(source); custom {
 			return nil, 0, nil // the result is still checked

@@ -25,7 +25,7 @@ var layers = [][]string{
 	{"internal/oci/verify"},
 	{"internal/config"},
 	{"internal/compile/buildkit", "internal/artifact/chart", "internal/artifact/render", "internal/forge"},
-	{"internal/forge/github", "internal/forge/gitea", "internal/artifact/bundle", "internal/recipe"},
+	{"internal/forge/github", "internal/forge/gitea", "internal/artifact/bundle", "internal/compile/dockerfile"},
 	{"builder"},
 	{"builder/internal/inputs", "builder/internal/chunked", "builder/internal/symbols"},
 	{"builder/internal/gotool"},
@@ -58,7 +58,7 @@ var homes = map[string]string{
 // Reading a Dockerfile takes BuildKit's parser, and nothing that talks to a daemon.
 func parsesDockerfiles(pkg, imported string) bool {
 	part, isPart := strings.CutPrefix(imported, "github.com/moby/buildkit/frontend/dockerfile/")
-	return pkg == "internal/recipe" && isPart && slices.Contains([]string{"parser", "instructions", "shell"}, part)
+	return pkg == "internal/compile/dockerfile" && isPart && slices.Contains([]string{"parser", "instructions", "shell"}, part)
 }
 
 func TestImportsPointDown(t *testing.T) {

@@ -1,6 +1,6 @@
-// Package recipe reads a Dockerfile for what a build without a daemon would have to do: which Go programs it
+// Package dockerfile reads a Dockerfile for what a build without a daemon would have to do: which Go programs it
 // builds, which files it copies, and how the image is set up. It runs nothing.
-package recipe
+package dockerfile
 
 import (
 	"bytes"

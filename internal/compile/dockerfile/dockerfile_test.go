@@ -1,4 +1,4 @@
-package recipe_test
+package dockerfile_test
 
 import (
 	"fmt"
@@ -6,7 +6,7 @@ import (
 	"testing"
 	"testing/fstest"
 
-	"github.com/viaduct-build/viaduct/internal/recipe"
+	"github.com/viaduct-build/viaduct/internal/compile/dockerfile"
 	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
@@ -20,12 +20,12 @@ var shop = fstest.MapFS{
 	"app.yaml":        {},
 }
 
-func read(text string) (recipe.Recipe, error) {
-	file, err := recipe.Parse([]byte(text))
+func read(text string) (dockerfile.Recipe, error) {
+	file, err := dockerfile.Parse([]byte(text))
 	if err != nil {
-		return recipe.Recipe{}, err
+		return dockerfile.Recipe{}, err
 	}
-	return file.Read(recipe.Options{Context: shop, Args: file.Stamps()})
+	return file.Read(dockerfile.Options{Context: shop, Args: file.Stamps()})
 }
 
 const builder = "FROM golang:1-alpine AS b\nWORKDIR /src\nCOPY . .\n"
@@ -159,19 +159,19 @@ func TestAStageThatIsNotNeededIsNoObstacle(t *testing.T) {
 }
 
 func TestStamps(t *testing.T) {
-	file := Must(recipe.Parse([]byte("ARG VERSION=3.22\nFROM a:$VERSION\nARG VERSION\nARG COMMIT=unknown DATE X")))
+	file := Must(dockerfile.Parse([]byte("ARG VERSION=3.22\nFROM a:$VERSION\nARG VERSION\nARG COMMIT=unknown DATE X")))
 	Equal(t, "stamps", fmt.Sprint(file.Stamps()), "map[COMMIT:{{.Git.Commit}} DATE:{{.Date}}]")
 }
 
 func TestOpenArgs(t *testing.T) {
-	file := Must(recipe.Parse([]byte("ARG GO=1.26\nFROM a\nARG GO TARGETARCH\nARG CHANNEL=dev\nARG CHANNEL X")))
+	file := Must(dockerfile.Parse([]byte("ARG GO=1.26\nFROM a\nARG GO TARGETARCH\nARG CHANNEL=dev\nARG CHANNEL X")))
 	Equal(t, "arguments", fmt.Sprint(file.OpenArgs()), "map[CHANNEL:4 X:5]")
 }
 
 func TestOtherImages(t *testing.T) {
-	file := Must(recipe.Parse([]byte("FROM a AS B\nFROM b AS c\nFROM a AS api\nCOPY --from=1 x x\nFROM a AS job")))
+	file := Must(dockerfile.Parse([]byte("FROM a AS B\nFROM b AS c\nFROM a AS api\nCOPY --from=1 x x\nFROM a AS job")))
 	Equal(t, "beside the last", fmt.Sprint(file.OtherImages()), "map[api:3]")
-	file = Must(recipe.Parse([]byte("FROM a\nFROM a\nCOPY --from=0 x x\nFROM a AS dev")))
+	file = Must(dockerfile.Parse([]byte("FROM a\nFROM a\nCOPY --from=0 x x\nFROM a AS dev")))
 	Equal(t, "without a name", fmt.Sprint(file.OtherImages()), "map[1:2]")
 }
 
@@ -185,7 +185,7 @@ COPY --from=b /src/shop /`))
 }
 
 func TestRedirect(t *testing.T) {
-	file := Must(recipe.Parse([]byte("FROM a\nARG P\nCOPY --chown=1 $P/tool \\\n  conf /app/\nRUN x\nADD ./b /b\n")))
+	file := Must(dockerfile.Parse([]byte("FROM a\nARG P\nCOPY --chown=1 $P/tool \\\n  conf /app/\nRUN x\nADD ./b /b\n")))
 	Equal(t, "sources", fmt.Sprint(file.Sources(map[string]string{"P": "p"})),
 		"[{$P/tool p/tool 3} {conf conf 3} {./b b 6}]")
 	Equal(t, "text", file.Redirect("bins", map[string]string{"$P/tool": "tool", "./b": "b"}), `FROM a
