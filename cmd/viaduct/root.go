@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/viaduct-build/viaduct/internal/engine"
+	"github.com/viaduct-build/viaduct/internal/release/load"
 	"github.com/viaduct-build/viaduct/internal/release/publish"
 	"github.com/viaduct-build/viaduct/internal/sys/process"
 	"github.com/viaduct-build/viaduct/internal/sys/progress"
@@ -114,7 +114,7 @@ func (a *app) run(ctx context.Context, args []string) int {
 	}
 	if errors.As(err, new(*publish.Unfinished)) {
 		a.log.Error("the release is unfinished; run the same command again to finish it")
-	} else if a.publishing && !errors.As(err, new(*engine.NotLoaded)) {
+	} else if a.publishing && !errors.As(err, new(*load.NotLoaded)) {
 		a.log.Error("nothing was published")
 	}
 	return code

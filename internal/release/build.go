@@ -5,8 +5,8 @@ import (
 	"errors"
 
 	"github.com/viaduct-build/viaduct/internal/config"
-	"github.com/viaduct-build/viaduct/internal/engine"
 	"github.com/viaduct-build/viaduct/internal/record"
+	"github.com/viaduct-build/viaduct/internal/release/load"
 	"github.com/viaduct-build/viaduct/internal/release/publish"
 	"github.com/viaduct-build/viaduct/internal/release/shard"
 	"github.com/viaduct-build/viaduct/internal/release/smoke"
@@ -47,7 +47,7 @@ func Build(ctx context.Context, s Services, plan *config.Plan, o Options) (Resul
 		return Result{}, err
 	}
 	host := s.host(plan.Dir)
-	loader := engine.Engine{Program: o.Load, VersionTag: plan.VersionTag, Environ: s.Environ, Log: s.Log}
+	loader := load.Engine{Program: o.Load, VersionTag: plan.VersionTag, Environ: s.Environ, Log: s.Log}
 
 	ready, err := preflight(ctx, s, plan, o, r, func(ctx context.Context) error {
 		return errors.Join(r.checkGates(ctx, host), smoke.CheckHost(plan.Targets), loader.Check(r.spec))

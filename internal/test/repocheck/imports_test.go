@@ -21,7 +21,7 @@ var layers = [][]string{
 	{"internal/release/produce"},
 	{"internal/release/bases"},
 	{"internal/shelf", "internal/release/dist"},
-	{"internal/artifact/attest", "internal/artifact/cosign", "internal/release/smoke", "internal/engine", "internal/compile/gocache"},
+	{"internal/artifact/attest", "internal/artifact/cosign", "internal/release/smoke", "internal/release/load", "internal/compile/gocache"},
 	{"internal/oci/verify"},
 	{"internal/config"},
 	{"internal/compile/buildkit", "internal/artifact/chart", "internal/artifact/render", "internal/forge"},

@@ -1,5 +1,5 @@
-// Package engine loads a release's images for this machine into docker or podman.
-package engine
+// Package load loads a release's images for this machine into docker or podman.
+package load
 
 import (
 	"bytes"
