@@ -8,7 +8,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/release/assemble"
 	"github.com/viaduct-build/viaduct/internal/release/publish"
-	"github.com/viaduct-build/viaduct/internal/site"
+	"github.com/viaduct-build/viaduct/internal/release/staging"
 )
 
 // Combine makes one index of per-architecture images, and tags it if every one is what it says.
@@ -17,7 +17,7 @@ func Combine(ctx context.Context, s Services, tag record.Name, sources []registr
 	if err != nil {
 		return record.Component{}, err
 	}
-	at := site.Site{Images: site.Destinations(s.Registry), Pushed: true}
+	at := staging.Site{Images: staging.Destinations(s.Registry), Pushed: true}
 	index, err := assemble.Combined(ctx, at.Images, tag, members)
 	if err != nil {
 		return record.Component{}, err

@@ -8,8 +8,8 @@ import (
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/release/gate"
 	"github.com/viaduct-build/viaduct/internal/release/publish"
+	"github.com/viaduct-build/viaduct/internal/release/staging"
 	"github.com/viaduct-build/viaduct/internal/shelf"
-	"github.com/viaduct-build/viaduct/internal/site"
 	"github.com/viaduct-build/viaduct/internal/store"
 )
 
@@ -61,7 +61,7 @@ func (r route) withPlaces(s Services, shared store.Store, rule publish.Options) 
 func verifyStored(ctx context.Context, s Services, from shelf.Shelf, release *record.Release, depth gate.Depth) error {
 	further := publish.Access{
 		Options:  publish.Options{Log: s.Log},
-		Images:   site.Remote(s.HastyRegistry),
+		Images:   staging.Remote(s.HastyRegistry),
 		Policy:   s.HastyPolicy,
 		Environ:  s.Environ,
 		Insecure: s.Insecure,

@@ -13,8 +13,8 @@ import (
 	"github.com/viaduct-build/viaduct/internal/release/assemble"
 	"github.com/viaduct-build/viaduct/internal/release/gate"
 	"github.com/viaduct-build/viaduct/internal/release/publish"
+	"github.com/viaduct-build/viaduct/internal/release/staging"
 	"github.com/viaduct-build/viaduct/internal/shelf"
-	"github.com/viaduct-build/viaduct/internal/site"
 	"github.com/viaduct-build/viaduct/internal/store"
 	"github.com/viaduct-build/viaduct/internal/sys/exitcode"
 )
@@ -95,8 +95,8 @@ func hasAttachments(ctx context.Context, s Services, original gate.Passed, p Pro
 // The site has that store only if files are to be made anew for it.
 func promotedTo(
 	ctx context.Context, s Services, from shelf.Shelf, old *record.Release, p Promotion,
-) (site.Site, publish.To, error) {
-	at := site.ToRegistry(s.Registry, nil)
+) (staging.Site, publish.To, error) {
+	at := staging.ToRegistry(s.Registry, nil)
 	for _, c := range old.At(p.To).Signed() {
 		if err := registry.CheckPlace(c.Repository); err != nil {
 			return at, publish.To{}, err

@@ -21,7 +21,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/release/bases"
 	"github.com/viaduct-build/viaduct/internal/release/gate"
 	"github.com/viaduct-build/viaduct/internal/release/publish"
-	"github.com/viaduct-build/viaduct/internal/site"
+	"github.com/viaduct-build/viaduct/internal/release/staging"
 	"github.com/viaduct-build/viaduct/internal/store"
 	"github.com/viaduct-build/viaduct/internal/sys/cache"
 	"github.com/viaduct-build/viaduct/internal/sys/network"
@@ -106,7 +106,7 @@ func notWhole(err error) error {
 }
 
 // publishPart is publish.Run for content that is no release, so that a failure leaves none unfinished.
-func publishPart(ctx context.Context, at site.Site, content *record.Release, to publish.To) error {
+func publishPart(ctx context.Context, at staging.Site, content *record.Release, to publish.To) error {
 	passed, err := gate.Part(ctx, at, content)
 	if err != nil {
 		return notWhole(err)

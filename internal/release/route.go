@@ -15,7 +15,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/release/gate"
 	"github.com/viaduct-build/viaduct/internal/release/publish"
 	"github.com/viaduct-build/viaduct/internal/release/shard"
-	"github.com/viaduct-build/viaduct/internal/site"
+	"github.com/viaduct-build/viaduct/internal/release/staging"
 	"github.com/viaduct-build/viaduct/internal/store"
 	"github.com/viaduct-build/viaduct/internal/store/owned"
 	"github.com/viaduct-build/viaduct/internal/version"
@@ -28,7 +28,7 @@ type route struct {
 	partial bool
 	forced  bool
 	out     *dist.Folder
-	site    site.Site
+	site    staging.Site
 	to      publish.To
 	// earlier returns the record that an earlier run of this version left on this route, or nil.
 	earlier func(context.Context) (*record.Release, error)
@@ -60,7 +60,7 @@ func routeOf(ctx context.Context, s Services, plan *config.Plan, o Options, out 
 	var r route
 	switch {
 	case isTrial && o.Push:
-		at := site.ToRegistry(s.Registry, out.Store)
+		at := staging.ToRegistry(s.Registry, out.Store)
 		r = scratchRoute(s, spec, at, publish.TrialTags(at.Images, rule), out)
 	case o.Push:
 		var err error
@@ -101,7 +101,7 @@ func pushRoute(
 	}
 	if spec.Store == "" {
 		rule.Holders.Records = out.Store
-		at := site.ToRegistry(s.Registry, out.Store)
+		at := staging.ToRegistry(s.Registry, out.Store)
 		r := distRoute(s, spec, at, publish.Tags(at.Images, rule), out)
 		r.earlier = func(ctx context.Context) (*record.Release, error) {
 			found, err := pushedRecord(ctx, out.Store, spec)
@@ -117,7 +117,7 @@ func pushRoute(
 		return route{}, err
 	}
 	rule.Holders.Records = shared
-	at := site.ToRegistry(s.Registry, shared)
+	at := staging.ToRegistry(s.Registry, shared)
 	r := route{
 		spec: spec,
 		out:  out,
@@ -139,7 +139,7 @@ func pushRoute(
 }
 
 // distRoute keeps a whole release's files, record and markers in dist/.
-func distRoute(s Services, spec record.Spec, at site.Site, images publish.Destination, out *dist.Folder) route {
+func distRoute(s Services, spec record.Spec, at staging.Site, images publish.Destination, out *dist.Folder) route {
 	return route{
 		spec: spec,
 		out:  out,
@@ -155,7 +155,7 @@ func distRoute(s Services, spec record.Spec, at site.Site, images publish.Destin
 }
 
 // scratchRoute leaves files in dist/, beside what is there, and no record or marker.
-func scratchRoute(s Services, spec record.Spec, at site.Site, images publish.Destination, out *dist.Folder) route {
+func scratchRoute(s Services, spec record.Spec, at staging.Site, images publish.Destination, out *dist.Folder) route {
 	r := distRoute(s, spec, at, images, out)
 	r.to.Ledger = publish.Scratch(out)
 	r.inDist = namedKeys(spec, at)
@@ -164,7 +164,7 @@ func scratchRoute(s Services, spec record.Spec, at site.Site, images publish.Des
 }
 
 // namedKeys returns those of a spec's files and markers, and of the layout's list of images.
-func namedKeys(spec record.Spec, at site.Site) (keys []string) {
+func namedKeys(spec record.Spec, at staging.Site) (keys []string) {
 	names := record.Names(spec.Files())
 	for _, name := range names {
 		keys = append(keys, path.Join(spec.Folder(), name), path.Join(spec.Folder(), name+".sha256"))

@@ -11,7 +11,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/config"
 	"github.com/viaduct-build/viaduct/internal/oci/registry"
 	"github.com/viaduct-build/viaduct/internal/record"
-	"github.com/viaduct-build/viaduct/internal/site"
+	"github.com/viaduct-build/viaduct/internal/release/staging"
 	"github.com/viaduct-build/viaduct/internal/store"
 	"github.com/viaduct-build/viaduct/internal/store/owned"
 	"github.com/viaduct-build/viaduct/internal/sys/exitcode"
@@ -121,10 +121,10 @@ func (s Shelf) Reached(ctx context.Context, release *record.Release, marker, wan
 }
 
 // Site returns where a release lies. One that was never pushed has its images beside it.
-func (s Shelf) Site(release *record.Release, client *registry.Client) site.Site {
+func (s Shelf) Site(release *record.Release, client *registry.Client) staging.Site {
 	if release.Pushed {
-		return site.InRegistry(client, s.Store)
+		return staging.InRegistry(client, s.Store)
 	}
 	layout := registry.NewLayout(filepath.Join(s.Store.String(), owned.LayoutDir), nil)
-	return site.InLayout(layout, s.Store)
+	return staging.InLayout(layout, s.Store)
 }

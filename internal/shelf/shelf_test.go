@@ -10,8 +10,8 @@ import (
 	"github.com/viaduct-build/viaduct/internal/oci/registry"
 	"github.com/viaduct-build/viaduct/internal/oci/verify"
 	"github.com/viaduct-build/viaduct/internal/record"
+	"github.com/viaduct-build/viaduct/internal/release/staging"
 	"github.com/viaduct-build/viaduct/internal/shelf"
-	"github.com/viaduct-build/viaduct/internal/site"
 	"github.com/viaduct-build/viaduct/internal/store"
 	"github.com/viaduct-build/viaduct/internal/sys/exitcode"
 	. "github.com/viaduct-build/viaduct/internal/test/testenv"
@@ -104,7 +104,7 @@ func TestCheckVersionTags(t *testing.T) {
 		{"1.2", "latest", "1.3", true},
 		{"dev", "dev", "", true},
 	} {
-		at := site.InLayout(registry.NewLayout(t.TempDir(), nil), nil)
+		at := staging.InLayout(registry.NewLayout(t.TempDir(), nil), nil)
 		at.Pushed = true
 		if c.holder != "" {
 			Check(t, Must(at.Images("app")).PutManifest(t.Context(), c.tag, indexOf(c.holder)))

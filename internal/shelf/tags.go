@@ -9,13 +9,13 @@ import (
 	"github.com/viaduct-build/viaduct/internal/oci/registry"
 	"github.com/viaduct-build/viaduct/internal/oci/verify"
 	"github.com/viaduct-build/viaduct/internal/record"
-	"github.com/viaduct-build/viaduct/internal/site"
+	"github.com/viaduct-build/viaduct/internal/release/staging"
 	"github.com/viaduct-build/viaduct/internal/sys/parallel"
 	"github.com/viaduct-build/viaduct/internal/version"
 )
 
 // CheckVersionTags is for a marker's readers, who go on to pull the version by its tag.
-func CheckVersionTags(ctx context.Context, at site.Site, release *record.Release) error {
+func CheckVersionTags(ctx context.Context, at staging.Site, release *record.Release) error {
 	if !at.Pushed || version.Mutable(release.Version) {
 		return nil
 	}
@@ -48,7 +48,7 @@ func checkVersionTag(ctx context.Context, repo registry.Repository, t record.Tag
 
 // FindTags gives each index of a payload's release a tag that names it now: its version, or else the one given.
 // A payload holds no tags, so that they cannot change its digest.
-func FindTags(ctx context.Context, images site.Images, release *record.Release, given string) error {
+func FindTags(ctx context.Context, images staging.Images, release *record.Release, given string) error {
 	indexes := []*record.Component{release.Payload}
 	for i := range release.Components {
 		indexes = append(indexes, &release.Components[i])

@@ -9,12 +9,12 @@ import (
 
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/release/shard"
-	"github.com/viaduct-build/viaduct/internal/site"
+	"github.com/viaduct-build/viaduct/internal/release/staging"
 	"github.com/viaduct-build/viaduct/internal/sys/parallel"
 )
 
 // Release returns the record of it all, which is not complete.
-func Release(ctx context.Context, at site.Site, spec record.Spec, joined shard.Joined) (*record.Release, error) {
+func Release(ctx context.Context, at staging.Site, spec record.Spec, joined shard.Joined) (*record.Release, error) {
 	release := describe(spec, joined)
 	release.Pushed = at.Pushed
 
@@ -65,7 +65,7 @@ func Release(ctx context.Context, at site.Site, spec record.Spec, joined shard.J
 
 // destinations brings each extra registry the same images, and a payload and charts that name that registry.
 func destinations(
-	ctx context.Context, at site.Images, spec record.Spec, release *record.Release, wanted recipes,
+	ctx context.Context, at staging.Images, spec record.Spec, release *record.Release, wanted recipes,
 ) ([]record.Destination, error) {
 	from := Original{Release: release, Images: at}
 	bring := func(ctx context.Context, d record.Destination) (record.Destination, error) {

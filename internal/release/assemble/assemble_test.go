@@ -11,7 +11,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/release/assemble"
 	"github.com/viaduct-build/viaduct/internal/release/shard"
-	"github.com/viaduct-build/viaduct/internal/site"
+	"github.com/viaduct-build/viaduct/internal/release/staging"
 	"github.com/viaduct-build/viaduct/internal/sys/exitcode"
 	"github.com/viaduct-build/viaduct/internal/test/fixture"
 	. "github.com/viaduct-build/viaduct/internal/test/testenv"
@@ -25,13 +25,13 @@ func fullSpec() record.Spec {
 	return spec
 }
 
-func assembled(t *testing.T, at site.Site, spec record.Spec) *record.Release {
+func assembled(t *testing.T, at staging.Site, spec record.Spec) *record.Release {
 	joined := Must(shard.Join(spec, []*record.Shard{fixture.Shard(t, at, spec, "content")}))
 	return Must(assemble.Release(t.Context(), at, spec, joined))
 }
 
 // checkPlaced asserts that everything of a release is at a site by its digest, and that nothing has a tag.
-func checkPlaced(t *testing.T, at site.Images, release *record.Release) {
+func checkPlaced(t *testing.T, at staging.Images, release *record.Release) {
 	t.Helper()
 	for _, c := range release.Indexes() {
 		index := Must(Must(at(c.Repository)).Manifest(t.Context(), c.Digest.String()))
@@ -74,7 +74,7 @@ func TestCopy(t *testing.T) {
 	from, to := fixture.Site(t), fixture.Site(t)
 	release := assembled(t, from, fullSpec())
 	original := assemble.Original{Release: release, Images: from.Images, Files: from.Files(release.Source)}
-	moved := Must(assemble.Copy(t.Context(), original, site.Site{Images: to.Images}, "prod.test", nil))
+	moved := Must(assemble.Copy(t.Context(), original, staging.Site{Images: to.Images}, "prod.test", nil))
 	checkPlaced(t, to.Images, moved)
 	Equal(t, "differences", len(moved.Differences(release)), 0)
 

@@ -5,7 +5,7 @@ import (
 
 	"github.com/viaduct-build/viaduct/internal/oci/registry"
 	"github.com/viaduct-build/viaduct/internal/record"
-	"github.com/viaduct-build/viaduct/internal/site"
+	"github.com/viaduct-build/viaduct/internal/release/staging"
 	"github.com/viaduct-build/viaduct/internal/sys/parallel"
 	"github.com/viaduct-build/viaduct/internal/sys/progress"
 )
@@ -13,13 +13,13 @@ import (
 // Original is a release to copy.
 type Original struct {
 	Release *record.Release
-	Images  site.Images
-	Files   site.Files
+	Images  staging.Images
+	Files   staging.Files
 }
 
 // Copy copies a release's images and attachments by digest to below another registry, and returns its record there.
 // The payload and the charts name the registry, so they are made anew. So are the files that do, if to has a store.
-func Copy(ctx context.Context, from Original, to site.Site, prefix string, log *progress.Log) (*record.Release, error) {
+func Copy(ctx context.Context, from Original, to staging.Site, prefix string, log *progress.Log) (*record.Release, error) {
 	original := from.Release
 	wanted, err := readRecipes(ctx, from.Files, original.Recipes)
 	if err != nil {
@@ -54,7 +54,7 @@ func Copy(ctx context.Context, from Original, to site.Site, prefix string, log *
 
 // copyTo brings another registry all but the attachments.
 func (o Original) copyTo(
-	ctx context.Context, to site.Images, prefix string, wanted recipes,
+	ctx context.Context, to staging.Images, prefix string, wanted recipes,
 ) (moved *record.Release, charts []made, err error) {
 	moved = o.Release.At(prefix)
 	var copies []func(context.Context) error
@@ -88,7 +88,7 @@ func (o Original) index(ctx context.Context, c record.Component) (registry.Manif
 	return repo.Manifest(ctx, c.Digest.String())
 }
 
-func (o Original) copyComponent(ctx context.Context, was record.Component, to site.Images, c record.Component) error {
+func (o Original) copyComponent(ctx context.Context, was record.Component, to staging.Images, c record.Component) error {
 	err := parallel.Each(ctx, c.Images, func(ctx context.Context, img record.Image) error {
 		return to.Copy(ctx, o.Images, record.Subject{Repository: was.Repository, Digest: img.Digest}, c.Repository)
 	})
@@ -102,7 +102,7 @@ func (o Original) copyComponent(ctx context.Context, was record.Component, to si
 	return placeIndex(ctx, to, c, index)
 }
 
-func (o Original) copyAttachments(ctx context.Context, repository string, to site.Images, c record.Component) error {
+func (o Original) copyAttachments(ctx context.Context, repository string, to staging.Images, c record.Component) error {
 	source, err := o.Images(repository)
 	if err != nil {
 		return err

@@ -18,7 +18,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/artifact/render"
 	"github.com/viaduct-build/viaduct/internal/oci/registry"
 	"github.com/viaduct-build/viaduct/internal/record"
-	"github.com/viaduct-build/viaduct/internal/site"
+	"github.com/viaduct-build/viaduct/internal/release/staging"
 	"github.com/viaduct-build/viaduct/internal/sys/parallel"
 	"github.com/viaduct-build/viaduct/internal/sys/progress"
 )
@@ -27,11 +27,11 @@ import (
 type made struct {
 	record.File
 	content []byte
-	open    site.Opener
+	open    staging.Opener
 }
 
 func newFile(planned record.File, content []byte) made {
-	f, open := site.WithContent(planned, content)
+	f, open := staging.WithContent(planned, content)
 	return made{File: f, content: content, open: open}
 }
 
@@ -41,7 +41,7 @@ type recipes struct {
 	sources map[string]record.Tree // by hash
 }
 
-func readRecipes(ctx context.Context, from site.Files, wanted record.Recipes) (recipes, error) {
+func readRecipes(ctx context.Context, from staging.Files, wanted record.Recipes) (recipes, error) {
 	var hashes []string
 	for _, c := range wanted.Charts {
 		hashes = append(hashes, c.Source)
@@ -63,7 +63,7 @@ func readRecipes(ctx context.Context, from site.Files, wanted record.Recipes) (r
 // charts pushes each by digest to the release's registry, and returns their files too.
 // The release has no files but those that are the same everywhere.
 func (r recipes) charts(
-	ctx context.Context, at site.Images, release *record.Release,
+	ctx context.Context, at staging.Images, release *record.Release,
 ) (artifacts []record.Artifact, files []made, err error) {
 	for _, c := range r.Charts {
 		packaged, err := chart.Package(r.sources[c.Source], c, render.Lasting(release), release.CommitTime)
@@ -88,7 +88,7 @@ func (r recipes) charts(
 }
 
 func pushChart(
-	ctx context.Context, at site.Images, repository string, c chart.Packaged, annotations map[string]string,
+	ctx context.Context, at staging.Images, repository string, c chart.Packaged, annotations map[string]string,
 ) (v1.Hash, error) {
 	repo, err := at(repository)
 	if err != nil {
@@ -134,7 +134,7 @@ func (r recipes) assets(release *record.Release) (files []made, err error) {
 
 // finishFiles returns a release's files with its charts, its rendered assets and all checksums, and stages those.
 func (r recipes) finishFiles(
-	ctx context.Context, to site.Files, release *record.Release, charts []made, newline bool,
+	ctx context.Context, to staging.Files, release *record.Release, charts []made, newline bool,
 ) ([]record.File, error) {
 	with := *release
 	with.Files = slices.Concat(release.Files, filesOf(charts))

@@ -8,12 +8,12 @@ import (
 
 	"github.com/viaduct-build/viaduct/internal/oci/registry"
 	"github.com/viaduct-build/viaduct/internal/record"
-	"github.com/viaduct-build/viaduct/internal/site"
+	"github.com/viaduct-build/viaduct/internal/release/staging"
 	"github.com/viaduct-build/viaduct/manifest"
 )
 
 // Index pushes the index of a component whose images are in its repository.
-func Index(ctx context.Context, at site.Images, c record.Component, annotations map[string]string) (v1.Hash, error) {
+func Index(ctx context.Context, at staging.Images, c record.Component, annotations map[string]string) (v1.Hash, error) {
 	var entries []v1.Descriptor
 	for _, img := range c.Images {
 		entries = append(entries, v1.Descriptor{
@@ -35,7 +35,7 @@ func Index(ctx context.Context, at site.Images, c record.Component, annotations 
 }
 
 // placeIndex pushes an index, and copies those of its images that have repositories of their own.
-func placeIndex(ctx context.Context, at site.Images, c record.Component, index registry.Manifest) error {
+func placeIndex(ctx context.Context, at staging.Images, c record.Component, index registry.Manifest) error {
 	for _, img := range c.Images {
 		source := record.Subject{Repository: c.Repository, Digest: img.Digest}
 		for _, other := range img.OtherRepositories(c) {

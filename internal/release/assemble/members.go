@@ -11,7 +11,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/oci/registry"
 	"github.com/viaduct-build/viaduct/internal/oci/verify"
 	"github.com/viaduct-build/viaduct/internal/record"
-	"github.com/viaduct-build/viaduct/internal/site"
+	"github.com/viaduct-build/viaduct/internal/release/staging"
 	"github.com/viaduct-build/viaduct/internal/sys/exitcode"
 	"github.com/viaduct-build/viaduct/internal/sys/parallel"
 	"github.com/viaduct-build/viaduct/manifest"
@@ -109,7 +109,7 @@ func asOCI(img v1.Image, p platforms.Platform) (v1.Image, error) {
 }
 
 // Combined copies members to the tag's repository, and pushes their index there by digest.
-func Combined(ctx context.Context, at site.Images, tag record.Name, members []Member) (record.Component, error) {
+func Combined(ctx context.Context, at staging.Images, tag record.Name, members []Member) (record.Component, error) {
 	c := record.Component{Name: tag.Repository, Repository: tag.Repository, Tags: []string{tag.Tag}}
 	repo, err := at(tag.Repository)
 	if err != nil {
@@ -117,7 +117,7 @@ func Combined(ctx context.Context, at site.Images, tag record.Name, members []Me
 	}
 	c.Images, err = parallel.Map(ctx, members, func(ctx context.Context, m Member) (record.Image, error) {
 		pushed, err := registry.Push(ctx, repo, m.image)
-		return site.Describe(m.platform, pushed), err
+		return staging.Describe(m.platform, pushed), err
 	})
 	if err != nil {
 		return c, err

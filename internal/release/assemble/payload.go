@@ -12,7 +12,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/config"
 	"github.com/viaduct-build/viaduct/internal/oci/registry"
 	"github.com/viaduct-build/viaduct/internal/record"
-	"github.com/viaduct-build/viaduct/internal/site"
+	"github.com/viaduct-build/viaduct/internal/release/staging"
 	"github.com/viaduct-build/viaduct/internal/sys/parallel"
 	"github.com/viaduct-build/viaduct/manifest"
 	"github.com/viaduct-build/viaduct/platforms"
@@ -21,7 +21,7 @@ import (
 // payload pushes the index that stands for the whole release, under c's name. It has an
 // image, with the same files and no program, for each of the release's Linux platforms.
 func payload(
-	ctx context.Context, at site.Images, release *record.Release, c record.Component, annotations map[string]string,
+	ctx context.Context, at staging.Images, release *record.Release, c record.Component, annotations map[string]string,
 ) (*record.Component, error) {
 	layer, err := payloadLayer(release)
 	if err != nil {
@@ -42,7 +42,7 @@ func payload(
 			return record.Image{}, err
 		}
 		m, err := registry.Push(ctx, repo, img)
-		entry := site.Describe(p, m)
+		entry := staging.Describe(p, m)
 		entry.Base = config.Scratch
 		return entry, err
 	}
@@ -56,7 +56,7 @@ func payload(
 
 func payloadLayer(release *record.Release) (v1.Layer, error) {
 	file := func(name string, content []byte) manifest.File {
-		f, open := site.WithContent(record.File{}, content)
+		f, open := staging.WithContent(record.File{}, content)
 		return manifest.File{Path: name, Mode: 0o644, Size: f.Size, Open: open}
 	}
 	references, metadata := release.PayloadFiles()

@@ -15,7 +15,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/oci/registry"
 	"github.com/viaduct-build/viaduct/internal/oci/verify"
 	"github.com/viaduct-build/viaduct/internal/record"
-	"github.com/viaduct-build/viaduct/internal/site"
+	"github.com/viaduct-build/viaduct/internal/release/staging"
 	"github.com/viaduct-build/viaduct/internal/sys/parallel"
 	"github.com/viaduct-build/viaduct/platforms"
 )
@@ -56,7 +56,7 @@ func PinsInRecord(earlier *record.Release, targets []config.Target) ImagePins {
 
 // PinsInTags returns the bases of the images that an earlier run of this version and commit has tagged.
 // Where there was no such run, it costs one request for each component whose base can move.
-func PinsInTags(ctx context.Context, at site.Images, spec record.Spec, targets []config.Target) (ImagePins, error) {
+func PinsInTags(ctx context.Context, at staging.Images, spec record.Spec, targets []config.Target) (ImagePins, error) {
 	components := slices.DeleteFunc(slices.Clone(spec.Components), func(c record.ComponentSpec) bool {
 		needsAPin := func(t config.Target) bool { return t.Component == c.Name && baseCanMove(t) }
 		return len(c.Tags) == 0 || !slices.ContainsFunc(targets, needsAPin)
@@ -86,7 +86,7 @@ func PinsInTags(ctx context.Context, at site.Images, spec record.Spec, targets [
 // taggedImages returns the platform and the base of each image under a component's first tag,
 // if that tag names this version and commit.
 func taggedImages(
-	ctx context.Context, at site.Images, spec record.Spec, c record.ComponentSpec,
+	ctx context.Context, at staging.Images, spec record.Spec, c record.ComponentSpec,
 ) ([]record.Image, error) {
 	repo, err := at(spec.Repository(c.Name))
 	if err != nil {

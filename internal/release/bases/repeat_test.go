@@ -12,7 +12,7 @@ import (
 
 	"github.com/viaduct-build/viaduct/internal/config"
 	"github.com/viaduct-build/viaduct/internal/record"
-	"github.com/viaduct-build/viaduct/internal/site"
+	"github.com/viaduct-build/viaduct/internal/release/staging"
 	"github.com/viaduct-build/viaduct/internal/test/fixture"
 	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 	"github.com/viaduct-build/viaduct/manifest"
@@ -39,7 +39,7 @@ func TestPinsInTags(t *testing.T) {
 			{Name: "unselected", Repository: "unselected", Tags: []string{"v1.0.0"}},
 		},
 	}
-	at := site.ToRegistry(fixture.Client(t), nil).Images
+	at := staging.ToRegistry(fixture.Client(t), nil).Images
 	find := func() ImagePins { return Must(PinsInTags(t.Context(), at, spec, targets)) }
 	Equal(t, "pins before any run", len(find()), 0)
 	Equal(t, "requests", fmt.Sprint(proxy.Requests("/manifests/")), "[GET /v2/app/manifests/v1.0.0]")

@@ -16,7 +16,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/config"
 	"github.com/viaduct-build/viaduct/internal/oci/registry"
 	"github.com/viaduct-build/viaduct/internal/record"
-	"github.com/viaduct-build/viaduct/internal/site"
+	"github.com/viaduct-build/viaduct/internal/release/staging"
 	"github.com/viaduct-build/viaduct/internal/store"
 	"github.com/viaduct-build/viaduct/internal/store/owned"
 	"github.com/viaduct-build/viaduct/internal/sys/disk"
@@ -133,7 +133,7 @@ func (d *Folder) Close() {
 }
 
 // Site returns the folder as the place of a local build.
-func (d *Folder) Site() site.Site { return site.InLayout(d.Layout, d.Store) }
+func (d *Folder) Site() staging.Site { return staging.InLayout(d.Layout, d.Store) }
 
 // KeepRecord leaves a copy of a release's record here, and beside it the shard that this run built, if any.
 // If that fails, it leaves neither of an earlier run.

@@ -11,7 +11,7 @@ import (
 
 	"github.com/viaduct-build/viaduct/internal/artifact/attest"
 	"github.com/viaduct-build/viaduct/internal/record"
-	"github.com/viaduct-build/viaduct/internal/site"
+	"github.com/viaduct-build/viaduct/internal/release/staging"
 	"github.com/viaduct-build/viaduct/internal/store"
 	"github.com/viaduct-build/viaduct/internal/store/owned"
 	"github.com/viaduct-build/viaduct/internal/sys/parallel"
@@ -86,7 +86,7 @@ func (p *Passed) attachSBOM(
 
 // attach returns the document as the subject has it afterwards. A layout gets no attachments.
 func attach(
-	ctx context.Context, at site.Site, subject v1.Descriptor, doc attest.Document, repositories ...string,
+	ctx context.Context, at staging.Site, subject v1.Descriptor, doc attest.Document, repositories ...string,
 ) (attest.Document, error) {
 	if !at.Pushed {
 		return doc, nil

@@ -8,12 +8,12 @@ import (
 	"github.com/viaduct-build/viaduct/internal/artifact/attest"
 	"github.com/viaduct-build/viaduct/internal/oci/verify"
 	"github.com/viaduct-build/viaduct/internal/record"
-	"github.com/viaduct-build/viaduct/internal/site"
+	"github.com/viaduct-build/viaduct/internal/release/staging"
 )
 
 // Copied is Pass for a release that has passed, and whose images have been copied. Its payload and charts are new,
 // and so are the files that name them if to has a store. Those are attested as the spec says.
-func Copied(ctx context.Context, to site.Site, original Passed, c Candidate, host Host) (Passed, error) {
+func Copied(ctx context.Context, to staging.Site, original Passed, c Candidate, host Host) (Passed, error) {
 	if differences := original.release.WithoutDerived().Differences(c.Release.WithoutDerived()); len(differences) > 0 {
 		return Passed{}, verify.Mismatchf("the copy differs in %s", strings.Join(differences, ", "))
 	}

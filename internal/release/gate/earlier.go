@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/viaduct-build/viaduct/internal/record"
-	"github.com/viaduct-build/viaduct/internal/site"
+	"github.com/viaduct-build/viaduct/internal/release/staging"
 	"github.com/viaduct-build/viaduct/internal/store"
 )
 
@@ -12,7 +12,7 @@ import (
 // attestations: no two signatures are alike, and a rerun's provenance did not make the files.
 type earlierRun struct {
 	release *record.Release // nil if there was none
-	files   site.Files
+	files   staging.Files
 }
 
 func (p *Passed) findEarlier(ctx context.Context, wanted record.Attest) (earlierRun, error) {

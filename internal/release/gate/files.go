@@ -7,15 +7,15 @@ import (
 
 	"github.com/viaduct-build/viaduct/internal/oci/verify"
 	"github.com/viaduct-build/viaduct/internal/record"
-	"github.com/viaduct-build/viaduct/internal/site"
+	"github.com/viaduct-build/viaduct/internal/release/staging"
 	"github.com/viaduct-build/viaduct/internal/store"
 )
 
 // fileCheck is a way to read a file back. It returns the key under which it found it.
-type fileCheck func(ctx context.Context, files site.Files, f record.File) (key string, found bool, err error)
+type fileCheck func(ctx context.Context, files staging.Files, f record.File) (key string, found bool, err error)
 
 // sized trusts a named file of the right size.
-func sized(ctx context.Context, files site.Files, f record.File) (string, bool, error) {
+func sized(ctx context.Context, files staging.Files, f record.File) (string, bool, error) {
 	key := files.Source.FileKey(f)
 	info, err := files.Store.Read(ctx, key, func(io.Reader) error { return nil })
 	if errors.Is(err, store.ErrNotFound) {
@@ -25,14 +25,14 @@ func sized(ctx context.Context, files site.Files, f record.File) (string, bool, 
 }
 
 // named hashes the file under its name.
-func named(ctx context.Context, files site.Files, f record.File) (string, bool, error) {
+func named(ctx context.Context, files staging.Files, f record.File) (string, bool, error) {
 	key := files.Source.FileKey(f)
 	found, err := store.Holds(ctx, files.Store, key, f.SHA256)
 	return key, found, err
 }
 
 // stagedOrNamed hashes it wherever it is.
-func stagedOrNamed(ctx context.Context, files site.Files, f record.File) (string, bool, error) {
+func stagedOrNamed(ctx context.Context, files staging.Files, f record.File) (string, bool, error) {
 	return files.Find(ctx, f)
 }
 
@@ -42,8 +42,8 @@ type storedFile struct {
 	staged bool
 }
 
-func storeAttestation(ctx context.Context, to site.Files, planned record.File, content []byte) (storedFile, error) {
-	f, open := site.WithContent(planned, content)
+func storeAttestation(ctx context.Context, to staging.Files, planned record.File, content []byte) (storedFile, error) {
+	f, open := staging.WithContent(planned, content)
 	f.Attestation = true
 	if err := to.Stage(ctx, f, open); err != nil {
 		return storedFile{}, err

@@ -6,7 +6,7 @@ import (
 	"maps"
 
 	"github.com/viaduct-build/viaduct/internal/record"
-	"github.com/viaduct-build/viaduct/internal/site"
+	"github.com/viaduct-build/viaduct/internal/release/staging"
 	"github.com/viaduct-build/viaduct/internal/sys/parallel"
 )
 
@@ -21,7 +21,7 @@ func (c Candidate) about(there *record.Release) Candidate {
 	return c
 }
 
-func readFurther(ctx context.Context, at site.Site, c Candidate, host Host) (all further, err error) {
+func readFurther(ctx context.Context, at staging.Site, c Candidate, host Host) (all further, err error) {
 	for _, there := range c.Release.Further() {
 		read := func() (Passed, error) { return readBack(ctx, at, there, named) }
 		p, err := pastPolicy(ctx, c.about(there), host, read)

@@ -10,7 +10,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/oci/registry"
 	"github.com/viaduct-build/viaduct/internal/oci/verify"
 	"github.com/viaduct-build/viaduct/internal/record"
-	"github.com/viaduct-build/viaduct/internal/site"
+	"github.com/viaduct-build/viaduct/internal/release/staging"
 	"github.com/viaduct-build/viaduct/internal/store"
 	"github.com/viaduct-build/viaduct/internal/sys/progress"
 )
@@ -49,7 +49,7 @@ func Preflight(ctx context.Context, spec record.Spec, host Host) error {
 
 // Pass reads a release back against its spec, and puts it through the gates that the spec asks for.
 // It leaves the attestations, and the record that the user's commands read, in out.
-func Pass(ctx context.Context, at site.Site, c Candidate, host Host, out *store.Folder) (Passed, error) {
+func Pass(ctx context.Context, at staging.Site, c Candidate, host Host, out *store.Folder) (Passed, error) {
 	if err := covers(c.Spec, c.Release); err != nil {
 		return Passed{}, err
 	}
@@ -97,7 +97,7 @@ func Pass(ctx context.Context, at site.Site, c Candidate, host Host, out *store.
 }
 
 // Part reads back content that is no release, and so has no gates: a shard's files, or a combined index.
-func Part(ctx context.Context, at site.Site, content *record.Release) (Passed, error) {
+func Part(ctx context.Context, at staging.Site, content *record.Release) (Passed, error) {
 	p, err := readBack(ctx, at, content, stagedOrNamed)
 	if err != nil {
 		return Passed{}, err
@@ -107,7 +107,7 @@ func Part(ctx context.Context, at site.Site, content *record.Release) (Passed, e
 }
 
 // Released is Pass for a release that has been through it once, and is to get further names.
-func Released(ctx context.Context, at site.Site, release *record.Release) (Passed, error) {
+func Released(ctx context.Context, at staging.Site, release *record.Release) (Passed, error) {
 	if err := CheckComplete(release); err != nil {
 		return Passed{}, err
 	}
@@ -135,7 +135,7 @@ const (
 )
 
 // Holds fails with a mismatch unless a site has every image, artifact and file that a record lists.
-func Holds(ctx context.Context, at site.Site, content *record.Release, depth Depth) error {
+func Holds(ctx context.Context, at staging.Site, content *record.Release, depth Depth) error {
 	check := sized
 	if depth == ByHash {
 		check = named

@@ -19,7 +19,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/release/assemble"
 	"github.com/viaduct-build/viaduct/internal/release/gate"
 	"github.com/viaduct-build/viaduct/internal/release/shard"
-	"github.com/viaduct-build/viaduct/internal/site"
+	"github.com/viaduct-build/viaduct/internal/release/staging"
 	"github.com/viaduct-build/viaduct/internal/store"
 	"github.com/viaduct-build/viaduct/internal/store/owned"
 	"github.com/viaduct-build/viaduct/internal/test/fixture"
@@ -29,13 +29,13 @@ import (
 // rig is a release that is in place, and about to be put through the gate.
 type rig struct {
 	t         *testing.T
-	at        site.Site
+	at        staging.Site
 	candidate gate.Candidate
 	host      gate.Host
 	out       *store.Folder
 }
 
-func newRig(t *testing.T, at site.Site, spec record.Spec) *rig {
+func newRig(t *testing.T, at staging.Site, spec record.Spec) *rig {
 	joined := Must(shard.Join(spec, []*record.Shard{fixture.Shard(t, at, spec, "content")}))
 	return &rig{
 		t:         t,
@@ -145,11 +145,11 @@ func TestStoredReleases(t *testing.T) {
 func TestACopyMustHaveTheSameContent(t *testing.T) {
 	r := newRig(t, fixture.Site(t), fixture.Spec("v1"))
 	original := Must(r.pass())
-	empty := site.Site{Images: fixture.Site(t).Images, Pushed: true}
+	empty := staging.Site{Images: fixture.Site(t).Images, Pushed: true}
 	_, err := gate.Copied(t.Context(), empty, original, r.candidate, r.host)
 	Contains(t, fmt.Sprint(err), "is missing")
 	r.candidate.Release.Components = r.candidate.Release.Components[:1]
-	_, err = gate.Copied(t.Context(), site.Site{Images: r.at.Images, Pushed: true}, original, r.candidate, r.host)
+	_, err = gate.Copied(t.Context(), staging.Site{Images: r.at.Images, Pushed: true}, original, r.candidate, r.host)
 	Contains(t, fmt.Sprint(err), "the copy differs in api")
 }
 
@@ -182,7 +182,7 @@ func TestAttestations(t *testing.T) {
 	spec := fixture.Spec("v1")
 	spec.Registry = MemoryRegistry(t).Host
 	spec.Attest = record.Attest{SBOM: true, Provenance: true}
-	r := newRig(t, site.InRegistry(fixture.Client(t), store.NewFolder(t.TempDir(), nil)), spec)
+	r := newRig(t, staging.InRegistry(fixture.Client(t), store.NewFolder(t.TempDir(), nil)), spec)
 	passed := Must(r.pass())
 
 	Equal(t, "documents", len(passed.Documents()), 4+2)

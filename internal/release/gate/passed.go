@@ -9,7 +9,7 @@ import (
 
 	"github.com/viaduct-build/viaduct/internal/oci/registry"
 	"github.com/viaduct-build/viaduct/internal/record"
-	"github.com/viaduct-build/viaduct/internal/site"
+	"github.com/viaduct-build/viaduct/internal/release/staging"
 )
 
 // Passed is a release that has been read back whole, and has passed its gates.
@@ -17,7 +17,7 @@ import (
 type Passed struct {
 	release   *record.Release
 	partial   bool
-	at        site.Site
+	at        staging.Site
 	manifests map[v1.Hash][]byte
 	staged    []record.File
 	documents []string
@@ -36,7 +36,7 @@ func (p Passed) Source() record.Source { return p.release.Source }
 func (p Passed) Partial() bool { return p.partial }
 
 // Site returns where the release was read back.
-func (p Passed) Site() site.Site { return p.at }
+func (p Passed) Site() staging.Site { return p.at }
 
 // Manifest returns one that the release can tag, as it was read back.
 func (p Passed) Manifest(digest v1.Hash) (registry.Manifest, error) {

@@ -12,13 +12,13 @@ import (
 	"github.com/viaduct-build/viaduct/internal/oci/registry"
 	"github.com/viaduct-build/viaduct/internal/oci/verify"
 	"github.com/viaduct-build/viaduct/internal/record"
-	"github.com/viaduct-build/viaduct/internal/site"
+	"github.com/viaduct-build/viaduct/internal/release/staging"
 	"github.com/viaduct-build/viaduct/internal/sys/parallel"
 )
 
 // reader collects what a read-back finds.
 type reader struct {
-	at site.Site
+	at staging.Site
 
 	mu        sync.Mutex
 	manifests map[v1.Hash][]byte
@@ -26,7 +26,7 @@ type reader struct {
 }
 
 // readBack asks for everything that a record lists, all at once.
-func readBack(ctx context.Context, at site.Site, release *record.Release, check fileCheck) (Passed, error) {
+func readBack(ctx context.Context, at staging.Site, release *record.Release, check fileCheck) (Passed, error) {
 	r := &reader{at: at, manifests: map[v1.Hash][]byte{}}
 	var reads []func(context.Context) error
 	for _, c := range release.Indexes() {
@@ -135,7 +135,7 @@ func (r *reader) artifact(ctx context.Context, a record.Artifact) error {
 	return nil
 }
 
-func (r *reader) file(ctx context.Context, files site.Files, f record.File, check fileCheck) error {
+func (r *reader) file(ctx context.Context, files staging.Files, f record.File, check fileCheck) error {
 	key, found, err := check(ctx, files, f)
 	if err != nil {
 		return err

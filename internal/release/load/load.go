@@ -15,7 +15,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/oci/tarball"
 	"github.com/viaduct-build/viaduct/internal/oci/verify"
 	"github.com/viaduct-build/viaduct/internal/record"
-	"github.com/viaduct-build/viaduct/internal/site"
+	"github.com/viaduct-build/viaduct/internal/release/staging"
 	"github.com/viaduct-build/viaduct/internal/sys/process"
 	"github.com/viaduct-build/viaduct/internal/sys/progress"
 	"github.com/viaduct-build/viaduct/platforms"
@@ -59,7 +59,7 @@ func (e Engine) Check(spec record.Spec) error {
 }
 
 // Load pipes each component's image to the engine.
-func (e Engine) Load(ctx context.Context, from site.Site, release *record.Release) error {
+func (e Engine) Load(ctx context.Context, from staging.Site, release *record.Release) error {
 	if e.Program == "" {
 		return nil
 	}
@@ -78,7 +78,7 @@ func (e Engine) Load(ctx context.Context, from site.Site, release *record.Releas
 	return nil
 }
 
-func (e Engine) loadComponent(ctx context.Context, from site.Site, c record.Component) error {
+func (e Engine) loadComponent(ctx context.Context, from staging.Site, c record.Component) error {
 	repo, err := from.Images(c.Repository)
 	if err != nil {
 		return err

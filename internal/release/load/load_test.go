@@ -12,7 +12,7 @@ import (
 
 	"github.com/viaduct-build/viaduct/internal/oci/registry"
 	"github.com/viaduct-build/viaduct/internal/record"
-	"github.com/viaduct-build/viaduct/internal/site"
+	"github.com/viaduct-build/viaduct/internal/release/staging"
 	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 	"github.com/viaduct-build/viaduct/platforms"
 )
@@ -51,13 +51,13 @@ func TestLoad(t *testing.T) {
 
 	e, dir := standIn(t, `cat > "$1"`)
 	e.VersionTag = "v1-x"
-	Check(t, e.Load(t.Context(), site.InLayout(layout, nil), release))
+	Check(t, e.Load(t.Context(), staging.InLayout(layout, nil), release))
 	loaded := Must(tarball.ImageFromPath(filepath.Join(dir, "load"), new(Must(name.NewTag("app:v1-x")))))
 	Equal(t, "architecture", Must(loaded.ConfigFile()).Architecture, runtime.GOARCH)
 
 	e, _ = standIn(t, "echo no daemon; exit 1")
 	e.VersionTag = "v1-x"
-	err := e.Load(t.Context(), site.InLayout(layout, nil), release)
+	err := e.Load(t.Context(), staging.InLayout(layout, nil), release)
 	Contains(t, fmt.Sprint(err), "loading app", "no daemon")
 	Equal(t, "it says that the release is done", errors.As(err, new(*NotLoaded)), true)
 }

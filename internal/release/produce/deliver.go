@@ -12,7 +12,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/oci/registry"
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/release/smoke"
-	"github.com/viaduct-build/viaduct/internal/site"
+	"github.com/viaduct-build/viaduct/internal/release/staging"
 	"github.com/viaduct-build/viaduct/internal/sys/progress"
 	"github.com/viaduct-build/viaduct/manifest"
 	"github.com/viaduct-build/viaduct/platforms"
@@ -96,7 +96,7 @@ func (d delivery) place(ctx context.Context, t config.Target, img v1.Image) (*re
 	if err != nil {
 		return nil, nil, err
 	}
-	entry := site.Describe(platforms.FromOCI(*file.Platform()), m)
+	entry := staging.Describe(platforms.FromOCI(*file.Platform()), m)
 	entry.Base = d.options.Bases.Describe(t)
 	entry.Reads = d.options.Bases.Reads(t)
 

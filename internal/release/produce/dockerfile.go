@@ -14,7 +14,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/oci/verify"
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/release/bases"
-	"github.com/viaduct-build/viaduct/internal/site"
+	"github.com/viaduct-build/viaduct/internal/release/staging"
 	"github.com/viaduct-build/viaduct/manifest"
 )
 
@@ -69,7 +69,7 @@ func (d delivery) buildDockerfile(
 ) (img v1.Image, done func(), err error) {
 	in := buildkit.Inputs{
 		Pins:     map[string]string{},
-		Binaries: map[string]site.Opener{},
+		Binaries: map[string]staging.Opener{},
 		Date:     t.Image.Config.Created,
 		Push:     d.to.Pushed && !d.plan.Release.IsPreview() && !d.plan.Release.IsDirty(),
 	}

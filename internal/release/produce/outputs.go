@@ -10,7 +10,7 @@ import (
 	"github.com/viaduct-build/viaduct/builder"
 	"github.com/viaduct-build/viaduct/internal/config"
 	"github.com/viaduct-build/viaduct/internal/record"
-	"github.com/viaduct-build/viaduct/internal/site"
+	"github.com/viaduct-build/viaduct/internal/release/staging"
 	"github.com/viaduct-build/viaduct/internal/sys/cache"
 )
 
@@ -80,7 +80,7 @@ func (d delivery) stageOutputs(
 
 func (w *Work) makeOutput(
 	output *config.Output, materials config.Materials, programs []record.Program,
-) (record.File, site.Opener, error) {
+) (record.File, staging.Opener, error) {
 	f := output.File
 	content, err := output.Make(materials)
 	if err != nil {

@@ -16,7 +16,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/oci/verify"
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/release/bases"
-	"github.com/viaduct-build/viaduct/internal/site"
+	"github.com/viaduct-build/viaduct/internal/release/staging"
 	"github.com/viaduct-build/viaduct/internal/test/fixture"
 	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
@@ -71,7 +71,7 @@ func TestReuse(t *testing.T) {
 	first := Must(Must(prepared(t, app, nil)).Run(t.Context(), at, Earlier{}))
 	release := recordOf(first, "app")
 	for _, c := range []struct {
-		from site.Site
+		from staging.Site
 		want builder.State
 	}{
 		{at, builder.Reused},
@@ -92,7 +92,7 @@ func TestABadPackageHasItsPlace(t *testing.T) {
 
 func TestAnImageThatWouldNotStartIsNotPushed(t *testing.T) {
 	work, to := Must(prepared(t, "{name: app, image: {base: scratch, entrypoint: /none}}", nil)), t.TempDir()
-	_, err := work.Run(t.Context(), site.InLayout(registry.NewLayout(to, nil), nil), Earlier{})
+	_, err := work.Run(t.Context(), staging.InLayout(registry.NewLayout(to, nil), nil), Earlier{})
 	Contains(t, fmt.Sprint(err), "would not start: its entrypoint /none is not in the image")
 	Equal(t, "files in the layout", len(Must(os.ReadDir(to))), 0)
 }
@@ -100,7 +100,7 @@ func TestAnImageThatWouldNotStartIsNotPushed(t *testing.T) {
 func TestTheAdviceForAPIE(t *testing.T) {
 	for _, key := range []string{"flags", "ldflags"} {
 		work := Must(prepared(t, "{name: app, image: {base: scratch}, go: {"+key+": -buildmode=pie}}", nil))
-		_, err := work.Run(t.Context(), site.InLayout(registry.NewLayout(t.TempDir(), nil), nil), Earlier{})
+		_, err := work.Run(t.Context(), staging.InLayout(registry.NewLayout(t.TempDir(), nil), nil), Earlier{})
 		Contains(t, fmt.Sprint(err), "leave out -buildmode=pie")
 		Lacks(t, fmt.Sprint(err), "-extldflags")
 	}
@@ -109,7 +109,7 @@ func TestTheAdviceForAPIE(t *testing.T) {
 func TestATrustedBaseMustStillHaveTheUser(t *testing.T) {
 	base := NewRegistry(t).Push("base:1", Shell("linux/"+runtime.GOARCH))
 	work := Must(prepared(t, "{name: app, image: {base: '"+base+"', trustBase: true, user: ghost}}", nil))
-	_, err := work.Run(t.Context(), site.InLayout(registry.NewLayout(t.TempDir(), nil), nil), Earlier{})
+	_, err := work.Run(t.Context(), staging.InLayout(registry.NewLayout(t.TempDir(), nil), nil), Earlier{})
 	Contains(t, fmt.Sprint(err), `its user "ghost" is not in the image's /etc/passwd`)
 }
 

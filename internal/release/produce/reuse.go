@@ -11,7 +11,7 @@ import (
 	"github.com/viaduct-build/viaduct/builder"
 	"github.com/viaduct-build/viaduct/internal/oci/registry"
 	"github.com/viaduct-build/viaduct/internal/record"
-	"github.com/viaduct-build/viaduct/internal/site"
+	"github.com/viaduct-build/viaduct/internal/release/staging"
 	"github.com/viaduct-build/viaduct/internal/store"
 	"github.com/viaduct-build/viaduct/internal/sys/cache"
 	"github.com/viaduct-build/viaduct/internal/sys/disk"
@@ -24,7 +24,7 @@ type Reuse = func(ctx context.Context, key string) (builder.Binary, bool, error)
 type source func(context.Context) (builder.Binary, bool, error)
 
 // ReuseFrom offers the binaries of a stored release: out of its images, or else its files.
-func ReuseFrom(at site.Site, release *record.Release, c *cache.Cache) Reuse {
+func ReuseFrom(at staging.Site, release *record.Release, c *cache.Cache) Reuse {
 	sources := map[string][]source{}
 	for _, component := range release.Components {
 		for _, img := range component.Images {
@@ -51,7 +51,7 @@ func ReuseFrom(at site.Site, release *record.Release, c *cache.Cache) Reuse {
 	}
 }
 
-func layerSource(at site.Site, repository string, p record.Program) source {
+func layerSource(at staging.Site, repository string, p record.Program) source {
 	return func(ctx context.Context) (builder.Binary, bool, error) {
 		repo, err := at.Images(repository)
 		if err != nil {
@@ -70,9 +70,9 @@ func layerSource(at site.Site, repository string, p record.Program) source {
 	}
 }
 
-func fileSource(files site.Files, f record.File, c *cache.Cache) source {
+func fileSource(files staging.Files, f record.File, c *cache.Cache) source {
 	return func(ctx context.Context) (builder.Binary, bool, error) {
-		open, err := site.Fetch(ctx, files.Store, files.Source.FileKey(f), f, c)
+		open, err := staging.Fetch(ctx, files.Store, files.Source.FileKey(f), f, c)
 		if errors.Is(err, store.ErrNotFound) || errors.Is(err, disk.ErrMismatch) {
 			return builder.Binary{}, false, nil
 		}

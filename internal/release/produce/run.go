@@ -13,7 +13,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/config"
 	"github.com/viaduct-build/viaduct/internal/oci/registry"
 	"github.com/viaduct-build/viaduct/internal/record"
-	"github.com/viaduct-build/viaduct/internal/site"
+	"github.com/viaduct-build/viaduct/internal/release/staging"
 	"github.com/viaduct-build/viaduct/internal/sys/network"
 	"github.com/viaduct-build/viaduct/internal/sys/parallel"
 	"github.com/viaduct-build/viaduct/internal/sys/progress"
@@ -47,13 +47,13 @@ type push struct {
 // delivery is one Run, and where its targets go.
 type delivery struct {
 	*Work
-	to      site.Site
+	to      staging.Site
 	repeat  *record.Release // see Earlier
 	trusted map[record.Subject]bool
 }
 
 // Run produces every target, each as soon as its programs are ready. It names nothing.
-func (w *Work) Run(ctx context.Context, to site.Site, earlier Earlier) (Produced, error) {
+func (w *Work) Run(ctx context.Context, to staging.Site, earlier Earlier) (Produced, error) {
 	targets := w.plan.Targets
 	defer w.options.Log.Watch(watched(targets))()
 	d := delivery{Work: w, to: to, repeat: earlier.Repeat, trusted: subjects(earlier.Trust)}

@@ -8,7 +8,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/oci/verify"
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/release/gate"
-	"github.com/viaduct-build/viaduct/internal/site"
+	"github.com/viaduct-build/viaduct/internal/release/staging"
 	"github.com/viaduct-build/viaduct/internal/store"
 	"github.com/viaduct-build/viaduct/internal/sys/cache"
 	"github.com/viaduct-build/viaduct/internal/sys/network"
@@ -34,7 +34,7 @@ type Destination interface {
 // Access is what it takes to reach any kind of destination.
 type Access struct {
 	Options
-	Images   site.Images
+	Images   staging.Images
 	Shared   store.Store // through which runs settle their races; may be nil
 	Cache    *cache.Cache
 	Policy   network.Policy
@@ -83,7 +83,7 @@ func (p Probe) judge(ctx context.Context, err error) error {
 
 // Verify fails with a mismatch unless a release is whole at its site, and at each further destination that can be read.
 // A further destination that this reader cannot see gets a warning.
-func Verify(ctx context.Context, release *record.Release, at site.Site, further Access, depth gate.Depth) error {
+func Verify(ctx context.Context, release *record.Release, at staging.Site, further Access, depth gate.Depth) error {
 	if err := gate.CheckComplete(release); err != nil {
 		return err
 	}

@@ -8,7 +8,7 @@ import (
 
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/release/gate"
-	"github.com/viaduct-build/viaduct/internal/site"
+	"github.com/viaduct-build/viaduct/internal/release/staging"
 	"github.com/viaduct-build/viaduct/internal/store"
 	"github.com/viaduct-build/viaduct/internal/sys/cache"
 	"github.com/viaduct-build/viaduct/internal/sys/parallel"
@@ -35,7 +35,7 @@ func (files) decide(context.Context, proposal) ([]Move, error) { return nil, nil
 
 func (d files) verify(ctx context.Context, release *record.Release, depth gate.Depth) error {
 	onlyFiles := &record.Release{Source: release.Source, Files: release.Files}
-	return gate.Holds(ctx, site.Site{Store: d.store}, onlyFiles, depth)
+	return gate.Holds(ctx, staging.Site{Store: d.store}, onlyFiles, depth)
 }
 
 func (files) stage(context.Context, gate.Passed) error { return nil }
@@ -86,7 +86,7 @@ func phaseOf(f record.File) phase {
 }
 
 // nameAll gives those staged files of one phase their final names, and reads them back there.
-func (d files) nameAll(ctx context.Context, at site.Files, staged []record.File, now phase) error {
+func (d files) nameAll(ctx context.Context, at staging.Files, staged []record.File, now phase) error {
 	due := slices.DeleteFunc(slices.Clone(staged), func(f record.File) bool { return phaseOf(f) != now })
 	err := parallel.Each(ctx, due, func(ctx context.Context, f record.File) error {
 		key := at.Source.FileKey(f)
@@ -124,7 +124,7 @@ type copiedFiles struct {
 }
 
 func (d *copiedFiles) stage(ctx context.Context, passed gate.Passed) error {
-	at := site.Files{Store: d.store, Source: passed.Source()}
+	at := staging.Files{Store: d.store, Source: passed.Source()}
 	all := passed.Release().Files
 	keys, err := parallel.Map(ctx, all, func(ctx context.Context, f record.File) (string, error) {
 		if err := at.StageFrom(ctx, passed.Site().Store, f, d.via); err != nil {
@@ -145,5 +145,5 @@ func (d *copiedFiles) stage(ctx context.Context, passed gate.Passed) error {
 }
 
 func (d *copiedFiles) name(ctx context.Context, passed gate.Passed, now phase) error {
-	return d.nameAll(ctx, site.Files{Store: d.store, Source: passed.Source()}, d.staged, now)
+	return d.nameAll(ctx, staging.Files{Store: d.store, Source: passed.Source()}, d.staged, now)
 }

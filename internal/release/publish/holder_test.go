@@ -10,7 +10,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/release/dist"
 	"github.com/viaduct-build/viaduct/internal/release/publish"
-	"github.com/viaduct-build/viaduct/internal/site"
+	"github.com/viaduct-build/viaduct/internal/release/staging"
 	"github.com/viaduct-build/viaduct/internal/test/fixture"
 	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
@@ -133,7 +133,7 @@ func TestDistKnowsWhichTagsAPreviewHasPushed(t *testing.T) {
 	w, out := newWorld(true), Must(dist.Open(t.Context(), t.TempDir(), nil))
 	defer out.Close()
 	push := func(d *door, spec record.Spec, content string) string {
-		at := site.Site{Images: w.door().site().Images, Store: out.Store, Pushed: true}
+		at := staging.Site{Images: w.door().site().Images, Store: out.Store, Pushed: true}
 		tags := publish.Tags(d.site().Images, publish.Options{Holders: publish.Holders{Records: out.Store}})
 		files := publish.Files(at.Store, nil)
 		to := publish.To{Destinations: []publish.Destination{files, tags}, Ledger: publish.Dist(out, nil)}

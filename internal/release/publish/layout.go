@@ -13,7 +13,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/release/dist"
 	"github.com/viaduct-build/viaduct/internal/release/gate"
-	"github.com/viaduct-build/viaduct/internal/site"
+	"github.com/viaduct-build/viaduct/internal/release/staging"
 	"github.com/viaduct-build/viaduct/internal/store/owned"
 )
 
@@ -24,7 +24,7 @@ func Layout(out *dist.Folder) Destination {
 
 type layout struct {
 	*registry.Layout
-	images site.Images
+	images staging.Images
 }
 
 func (layout) probe(context.Context, Probe) error { return nil }

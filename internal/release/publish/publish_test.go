@@ -14,7 +14,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/release/dist"
 	"github.com/viaduct-build/viaduct/internal/release/gate"
 	"github.com/viaduct-build/viaduct/internal/release/publish"
-	"github.com/viaduct-build/viaduct/internal/site"
+	"github.com/viaduct-build/viaduct/internal/release/staging"
 	"github.com/viaduct-build/viaduct/internal/sys/exitcode"
 	"github.com/viaduct-build/viaduct/internal/test/fixture"
 	. "github.com/viaduct-build/viaduct/internal/test/testenv"
@@ -45,12 +45,12 @@ func result(err error, moved bool) string {
 }
 
 func TestTheRuleForTags(t *testing.T) {
-	plain := func(at site.Images) publish.Destination { return publish.Tags(at, publish.Options{}) }
-	forced := func(at site.Images) publish.Destination { return publish.Tags(at, force) }
-	trial := func(at site.Images) publish.Destination { return publish.TrialTags(at, publish.Options{}) }
+	plain := func(at staging.Images) publish.Destination { return publish.Tags(at, publish.Options{}) }
+	forced := func(at staging.Images) publish.Destination { return publish.Tags(at, force) }
+	trial := func(at staging.Images) publish.Destination { return publish.TrialTags(at, publish.Options{}) }
 	for _, c := range []struct {
 		tag, holder, ours string
-		destination       func(site.Images) publish.Destination
+		destination       func(staging.Images) publish.Destination
 		want              string
 	}{
 		{"latest", "v1.0.0", "v1.1.0", plain, "moved"},
@@ -85,7 +85,7 @@ func TestTheRuleForTags(t *testing.T) {
 }
 
 // released returns a world in which the given versions have been released, in that order.
-func released(t *testing.T, atomic bool, versions ...string) (*world, site.Site) {
+func released(t *testing.T, atomic bool, versions ...string) (*world, staging.Site) {
 	w := newWorld(atomic)
 	at := w.door().site()
 	for _, v := range versions {

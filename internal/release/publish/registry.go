@@ -11,20 +11,20 @@ import (
 	"github.com/viaduct-build/viaduct/internal/oci/registry"
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/release/gate"
+	"github.com/viaduct-build/viaduct/internal/release/staging"
 	"github.com/viaduct-build/viaduct/internal/shelf"
-	"github.com/viaduct-build/viaduct/internal/site"
 	"github.com/viaduct-build/viaduct/internal/store"
 	"github.com/viaduct-build/viaduct/internal/sys/parallel"
 	"github.com/viaduct-build/viaduct/internal/version"
 )
 
 // Tags is a registry, in which tags move by the rule.
-func Tags(images site.Images, o Options) Destination {
+func Tags(images staging.Images, o Options) Destination {
 	return &tags{images: images, rule: o.tagRule, options: o}
 }
 
 // SharedTags is Tags for runs that share a store, through which they settle their races.
-func SharedTags(images site.Images, shared store.Store, o Options) Destination {
+func SharedTags(images staging.Images, shared store.Store, o Options) Destination {
 	return &tags{images: images, rule: o.tagRule, options: o, shared: shared}
 }
 
@@ -34,17 +34,17 @@ func extraRegistry(d record.Destination, a Access) Destination {
 }
 
 // TrialTags is Tags for trying things out, where a version may take a tag again with other content.
-func TrialTags(images site.Images, o Options) Destination {
+func TrialTags(images staging.Images, o Options) Destination {
 	return &tags{images: images, rule: o.trialTagRule, options: o}
 }
 
 // BareTags is a registry for content that has no version, so its tags move whatever they name.
-func BareTags(images site.Images) Destination {
+func BareTags(images staging.Images) Destination {
 	return &tags{images: images}
 }
 
 type tags struct {
-	images site.Images
+	images staging.Images
 	rule   func(tag record.Name, ours bid, now version.Release) (action, error) // nil where every tag moves
 
 	shared  store.Store // nil where no other run can know of this one
@@ -95,13 +95,13 @@ func (d *tags) verify(ctx context.Context, release *record.Release, _ gate.Depth
 	if err := holdsImages(ctx, d.images, release); err != nil {
 		return err
 	}
-	return shelf.CheckVersionTags(ctx, site.Site{Images: d.images, Pushed: true}, release)
+	return shelf.CheckVersionTags(ctx, staging.Site{Images: d.images, Pushed: true}, release)
 }
 
-func holdsImages(ctx context.Context, images site.Images, release *record.Release) error {
+func holdsImages(ctx context.Context, images staging.Images, release *record.Release) error {
 	withoutFiles := *release
 	withoutFiles.Files = nil
-	return gate.Holds(ctx, site.Site{Images: images}, &withoutFiles, gate.BySize)
+	return gate.Holds(ctx, staging.Site{Images: images}, &withoutFiles, gate.BySize)
 }
 
 // stage has nothing to send, since the gate reads images back in the registry that is to name them.

@@ -19,7 +19,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/release/gate"
 	"github.com/viaduct-build/viaduct/internal/release/publish"
 	"github.com/viaduct-build/viaduct/internal/release/shard"
-	"github.com/viaduct-build/viaduct/internal/site"
+	"github.com/viaduct-build/viaduct/internal/release/staging"
 	"github.com/viaduct-build/viaduct/internal/store"
 	"github.com/viaduct-build/viaduct/internal/test/fixture"
 	. "github.com/viaduct-build/viaduct/internal/test/testenv"
@@ -66,9 +66,9 @@ func (d *door) call(what string, call func() error) error {
 	})
 }
 
-func (d *door) site() site.Site {
+func (d *door) site() staging.Site {
 	open := func(name string) (registry.Repository, error) { return fakeRepository{door: d, name: name}, nil }
-	return site.Site{Images: open, Store: fakeStore{d}, Pushed: true}
+	return staging.Site{Images: open, Store: fakeStore{d}, Pushed: true}
 }
 
 // versionAt returns the version that a tag names, or "".
@@ -235,7 +235,7 @@ func (s fakeStore) Delete(_ context.Context, key string) error {
 }
 
 // pass builds a release at a site, and takes it through the gate.
-func pass(t *testing.T, at site.Site, spec record.Spec, content string) gate.Passed {
+func pass(t *testing.T, at staging.Site, spec record.Spec, content string) gate.Passed {
 	joined := Must(shard.Join(spec, []*record.Shard{fixture.Shard(t, at, spec, content)}))
 	candidate := gate.Candidate{Spec: spec, Release: Must(assemble.Release(t.Context(), at, spec, joined))}
 	var copies *store.Folder
@@ -246,7 +246,7 @@ func pass(t *testing.T, at site.Site, spec record.Spec, content string) gate.Pas
 }
 
 // everywhere is where a pushed release goes that has a store of its own.
-func everywhere(at site.Site, o publish.Options) publish.To {
+func everywhere(at staging.Site, o publish.Options) publish.To {
 	return publish.To{
 		Destinations: []publish.Destination{
 			publish.SharedFiles(at.Store, nil),

@@ -7,7 +7,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/oci/registry"
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/release/dist"
-	"github.com/viaduct-build/viaduct/internal/site"
+	"github.com/viaduct-build/viaduct/internal/release/staging"
 	"github.com/viaduct-build/viaduct/internal/store"
 	"github.com/viaduct-build/viaduct/internal/sys/cache"
 	"github.com/viaduct-build/viaduct/internal/sys/parallel"
@@ -23,7 +23,7 @@ type Means struct {
 }
 
 // Gather brings each shard's images and files to where spec's release goes, if they lie elsewhere.
-func (s Set) Gather(ctx context.Context, spec record.Spec, to site.Site, m Means) error {
+func (s Set) Gather(ctx context.Context, spec record.Spec, to staging.Site, m Means) error {
 	for _, each := range s.Shards {
 		if each.Failed {
 			const why = "the other shards cover every target, so it is left out"
@@ -65,7 +65,7 @@ func (s Set) Gather(ctx context.Context, spec record.Spec, to site.Site, m Means
 }
 
 // siteOf returns where a shard left its content. One that came from no folder was found in the release's store.
-func (s Set) siteOf(ctx context.Context, each *record.Shard, ours store.Store, m Means) (site.Site, error) {
+func (s Set) siteOf(ctx context.Context, each *record.Shard, ours store.Store, m Means) (staging.Site, error) {
 	dir, inFolder := s.folders[each]
 	files := ours
 	switch {
@@ -73,13 +73,13 @@ func (s Set) siteOf(ctx context.Context, each *record.Shard, ours store.Store, m
 		var err error
 		files, err = m.OpenStore(ctx, each.Spec.Store, store.Reading)
 		if err != nil {
-			return site.Site{}, err
+			return staging.Site{}, err
 		}
 	case inFolder:
 		files = store.NewFolder(dir, nil)
 	}
 	if each.Pushed {
-		return site.InRegistry(m.Registry, files), nil
+		return staging.InRegistry(m.Registry, files), nil
 	}
-	return site.InLayout(dist.View(dir).Layout, files), nil
+	return staging.InLayout(dist.View(dir).Layout, files), nil
 }

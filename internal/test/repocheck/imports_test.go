@@ -29,7 +29,7 @@ var layers = [][]string{
 	{"builder"},
 	{"builder/internal/inputs", "builder/internal/chunked", "builder/internal/symbols"},
 	{"builder/internal/gotool"},
-	{"internal/site"},
+	{"internal/release/staging"},
 	{"internal/store"},
 	{"internal/store/bucket"},
 	{"internal/store/location", "internal/store/owned"},

@@ -1,4 +1,4 @@
-package site_test
+package staging_test
 
 import (
 	"errors"
@@ -6,21 +6,21 @@ import (
 	"testing"
 
 	"github.com/viaduct-build/viaduct/internal/record"
-	"github.com/viaduct-build/viaduct/internal/site"
+	"github.com/viaduct-build/viaduct/internal/release/staging"
 	"github.com/viaduct-build/viaduct/internal/store"
 	"github.com/viaduct-build/viaduct/internal/sys/disk"
 	"github.com/viaduct-build/viaduct/internal/test/fixture"
 	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
-func holding(t *testing.T, files Files) site.Files {
+func holding(t *testing.T, files Files) staging.Files {
 	dir := t.TempDir()
 	Write(t, dir, files)
-	return site.Files{Store: store.NewFolder(dir, nil), Source: record.Source{Version: "v1"}}
+	return staging.Files{Store: store.NewFolder(dir, nil), Source: record.Source{Version: "v1"}}
 }
 
 func TestStagingNamesNothing(t *testing.T) {
-	f, open := site.WithContent(record.File{Name: "tool"}, []byte("new"))
+	f, open := staging.WithContent(record.File{Name: "tool"}, []byte("new"))
 	named, staged := "v1/tool", "v1/.staged/"+Sum("new")
 	for _, c := range []struct {
 		has  string
@@ -35,7 +35,7 @@ func TestStagingNamesNothing(t *testing.T) {
 		direct, copied := holding(t, c.with), holding(t, c.with)
 		Check(t, direct.Stage(t.Context(), f, open))
 		Check(t, copied.StageFrom(t.Context(), direct.Store, f, fixture.Cache(t)))
-		for _, files := range []site.Files{direct, copied} {
+		for _, files := range []staging.Files{direct, copied} {
 			key, _, err := files.Locate(t.Context(), f)
 			Check(t, err)
 			Equal(t, "the key where a store had "+c.has, key, c.want)
@@ -47,9 +47,9 @@ func TestStagingNamesNothing(t *testing.T) {
 }
 
 func TestDamageIsNotCopied(t *testing.T) {
-	f, _ := site.WithContent(record.File{Name: "tool"}, []byte("new"))
+	f, _ := staging.WithContent(record.File{Name: "tool"}, []byte("new"))
 	from, to := holding(t, Files{"v1/tool": "damaged"}), holding(t, nil)
 	Contains(t, fmt.Sprint(to.StageFrom(t.Context(), from.Store, f, fixture.Cache(t))), "no sound copy of v1/tool")
-	_, err := site.Fetch(t.Context(), from.Store, "v1/tool", f, fixture.Cache(t))
+	_, err := staging.Fetch(t.Context(), from.Store, "v1/tool", f, fixture.Cache(t))
 	Equal(t, "a mismatch", errors.Is(err, disk.ErrMismatch), true)
 }

@@ -1,5 +1,5 @@
-// Package site is where a release's content lies, named or not: images by digest, and files by hash.
-package site
+// Package staging is where a release's content lies, named or not: images by digest, and files by hash.
+package staging
 
 import (
 	"context"
