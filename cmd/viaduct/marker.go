@@ -14,7 +14,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/config"
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/release"
-	"github.com/viaduct-build/viaduct/internal/shelf"
+	"github.com/viaduct-build/viaduct/internal/release/history"
 	"github.com/viaduct-build/viaduct/internal/sys/exitcode"
 )
 
@@ -58,7 +58,7 @@ func (a *app) showMarkers(ctx context.Context, f projectFlags, n networkFlags, g
 	if err != nil {
 		return err
 	}
-	return a.withShelf(ctx, f, n, func(s release.Services, from shelf.Shelf) error {
+	return a.withShelf(ctx, f, n, func(s release.Services, from history.Shelf) error {
 		states := []release.MarkerState{}
 		var problems []error
 		for _, name := range names {
@@ -150,7 +150,7 @@ func (a *app) markerSetCommand() *cobra.Command {
 			if content != "" && record.MarkedVersion(content) != version {
 				return usage(`--content must end in the version, after a "/" or alone, so that it can be read back`)
 			}
-			return a.withShelf(cmd.Context(), f, n, func(s release.Services, from shelf.Shelf) error {
+			return a.withShelf(cmd.Context(), f, n, func(s release.Services, from history.Shelf) error {
 				marker := record.Marker{Name: name, Content: content}
 				return release.SetMarker(cmd.Context(), s, from, marker, version, force)
 			})

@@ -10,7 +10,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/compile/buildkit"
 	"github.com/viaduct-build/viaduct/internal/config"
 	"github.com/viaduct-build/viaduct/internal/release"
-	"github.com/viaduct-build/viaduct/internal/shelf"
+	"github.com/viaduct-build/viaduct/internal/release/history"
 	"github.com/viaduct-build/viaduct/internal/store/location"
 )
 
@@ -51,7 +51,7 @@ func (a *app) open(ctx context.Context, f projectFlags) (*config.Project, error)
 	return config.Open(ctx, f.Options)
 }
 
-type shelfWork = func(release.Services, shelf.Shelf) error
+type shelfWork = func(release.Services, history.Shelf) error
 
 // withShelf runs a verb that reads releases. It needs build.yaml only to learn the store.
 func (a *app) withShelf(ctx context.Context, f projectFlags, n networkFlags, work shelfWork) error {

@@ -8,7 +8,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/config"
 	"github.com/viaduct-build/viaduct/internal/oci/registry"
 	"github.com/viaduct-build/viaduct/internal/release"
-	"github.com/viaduct-build/viaduct/internal/shelf"
+	"github.com/viaduct-build/viaduct/internal/release/history"
 )
 
 func (a *app) promoteCommand() *cobra.Command {
@@ -40,7 +40,7 @@ With --to-store, its files, record and markers go to that store too.`,
 			p.Version = args[0]
 			f.Version, f.Registry = args[0], p.To // for the templates in attest.sign
 			p.Project = func() (*config.Project, error) { return a.open(cmd.Context(), f) }
-			return a.withShelf(cmd.Context(), f, n, func(s release.Services, from shelf.Shelf) error {
+			return a.withShelf(cmd.Context(), f, n, func(s release.Services, from history.Shelf) error {
 				a.publishing = true
 				result, err := release.Promote(cmd.Context(), s, from, p)
 				if err != nil {

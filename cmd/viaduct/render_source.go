@@ -11,7 +11,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/config"
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/release"
-	"github.com/viaduct-build/viaduct/internal/shelf"
+	"github.com/viaduct-build/viaduct/internal/release/history"
 	"github.com/viaduct-build/viaduct/internal/store/owned"
 	"github.com/viaduct-build/viaduct/internal/sys/disk"
 )
@@ -40,7 +40,7 @@ func (a *app) findRelease(ctx context.Context, f *renderFlags) (found *record.Re
 }
 
 func (a *app) readStored(ctx context.Context, f *renderFlags) (found *record.Release, err error) {
-	err = a.withShelf(ctx, f.project, f.network, func(_ release.Services, from shelf.Shelf) (err error) {
+	err = a.withShelf(ctx, f.project, f.network, func(_ release.Services, from history.Shelf) (err error) {
 		if f.version != "" {
 			found, err = from.Record(ctx, f.version)
 			return err

@@ -7,7 +7,7 @@ import (
 
 	"github.com/viaduct-build/viaduct/internal/config"
 	"github.com/viaduct-build/viaduct/internal/release"
-	"github.com/viaduct-build/viaduct/internal/shelf"
+	"github.com/viaduct-build/viaduct/internal/release/history"
 )
 
 func (a *app) waitCommand() *cobra.Command {
@@ -38,7 +38,7 @@ func (a *app) waitCommand() *cobra.Command {
 			if err := config.CheckVersion(wish.Version); err != nil && wish.Version != "" {
 				return err
 			}
-			return a.withShelf(cmd.Context(), f, n, func(s release.Services, from shelf.Shelf) error {
+			return a.withShelf(cmd.Context(), f, n, func(s release.Services, from history.Shelf) error {
 				version, err := release.Wait(cmd.Context(), s, from, wish, patience)
 				if err != nil {
 					return err

@@ -8,20 +8,20 @@ import (
 	"github.com/viaduct-build/viaduct/internal/oci/verify"
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/release/gate"
+	"github.com/viaduct-build/viaduct/internal/release/history"
 	"github.com/viaduct-build/viaduct/internal/release/publish"
-	"github.com/viaduct-build/viaduct/internal/shelf"
 	"github.com/viaduct-build/viaduct/internal/store"
 	"github.com/viaduct-build/viaduct/internal/sys/exitcode"
 )
 
 // OpenShelf opens a store for reading releases, and checks that it is there.
-func OpenShelf(ctx context.Context, s Services, location, profile string) (shelf.Shelf, error) {
+func OpenShelf(ctx context.Context, s Services, location, profile string) (history.Shelf, error) {
 	opened, err := s.openChecked(ctx, location, store.Reading)
-	return shelf.Shelf{Store: opened, Profile: profile}, err
+	return history.Shelf{Store: opened, Profile: profile}, err
 }
 
 // readWhole refuses a stored release that does not read back.
-func readWhole(ctx context.Context, s Services, from shelf.Shelf, v string) (gate.Passed, error) {
+func readWhole(ctx context.Context, s Services, from history.Shelf, v string) (gate.Passed, error) {
 	release, err := from.Record(ctx, v)
 	if err != nil {
 		return gate.Passed{}, err
@@ -34,7 +34,7 @@ func readWhole(ctx context.Context, s Services, from shelf.Shelf, v string) (gat
 }
 
 // SetMarker points a marker at a release that reads back whole. Only force moves it backwards.
-func SetMarker(ctx context.Context, s Services, in shelf.Shelf, m record.Marker, v string, force bool) error {
+func SetMarker(ctx context.Context, s Services, in history.Shelf, m record.Marker, v string, force bool) error {
 	passed, err := readWhole(ctx, s, in, v)
 	if err != nil {
 		return err
@@ -42,7 +42,7 @@ func SetMarker(ctx context.Context, s Services, in shelf.Shelf, m record.Marker,
 	if err := refusePreview(passed.Release(), `"marker set"`); err != nil {
 		return err
 	}
-	if err := shelf.CheckVersionTags(ctx, passed.Site(), passed.Release()); err != nil {
+	if err := history.CheckVersionTags(ctx, passed.Site(), passed.Release()); err != nil {
 		return fmt.Errorf("release %s: %w", v, verify.Verdict(err))
 	}
 	return publish.SetMarker(ctx, passed, m, publish.Options{Force: force, Log: s.Log})
@@ -61,7 +61,7 @@ type MarkerState struct {
 }
 
 // ShowMarker reads a marker, and reads its release back in full.
-func ShowMarker(ctx context.Context, s Services, from shelf.Shelf, marker string) (MarkerState, error) {
+func ShowMarker(ctx context.Context, s Services, from history.Shelf, marker string) (MarkerState, error) {
 	return stateOf(ctx, from, marker, func(release *record.Release) error {
 		return verifyStored(ctx, s, from, release, gate.ByHash)
 	})
@@ -69,7 +69,7 @@ func ShowMarker(ctx context.Context, s Services, from shelf.Shelf, marker string
 
 // stateOf reads a marker, and puts its release to a check. What that refuses is the state's problem, and no error.
 func stateOf(
-	ctx context.Context, from shelf.Shelf, marker string, check func(*record.Release) error,
+	ctx context.Context, from history.Shelf, marker string, check func(*record.Release) error,
 ) (MarkerState, error) {
 	m, err := from.Marker(ctx, marker)
 	if err != nil {

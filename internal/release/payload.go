@@ -7,8 +7,8 @@ import (
 	"github.com/viaduct-build/viaduct/internal/oci/registry"
 	"github.com/viaduct-build/viaduct/internal/oci/verify"
 	"github.com/viaduct-build/viaduct/internal/record"
+	"github.com/viaduct-build/viaduct/internal/release/history"
 	"github.com/viaduct-build/viaduct/internal/release/staging"
-	"github.com/viaduct-build/viaduct/internal/shelf"
 )
 
 // ReadPayload returns as much of a release's record as its payload holds, or nil for an ordinary image.
@@ -26,5 +26,5 @@ func ReadPayload(ctx context.Context, s Services, ref registry.Reference) (*reco
 	if ref.Layout != "" {
 		return found, nil
 	}
-	return found, shelf.FindTags(ctx, staging.Remote(s.Registry), found, ref.Tag)
+	return found, history.FindTags(ctx, staging.Remote(s.Registry), found, ref.Tag)
 }

@@ -7,9 +7,9 @@ import (
 	"github.com/viaduct-build/viaduct/internal/oci/registry"
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/release/gate"
+	"github.com/viaduct-build/viaduct/internal/release/history"
 	"github.com/viaduct-build/viaduct/internal/release/publish"
 	"github.com/viaduct-build/viaduct/internal/release/staging"
-	"github.com/viaduct-build/viaduct/internal/shelf"
 	"github.com/viaduct-build/viaduct/internal/store"
 )
 
@@ -58,7 +58,7 @@ func (r route) withPlaces(s Services, shared store.Store, rule publish.Options) 
 }
 
 // verifyStored checks a stored release at all of its destinations. It does not wait long for the further ones.
-func verifyStored(ctx context.Context, s Services, from shelf.Shelf, release *record.Release, depth gate.Depth) error {
+func verifyStored(ctx context.Context, s Services, from history.Shelf, release *record.Release, depth gate.Depth) error {
 	further := publish.Access{
 		Options:  publish.Options{Log: s.Log},
 		Images:   staging.Remote(s.HastyRegistry),

@@ -14,8 +14,8 @@ import (
 	"github.com/viaduct-build/viaduct/internal/oci/verify"
 	"github.com/viaduct-build/viaduct/internal/release/bases"
 	"github.com/viaduct-build/viaduct/internal/release/gate"
+	"github.com/viaduct-build/viaduct/internal/release/history"
 	"github.com/viaduct-build/viaduct/internal/release/produce"
-	"github.com/viaduct-build/viaduct/internal/shelf"
 	"github.com/viaduct-build/viaduct/internal/store"
 	"github.com/viaduct-build/viaduct/internal/version"
 )
@@ -163,7 +163,7 @@ func reuseFromMarker(ctx context.Context, s Services, plan *config.Plan, o Optio
 	if err != nil {
 		return nil, err
 	}
-	from := shelf.Shelf{Store: opened, Profile: spec.Profile}
+	from := history.Shelf{Store: opened, Profile: spec.Profile}
 	marker, err := from.Marker(ctx, spec.Markers[0].Name)
 	if errors.Is(err, registry.ErrHidden) {
 		s.Log.Warn("nothing is reused: %v", err)

@@ -12,9 +12,9 @@ import (
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/release/assemble"
 	"github.com/viaduct-build/viaduct/internal/release/gate"
+	"github.com/viaduct-build/viaduct/internal/release/history"
 	"github.com/viaduct-build/viaduct/internal/release/publish"
 	"github.com/viaduct-build/viaduct/internal/release/staging"
-	"github.com/viaduct-build/viaduct/internal/shelf"
 	"github.com/viaduct-build/viaduct/internal/store"
 	"github.com/viaduct-build/viaduct/internal/sys/exitcode"
 )
@@ -30,7 +30,7 @@ type Promotion struct {
 }
 
 // Promote copies a release, and names the copy once that has been read back.
-func Promote(ctx context.Context, s Services, from shelf.Shelf, p Promotion) (Result, error) {
+func Promote(ctx context.Context, s Services, from history.Shelf, p Promotion) (Result, error) {
 	original, err := readWhole(ctx, s, from, p.Version)
 	if err != nil {
 		return Result{}, err
@@ -94,7 +94,7 @@ func hasAttachments(ctx context.Context, s Services, original gate.Passed, p Pro
 // promotedTo returns the other registry, and the other store if there is one.
 // The site has that store only if files are to be made anew for it.
 func promotedTo(
-	ctx context.Context, s Services, from shelf.Shelf, old *record.Release, p Promotion,
+	ctx context.Context, s Services, from history.Shelf, old *record.Release, p Promotion,
 ) (staging.Site, publish.To, error) {
 	at := staging.ToRegistry(s.Registry, nil)
 	for _, c := range old.At(p.To).Signed() {

@@ -9,7 +9,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/oci/registry"
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/release/gate"
-	"github.com/viaduct-build/viaduct/internal/shelf"
+	"github.com/viaduct-build/viaduct/internal/release/history"
 	"github.com/viaduct-build/viaduct/internal/sys/exitcode"
 	"github.com/viaduct-build/viaduct/internal/version"
 )
@@ -22,7 +22,7 @@ type Wish struct {
 }
 
 // Wait blocks until a wish is met, and returns the version of the release that is whole.
-func Wait(ctx context.Context, s Services, from shelf.Shelf, w Wish, p Patience) (string, error) {
+func Wait(ctx context.Context, s Services, from history.Shelf, w Wish, p Patience) (string, error) {
 	check := func(marked *record.Release) error {
 		reached, err := from.Reached(ctx, marked, w.Marker, cmp.Or(w.Version, marked.Version))
 		if err != nil {
@@ -63,7 +63,7 @@ func Wait(ctx context.Context, s Services, from shelf.Shelf, w Wish, p Patience)
 }
 
 // warnIfPassedOver is for a caller who may go on to use the version that it waited for.
-func warnIfPassedOver(ctx context.Context, s Services, from shelf.Shelf, w Wish, marked string) {
+func warnIfPassedOver(ctx context.Context, s Services, from history.Shelf, w Wish, marked string) {
 	const cure = "--exact waits for that very version"
 	wanted, err := from.Record(ctx, w.Version)
 	if err != nil {

@@ -6,14 +6,16 @@ import (
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/release/dist"
 	"github.com/viaduct-build/viaduct/internal/release/gate"
-	"github.com/viaduct-build/viaduct/internal/shelf"
+	"github.com/viaduct-build/viaduct/internal/release/history"
 	"github.com/viaduct-build/viaduct/internal/store"
 	"github.com/viaduct-build/viaduct/internal/sys/progress"
 )
 
 // Dist is dist/ as the ledger. That is plain output: each release replaces the last, in any order of versions.
 func Dist(out *dist.Folder, log *progress.Log) Ledger {
-	always := func(context.Context, shelf.Shelf, record.Marker, bid, shelf.Marker) (action, error) { return move, nil }
+	always := func(context.Context, history.Shelf, record.Marker, bid, history.Marker) (action, error) {
+		return move, nil
+	}
 	return output{out: out, markers: markers{store: out.Store, log: log, local: true, rule: always}}
 }
 

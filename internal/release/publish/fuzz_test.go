@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/viaduct-build/viaduct/internal/record"
-	"github.com/viaduct-build/viaduct/internal/shelf"
+	"github.com/viaduct-build/viaduct/internal/release/history"
 	"github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
@@ -14,7 +14,7 @@ func FuzzMarker(f *testing.F) {
 	f.Add("v2.1", "")
 	f.Add("<html>\x00</html>", "gs://bucket/")
 	f.Fuzz(func(t *testing.T, content, folder string) {
-		now := shelf.Marker{Content: content, Version: record.MarkedVersion(content)}
+		now := history.Marker{Content: content, Version: record.MarkedVersion(content)}
 		believed := namesPlainly(now, record.Marker{Content: "v1.0.0\n"})
 		if believed && !filepath.IsLocal(now.Version) {
 			t.Errorf("%q is believed to name the release %q", content, now.Version)

@@ -8,7 +8,7 @@ import (
 	specs "github.com/opencontainers/image-spec/specs-go/v1"
 
 	"github.com/viaduct-build/viaduct/internal/record"
-	"github.com/viaduct-build/viaduct/internal/shelf"
+	"github.com/viaduct-build/viaduct/internal/release/history"
 	"github.com/viaduct-build/viaduct/internal/store"
 	"github.com/viaduct-build/viaduct/internal/version"
 )
@@ -62,7 +62,7 @@ func (h Holders) recordOf(ctx context.Context, v, profile, repository string) (*
 	if h.Records == nil {
 		return nil, nil
 	}
-	found, err := shelf.Shelf{Store: h.Records, Profile: profile}.FindInAnyProfile(ctx, v)
+	found, err := history.Shelf{Store: h.Records, Profile: profile}.FindInAnyProfile(ctx, v)
 	if err != nil || found == nil || !found.Pushed {
 		return nil, err
 	}
@@ -74,7 +74,7 @@ func (h Holders) recordOf(ctx context.Context, v, profile, repository string) (*
 		return nil, err
 	}
 	for _, other := range append(profiles, "") {
-		release, err := shelf.Shelf{Store: h.Records, Profile: other}.Find(ctx, v)
+		release, err := history.Shelf{Store: h.Records, Profile: other}.Find(ctx, v)
 		if err != nil {
 			return nil, err
 		}

@@ -7,13 +7,13 @@ import (
 	"strings"
 
 	"github.com/viaduct-build/viaduct/internal/record"
-	"github.com/viaduct-build/viaduct/internal/shelf"
+	"github.com/viaduct-build/viaduct/internal/release/history"
 	"github.com/viaduct-build/viaduct/internal/version"
 )
 
 // markerRule is the rule for a marker that exists, and does not name our version.
 func (o Options) markerRule(
-	ctx context.Context, at shelf.Shelf, m record.Marker, ours bid, now shelf.Marker,
+	ctx context.Context, at history.Shelf, m record.Marker, ours bid, now history.Marker,
 ) (action, error) {
 	theirs := version.Release{Version: now.Version, Preview: version.IsDirty(now.Version)}
 	// Only the record tells a commit's time, and a pull request's preview from a release.
@@ -44,7 +44,7 @@ func (ms markers) warnIfTakenFromABranch(ctx context.Context, ours record.Source
 	if m.Branch != "" || from == ours.Version {
 		return
 	}
-	holder, _ := shelf.Shelf{Store: ms.store, Profile: ours.Profile}.Find(ctx, from) // only a warning hangs on it
+	holder, _ := history.Shelf{Store: ms.store, Profile: ours.Profile}.Find(ctx, from) // only a warning hangs on it
 	if holder == nil {
 		return
 	}
@@ -55,7 +55,7 @@ func (ms markers) warnIfTakenFromABranch(ctx context.Context, ours record.Source
 }
 
 // checkNotCut refuses a marker that may be the start of a newer release's, as v2.10.1 is of v2.10.12.
-func checkNotCut(ctx context.Context, at shelf.Shelf, m record.Marker, ours bid, now shelf.Marker) error {
+func checkNotCut(ctx context.Context, at history.Shelf, m record.Marker, ours bid, now history.Marker) error {
 	versions, err := at.Store.Folders(ctx, "")
 	if err != nil {
 		return err
@@ -91,7 +91,7 @@ var (
 
 // namesPlainly reports whether a marker can be believed without its release's
 // record. That may have been pruned, or another tool may have written the marker.
-func namesPlainly(now shelf.Marker, ours record.Marker) bool {
+func namesPlainly(now history.Marker, ours record.Marker) bool {
 	theirs, our := now.Version, record.MarkedVersion(ours.Content)
 	ended := strings.HasSuffix(now.Content, "\n")
 	_, proper := version.Parse(theirs)
@@ -110,7 +110,7 @@ func namesPlainly(now shelf.Marker, ours record.Marker) bool {
 
 // rollbackRule is markerRule for a marker that is set by hand, where Force overrules all.
 func (o Options) rollbackRule(
-	ctx context.Context, at shelf.Shelf, m record.Marker, ours bid, now shelf.Marker,
+	ctx context.Context, at history.Shelf, m record.Marker, ours bid, now history.Marker,
 ) (action, error) {
 	if o.Force {
 		return overrun, nil

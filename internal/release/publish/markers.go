@@ -7,7 +7,7 @@ import (
 
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/release/gate"
-	"github.com/viaduct-build/viaduct/internal/shelf"
+	"github.com/viaduct-build/viaduct/internal/release/history"
 	"github.com/viaduct-build/viaduct/internal/store"
 	"github.com/viaduct-build/viaduct/internal/sys/progress"
 	"github.com/viaduct-build/viaduct/internal/version"
@@ -19,7 +19,7 @@ type markers struct {
 	log   *progress.Log
 	local bool // the store is dist/, which no other machine reads
 	// rule is asked about a marker that exists, and does not name our version.
-	rule func(ctx context.Context, at shelf.Shelf, m record.Marker, ours bid, now shelf.Marker) (action, error)
+	rule func(ctx context.Context, at history.Shelf, m record.Marker, ours bid, now history.Marker) (action, error)
 }
 
 func markerBid(ours record.Source, m record.Marker) bid {
@@ -27,8 +27,8 @@ func markerBid(ours record.Source, m record.Marker) bid {
 }
 
 // judge returns what to do with one marker, and what the marker holds now.
-func (ms markers) judge(ctx context.Context, ours record.Source, m record.Marker) (action, shelf.Marker, error) {
-	at := shelf.Shelf{Store: ms.store, Profile: ours.Profile}
+func (ms markers) judge(ctx context.Context, ours record.Source, m record.Marker) (action, history.Marker, error) {
+	at := history.Shelf{Store: ms.store, Profile: ours.Profile}
 	now, err := at.Marker(ctx, m.Name)
 	switch {
 	case err != nil:
@@ -108,7 +108,7 @@ func (ms markers) move(ctx context.Context, passed gate.Passed, m record.Marker,
 // leave is for a marker that a newer release has.
 func (ms markers) leave(ctx context.Context, ours record.Source, m record.Marker, newer string) error {
 	ms.log.Info("left %s alone: it names %s, which is newer", m.Name, newer)
-	at := shelf.Shelf{Store: ms.store, Profile: ours.Profile}
+	at := history.Shelf{Store: ms.store, Profile: ours.Profile}
 	holder, _ := at.FindInAnyProfile(ctx, newer) // without its record, it cannot be ranked
 	if holder == nil {
 		return nil

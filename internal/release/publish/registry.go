@@ -11,8 +11,8 @@ import (
 	"github.com/viaduct-build/viaduct/internal/oci/registry"
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/release/gate"
+	"github.com/viaduct-build/viaduct/internal/release/history"
 	"github.com/viaduct-build/viaduct/internal/release/staging"
-	"github.com/viaduct-build/viaduct/internal/shelf"
 	"github.com/viaduct-build/viaduct/internal/store"
 	"github.com/viaduct-build/viaduct/internal/sys/parallel"
 	"github.com/viaduct-build/viaduct/internal/version"
@@ -95,7 +95,7 @@ func (d *tags) verify(ctx context.Context, release *record.Release, _ gate.Depth
 	if err := holdsImages(ctx, d.images, release); err != nil {
 		return err
 	}
-	return shelf.CheckVersionTags(ctx, staging.Site{Images: d.images, Pushed: true}, release)
+	return history.CheckVersionTags(ctx, staging.Site{Images: d.images, Pushed: true}, release)
 }
 
 func holdsImages(ctx context.Context, images staging.Images, release *record.Release) error {

@@ -20,7 +20,7 @@ var layers = [][]string{
 	{"internal/release/shard"},
 	{"internal/release/produce"},
 	{"internal/release/bases"},
-	{"internal/shelf", "internal/release/dist"},
+	{"internal/release/history", "internal/release/dist"},
 	{"internal/artifact/attest", "internal/artifact/cosign", "internal/release/smoke", "internal/release/load", "internal/compile/gocache"},
 	{"internal/oci/verify"},
 	{"internal/config"},

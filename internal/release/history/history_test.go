@@ -1,4 +1,4 @@
-package shelf_test
+package history_test
 
 import (
 	"fmt"
@@ -10,8 +10,8 @@ import (
 	"github.com/viaduct-build/viaduct/internal/oci/registry"
 	"github.com/viaduct-build/viaduct/internal/oci/verify"
 	"github.com/viaduct-build/viaduct/internal/record"
+	"github.com/viaduct-build/viaduct/internal/release/history"
 	"github.com/viaduct-build/viaduct/internal/release/staging"
-	"github.com/viaduct-build/viaduct/internal/shelf"
 	"github.com/viaduct-build/viaduct/internal/store"
 	"github.com/viaduct-build/viaduct/internal/sys/exitcode"
 	. "github.com/viaduct-build/viaduct/internal/test/testenv"
@@ -24,13 +24,13 @@ func stored(v string, commitTime int64, complete bool) *record.Release {
 	return &record.Release{Schema: record.ReleaseSchema, Source: source, Complete: complete, Files: files}
 }
 
-func newShelf(t *testing.T, markers Files, releases ...*record.Release) shelf.Shelf {
+func newShelf(t *testing.T, markers Files, releases ...*record.Release) history.Shelf {
 	dir := t.TempDir()
 	Write(t, dir, markers)
 	for _, r := range releases {
 		Write(t, dir, Files{r.RecordKey(): string(record.Encode(r))})
 	}
-	return shelf.Shelf{Store: store.NewFolder(dir, nil)}
+	return history.Shelf{Store: store.NewFolder(dir, nil)}
 }
 
 func TestMarked(t *testing.T) {
@@ -111,7 +111,7 @@ func TestCheckVersionTags(t *testing.T) {
 		}
 		release := stored(c.version, 0, true)
 		release.Components = []record.Component{{Tags: []string{c.tag}, Digest: indexOf(c.version).Digest}}
-		err := shelf.CheckVersionTags(t.Context(), at, release)
+		err := history.CheckVersionTags(t.Context(), at, release)
 		Equal(t, fmt.Sprint(c, ": no error"), err == nil, c.whole)
 		Equal(t, fmt.Sprint(c, ": a mismatch"), verify.IsMismatch(err), !c.whole)
 	}

@@ -1,5 +1,5 @@
-// Package shelf reads the releases and markers in a store.
-package shelf
+// Package history reads the releases and markers in a store.
+package history
 
 import (
 	"context"
