@@ -14,8 +14,8 @@ import (
 	"github.com/viaduct-build/viaduct/builder/internal/gotool"
 	"github.com/viaduct-build/viaduct/builder/internal/inputs"
 	"github.com/viaduct-build/viaduct/internal/gobuild"
-	"github.com/viaduct-build/viaduct/internal/memo"
 	"github.com/viaduct-build/viaduct/internal/sys/cache"
+	"github.com/viaduct-build/viaduct/internal/sys/parallel"
 	"github.com/viaduct-build/viaduct/platforms"
 )
 
@@ -133,7 +133,7 @@ func (w *Work) eachHere(ctx context.Context, f func(context.Context, *group) err
 }
 
 func (w *Work) readEnvs(ctx context.Context) error {
-	var envs memo.Map[string, gotool.Env]
+	var envs parallel.Memo[string, gotool.Env]
 	return w.eachHere(ctx, func(ctx context.Context, g *group) (err error) {
 		key := cache.Key(g.program.Dir, g.program.Env)
 		g.env, err = envs.Get(key, func() (gotool.Env, error) { return g.tool.Env(ctx) })

@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/viaduct-build/viaduct/internal/memo"
 	"github.com/viaduct-build/viaduct/internal/oci/registry"
 	"github.com/viaduct-build/viaduct/internal/oci/verify"
 	"github.com/viaduct-build/viaduct/internal/sys/cache"
 	"github.com/viaduct-build/viaduct/internal/sys/network"
+	"github.com/viaduct-build/viaduct/internal/sys/parallel"
 	"github.com/viaduct-build/viaduct/internal/sys/progress"
 	"github.com/viaduct-build/viaduct/platforms"
 )
@@ -37,9 +37,9 @@ type Auditor struct {
 	inspector *verify.Inspector
 	deep      bool
 
-	images   memo.Map[string, *resolved]
-	findings memo.Map[findingKey, finding]
-	tags     memo.Map[string, []string]
+	images   parallel.Memo[string, *resolved]
+	findings parallel.Memo[findingKey, finding]
+	tags     parallel.Memo[string, []string]
 }
 
 // Options are what an Auditor works with.

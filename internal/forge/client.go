@@ -15,10 +15,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/viaduct-build/viaduct/internal/memo"
 	"github.com/viaduct-build/viaduct/internal/oci/registry"
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/sys/network"
+	"github.com/viaduct-build/viaduct/internal/sys/parallel"
 )
 
 // GitHub's limits, less room for our own lines and files.
@@ -41,7 +41,7 @@ type Client struct {
 	options Options
 	http    *http.Client
 	driver  driver
-	hashes  memo.Map[int64, string]
+	hashes  parallel.Memo[int64, string]
 }
 
 // New returns a Client, and reaches nothing yet.

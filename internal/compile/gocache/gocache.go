@@ -15,9 +15,9 @@ import (
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
 	"github.com/viaduct-build/viaduct/internal/gobuild"
-	"github.com/viaduct-build/viaduct/internal/memo"
 	"github.com/viaduct-build/viaduct/internal/store"
 	"github.com/viaduct-build/viaduct/internal/sys/cache"
+	"github.com/viaduct-build/viaduct/internal/sys/parallel"
 	"github.com/viaduct-build/viaduct/internal/sys/progress"
 )
 
@@ -60,9 +60,9 @@ type Cache struct {
 // source is one store of packs.
 type source struct {
 	store   store.Store
-	indexes memo.Map[string, *index] // by key
-	down    atomic.Bool              // it has failed, or was too slow
-	damaged sync.Map                 // the packs that are, by hash
+	indexes parallel.Memo[string, *index] // by key
+	down    atomic.Bool                   // it has failed, or was too slow
+	damaged sync.Map                      // the packs that are, by hash
 	slots   chan struct{}
 	turn    chan struct{} // closed when the last build that was expected has its downloads under way
 }

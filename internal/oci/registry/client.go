@@ -13,9 +13,9 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 	"golang.org/x/sync/singleflight"
 
-	"github.com/viaduct-build/viaduct/internal/memo"
 	"github.com/viaduct-build/viaduct/internal/sys/cache"
 	"github.com/viaduct-build/viaduct/internal/sys/network"
+	"github.com/viaduct-build/viaduct/internal/sys/parallel"
 )
 
 // Options configure a Client.
@@ -33,7 +33,7 @@ type Client struct {
 	transport  *guard
 	puller     *remote.Puller
 	pusher     *remote.Pusher
-	pushScopes memo.Map[string, *pushScope] // by repository
+	pushScopes parallel.Memo[string, *pushScope] // by repository
 	downloads  singleflight.Group
 }
 

@@ -10,7 +10,6 @@ import (
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
 	"github.com/viaduct-build/viaduct/internal/config"
-	"github.com/viaduct-build/viaduct/internal/memo"
 	"github.com/viaduct-build/viaduct/internal/oci/registry"
 	"github.com/viaduct-build/viaduct/internal/oci/verify"
 	"github.com/viaduct-build/viaduct/internal/sys/cache"
@@ -36,13 +35,13 @@ type Set struct {
 	lasting context.Context
 	static  func() (manifest.Base, error)
 
-	resolved memo.Map[string, *pinned]
-	pinned   memo.Map[string, *pinned]
-	choices  memo.Map[choiceKey, *choice]
-	insides  memo.Map[v1.Hash, verify.Inside]
-	checks   memo.Map[choiceKey, struct{}]
+	resolved parallel.Memo[string, *pinned]
+	pinned   parallel.Memo[string, *pinned]
+	choices  parallel.Memo[choiceKey, *choice]
+	insides  parallel.Memo[v1.Hash, verify.Inside]
+	checks   parallel.Memo[choiceKey, struct{}]
 
-	downloads memo.Map[string, struct{}]
+	downloads parallel.Memo[string, struct{}]
 }
 
 // NewSet returns an empty Set. Its images are read under ctx, long after the call that chose them has returned.

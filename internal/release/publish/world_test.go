@@ -12,7 +12,6 @@ import (
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
-	"github.com/viaduct-build/viaduct/internal/memo"
 	"github.com/viaduct-build/viaduct/internal/oci/registry"
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/release/assemble"
@@ -21,6 +20,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/release/shard"
 	"github.com/viaduct-build/viaduct/internal/release/staging"
 	"github.com/viaduct-build/viaduct/internal/store"
+	"github.com/viaduct-build/viaduct/internal/sys/parallel"
 	"github.com/viaduct-build/viaduct/internal/test/fixture"
 	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
@@ -35,7 +35,7 @@ type world struct {
 	tags      map[record.Name]v1.Hash
 	objects   map[string]string
 	writes    []string
-	decoded   memo.Map[string, *record.Release]
+	decoded   parallel.Memo[string, *record.Release]
 }
 
 func newWorld(atomic bool) *world {

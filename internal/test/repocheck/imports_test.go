@@ -38,7 +38,7 @@ var layers = [][]string{
 	{"internal/oci/rootfs", "internal/sys/network", "internal/sys/cache"},
 	{"internal/record", "internal/config/shipping", "internal/sys/progress", "internal/compile/worker", "internal/gobuild"},
 	{"platforms", "internal/version", "internal/oci/capability"},
-	{"internal/sys/disk", "internal/memo", "internal/sys/process", "internal/sys/suggest", "internal/sys/yamlfile", "internal/sys/exitcode"},
+	{"internal/sys/disk", "internal/sys/process", "internal/sys/suggest", "internal/sys/yamlfile", "internal/sys/exitcode"},
 }
 
 // These have no place in the list, so nothing in it can import them.

@@ -1,19 +1,18 @@
-// Package memo works values out once, however many goroutines ask.
-package memo
+package parallel
 
 import (
 	"iter"
 	"sync"
 )
 
-// Map remembers a result, or an error, for each key. The zero Map is ready for use.
-type Map[K comparable, V any] struct {
+// Memo works out a result, or an error, once for each key, however many goroutines ask. The zero Memo is ready for use.
+type Memo[K comparable, V any] struct {
 	mu     sync.Mutex
 	values map[K]func() (V, error)
 }
 
 // Get returns the key's result, from compute if this is the first call.
-func (m *Map[K, V]) Get(key K, compute func() (V, error)) (V, error) {
+func (m *Memo[K, V]) Get(key K, compute func() (V, error)) (V, error) {
 	m.mu.Lock()
 	if m.values == nil {
 		m.values = map[K]func() (V, error){}
@@ -28,7 +27,7 @@ func (m *Map[K, V]) Get(key K, compute func() (V, error)) (V, error) {
 }
 
 // Peek returns a value that has been asked for, if that went well.
-func (m *Map[K, V]) Peek(key K) (value V, ok bool) {
+func (m *Memo[K, V]) Peek(key K) (value V, ok bool) {
 	m.mu.Lock()
 	compute := m.values[key]
 	m.mu.Unlock()
@@ -40,7 +39,7 @@ func (m *Map[K, V]) Peek(key K) (value V, ok bool) {
 }
 
 // All is Peek for every key. Nothing may call Get meanwhile.
-func (m *Map[K, V]) All() iter.Seq2[K, V] {
+func (m *Memo[K, V]) All() iter.Seq2[K, V] {
 	return func(yield func(K, V) bool) {
 		for key := range m.values {
 			if value, ok := m.Peek(key); ok && !yield(key, value) {
