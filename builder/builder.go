@@ -20,7 +20,6 @@ import (
 	"golang.org/x/sync/singleflight"
 
 	"github.com/viaduct-build/viaduct/builder/internal/gotool"
-	"github.com/viaduct-build/viaduct/internal/gobuild"
 	"github.com/viaduct-build/viaduct/internal/sys/cache"
 	"github.com/viaduct-build/viaduct/manifest"
 	"github.com/viaduct-build/viaduct/platforms"
@@ -40,8 +39,8 @@ type Options struct {
 	Reuse func(ctx context.Context, key string) (Binary, bool, error)
 	// Compiling, if not nil, is told the indexes of targets as a compile for them starts.
 	Compiling func(targets []int)
-	// GoCache is for the viaduct command. Leave it nil.
-	GoCache gobuild.Cache
+	// GoCache, if not nil, keeps compiled packages in place of the go command's own cache.
+	GoCache GoCache
 }
 
 // Program is a Go package to build.

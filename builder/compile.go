@@ -14,7 +14,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/viaduct-build/viaduct/builder/internal/gotool"
-	"github.com/viaduct-build/viaduct/internal/gobuild"
 	"github.com/viaduct-build/viaduct/internal/sys/cache"
 )
 
@@ -26,7 +25,7 @@ type batch struct {
 
 	seeded bool      // a shared cache knows this build
 	packs  []v1.Hash // that its packages came out of
-	used   []gobuild.Package
+	used   []GoPackage
 }
 
 // batches splits the units that must be compiled. Two programs with one base
@@ -169,12 +168,12 @@ func (b *batch) compileHere(ctx context.Context, ws *workspace, o Options) error
 	if smallRelink {
 		tool.Environ = slices.Concat(lazyCollection, tool.Environ)
 	}
-	command := goBuild{tool: tool, args: args, packages: packages, workspace: ws}
+	command := buildCommand{tool: tool, args: args, packages: packages, workspace: ws}
 	return b.build(ctx, command, foreign, o.GoCache)
 }
 
 // build runs the go command, and tells a shared cache, if there is one, what the command used.
-func (b *batch) build(ctx context.Context, c goBuild, foreign map[string]bool, shared gobuild.Cache) (err error) {
+func (b *batch) build(ctx context.Context, c buildCommand, foreign map[string]bool, shared GoCache) (err error) {
 	var actions []gotool.Action
 	switch {
 	case len(foreign) > 0:

@@ -107,21 +107,21 @@ func (u *unit) linksForeignFiles() bool {
 	return u.program.Cgo || u.group.linksExternally() || untracked(nil, u.linkerArgs()) != ""
 }
 
-// goBuild is a go command that builds a batch in a workspace.
-type goBuild struct {
+// buildCommand is a go command that builds a batch in a workspace.
+type buildCommand struct {
 	tool      gotool.Tool
 	args      []string // the verb and the flags
 	packages  []string
 	workspace *workspace
 }
 
-func (c goBuild) run(ctx context.Context, moreFlags ...string) error {
+func (c buildCommand) run(ctx context.Context, moreFlags ...string) error {
 	_, err := c.tool.Run(ctx, slices.Concat(c.args, moreFlags, c.packages)...)
 	return err
 }
 
 // runTraced also returns what the command did, as far as it came.
-func (c goBuild) runTraced(ctx context.Context, moreFlags ...string) ([]gotool.Action, error) {
+func (c buildCommand) runTraced(ctx context.Context, moreFlags ...string) ([]gotool.Action, error) {
 	file := filepath.Join(c.workspace.temp, "actions.json")
 	if err := os.RemoveAll(file); err != nil {
 		return nil, err
@@ -139,7 +139,7 @@ func (c goBuild) runTraced(ctx context.Context, moreFlags ...string) ([]gotool.A
 const evictionRounds = 3
 
 // buildAfresh runs a command until each foreign package in its binaries is one that this group has compiled.
-func (g *group) buildAfresh(ctx context.Context, c goBuild, foreign map[string]bool) ([]gotool.Action, error) {
+func (g *group) buildAfresh(ctx context.Context, c buildCommand, foreign map[string]bool) ([]gotool.Action, error) {
 	cacheDir, err := c.tool.Setting(ctx, "GOCACHE")
 	if err != nil {
 		return nil, err

@@ -9,7 +9,6 @@ import (
 
 	"github.com/viaduct-build/viaduct/builder/internal/gotool"
 	"github.com/viaduct-build/viaduct/builder/internal/inputs"
-	"github.com/viaduct-build/viaduct/internal/gobuild"
 	"github.com/viaduct-build/viaduct/internal/sys/cache"
 	"github.com/viaduct-build/viaduct/platforms"
 )
@@ -26,12 +25,12 @@ func (b *Builder) goCacheDir() string {
 func (b *Builder) seededKey(key string) string { return cache.Key("seeded", key, b.goCacheDir()) }
 
 // describe leaves out what only the linker gets, since that changes with each version.
-func (g *group) describe(index *inputs.Index) gobuild.Build {
+func (g *group) describe(index *inputs.Index) GoBuild {
 	p := g.program
 	flags := withValues(append(strings.Fields(g.env.GOFLAGS), p.flags()...), "ldflags")
 	flags = slices.DeleteFunc(flags, func(flag string) bool { return gotool.FlagName(flag) == "ldflags" })
 	goMod, _ := os.ReadFile(g.env.GOMOD) // outside a module there is none
-	return gobuild.Build{
+	return GoBuild{
 		Go:       g.env.GOVERSION,
 		Tools:    index.Toolchain(g.env),
 		Platform: g.platform,
@@ -63,17 +62,17 @@ func (g *group) compiles() bool {
 }
 
 // packagesOf describes what a go command has compiled, or found compiled.
-func (g *group) packagesOf(actions []gotool.Action, foreign map[string]bool) []gobuild.Package {
+func (g *group) packagesOf(actions []gotool.Action, foreign map[string]bool) []GoPackage {
 	listed := map[string]gotool.Package{}
 	for _, p := range g.graph.Packages {
 		listed[p.ImportPath] = p
 	}
-	var packages []gobuild.Package
+	var packages []GoPackage
 	for _, a := range actions {
 		p, known := listed[a.Package] // those that only tests import are not
 		origin := originOf(p)
-		hasForeignCode := foreign[a.Package] || len(p.CgoFiles) > 0 || origin == gobuild.Own && len(p.SFiles) > 0
-		packages = append(packages, gobuild.Package{
+		hasForeignCode := foreign[a.Package] || len(p.CgoFiles) > 0 || origin == OriginOwn && len(p.SFiles) > 0
+		packages = append(packages, GoPackage{
 			ImportPath: a.Package,
 			Origin:     origin,
 			Action:     a.ID,
@@ -84,14 +83,14 @@ func (g *group) packagesOf(actions []gotool.Action, foreign map[string]bool) []g
 	return packages
 }
 
-func originOf(p gotool.Package) gobuild.Origin {
+func originOf(p gotool.Package) Origin {
 	switch m := p.Module; {
 	case p.Standard:
-		return gobuild.Standard
+		return OriginStandard
 	case m != nil && (m.Version == "" || m.Replace != nil && m.Replace.Version == ""):
-		return gobuild.Own
+		return OriginOwn
 	}
-	return gobuild.Dependency
+	return OriginDependency
 }
 
 func (b *Builder) packagesKey(u *unit) string {
@@ -99,8 +98,8 @@ func (b *Builder) packagesKey(u *unit) string {
 }
 
 // notePackages is for a later run that finds the binary cached, and may write the shared cache, as this one may not.
-func (b *Builder) notePackages(u *unit, all []gobuild.Package) {
-	var its []gobuild.Package
+func (b *Builder) notePackages(u *unit, all []GoPackage) {
+	var its []GoPackage
 	for _, p := range all {
 		_, imported := slices.BinarySearch(u.root.Deps, p.ImportPath)
 		if imported || p.ImportPath == u.root.ImportPath {
@@ -120,10 +119,10 @@ func (w *Work) offerCached() {
 		return
 	}
 	for _, g := range w.groups {
-		var used []gobuild.Package
+		var used []GoPackage
 		for _, u := range g.units {
 			if u.status.State == Cached {
-				its, _ := cache.ReadNote[[]gobuild.Package](w.builder.cache, w.builder.packagesKey(u))
+				its, _ := cache.ReadNote[[]GoPackage](w.builder.cache, w.builder.packagesKey(u))
 				used = append(used, its...)
 			}
 		}

@@ -13,7 +13,6 @@ import (
 
 	"github.com/viaduct-build/viaduct/builder/internal/gotool"
 	"github.com/viaduct-build/viaduct/builder/internal/inputs"
-	"github.com/viaduct-build/viaduct/internal/gobuild"
 	"github.com/viaduct-build/viaduct/internal/sys/cache"
 	"github.com/viaduct-build/viaduct/internal/sys/parallel"
 	"github.com/viaduct-build/viaduct/platforms"
@@ -35,7 +34,7 @@ type group struct {
 	tool     gotool.Tool
 	env      gotool.Env
 	graph    *inputs.Graph
-	build    gobuild.Build // where there is a GoCache
+	build    GoBuild // where there is a GoCache
 	units    []*unit
 	files    map[string]*PackageFiles // by import path, once Sources has asked
 	compiled map[string]bool          // the build IDs of the packages that buildAfresh has compiled

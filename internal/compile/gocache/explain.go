@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/viaduct-build/viaduct/internal/gobuild"
+	"github.com/viaduct-build/viaduct/builder"
 	"github.com/viaduct-build/viaduct/platforms"
 )
 
@@ -26,15 +26,15 @@ func (c *Cache) Outlooks(ctx context.Context) (all []Outlook) {
 	for _, b := range c.builds {
 		for _, s := range c.sources {
 			o := Outlook{Platform: b.Platform, Module: b.Module, Store: s.store.String()}
-			switch x := c.indexOf(s, b.Build); {
+			switch x := c.indexOf(s, b.GoBuild); {
 			case x == nil:
 				o.Miss = "it cannot be read"
 			case len(x.Builds) == 0:
-				o.Miss = whyNoIndex(ctx, s, b.Build)
-			case x.Builds[buildKey(b.Build)] == nil:
+				o.Miss = whyNoIndex(ctx, s, b.GoBuild)
+			case x.Builds[buildKey(b.GoBuild)] == nil:
 				o.Miss = "its packs are of another module, or other tags, flags, GOFLAGS or cgo"
 			default:
-				for _, n := range c.lacking(x, b.Build) {
+				for _, n := range c.lacking(x, b.GoBuild) {
 					o.Packs++
 					o.Bytes += n.pack.Size
 				}
@@ -45,7 +45,7 @@ func (c *Cache) Outlooks(ctx context.Context) (all []Outlook) {
 	return all
 }
 
-func whyNoIndex(ctx context.Context, s *source, b gobuild.Build) string {
+func whyNoIndex(ctx context.Context, s *source, b builder.GoBuild) string {
 	names, _ := s.store.List(ctx, indexesDir) // only the wording hangs on it
 	ours, _, _ := strings.Cut(path.Base(indexKey(b)), "_")
 	var versions []string

@@ -3,13 +3,13 @@ package gocache
 import (
 	"testing"
 
-	"github.com/viaduct-build/viaduct/internal/gobuild"
+	"github.com/viaduct-build/viaduct/builder"
 	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
 func TestAMissHasAReason(t *testing.T) {
 	t.Parallel()
-	look := func(dir string, b gobuild.Build) Outlook {
+	look := func(dir string, b builder.GoBuild) Outlook {
 		options := newMachine(t, dir).options
 		options.OnlyLook = true
 		c := Must(New(t.Context(), options))

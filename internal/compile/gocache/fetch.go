@@ -8,7 +8,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/viaduct-build/viaduct/internal/gobuild"
+	"github.com/viaduct-build/viaduct/builder"
 	"github.com/viaduct-build/viaduct/internal/sys/network"
 )
 
@@ -18,18 +18,18 @@ type download struct {
 	done chan struct{}
 }
 
-// Expect implements gobuild.Cache.
-func (c *Cache) Expect(b gobuild.Build) {
+// Expect implements builder.GoCache.
+func (c *Cache) Expect(b builder.GoBuild) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.expect(b)
 }
 
-func (c *Cache) expect(b gobuild.Build) *build {
-	if i := slices.IndexFunc(c.builds, func(known *build) bool { return known.Build == b }); i >= 0 {
+func (c *Cache) expect(b builder.GoBuild) *build {
+	if i := slices.IndexFunc(c.builds, func(known *build) bool { return known.GoBuild == b }); i >= 0 {
 		return c.builds[i]
 	}
-	expected := &build{Build: b, seeded: make(chan struct{})}
+	expected := &build{GoBuild: b, seeded: make(chan struct{})}
 	c.builds = append(c.builds, expected)
 	var fetches sync.WaitGroup
 	for _, s := range c.sources {
@@ -46,7 +46,7 @@ func (c *Cache) expect(b gobuild.Build) *build {
 }
 
 // indexOf reads each index once. It is nil if the store has failed.
-func (c *Cache) indexOf(s *source, b gobuild.Build) *index {
+func (c *Cache) indexOf(s *source, b builder.GoBuild) *index {
 	x, _ := s.indexes.Get(indexKey(b), func() (*index, error) {
 		x, err := readIndex(c.ctx, s.store, indexKey(b))
 		if x == nil {
@@ -64,7 +64,7 @@ func (c *Cache) fail(s *source, err error) {
 	}
 }
 
-func (c *Cache) fetch(s *source, b gobuild.Build, turn <-chan struct{}, next chan<- struct{}) {
+func (c *Cache) fetch(s *source, b builder.GoBuild, turn <-chan struct{}, next chan<- struct{}) {
 	x := c.indexOf(s, b)
 	<-turn
 	var ours, all []*download
@@ -91,7 +91,7 @@ type need struct {
 	lacks []entry
 }
 
-func (c *Cache) lacking(x *index, b gobuild.Build) (needs []need) {
+func (c *Cache) lacking(x *index, b builder.GoBuild) (needs []need) {
 	for i, p := range x.holding(x.Builds[buildKey(b)].actions()) {
 		if lacks := slices.DeleteFunc(p.Entries, c.folder.keep); len(lacks) > 0 {
 			needs = append(needs, need{pack: x.Packs[i], lacks: lacks})
@@ -139,8 +139,8 @@ func (c *Cache) download(s *source, p pack) {
 	c.fail(s, fmt.Errorf("the pack %.12s: %w", p.SHA256, err))
 }
 
-// Await implements gobuild.Cache. Downloads go on after it, and Go takes each package that is there when it is due.
-func (c *Cache) Await(ctx context.Context, b gobuild.Build) (seeded bool) {
+// Await implements builder.GoCache. Downloads go on after it, and Go takes each package that is there when it is due.
+func (c *Cache) Await(ctx context.Context, b builder.GoBuild) (seeded bool) {
 	c.mu.Lock()
 	expected := c.expect(b)
 	c.mu.Unlock()
@@ -163,7 +163,7 @@ func (c *Cache) Await(ctx context.Context, b gobuild.Build) (seeded bool) {
 }
 
 // knows reports whether any store has seen a build.
-func (c *Cache) knows(b gobuild.Build) bool {
+func (c *Cache) knows(b builder.GoBuild) bool {
 	return slices.ContainsFunc(c.sources, func(s *source) bool {
 		x := c.indexOf(s, b)
 		return x != nil && x.Builds[buildKey(b)] != nil

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/viaduct-build/viaduct/internal/gobuild"
+	"github.com/viaduct-build/viaduct/builder"
 	"github.com/viaduct-build/viaduct/internal/sys/disk"
 )
 
@@ -66,7 +66,7 @@ func (f folder) actions() map[string]hash {
 	for _, file := range files {
 		var action hash
 		if action.UnmarshalText([]byte(strings.TrimSuffix(path.Base(file), "-a"))) == nil {
-			all[action.String()[:gobuild.ActionDigits]] = action
+			all[action.String()[:builder.ActionDigits]] = action
 		}
 	}
 	return all

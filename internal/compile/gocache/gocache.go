@@ -14,7 +14,7 @@ import (
 	"github.com/dustin/go-humanize"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
-	"github.com/viaduct-build/viaduct/internal/gobuild"
+	"github.com/viaduct-build/viaduct/builder"
 	"github.com/viaduct-build/viaduct/internal/store"
 	"github.com/viaduct-build/viaduct/internal/sys/cache"
 	"github.com/viaduct-build/viaduct/internal/sys/parallel"
@@ -35,7 +35,7 @@ type Options struct {
 	OnlyLook bool
 }
 
-// Cache is one run's use of the packs. It implements gobuild.Cache.
+// Cache is one run's use of the packs. It implements builder.GoCache.
 type Cache struct {
 	options Options
 	folder  folder
@@ -67,11 +67,11 @@ type source struct {
 	turn    chan struct{} // closed when the last build that was expected has its downloads under way
 }
 
-// build is what is known of one gobuild.Build.
+// build is what is known of one builder.GoBuild.
 type build struct {
-	gobuild.Build
+	builder.GoBuild
 	seeded chan struct{}
-	used   []gobuild.Package
+	used   []builder.GoPackage
 }
 
 // New returns a Cache, which must be closed.
@@ -133,11 +133,11 @@ func (c *Cache) Close() {
 	})
 }
 
-// Dir implements gobuild.Cache.
+// Dir implements builder.GoCache.
 func (c *Cache) Dir() string { return string(c.folder) }
 
-// Used implements gobuild.Cache.
-func (c *Cache) Used(b gobuild.Build, packages []gobuild.Package) []v1.Hash {
+// Used implements builder.GoCache.
+func (c *Cache) Used(b builder.GoBuild, packages []builder.GoPackage) []v1.Hash {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	known := c.expect(b)
@@ -155,7 +155,7 @@ func (c *Cache) Finish(ctx context.Context) {
 	}
 	if c.to != nil { // a run that has compiled nothing may be done before the indexes are in
 		for _, b := range c.builds {
-			c.Await(ctx, b.Build)
+			c.Await(ctx, b.GoBuild)
 		}
 	}
 	c.Close()

@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/viaduct-build/viaduct/internal/gobuild"
+	"github.com/viaduct-build/viaduct/builder"
 	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
@@ -41,7 +41,7 @@ func TestOtherBuildsHavePacksOfTheirOwn(t *testing.T) {
 	newerGo, tagged := amd64, amd64
 	newerGo.Go = "go1.27.0"
 	tagged.Settings = "netgo"
-	for _, other := range []gobuild.Build{arm64, newerGo, tagged} {
+	for _, other := range []builder.GoBuild{arm64, newerGo, tagged} {
 		Equal(t, "fetched for another build", newMachine(t, dir).run(other, usual...).fetched, 0)
 	}
 	ours := newMachine(t, dir).run(amd64, usual...)

@@ -14,7 +14,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/viaduct-build/viaduct/internal/gobuild"
+	"github.com/viaduct-build/viaduct/builder"
 	"github.com/viaduct-build/viaduct/internal/oci/registry"
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/store"
@@ -72,7 +72,7 @@ type pack struct {
 	SHA256  hash           `json:"sha256"`
 	Size    int64          `json:"size"`
 	Build   string         `json:"build"` // the one that wrote it
-	Origin  gobuild.Origin `json:"origin"`
+	Origin  builder.Origin `json:"origin"`
 	Entries []entry        `json:"entries"`
 }
 
@@ -89,12 +89,12 @@ var packName = regexp.MustCompile(`^[0-9a-f]{64}\.tar\.zst$`)
 
 var unsafeInKey = regexp.MustCompile(`[^A-Za-z0-9.]+`)
 
-func indexKey(b gobuild.Build) string {
+func indexKey(b builder.GoBuild) string {
 	version := unsafeInKey.ReplaceAllString(b.Go, "-")
 	return path.Join(indexesDir, fmt.Sprintf("%.30s_%s_%.12s.json", version, b.Platform.Slug(), b.Tools))
 }
 
-func buildKey(b gobuild.Build) string { return cache.Key(b.Module, b.Settings)[:16] }
+func buildKey(b builder.GoBuild) string { return cache.Key(b.Module, b.Settings)[:16] }
 
 func today() int { return int(time.Now().Unix() / (24 * 60 * 60)) }
 

@@ -11,7 +11,7 @@ import (
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
-	"github.com/viaduct-build/viaduct/internal/gobuild"
+	"github.com/viaduct-build/viaduct/builder"
 )
 
 // Each pack that a folder has taken entries from has a note there, which lists their actions.
@@ -35,12 +35,12 @@ func (f folder) note(from hash, entries []entry) error {
 }
 
 // packsOf returns the packs that any of the packages came out of, in this run or an earlier one.
-func (f folder) packsOf(packages []gobuild.Package) (packs []v1.Hash) {
+func (f folder) packsOf(packages []builder.GoPackage) (packs []v1.Hash) {
 	found := map[string]bool{}
 	for _, p := range packages {
 		found[p.Action] = !p.Compiled
 	}
-	isFound := func(action string) bool { return found[action[:min(len(action), gobuild.ActionDigits)]] }
+	isFound := func(action string) bool { return found[action[:min(len(action), builder.ActionDigits)]] }
 	notes, _ := os.ReadDir(f.notesDir()) // there is none until a pack comes
 	for _, note := range notes {
 		file := filepath.Join(f.notesDir(), note.Name())

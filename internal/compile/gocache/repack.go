@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/viaduct-build/viaduct/internal/gobuild"
+	"github.com/viaduct-build/viaduct/builder"
 )
 
 const (
@@ -21,7 +21,7 @@ func bytesOf(entries []entry) (sum int64) {
 
 // toWrite returns the packs that a build is to add for one origin: what it used and no pack holds,
 // and what is worth keeping of the packs that are stale or too many. It can pack only what it has.
-func (x *index) toWrite(build string, origin gobuild.Origin, used []entry, has func(entry) bool) []pack {
+func (x *index) toWrite(build string, origin builder.Origin, used []entry, has func(entry) bool) []pack {
 	held := map[hash]bool{}
 	for _, p := range x.Packs {
 		for _, e := range p.Entries {

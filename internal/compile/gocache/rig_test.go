@@ -14,7 +14,7 @@ import (
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
-	"github.com/viaduct-build/viaduct/internal/gobuild"
+	"github.com/viaduct-build/viaduct/builder"
 	"github.com/viaduct-build/viaduct/internal/store"
 	"github.com/viaduct-build/viaduct/internal/sys/cache"
 	"github.com/viaduct-build/viaduct/internal/sys/progress"
@@ -27,9 +27,9 @@ var (
 	arm64 = buildFor("linux/arm64")
 )
 
-func buildFor(platform string) gobuild.Build {
+func buildFor(platform string) builder.GoBuild {
 	p := Must(platforms.Parse(platform))
-	return gobuild.Build{Go: "go1.26.8", Tools: "abc", Platform: p, Module: "example.com/m"}
+	return builder.GoBuild{Go: "go1.26.8", Tools: "abc", Platform: p, Module: "example.com/m"}
 }
 
 // machine stands in for a runner and its go command.
@@ -75,13 +75,13 @@ func (b *lockedBuffer) Write(p []byte) (int, error) {
 }
 
 // run builds packages, which are written "origin/name@revision", and fails if one in the cache has the wrong content.
-func (m *machine) run(b gobuild.Build, packages ...string) (o outcome) {
+func (m *machine) run(b builder.GoBuild, packages ...string) (o outcome) {
 	var log lockedBuffer
 	options := m.options
 	options.Log = progress.New(&log, progress.Options{})
 	c := Must(New(m.t.Context(), options))
 	c.Await(m.t.Context(), b)
-	var used []gobuild.Package
+	var used []builder.GoPackage
 	var compiled []string
 	for _, text := range packages {
 		p := m.compile(c.folder, b, text)
@@ -98,15 +98,15 @@ func (m *machine) run(b gobuild.Build, packages ...string) (o outcome) {
 	return o
 }
 
-func (m *machine) compile(f folder, b gobuild.Build, text string) gobuild.Package {
+func (m *machine) compile(f folder, b builder.GoBuild, text string) builder.GoPackage {
 	action := hash(sha256.Sum256(fmt.Append(nil, b, text)))
 	content := strings.Repeat(action.String(), 100)
 	origin, _, _ := strings.Cut(text, "/")
 	importPath, _, _ := strings.Cut(text, "@")
-	p := gobuild.Package{
+	p := builder.GoPackage{
 		ImportPath: importPath,
-		Origin:     gobuild.Origin(origin),
-		Action:     action.String()[:gobuild.ActionDigits],
+		Origin:     builder.Origin(origin),
+		Action:     action.String()[:builder.ActionDigits],
 		Private:    strings.Contains(text, "cgo"),
 	}
 	if e, found := f.lookUp(action); found {
@@ -127,7 +127,7 @@ func (m *machine) compile(f folder, b gobuild.Build, text string) gobuild.Packag
 
 func packsIn(dir string) []string { return Must(filepath.Glob(filepath.Join(dir, packsDir, "*"))) }
 
-func indexIn(t *testing.T, dir string, b gobuild.Build) *index {
+func indexIn(t *testing.T, dir string, b builder.GoBuild) *index {
 	return Must(readIndex(t.Context(), store.NewFolder(dir, nil), indexKey(b)))
 }
 

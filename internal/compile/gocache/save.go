@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/viaduct-build/viaduct/internal/gobuild"
+	"github.com/viaduct-build/viaduct/builder"
 	"github.com/viaduct-build/viaduct/internal/store"
 )
 
@@ -86,12 +86,12 @@ func (c *Cache) plan(ctx context.Context) (updates []*update, err error) {
 		if len(b.used) == 0 {
 			continue
 		}
-		x, err := c.ownIndex(ctx, indexKey(b.Build))
+		x, err := c.ownIndex(ctx, indexKey(b.GoBuild))
 		if err != nil {
 			return nil, err
 		}
 		used, entries := c.shareable(b.used, actions)
-		key := buildKey(b.Build)
+		key := buildKey(b.GoBuild)
 		changed := x.note(key, used)
 		var packs []pack
 		for _, origin := range slices.Sorted(maps.Keys(entries)) {
@@ -101,10 +101,10 @@ func (c *Cache) plan(ctx context.Context) (updates []*update, err error) {
 			continue
 		}
 		x.Packs = append(x.Packs, packs...) // so that the next build does not pack them again
-		i := slices.IndexFunc(updates, func(u *update) bool { return u.key == indexKey(b.Build) })
+		i := slices.IndexFunc(updates, func(u *update) bool { return u.key == indexKey(b.GoBuild) })
 		if i < 0 {
 			i = len(updates)
-			updates = append(updates, &update{key: indexKey(b.Build), uses: map[string]uses{}})
+			updates = append(updates, &update{key: indexKey(b.GoBuild), uses: map[string]uses{}})
 		}
 		updates[i].add(key, used, packs)
 	}
@@ -150,12 +150,12 @@ func (s *source) dropDamaged(x *index) {
 }
 
 // shareable returns the packages that other machines may have, and their entries by origin.
-func (c *Cache) shareable(packages []gobuild.Package, actions map[string]hash) (uses, map[gobuild.Origin][]entry) {
+func (c *Cache) shareable(packages []builder.GoPackage, actions map[string]hash) (uses, map[builder.Origin][]entry) {
 	// Neighbours compress well together.
-	slices.SortFunc(packages, func(a, b gobuild.Package) int {
+	slices.SortFunc(packages, func(a, b builder.GoPackage) int {
 		return cmp.Or(cmp.Compare(a.ImportPath, b.ImportPath), cmp.Compare(a.Action, b.Action))
 	})
-	used, entries := uses{}, map[gobuild.Origin][]entry{}
+	used, entries := uses{}, map[builder.Origin][]entry{}
 	for _, p := range packages {
 		e, found := c.folder.lookUp(actions[p.Action])
 		others := used[p.ImportPath].Actions

@@ -13,7 +13,6 @@ import (
 	"github.com/viaduct-build/viaduct/builder"
 	"github.com/viaduct-build/viaduct/internal/compile/buildkit"
 	"github.com/viaduct-build/viaduct/internal/config"
-	"github.com/viaduct-build/viaduct/internal/gobuild"
 	"github.com/viaduct-build/viaduct/internal/oci/verify"
 	"github.com/viaduct-build/viaduct/internal/release/bases"
 	"github.com/viaduct-build/viaduct/internal/sys/cache"
@@ -31,8 +30,8 @@ type Options struct {
 	Environ   []string
 	Jobs      int
 	NoCache   bool
-	Reuse     Reuse         // may be nil
-	GoCache   gobuild.Cache // may be nil
+	Reuse     Reuse           // may be nil
+	GoCache   builder.GoCache // may be nil
 }
 
 // Work is a plan whose packages have been checked. What it produces can be read until Close.

@@ -36,7 +36,7 @@ var layers = [][]string{
 	{"internal/oci/registry"},
 	{"manifest", "internal/oci/tarball", "internal/sys/parallel"},
 	{"internal/oci/rootfs", "internal/sys/network", "internal/sys/cache"},
-	{"internal/record", "internal/config/shipping", "internal/sys/progress", "internal/compile/worker", "internal/gobuild"},
+	{"internal/record", "internal/config/shipping", "internal/sys/progress", "internal/compile/worker"},
 	{"platforms", "internal/version", "internal/oci/capability"},
 	{"internal/sys/disk", "internal/sys/process", "internal/sys/suggest", "internal/sys/yamlfile", "internal/sys/exitcode"},
 }

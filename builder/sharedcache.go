@@ -1,5 +1,4 @@
-// Package gobuild is what the builder tells a shared cache of compiled packages, and what it asks of one.
-package gobuild
+package builder
 
 import (
 	"context"
@@ -9,20 +8,20 @@ import (
 	"github.com/viaduct-build/viaduct/platforms"
 )
 
-// Cache keeps the go command's compiled packages in place of the user's own cache. Nothing in it can fail a build.
-type Cache interface {
+// GoCache keeps the go command's compiled packages in place of the user's own cache. Nothing in it can fail a build.
+type GoCache interface {
 	// Dir is the go command's cache folder.
 	Dir() string
 	// Expect starts to fill that for a build, and returns at once.
-	Expect(b Build)
+	Expect(b GoBuild)
 	// Await returns when that is done, or no longer worth the wait. It reports whether most packages should be there.
-	Await(ctx context.Context, b Build) (seeded bool)
+	Await(ctx context.Context, b GoBuild) (seeded bool)
 	// Used is told what a go command was built from, and returns the packs that any of it came out of.
-	Used(b Build, packages []Package) []v1.Hash
+	Used(b GoBuild, packages []GoPackage) []v1.Hash
 }
 
-// Build is the go commands that compile alike.
-type Build struct {
+// GoBuild is the go commands that compile alike.
+type GoBuild struct {
 	Go       string // its version
 	Tools    string // a hash of the compiler, since vendors patch Go without renaming it
 	Platform platforms.Platform
@@ -35,16 +34,16 @@ type Origin string
 
 // The origins.
 const (
-	Standard   Origin = "std"
-	Dependency Origin = "deps"
-	Own        Origin = "own"
+	OriginStandard   Origin = "std"
+	OriginDependency Origin = "deps"
+	OriginOwn        Origin = "own"
 )
 
 // ActionDigits is how much of an action ID the go command tells.
 const ActionDigits = 30
 
-// Package is one that a go command compiled, or found compiled.
-type Package struct {
+// GoPackage is one that a go command compiled, or found compiled.
+type GoPackage struct {
 	ImportPath string
 	Origin     Origin
 	Action     string // the start of its action ID, in hex
