@@ -29,12 +29,12 @@ linters:
     presets: [std-error-handling]
     rules:
       - linters: [forbidigo]
-        path: ^internal/(publish|registry|store|forge)/|_test\.go$
+        path: ^internal/(release/publish|oci/registry|store|forge)/|_test\.go$
       - linters: [forbidigo] # a sweep takes names away, and gives none
         path: ^internal/release/dist/sweep\.go$
         text: SetEntries
       - linters: [forbidigo] # these write what no consumer looks for: staged files, shards, and a gate's papers
-        path: ^internal/(site/files|shard/stored|dist/dist|gate/commands|gate/attach)\.go$
+        path: ^internal/release/(staging/files|shard/stored|dist/dist|gate/commands|gate/attach)\.go$
         text: \.Put
       - linters: [forbidigo] # dist/ is plain output, from which each build deletes the last one's files
         path: ^internal/release/dist/

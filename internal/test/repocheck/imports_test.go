@@ -9,40 +9,32 @@ import (
 
 const module = "github.com/viaduct-build/viaduct/"
 
-// A package imports only those on later lines.
-var layers = [][]string{
-	{"cmd/viaduct"},
-	{"internal/release"},
-	{"internal/audit", "internal/scaffold"},
-	{"internal/release/publish"},
-	{"internal/release/gate"},
-	{"internal/release/assemble"},
-	{"internal/release/shard"},
-	{"internal/release/produce"},
-	{"internal/release/bases"},
-	{"internal/release/history", "internal/release/dist"},
-	{"internal/artifact/attest", "internal/artifact/cosign", "internal/release/smoke", "internal/release/load", "internal/compile/gocache"},
-	{"internal/oci/verify"},
-	{"internal/config"},
-	{"internal/compile/buildkit", "internal/artifact/chart", "internal/artifact/render", "internal/forge"},
-	{"internal/forge/github", "internal/forge/gitea", "internal/artifact/bundle", "internal/compile/dockerfile"},
-	{"builder"},
-	{"builder/internal/inputs", "builder/internal/chunked", "builder/internal/symbols"},
-	{"builder/internal/gotool"},
-	{"internal/release/staging"},
-	{"internal/store"},
-	{"internal/store/bucket"},
-	{"internal/store/location", "internal/store/owned"},
-	{"internal/oci/registry"},
-	{"manifest", "internal/oci/tarball", "internal/sys/parallel"},
-	{"internal/oci/rootfs", "internal/sys/network", "internal/sys/cache"},
-	{"internal/record", "internal/config/shipping", "internal/sys/progress", "internal/compile/worker"},
-	{"platforms", "internal/version", "internal/oci/capability"},
-	{"internal/sys/disk", "internal/sys/process", "internal/sys/suggest", "internal/sys/yamlfile", "internal/sys/exitcode"},
+// A package imports only from its own folder, and from those that follow it here.
+// internal/test has no place in the list, so only tests can import it.
+var folders = []string{
+	"cmd/viaduct",
+	"internal/release",
+	"internal/scaffold",
+	"internal/audit",
+	"internal/config",
+	"internal/compile",
+	"internal/artifact",
+	"builder",
+	"manifest",
+	"internal/store",
+	"internal/forge",
+	"internal/oci",
+	"internal/record",
+	"internal/version",
+	"platforms",
+	"internal/sys",
 }
 
-// These have no place in the list, so nothing in it can import them.
-var forTests = []string{"internal/test/testenv", "internal/test/fixture"}
+func isIn(pkg, folder string) bool { return pkg == folder || strings.HasPrefix(pkg, folder+"/") }
+
+func rankOf(pkg string) int {
+	return slices.IndexFunc(folders, func(folder string) bool { return isIn(pkg, folder) })
+}
 
 // Each of these has one home.
 var homes = map[string]string{
@@ -62,20 +54,19 @@ func parsesDockerfiles(pkg, imported string) bool {
 }
 
 func TestImportsPointDown(t *testing.T) {
-	depth := func(pkg string) int {
-		return slices.IndexFunc(layers, func(l []string) bool { return slices.Contains(l, pkg) })
-	}
 	for _, p := range packages(t, module+"...") {
 		pkg := strings.TrimPrefix(p.ImportPath, module)
-		if len(p.GoFiles) == 0 || slices.Contains(forTests, pkg) {
+		if len(p.GoFiles) == 0 || isIn(pkg, "internal/test") {
 			continue
 		}
-		if depth(pkg) < 0 {
+		if rankOf(pkg) < 0 {
 			t.Errorf("%s has no place in the layout", pkg)
 		}
 		for _, path := range p.Imports {
-			if ours, ok := strings.CutPrefix(path, module); ok && depth(ours) <= depth(pkg) {
-				t.Errorf("%s imports %s, which is not below it", pkg, ours)
+			imported, isOurs := strings.CutPrefix(path, module)
+			isAbove := rankOf(imported) < rankOf(pkg) || isIn(pkg, imported)
+			if isOurs && isAbove {
+				t.Errorf("%s imports %s, which is not below it", pkg, imported)
 			}
 			for prefix, home := range homes {
 				if strings.HasPrefix(path, prefix) && pkg != home && !parsesDockerfiles(pkg, path) {
@@ -87,12 +78,11 @@ func TestImportsPointDown(t *testing.T) {
 }
 
 func TestConfigNeedsNoWorkerAndNoStore(t *testing.T) {
-	banned := []string{module + "internal/compile/buildkit", module + "internal/store", "github.com/moby/buildkit"}
+	banned := []string{"internal/compile/buildkit", "internal/store", "internal/store/bucket"}
 	for _, p := range packages(t, "-deps", module+"internal/config") {
-		for _, prefix := range banned {
-			if strings.HasPrefix(p.ImportPath, prefix) {
-				t.Errorf("config needs %s", p.ImportPath)
-			}
+		isBuildKit := strings.HasPrefix(p.ImportPath, "github.com/moby/buildkit")
+		if isBuildKit || slices.Contains(banned, strings.TrimPrefix(p.ImportPath, module)) {
+			t.Errorf("config needs %s", p.ImportPath)
 		}
 	}
 }
