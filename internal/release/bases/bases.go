@@ -1,4 +1,5 @@
-// Package bases pins the images that a build reads, and finds for each target a base of its very architecture.
+// Package bases pins the images that a build reads to their digests, and finds for each target a base image that really
+// has the target's architecture.
 package bases
 
 import (
@@ -19,7 +20,7 @@ import (
 	"github.com/viaduct-build/viaduct/manifest"
 )
 
-// Options are what a Set works with.
+// Options holds the dependencies of a Set.
 type Options struct {
 	File      string // build.yaml, for messages
 	Registry  *registry.Client
@@ -29,10 +30,10 @@ type Options struct {
 	Policy    network.Policy // for downloads
 }
 
-// Set is the images that one run reads. Each reference is resolved once.
+// Set holds the images that one run reads. Each reference is resolved once.
 type Set struct {
 	options Options
-	lasting context.Context
+	runCtx  context.Context
 	static  func() (manifest.Base, error)
 
 	resolved parallel.Memo[string, *pinned]
@@ -44,12 +45,14 @@ type Set struct {
 	downloads parallel.Memo[string, struct{}]
 }
 
-// NewSet returns an empty Set. Its images are read under ctx, long after the call that chose them has returned.
+// NewSet returns an empty Set. Layers are downloaded lazily, after Choose has returned, so ctx must last for the whole
+// run.
 func NewSet(ctx context.Context, o Options) *Set {
-	return &Set{options: o, lasting: ctx, static: sync.OnceValues(manifest.Static)}
+	return &Set{options: o, runCtx: ctx, static: sync.OnceValues(manifest.Static)}
 }
 
-// Choose picks every target's images, and reports every one that will not do. The other methods follow it.
+// Choose picks the images of every target, and reports all unsuitable images in one error. Call Choose before any other
+// method except Lock.
 func (s *Set) Choose(ctx context.Context, targets []config.Target, pins Pins) error {
 	failures, err := parallel.Map(ctx, targets, func(ctx context.Context, t config.Target) (error, error) {
 		return s.chooseFor(ctx, t, pins), nil
@@ -57,7 +60,7 @@ func (s *Set) Choose(ctx context.Context, targets []config.Target, pins Pins) er
 	return cmp.Or(ctx.Err(), err, parallel.Distinct(failures))
 }
 
-// Digests returns what each reference was pinned to.
+// Digests returns the digest that each reference was pinned to, by the reference's key.
 func (s *Set) Digests() map[string]v1.Hash {
 	digests := map[string]v1.Hash{}
 	for key, pin := range s.pinned.All() {
@@ -66,13 +69,14 @@ func (s *Set) Digests() map[string]v1.Hash {
 	return digests
 }
 
-// Pinned returns the reference under which a worker pulls an image.
+// Pinned returns the reference, with its digest, that a BuildKit worker uses to pull source.
 func (s *Set) Pinned(source config.Source) string {
 	pin, _ := s.pinned.Peek(source.Key())
 	return s.options.Registry.Pinned(source.Ref, pin.digest)
 }
 
-// Describe returns the base of a target as its record gives it.
+// Describe returns a target's base in the form that the release record stores: name@digest, or only the name of a
+// built-in base.
 func (s *Set) Describe(t config.Target) string {
 	source := t.Image.Base
 	c, ok := s.chosen(source, t.Platform)

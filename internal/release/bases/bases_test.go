@@ -45,7 +45,7 @@ func TestBasesOfTheRightArchitecture(t *testing.T) {
 	}{
 		{Index(Shell("linux/amd64"), Shell("linux/arm64")), "linux/arm64", false, "<nil>"},
 		{Index(Image("linux/amd64", Entry{Name: "etc/motd"})), "linux/arm64", false, "<nil>"},
-		{Index(Shell("linux/amd64")), "linux/arm64", false, "it offers: linux/amd64\n  another platform's files"},
+		{Index(Shell("linux/amd64")), "linux/arm64", false, "it offers: linux/amd64\n  another platform's image"},
 		{Index(Shell("linux/amd64")), "linux/arm64", true, "has no linux/arm64 image"},
 		{Index(Shell("linux/amd64")), "windows/amd64", false, "it offers: linux/amd64\n  give this platform"},
 		{Listing(Index(), "linux/arm64", Shell("linux/amd64")), "linux/arm64", false, "config says linux/amd64"},

@@ -19,7 +19,7 @@ import (
 	"github.com/viaduct-build/viaduct/manifest"
 )
 
-// borrow takes files out of another image.
+// borrow returns the files that want copies out of another image.
 func (s *Set) borrow(ctx context.Context, want config.Borrowed, foreign foreignFiles) ([]manifest.File, error) {
 	c, ok := s.chosen(want.From, foreign.platform)
 	if !ok {
@@ -71,8 +71,8 @@ func (s *Set) borrow(ctx context.Context, want config.Borrowed, foreign foreignF
 	return files, nil
 }
 
-// match returns the wanted files by their destination. A symlink is followed
-// where src names it, and stays a link inside a folder.
+// match returns the wanted files, keyed by their destination path. If src itself is a symlink, match follows the link.
+// A symlink inside a copied folder stays a symlink.
 func match(inside verify.Inside, want config.Borrowed) (map[string]rootfs.File, error) {
 	found := map[string]rootfs.File{}
 	for _, pair := range expand(inside, want) {
@@ -102,13 +102,14 @@ func match(inside verify.Inside, want config.Borrowed) (map[string]rootfs.File, 
 
 type pathPair struct{ src, dst string }
 
-// expand returns each path that a glob matches, or the one path that is no glob.
+// expand returns the source and destination of each path that the glob in want.Src matches. If want.Src is not a glob,
+// expand returns that one path.
 func expand(inside verify.Inside, want config.Borrowed) (pairs []pathPair) {
 	if !config.IsGlob(want.Src) {
 		return []pathPair{{src: want.Src, dst: want.Dst}}
 	}
 	base, pattern := doublestar.SplitPattern(want.Src)
-	dir, _, _ := inside.Stat(base) // what cannot be found is no folder
+	dir, _, _ := inside.Stat(base) // a failed Stat yields a File that is not a folder
 	if !dir.IsDir() {
 		return nil
 	}

@@ -15,20 +15,20 @@ import (
 	"github.com/viaduct-build/viaduct/platforms"
 )
 
-const waysOut = `use "base: static", or give this platform its own base under "overrides"`
+const baseAdvice = `use "base: static", or give this platform its own base under "overrides"`
 
 type choiceKey struct {
 	source   string
 	platform platforms.Platform
-	onWorker bool // a worker pulls the whole reference, so no pin of one platform's image applies
+	onWorker bool // a BuildKit worker pulls by the index's digest, so ImagePins do not apply
 }
 
-// choice is the image of a reference that a platform gets.
+// choice is the image that was selected from a reference for one platform.
 type choice struct {
 	pin     *pinned
 	offer   verify.Offer
 	image   v1.Image
-	foreign bool // it is another platform's, and is good only for files without machine code
+	foreign bool // the image belongs to another platform, so only its files without machine code can be used
 }
 
 func (s *Set) chosen(source config.Source, p platforms.Platform) (*choice, bool) {
@@ -58,12 +58,13 @@ func (s *Set) open(ctx context.Context, pin *pinned, p platforms.Platform) (*cho
 	if err != nil {
 		return nil, err
 	}
-	return &choice{pin: pin, offer: offer, image: registry.Image(s.lasting, pin.repo, m), foreign: foreign}, nil
+	return &choice{pin: pin, offer: offer, image: registry.Image(s.runCtx, pin.repo, m), foreign: foreign}, nil
 }
 
 var errNoOffer = errors.New("it has no image for this platform")
 
-// pick returns the offer for p, or else a foreign one whose files may do.
+// pick returns the image that suits p best. If none suits a Linux platform, pick returns the image of another Linux
+// platform, preferably amd64, and reports it as foreign.
 func pick(offers []verify.Offer, p platforms.Platform) (offer verify.Offer, foreign bool, err error) {
 	if offer, ok := verify.Best(offers, p); ok {
 		return offer, false, checkOneWindows(offers, p, verify.WindowsBuild(offer.Platform.OSVersion))
@@ -89,7 +90,7 @@ func checkOneWindows(offers []verify.Offer, p platforms.Platform, build string) 
 	return nil
 }
 
-// place starts a message about an image that a component reads.
+// place returns the prefix "file:line:column: component: " for a message about source.
 func (s *Set) place(source config.Source, component string) string {
 	return source.At.In(s.options.File) + component + ": "
 }
@@ -120,7 +121,8 @@ func (s *Set) chooseFor(ctx context.Context, t config.Target, pins Pins) error {
 	return nil
 }
 
-// chooseForWorker pins what a worker will pull, and finds a FROM that lacks the platform.
+// chooseForWorker pins an image that a BuildKit worker will pull. It fails if the image lacks the platform that the
+// Dockerfile's FROM asks for.
 func (s *Set) chooseForWorker(ctx context.Context, component string, read config.Read, pins Pins) error {
 	where := s.place(read.Source, component) + "base " + read.Name
 	pin, err := s.pin(ctx, read.Source, pins)
@@ -131,7 +133,8 @@ func (s *Set) chooseForWorker(ctx context.Context, component string, read config
 		return nil
 	}
 	if _, ok := verify.Best(pin.offers, read.Platform); !ok {
-		return lacks(where, read.Platform, pin, "choose a base for each platform with an ARG, or with $TARGETARCH")
+		const advice = "choose a base for each platform with an ARG, or with $TARGETARCH"
+		return missingPlatformError(where, read.Platform, pin, advice)
 	}
 	key := choiceKey{source: read.Key(), platform: read.Platform, onWorker: true}
 	if _, err := s.choices.Get(key, func() (*choice, error) { return s.open(ctx, pin, read.Platform) }); err != nil {
@@ -143,21 +146,21 @@ func (s *Set) chooseForWorker(ctx context.Context, component string, read config
 func (s *Set) chooseBase(ctx context.Context, t config.Target, pins Pins) error {
 	source := t.Image.Base
 	if source.BuiltIn() {
-		go s.static() //nolint:errcheck // a head start; Image reads the result
+		go s.static() //nolint:errcheck // starts the work early; Image reads the result and the error
 		return nil
 	}
 	where := s.place(source, t.Component) + "base " + source.Name
-	cure := waysOut
+	cure := baseAdvice
 	if t.Platform.OS != "linux" {
 		cure = `give this platform its own base under "overrides"`
 	}
 	c, err := s.choose(ctx, source, t.Platform, pins)
 	switch {
 	case errors.Is(err, errNoOffer):
-		pin, _ := s.pinFor(ctx, source, t.Platform, pins) // it has just succeeded
-		return lacks(where, t.Platform, pin, cure)
+		pin, _ := s.pinFor(ctx, source, t.Platform, pins) // cannot fail: choose has just made the same call
+		return missingPlatformError(where, t.Platform, pin, cure)
 	case verify.IsMismatch(err):
-		return fmt.Errorf("%s is not sound for %s: %w\n  %s", where, t.Platform, err, waysOut)
+		return fmt.Errorf("%s is not sound for %s: %w\n  %s", where, t.Platform, err, baseAdvice)
 	case err != nil:
 		return fmt.Errorf("%s: %w", where, err)
 	case !c.foreign:
@@ -168,14 +171,15 @@ func (s *Set) chooseBase(ctx context.Context, t config.Target, pins Pins) error 
 		return fmt.Errorf("%s: %w", where, err)
 	}
 	if code := inside.MachineCode(); code != "" {
-		return lacks(where, t.Platform, c.pin, "another platform's files will not do, because it holds "+code, cure)
+		reason := "another platform's image cannot be used instead, because it holds " + code
+		return missingPlatformError(where, t.Platform, c.pin, reason, cure)
 	}
 	s.options.Log.Once("base %s has no %s image, but holds no machine code: using the files of its %s image",
 		source.Name, t.Platform, c.offer.Platform)
 	return nil
 }
 
-func lacks(where string, p platforms.Platform, pin *pinned, advice ...string) error {
+func missingPlatformError(where string, p platforms.Platform, pin *pinned, advice ...string) error {
 	offers := verify.Describe(pin.offers)
 	return fmt.Errorf("%s has no %s image\n  it offers: %s\n  %s", where, p, offers, strings.Join(advice, "\n  "))
 }

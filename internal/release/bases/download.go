@@ -18,7 +18,7 @@ import (
 
 const maxDownload = 2 << 30
 
-// download returns a file from the cache, where it lies under its hash.
+// download returns the file that d describes. The file is fetched only if the cache has no blob with its SHA-256.
 func (s *Set) download(ctx context.Context, d config.Download, foreign foreignFiles) (manifest.File, error) {
 	c, digest := s.options.Cache, v1.Hash{Algorithm: "sha256", Hex: d.SHA256}
 	_, err := s.downloads.Get(d.URL+d.SHA256, func() (struct{}, error) {

@@ -18,7 +18,8 @@ type blob struct {
 	Size   int64
 }
 
-// extractAll returns the regular files' contents by their layer, and by their name in it.
+// extractAll copies the regular files among files into the cache. The result is keyed by the layer's index, and then by
+// the file's name in that layer.
 func extractAll(
 	ctx context.Context, c *cache.Cache, img v1.Image, files map[string]rootfs.File,
 ) (map[int]map[string]blob, error) {
@@ -43,7 +44,7 @@ func extractAll(
 	return contents, nil
 }
 
-// extract copies the named files, which are sorted, from a layer to the cache.
+// extract copies the named files from a layer to the cache. The names must be sorted.
 func extract(ctx context.Context, c *cache.Cache, layer v1.Layer, names []string) (map[string]blob, error) {
 	digest, err := layer.Digest()
 	if err != nil {

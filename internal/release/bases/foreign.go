@@ -8,13 +8,15 @@ import (
 	"github.com/viaduct-build/viaduct/platforms"
 )
 
-// foreignFiles checks the files that one image takes from outside the project. config has checked the project's own.
+// foreignFiles checks the architecture of the files that one image takes from outside the project. Package config has
+// already checked the project's own files.
 type foreignFiles struct {
 	platform platforms.Platform
-	labels   map[string]string // the image's
+	labels   map[string]string // the image's labels, to which admit adds
 }
 
-// admit refuses another platform's executable or, if its item allows that, declares it in a label.
+// admit refuses an executable that was built for another platform. If the entry in build.yaml allows foreign code,
+// admit accepts the executable and declares it in a label.
 func (f foreignFiles) admit(code platforms.Code, name, dst string, item config.Placement) error {
 	if !code.IsForeign(f.platform) {
 		return nil

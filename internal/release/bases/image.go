@@ -23,7 +23,7 @@ func (s *Set) look(ctx context.Context, c *choice) (verify.Inside, error) {
 	})
 }
 
-// Check looks inside every target's base, which takes a download the first time.
+// Check inspects the contents of every target's base. A base is downloaded the first time that it is inspected.
 func (s *Set) Check(ctx context.Context, targets []config.Target) error {
 	return parallel.Each(ctx, targets, func(ctx context.Context, t config.Target) error {
 		if t.Image == nil {
@@ -36,9 +36,10 @@ func (s *Set) Check(ctx context.Context, targets []config.Target) error {
 	})
 }
 
-// Image returns all of a target's image but its programs, if its base passes a look inside.
+// Image returns a target's image without its programs: the base, the config and the added files. It fails if the base
+// holds machine code of another architecture.
 func (s *Set) Image(ctx context.Context, t config.Target) (img builder.Image, err error) {
-	// The base comes first, since a wrong base also explains the foreign files that are borrowed from it.
+	// Check the base first: if files are copied from a wrong base, the error about the base names the real cause.
 	img.Base, err = s.base(ctx, t)
 	if err != nil {
 		return img, err
@@ -109,25 +110,26 @@ func (s *Set) external(ctx context.Context, t config.Target) (manifest.Base, err
 	_, err = s.checks.Get(key, func() (struct{}, error) { return struct{}{}, inside.CheckMachine(t.Platform) })
 	if err != nil {
 		const trust = `if the label is right, "trustBase: true" skips this check`
-		return base, fmt.Errorf("it is labelled %s, but %w\n  %s\n  %s", c.offer.Platform, err, waysOut, trust)
+		return base, fmt.Errorf("it is labelled %s, but %w\n  %s\n  %s", c.offer.Platform, err, baseAdvice, trust)
 	}
 	return base, nil
 }
 
-// LstatIn returns what lets files be placed on an image without shadowing its links.
+// LstatIn returns a function for manifest.Base.Lstat that looks up paths in an inspected image. With that function,
+// added files follow the image's symlinks and do not replace them.
 func LstatIn(inside verify.Inside, p platforms.Platform) func(string) (manifest.File, bool) {
 	return func(name string) (manifest.File, bool) {
 		f, ok := inside.Lstat(name)
 		entry := manifest.File{Path: name, Mode: f.FileMode(), UID: int(f.UID), GID: int(f.GID), Link: f.Link}
-		if p.OS == "windows" && f.IsDir() { // its layers' modes mean nothing
+		if p.OS == "windows" && f.IsDir() { // file modes in Windows layers have no meaning
 			entry.Mode = fs.ModeDir | 0o755
 		}
 		return entry, ok
 	}
 }
 
-// mayCrossSymlink reports whether even a trusted base must be read, to place a
-// program without shadowing a link such as /bin.
+// mayCrossSymlink reports whether a program's path may lead through a symlink of the base, such as /bin. If so, even a
+// trusted base must be read, so that the program does not replace the link.
 func mayCrossSymlink(p config.Program) bool {
 	dir := path.Dir(p.Path)
 	return dir != "/" && dir != "/usr/local/bin" && dir != "/ko-app" || slices.Contains(usualLinks, p.Path)

@@ -19,7 +19,7 @@ import (
 
 const lockFile = config.LockName
 
-// ReadLock returns nil where the project has no lock.
+// ReadLock reads the build.lock in dir. It returns nil if there is no such file.
 func ReadLock(dir string) (*record.Lock, error) {
 	data, err := disk.ReadTextFile(filepath.Join(dir, lockFile), record.MaxSize)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -40,10 +40,11 @@ func WriteLock(dir string, lock *record.Lock) error {
 	return disk.Write(filepath.Join(dir, lockFile), bytes.NewReader(record.Encode(lock)))
 }
 
-// Lock pins every image that a project needs. Those that old pins, if it is not nil, stay as they are.
+// Lock pins every image that a project needs. An image that the old lock already pins keeps its digest. The old lock
+// may be nil.
 func (s *Set) Lock(ctx context.Context, needs []config.Need, old *record.Lock) (*record.Lock, error) {
 	pins, err := parallel.Map(ctx, needs, func(ctx context.Context, need config.Need) (*pinned, error) {
-		pin, err := s.pin(ctx, need.Source, Pins{Lock: old, Growing: true})
+		pin, err := s.pin(ctx, need.Source, Pins{Lock: old, AllowUnlocked: true})
 		if err != nil {
 			return nil, fmt.Errorf("%s%s: %w", s.place(need.Source, need.Component), need.Name, err)
 		}

@@ -13,13 +13,14 @@ import (
 	"github.com/viaduct-build/viaduct/internal/record"
 )
 
-// Pins are the digests that references are held to, whatever their tags name now.
+// Pins holds the digests that references must resolve to, even if their tags have moved since.
 type Pins struct {
-	Earlier map[string]v1.Hash // an earlier run's of this version, which win over the lock
-	Images  ImagePins          // which win over both
-	Lock    *record.Lock       // nil where the project has none
-	// Growing lets a reference that the lock lacks follow its tag, as it must when the lock is being written.
-	Growing bool
+	Earlier map[string]v1.Hash // digests from an earlier run of this version; they override Lock
+	Images  ImagePins          // digests for single platforms; they override Earlier and Lock
+	Lock    *record.Lock       // nil if the project has no build.lock
+	// AllowUnlocked resolves a reference that Lock does not list by its tag, instead of failing. It is set while the
+	// lock is being written.
+	AllowUnlocked bool
 }
 
 const (
@@ -27,7 +28,7 @@ const (
 	whyLocked  = "\n  build.lock pins that digest; \"viaduct lock --update\" refreshes it"
 )
 
-// find returns the digest or tag to ask for, and what to say if that is gone.
+// find returns the digest or tag to request, and a hint to add to the error if the registry no longer has it.
 func (p Pins) find(source config.Source) (ref, why string, err error) {
 	if digest, ok := p.Earlier[source.Key()]; ok {
 		return digest.String(), whyEarlier, nil
@@ -38,7 +39,7 @@ func (p Pins) find(source config.Source) (ref, why string, err error) {
 	if locked, ok := p.Lock.Bases[source.Key()]; ok {
 		return locked.Digest.String(), whyLocked, nil
 	}
-	if source.Ref.Digest == "" && !p.Growing {
+	if source.Ref.Digest == "" && !p.AllowUnlocked {
 		return "", "", errors.New(`build.lock does not pin it; run "viaduct lock"`)
 	}
 	return source.Ref.Identifier(), "", nil
@@ -46,13 +47,13 @@ func (p Pins) find(source config.Source) (ref, why string, err error) {
 
 // pinned is a reference, resolved once for the run.
 type pinned struct {
-	key    string // of the reference
+	key    string // the reference's config.Source.Key
 	repo   registry.Repository
 	digest v1.Hash
 	offers []verify.Offer
 }
 
-// pin resolves a reference, and counts it among those that the run reads.
+// pin resolves a reference, and adds it to the references that Digests reports.
 func (s *Set) pin(ctx context.Context, source config.Source, pins Pins) (*pinned, error) {
 	return s.pinned.Get(source.Key(), func() (*pinned, error) { return s.resolve(ctx, source, pins) })
 }

@@ -20,12 +20,13 @@ import (
 	"github.com/viaduct-build/viaduct/platforms"
 )
 
-// ImagePins holds the base's image that each platform got in an earlier run of this version.
-// An image's annotations name only that, and not the index that the base's tag named then.
+// ImagePins holds, for each base and platform, the digest of the image that an earlier run of this version built on.
+// The pins are per platform because a built image's annotations name only that one base image, and not the base's
+// index.
 type ImagePins map[choiceKey]v1.Hash
 
-// add pins the base of each of a component's targets that an earlier image was made for.
-// Other components with that base and platform share the pin.
+// add pins the base that the earlier image was built on, for each matching target of the component. Other components
+// with the same base and platform share the pin.
 func (p ImagePins) add(targets []config.Target, component string, earlier record.Image) {
 	name, text, _ := strings.Cut(earlier.Base, "@")
 	digest, err := v1.NewHash(text)
@@ -43,7 +44,7 @@ func baseCanMove(t config.Target) bool {
 	return t.Image != nil && t.Dockerfile == nil && !t.Image.Base.BuiltIn() && t.Image.Base.Ref.Digest == ""
 }
 
-// PinsInRecord returns the bases that the images of a record have.
+// PinsInRecord returns the base images that an earlier run recorded for its images.
 func PinsInRecord(earlier *record.Release, targets []config.Target) ImagePins {
 	pins := ImagePins{}
 	for _, c := range earlier.Components {
@@ -54,8 +55,8 @@ func PinsInRecord(earlier *record.Release, targets []config.Target) ImagePins {
 	return pins
 }
 
-// PinsInTags returns the bases of the images that an earlier run of this version and commit has tagged.
-// Where there was no such run, it costs one request for each component whose base can move.
+// PinsInTags returns the bases of the images that an earlier run of this version and commit has tagged. If there was no
+// such run, the search costs one request for each component whose base is named by a tag.
 func PinsInTags(ctx context.Context, at staging.Images, spec record.Spec, targets []config.Target) (ImagePins, error) {
 	components := slices.DeleteFunc(slices.Clone(spec.Components), func(c record.ComponentSpec) bool {
 		needsAPin := func(t config.Target) bool { return t.Component == c.Name && baseCanMove(t) }
@@ -63,7 +64,8 @@ func PinsInTags(ctx context.Context, at staging.Images, spec record.Spec, target
 	})
 	found, err := parallel.Map(ctx, components, func(ctx context.Context, c record.ComponentSpec) (ImagePins, error) {
 		images, err := taggedImages(ctx, at, spec, c)
-		// Some registries deny that which does not exist yet. A login that is really wrong fails the first write.
+		// Some registries answer "denied" for a repository that does not exist yet. Wrong credentials are still
+		// reported, by the first write.
 		if registry.IsOutOfSight(err) || errors.Is(err, registry.ErrDenied) {
 			return nil, nil
 		}
@@ -83,8 +85,8 @@ func PinsInTags(ctx context.Context, at staging.Images, spec record.Spec, target
 	return all, err
 }
 
-// taggedImages returns the platform and the base of each image under a component's first tag,
-// if that tag names this version and commit.
+// taggedImages returns the platform and the base of each image under a component's first tag. It returns nothing if the
+// tagged index was built from another version or commit.
 func taggedImages(
 	ctx context.Context, at staging.Images, spec record.Spec, c record.ComponentSpec,
 ) ([]record.Image, error) {
@@ -107,7 +109,7 @@ func taggedImages(
 	}
 	return parallel.Map(ctx, offers, func(ctx context.Context, offer verify.Offer) (record.Image, error) {
 		m, err := repo.Manifest(ctx, offer.Digest.String())
-		if errors.Is(err, registry.ErrNotFound) { // a clean-up has taken this image, and the others still count
+		if errors.Is(err, registry.ErrNotFound) { // this image was deleted; the other images still give pins
 			return record.Image{}, nil
 		}
 		base := m.Annotations[specs.AnnotationBaseImageName] + "@" + m.Annotations[specs.AnnotationBaseImageDigest]
@@ -115,8 +117,9 @@ func taggedImages(
 	})
 }
 
-// pinFor pins a reference for one platform. Where the reference no longer leads to the image that an earlier run
-// gave that platform, the image is pinned by its own digest. The record then says so, and names no index that lacks it.
+// pinFor pins a reference for one platform. If the reference no longer leads to the image that an earlier run used for
+// the platform, pinFor pins that image by its own digest. The record then names the image, and not an index that does
+// not contain the image.
 func (s *Set) pinFor(ctx context.Context, source config.Source, p platforms.Platform, pins Pins) (*pinned, error) {
 	digest, ok := pins.Images[choiceKey{source: source.Key(), platform: p}]
 	if !ok {
@@ -138,7 +141,7 @@ func (s *Set) pinFor(ctx context.Context, source config.Source, p platforms.Plat
 	if err != nil {
 		return nil, err
 	}
-	// An image's config often leaves out the variant that its index gave.
+	// An image's config often omits the variant, such as v7, that its index entry had. Restore the variant.
 	pin := *shared
 	pin.offers = slices.Clone(pin.offers)
 	for i, offer := range pin.offers {
@@ -149,7 +152,7 @@ func (s *Set) pinFor(ctx context.Context, source config.Source, p platforms.Plat
 	return &pin, nil
 }
 
-// Reads returns the keys in Digests of all the images that go into a target's.
+// Reads returns the keys, as in Digests, of all the images that a target's image is built from.
 func (s *Set) Reads(t config.Target) []string {
 	return t.SourceKeys(func(source config.Source) string {
 		if c, ok := s.chosen(source, t.Platform); ok {

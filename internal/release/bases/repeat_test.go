@@ -21,7 +21,7 @@ import (
 func TestPinsInTags(t *testing.T) {
 	server := MemoryRegistry(t)
 	proxy := NewProxy(t, server.Host)
-	old := Shell("linux/arm") // whose config leaves out the variant
+	old := Shell("linux/arm") // this image's config omits the variant
 	base := sourceOf(server.Push("base:1", Listing(Index(), "linux/arm/v6", old)))
 	target := targetOn(base, "linux/arm/v6")
 	targets := []config.Target{target}
@@ -54,7 +54,7 @@ func TestPinsInTags(t *testing.T) {
 	Equal(t, "pins from another version", len(find()), 0)
 	tag("v1.0.0", "a")
 
-	// The record must name the base's tag only while that leads to the image.
+	// The record may name the base's tag only while the tag still leads to the image.
 	oldDigest := Must(old.Digest()).String()
 	checkReads := func(want string) {
 		t.Helper()

@@ -20,7 +20,8 @@ const (
 	groupFile  = "/etc/group"
 )
 
-// withUsers returns the base's two files of accounts with a target's users in them, and those users' homes.
+// withUsers returns the base's /etc/passwd and /etc/group with the target's users added, and a home folder for each new
+// user.
 func (s *Set) withUsers(ctx context.Context, t config.Target, base manifest.Base) ([]manifest.File, error) {
 	passwd, err := s.readAccounts(ctx, t, base, passwdFile, "root:x:0:0:root:/root:/sbin/nologin\n")
 	if err != nil {
@@ -63,7 +64,7 @@ func exists(base manifest.Base, name string) bool {
 	return found
 }
 
-// accounts are lines that start with a name, a password and a number.
+// accounts holds the lines of /etc/passwd or /etc/group. Each line starts with "name:password:number".
 type accounts []string
 
 func numberIn(line string) string {
@@ -114,7 +115,7 @@ func (s *Set) readAccounts(
 	return strings.FieldsFunc(string(text), func(r rune) bool { return r == '\n' }), nil
 }
 
-// inBase returns what reads a file of a target's base, or nil if it has none.
+// inBase returns a function that opens a file of the target's base, or nil if the base has no such file.
 func (s *Set) inBase(ctx context.Context, t config.Target, base manifest.Base, name string) (config.Opener, error) {
 	if base.Lstat == nil {
 		return nil, nil
@@ -123,7 +124,7 @@ func (s *Set) inBase(ctx context.Context, t config.Target, base manifest.Base, n
 		f, _ := base.Lstat(name)
 		return f.Open, nil
 	}
-	c, _ := s.chosen(t.Image.Base, t.Platform) // base was made of it
+	c, _ := s.chosen(t.Image.Base, t.Platform) // always found: base was built from this choice
 	inside, err := s.look(ctx, c)
 	if err != nil {
 		return nil, err
