@@ -31,7 +31,7 @@ type Plan struct {
 	Checkout        string                       // the folder that workers get, to compile Go in
 	Hidden          []string                     // paths that no worker gets
 	OwnFiles        []string                     // files that runs write, which no program may embed
-	Files           *shipping.Checkout           // decides which files ship
+	Shipping        *shipping.Checkout           // decides which files of the checkout ship
 	Variables       map[string]map[string]string // as a shard records them
 	Warnings        []string
 
@@ -115,7 +115,7 @@ func (p *Project) Plan(ctx context.Context) (*Plan, error) {
 
 	p.openCheckout(ctx)
 
-	plan := &Plan{File: p.File, Dir: p.Dir, Dist: p.Dist, Files: p.checkout, Release: p.header()}
+	plan := &Plan{File: p.File, Dir: p.Dir, Dist: p.Dist, Shipping: p.checkout, Release: p.header()}
 	secrets := p.secretFiles()
 	for _, name := range secrets {
 		p.checkout.AddSecret(name)

@@ -49,7 +49,7 @@ const LockName = "build.lock"
 // The last of those are Go's, which only preflight can list.
 func (p *Plan) NoteUncommitted() {
 	spec := &p.Release
-	if found := p.Files.Uncommitted(); len(found) > 0 && spec.Commit != "" {
+	if found := p.Shipping.Uncommitted(); len(found) > 0 && spec.Commit != "" {
 		spec.Dirty = true
 		spec.Uncommitted = slices.Concat(spec.Uncommitted, found)
 	}

@@ -48,7 +48,7 @@ func (w *Work) checkSources(ctx context.Context) (map[programIndex][]string, err
 			}
 		}
 	}
-	if err := w.plan.Files.Read(ctx, slices.Collect(maps.Keys(c.read))...); err != nil {
+	if err := w.plan.Shipping.Read(ctx, slices.Collect(maps.Keys(c.read))...); err != nil {
 		return nil, err
 	}
 	return leftOut, c.problems.Err(w.plan.File)
@@ -70,7 +70,7 @@ func (c *sourceCheck) checkProgram(
 	if s.Workspace == "" {
 		return leftOut, nil
 	}
-	return leftOut, c.plan.Files.ReadWorkspace(ctx, s.Workspace)
+	return leftOut, c.plan.Shipping.ReadWorkspace(ctx, s.Workspace)
 }
 
 func (c *sourceCheck) checkPackage(
@@ -79,11 +79,11 @@ func (c *sourceCheck) checkPackage(
 	for _, name := range files.Code {
 		c.read[name] = true
 	}
-	if err := c.plan.Files.Expect(files.Dir, files.WouldHold); err != nil {
+	if err := c.plan.Shipping.Expect(files.Dir, files.WouldHold); err != nil {
 		c.problems.Add(p.At, "%v", err)
 	}
 	for _, pattern := range slices.Sorted(maps.Keys(files.Embedded)) {
-		selection, err := c.plan.Files.Select(ctx, shipping.Item{
+		selection, err := c.plan.Shipping.Select(ctx, shipping.Item{
 			Name:    fmt.Sprintf("the pattern %s of go:embed in %s", pattern, files.ImportPath),
 			Files:   files.Embedded[pattern],
 			Ignored: p.Ignored,
