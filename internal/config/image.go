@@ -10,6 +10,7 @@ import (
 
 	specs "github.com/opencontainers/image-spec/specs-go/v1"
 
+	"github.com/viaduct-build/viaduct/internal/config/gopackage"
 	"github.com/viaduct-build/viaduct/internal/oci/registry"
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/manifest"
@@ -143,11 +144,12 @@ func (s scope) annotations(settings PerPlatform, source record.Source) map[strin
 		s.problem(Position{}, "%v", err)
 	}
 	dir, _ := s.try(settings.Go.Dir.Value)
+	module := s.project.path(s.project.Dir, dir)
 	annotations := map[string]string{
 		specs.AnnotationTitle:    s.name,
 		specs.AnnotationCreated:  date.Format(time.RFC3339),
 		specs.AnnotationRevision: source.Commit,
-		specs.AnnotationSource:   sourceURL(s.project.path(s.project.Dir, dir)),
+		specs.AnnotationSource:   gopackage.SourceURL(checkoutRoot(module), module),
 	}
 	for key, t := range settings.Image.Annotations {
 		if key == specs.AnnotationVersion || key == record.AnnotationCommitTime {

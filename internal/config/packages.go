@@ -1,15 +1,12 @@
 package config
 
 import (
-	"errors"
-	"go/parser"
-	"go/token"
-	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
 	"strings"
 
+	"github.com/viaduct-build/viaduct/internal/config/gopackage"
 	"github.com/viaduct-build/viaduct/internal/sys/suggest"
 )
 
@@ -29,7 +26,7 @@ func (s scope) findPackage(dirKey, mainKey text, test bool) (dir, main string) {
 		return dir, ""
 	}
 	local := s.project.path(dir, main)
-	if isGoFile(local) {
+	if gopackage.IsGoFile(local) {
 		local = filepath.Dir(local)
 	}
 	switch first, _, _ := strings.Cut(main, "/"); {
@@ -39,10 +36,10 @@ func (s scope) findPackage(dirKey, mainKey text, test bool) (dir, main string) {
 		s.problem(mainKey.At, `%s: main takes no version; add the program to go.mod with "go get -tool %s"`,
 			s.name, main)
 	case isDir(local):
-		if name := packageName(local); name != "main" && !test {
+		if name := gopackage.Name(local); name != "main" && !test {
 			s.project.fileProblem(mainKey.At, "%s: %s %s%s", s.name, main, describePackage(name), mainHint(dir, local))
 		}
-		return moduleOf(dir, local)
+		return gopackage.Locate(dir, local)
 	case strings.HasPrefix(first, ".") || filepath.IsAbs(main):
 		hint := siblingHint(local, main)
 		if hint == "" {
@@ -53,40 +50,17 @@ func (s scope) findPackage(dirKey, mainKey text, test bool) (dir, main string) {
 	return dir, main
 }
 
-// moduleOf moves into a nested module, where go would otherwise not look.
-func moduleOf(dir, pkg string) (string, string) {
-	for inner := pkg; strings.HasPrefix(inner, dir+string(filepath.Separator)); inner = filepath.Dir(inner) {
-		if _, err := os.Stat(filepath.Join(inner, "go.mod")); !errors.Is(err, fs.ErrNotExist) {
-			dir = inner
-		}
-	}
-	rel, _ := filepath.Rel(dir, pkg) // both are absolute
-	rel = filepath.ToSlash(rel)
-	if rel == "." || rel == ".." || strings.HasPrefix(rel, "../") {
-		return dir, rel
-	}
-	return dir, "./" + rel
+// binaryName returns the name that "go install" would give a program.
+func (s scope) binaryName(dirKey, mainKey text) string {
+	folder, _ := s.try(dirKey.Value) // findPackage reports a mistake in this template
+	dir := s.project.path(s.project.Dir, folder)
+	main := s.text(mainKey)
+	return gopackage.ProgramName(main, s.project.path(dir, main))
 }
 
 func isDir(name string) bool {
 	info, err := os.Stat(name)
 	return err == nil && info.IsDir()
-}
-
-// packageName gives a folder the benefit of the doubt: constraints and syntax errors are go's to judge.
-func packageName(dir string) (name string) {
-	entries, _ := os.ReadDir(dir)
-	for _, e := range entries {
-		if !strings.HasSuffix(e.Name(), ".go") || strings.HasSuffix(e.Name(), "_test.go") {
-			continue
-		}
-		f, err := parser.ParseFile(token.NewFileSet(), filepath.Join(dir, e.Name()), nil, parser.PackageClauseOnly)
-		if err != nil || f.Name.Name == "main" {
-			return "main"
-		}
-		name = f.Name.Name
-	}
-	return name
 }
 
 func describePackage(name string) string {
@@ -110,16 +84,9 @@ func siblingHint(missing, written string) string {
 }
 
 func mainHint(dir, tried string) string {
-	candidates, _ := filepath.Glob(filepath.Join(dir, "cmd", "*"))
-	var mains []string
-	for _, candidate := range append([]string{dir}, candidates...) {
-		if len(mains) < 5 && candidate != tried && packageName(candidate) == "main" {
-			_, main := moduleOf(dir, candidate)
-			mains = append(mains, main)
-		}
-	}
+	mains := gopackage.Mains(dir, tried)
 	if len(mains) == 0 {
 		return `; "go.main" names the program's package`
 	}
-	return `; "go.main" could be ` + strings.Join(mains, " or ")
+	return `; "go.main" could be ` + strings.Join(mains[:min(len(mains), 5)], " or ")
 }

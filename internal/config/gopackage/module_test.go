@@ -1,4 +1,4 @@
-package config
+package gopackage
 
 import (
 	"path/filepath"
@@ -7,16 +7,14 @@ import (
 	"github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
-func TestBinaryName(t *testing.T) {
+func TestProgramName(t *testing.T) {
 	dir := t.TempDir()
 	testenv.Write(t, dir, testenv.Files{
-		"build.yaml":          "components: app",
 		"go.mod":              "module example.com/root/v3",
 		"main.go":             "package main",
 		"cmd/tool/main.go":    "package main",
 		"cmd/tool/v2/main.go": "package main",
 	})
-	p := testenv.Must(Open(t.Context(), Options{File: dir}))
 	for main, want := range map[string]string{
 		".":                   "root",
 		"./":                  "root",
@@ -28,7 +26,7 @@ func TestBinaryName(t *testing.T) {
 		"example.com/api/v1":  "v1",
 		"example.com/nats.go": "nats.go",
 	} {
-		testenv.Equal(t, main, p.top().binaryName(text{}, text{Value: main}), want)
+		testenv.Equal(t, main, ProgramName(main, filepath.Join(dir, main)), want)
 	}
 }
 
@@ -45,7 +43,7 @@ func TestSourceURL(t *testing.T) {
 		{"example.com/app", ".", ""},
 	} {
 		dir := t.TempDir()
-		testenv.Write(t, dir, testenv.Files{".git/HEAD": "", c.folder + "/go.mod": "module " + c.module})
-		testenv.Equal(t, c.module+" in "+c.folder, sourceURL(filepath.Join(dir, c.folder)), c.want)
+		testenv.Write(t, dir, testenv.Files{c.folder + "/go.mod": "module " + c.module})
+		testenv.Equal(t, c.module+" in "+c.folder, SourceURL(dir, filepath.Join(dir, c.folder)), c.want)
 	}
 }

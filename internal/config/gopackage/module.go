@@ -1,4 +1,4 @@
-package config
+package gopackage
 
 import (
 	"os"
@@ -11,30 +11,26 @@ import (
 	"golang.org/x/mod/module"
 )
 
-// binaryName is what "go install" would call a program.
-func (s scope) binaryName(dirKey, mainKey text) string {
-	folder, _ := s.try(dirKey.Value) // findPackage reports its mistakes
-	dir := s.project.path(s.project.Dir, folder)
-	main := path.Clean(s.text(mainKey))
-	if isGoFile(s.project.path(dir, main)) {
+// ProgramName returns the name that "go install" would give a program. main is the package or the Go file as the user
+// wrote it, with slashes, and local is the path that main would have on disk.
+func ProgramName(main, local string) string {
+	main = path.Clean(main)
+	if IsGoFile(local) {
 		main = path.Dir(main)
+		local = filepath.Dir(local)
 	}
 	name := path.Base(main)
-	saysNothing := name == "." || name == ".." || withoutMajor("a/"+name) == "a"
-	if !saysNothing {
+	isMajorVersion := withoutMajor("a/"+name) == "a"
+	if name != "." && name != ".." && !isMajorVersion {
 		return name
 	}
-	if local := s.project.path(dir, main); isDir(local) {
+	if info, err := os.Stat(local); err == nil && info.IsDir() {
 		main = importPath(local)
 	}
 	return path.Base(withoutMajor(main))
 }
 
-func isGoFile(name string) bool {
-	info, err := os.Stat(name)
-	return err == nil && !info.IsDir() && strings.HasSuffix(name, ".go")
-}
-
+// withoutMajor removes a final major version, such as /v2, from an import path.
 func withoutMajor(importPath string) string {
 	prefix, major, ok := module.SplitPathVersion(importPath)
 	if !ok || !strings.HasPrefix(major, "/") {
@@ -48,7 +44,7 @@ func modulePath(dir string) string {
 	return modfile.ModulePath(data)
 }
 
-// importPath goes by the nearest go.mod, since a checkout's folder may have any name.
+// importPath returns a folder's import path. It reads the nearest go.mod, since a checkout's folder may have any name.
 func importPath(dir string) string {
 	if name := modulePath(dir); name != "" || filepath.Dir(dir) == dir {
 		return name
@@ -58,16 +54,17 @@ func importPath(dir string) string {
 
 var hostedModule = regexp.MustCompile(`^(github\.com|gitlab\.com|bitbucket\.org|codeberg\.org)/[^/]+/[^/]+`)
 
-// sourceURL comes from the module's path. Git's remote would differ from clone
-// to clone, and may hold a token.
-func sourceURL(dir string) string {
+// SourceURL returns the URL of the repository of the module in dir, or "" if the module is not on a well-known host.
+// root is the top of the checkout. The URL comes from the module's path, because git's remote differs from clone to
+// clone and may hold a token.
+func SourceURL(root, dir string) string {
 	name := modulePath(dir)
 	repository := hostedModule.FindString(name)
 	if repository == "" {
 		return ""
 	}
 	if strings.HasPrefix(name, "gitlab.com/") {
-		folder, _ := filepath.Rel(checkoutRoot(dir), dir) // both are absolute
+		folder, _ := filepath.Rel(root, dir) // both are absolute
 		if nested := gitlabProject(name, filepath.ToSlash(folder)); len(nested) > len(repository) {
 			repository = nested
 		}
@@ -75,7 +72,8 @@ func sourceURL(dir string) string {
 	return "https://" + repository
 }
 
-// gitlabProject returns the repository of the module in a folder of it. Groups nest there, to any depth.
+// gitlabProject returns the repository of a module on GitLab, given the module's folder within that repository.
+// GitLab's groups nest to any depth, so the module's path alone does not show where the repository's name ends.
 func gitlabProject(name, folder string) string {
 	if project, _, marked := strings.Cut(name+"/", ".git/"); marked {
 		return project
