@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/viaduct-build/viaduct/builder"
+	"github.com/viaduct-build/viaduct/internal/config/goflags"
 	"github.com/viaduct-build/viaduct/internal/oci/capability"
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/platforms"
@@ -76,6 +77,21 @@ func (s scope) goEnv(g goSettings) map[string]string {
 	return env
 }
 
+// checkGoEnvironment refuses a program that would silently lack what the Go environment asks for.
+func (p *Project) checkGoEnvironment(plan *Plan) {
+	for _, t := range plan.Compiled() {
+		for _, program := range t.Programs {
+			for _, problem := range goflags.Lost(program.Program, plan.Go.Flags) {
+				p.problems.Add(program.At, "%s: %s", t.Component, problem)
+			}
+			problem := goflags.LostBoringCrypto(program.Program, t.Platform, plan.Go.Experiment)
+			if problem != "" {
+				p.problems.Add(program.At, "%s: %s", t.Component, problem)
+			}
+		}
+	}
+}
+
 func (s scope) environment(m map[string]text) map[string]string {
 	for name, t := range m {
 		if name == "" || strings.ContainsAny(name, "= \t\n\x00") {
@@ -118,7 +134,7 @@ func (s scope) ldflags(items list) (args []string) {
 		s.requireVariables(item)
 		for _, arg := range s.arguments(item) {
 			// The linker would stop reading flags here, and only print its usage.
-			if !strings.HasPrefix(arg, "-") && !awaitsValue(args) {
+			if !strings.HasPrefix(arg, "-") && !goflags.AwaitsValue(args) {
 				s.problem(item.At, "%.40q in ldflags belongs to no flag; "+
 					"quote a whole value with spaces, as in -X 'main.motto=two words'", arg)
 			}
@@ -129,29 +145,17 @@ func (s scope) ldflags(items list) (args []string) {
 }
 
 var (
-	// As the go command splits: quotes count only around a whole argument. An action is never split.
-	argument   = regexp.MustCompile(`(?s)'((?:\{\{.*?\}\}|[^'])*)'|"((?:\{\{.*?\}\}|[^"])*)"|((?:\{\{.*?\}\}|\S)+)`)
-	plainArg   = regexp.MustCompile(`'([^']*)'|"([^"]*)"|(\S+)`)
 	loneAction = regexp.MustCompile(`(?s)^\s*\{\{([^}]|\}[^}])*\}\}\s*$`)
 	block      = regexp.MustCompile(`\{\{-?\s*(if|with|range)\b`)
 )
-
-// awaitsValue reports whether args end in a flag that has no value yet.
-func awaitsValue(args []string) bool {
-	if len(args) == 0 {
-		return false
-	}
-	last := args[len(args)-1]
-	return strings.HasPrefix(last, "-") && !strings.Contains(last, "=")
-}
 
 // arguments splits an item and then expands it, so that a value may hold
 // spaces. An item that is one action, or an if, is split afterwards.
 func (s scope) arguments(item text) (args []string) {
 	if loneAction.MatchString(item.Value) || block.MatchString(item.Value) && !s.splitsCleanly(item.Value) {
-		return split(plainArg, s.text(item))
+		return goflags.Split(s.text(item))
 	}
-	for _, arg := range split(argument, item.Value) {
+	for _, arg := range goflags.SplitTemplate(item.Value) {
 		if value, ok := s.expand(text{arg, item.At}); ok && (value != "" || arg == "") {
 			args = append(args, value)
 		}
@@ -161,19 +165,12 @@ func (s scope) arguments(item text) (args []string) {
 
 // splitsCleanly reports whether no block of a template runs from one argument into the next.
 func (s scope) splitsCleanly(source string) bool {
-	for _, arg := range split(argument, source) {
+	for _, arg := range goflags.SplitTemplate(source) {
 		if _, err := s.project.template(arg); err != nil {
 			return false
 		}
 	}
 	return true
-}
-
-func split(pattern *regexp.Regexp, s string) (args []string) {
-	for _, m := range pattern.FindAllStringSubmatch(s, -1) {
-		args = append(args, m[1]+m[2]+m[3])
-	}
-	return args
 }
 
 // programPaths returns a target's programs, as yet with nothing but their places.

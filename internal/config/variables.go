@@ -4,8 +4,8 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"maps"
-	"strings"
 
+	"github.com/viaduct-build/viaduct/internal/config/goflags"
 	"github.com/viaduct-build/viaduct/internal/record"
 )
 
@@ -36,26 +36,9 @@ func (c resolved) variables(selected selection) map[string]map[string]string {
 }
 
 func (s scope) variableHashes(g goSettings) map[string]string {
-	args := s.ldflags(g.Ldflags)
-	flags := s.goFlags(g)
-	for i, flag := range flags {
-		name, value, hasValue := strings.Cut(strings.TrimLeft(flag, "-"), "=")
-		if name == "ldflags" && !hasValue && i+1 < len(flags) {
-			value = flags[i+1]
-		}
-		if name == "ldflags" {
-			args = split(plainArg, value)
-		}
-	}
 	hashes := map[string]string{}
-	for i, arg := range args {
-		name, assignment, hasValue := strings.Cut(strings.TrimLeft(arg, "-"), "=")
-		if name == "X" && !hasValue && i+1 < len(args) {
-			assignment = args[i+1]
-		}
-		if symbol, value, _ := strings.Cut(assignment, "="); name == "X" {
-			hashes[symbol] = fmt.Sprintf("%x", sha256.Sum256([]byte(value)))
-		}
+	for symbol, value := range goflags.Variables(s.ldflags(g.Ldflags), s.goFlags(g)) {
+		hashes[symbol] = fmt.Sprintf("%x", sha256.Sum256([]byte(value)))
 	}
 	return hashes
 }

@@ -1,31 +1,21 @@
-package config
+package goflags
 
 import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/viaduct-build/viaduct/builder"
+	"github.com/viaduct-build/viaduct/platforms"
 )
 
-// checkGoEnvironment refuses a program that would silently lack what the Go environment asks for.
-func (p *Project) checkGoEnvironment(plan *Plan) {
-	for _, t := range plan.Compiled() {
-		for _, program := range t.Programs {
-			for _, problem := range lostGoFlags(program, plan.Go.Flags) {
-				p.problems.Add(program.At, "%s: %s", t.Component, problem)
-			}
-			if problem := lostBoringCrypto(t, program, plan.Go.Experiment); problem != "" {
-				p.problems.Add(program.At, "%s: %s", t.Component, problem)
-			}
-		}
-	}
-}
-
-// lostGoFlags describes each -ldflags or -tags of GOFLAGS that the program would not get, since go keeps only the last.
-func lostGoFlags(p Program, goflags string) (problems []string) {
-	outer := split(plainArg, goflags)
+// Lost returns a message for the -ldflags of GOFLAGS, and one for its -tags, if the program would lack a part of them.
+// The go command keeps only the last use of each flag, so a program's own flags replace those of GOFLAGS.
+func Lost(p builder.Program, goflags string) (problems []string) {
+	outer := Split(goflags)
 	inner := outer
 	if own, ok := p.Env["GOFLAGS"]; ok {
-		inner = split(plainArg, own)
+		inner = Split(own)
 	}
 	for _, flag := range []string{"ldflags", "tags"} {
 		kept := lastSetting(flag, slices.Concat(inner, p.Flags))
@@ -63,7 +53,7 @@ func lastSetting(flag string, args []string) (settings []string) {
 		if !strings.HasPrefix(strings.TrimSpace(value), "-") { // it starts with a package pattern
 			_, value, _ = strings.Cut(value, "=")
 		}
-		settings = linkerSettings(split(plainArg, value))
+		settings = linkerSettings(Split(value))
 	}
 	return settings
 }
@@ -72,7 +62,7 @@ func lastSetting(flag string, args []string) (settings []string) {
 func linkerSettings(args []string) (settings []string) {
 	for _, arg := range args {
 		last := len(settings) - 1
-		takesValue := awaitsValue(settings) && (!strings.HasPrefix(arg, "-") || settings[last] == "-extldflags")
+		takesValue := AwaitsValue(settings) && (!strings.HasPrefix(arg, "-") || settings[last] == "-extldflags")
 		if takesValue {
 			settings[last] += "=" + arg
 		} else {
@@ -82,8 +72,8 @@ func linkerSettings(args []string) (settings []string) {
 	return settings
 }
 
-// lostBoringCrypto explains why a program that asks for BoringCrypto would get Go's ordinary crypto, or returns "".
-func lostBoringCrypto(t Target, p Program, experiments string) string {
+// LostBoringCrypto explains why a program that asks for BoringCrypto would get Go's ordinary crypto, or returns "".
+func LostBoringCrypto(p builder.Program, platform platforms.Platform, experiments string) string {
 	if own, ok := p.Env["GOEXPERIMENT"]; ok {
 		experiments = own
 	}
@@ -96,12 +86,12 @@ func lostBoringCrypto(t Target, p Program, experiments string) string {
 			wanted = false
 		}
 	}
-	isSupported := t.Platform.OS == "linux" && (t.Platform.Arch == "amd64" || t.Platform.Arch == "arm64")
+	isSupported := platform.OS == "linux" && (platform.Arch == "amd64" || platform.Arch == "arm64")
 	switch {
 	case wanted && !isSupported:
 		return fmt.Sprintf("GOEXPERIMENT=boringcrypto would give ordinary crypto on %s\n"+
 			"  Go has BoringCrypto only for linux/amd64 and linux/arm64; "+
-			`set it in "go.env" of an override for those, or use GOFIPS140`, t.Platform)
+			`set it in "go.env" of an override for those, or use GOFIPS140`, platform)
 	case wanted && !p.Cgo:
 		return "GOEXPERIMENT=boringcrypto would give ordinary crypto without cgo\n" +
 			`  set "go.cgo: true", or use GOFIPS140, which needs no cgo`
