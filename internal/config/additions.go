@@ -9,12 +9,12 @@ import (
 	"strings"
 )
 
-// User is one to add to an image.
+// User is an account to add to an image's /etc/passwd and /etc/group.
 type User struct {
 	Name     string
 	UID, GID int
 	Home     string
-	IsPlain  bool // only the name and the number were given
+	IsPlain  bool // only the name and the uid were given
 }
 
 var userName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9._-]{0,31}$`)
@@ -91,9 +91,10 @@ func (s scope) downloads(settings []fileSettings) (downloads []Download) {
 	return downloads
 }
 
+// hashFor returns the SHA-256 that a download must have on the scope's platform.
 func (s scope) hashFor(f fileSettings) string {
 	found := f.SHA256[""]
-	for _, key := range slices.Sorted(maps.Keys(f.SHA256)) { // a system alone comes before its platforms
+	for _, key := range slices.Sorted(maps.Keys(f.SHA256)) { // "linux" sorts first, so "linux/arm64" overrides it
 		if key != "" && matchesAny(s.project.patterns(list{{key, f.SHA256[key].At}}), s.platform) {
 			found = f.SHA256[key]
 		}

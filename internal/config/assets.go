@@ -39,7 +39,7 @@ func (p *Project) addAssets(plan *Plan, taken names) (trials []trial) {
 
 func (a asset) owner(src string) string { return ownerAt("the asset "+src, a.At) }
 
-// ownerAt tells two items apart that are written alike.
+// ownerAt describes an item for a message. The position tells apart two items that are written alike.
 func ownerAt(what string, at Position) string {
 	return fmt.Sprintf("%s (at %d:%d)", what, at.Line, at.Column)
 }

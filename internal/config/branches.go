@@ -10,7 +10,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/version"
 )
 
-// Branch is empty on a tag and on a pull request.
+// Branch returns the branch that is being built. It is empty for a git tag and for a pull request.
 func (s scope) Branch() (string, error) {
 	g, err := s.project.git()
 	return cmp.Or(s.supposedBranch, g.CurrentBranch()), err
@@ -18,7 +18,7 @@ func (s scope) Branch() (string, error) {
 
 var unsafeInTag = regexp.MustCompile(`[^a-zA-Z0-9._-]+`)
 
-// tagSafe makes any text a legal tag, and leaves one that is legal as it is.
+// tagSafe turns any text into a legal image tag. A legal tag is returned unchanged.
 func tagSafe(s string) string {
 	const longest = 128
 	safe := unsafeInTag.ReplaceAllString(s, "-")
@@ -28,7 +28,7 @@ func tagSafe(s string) string {
 	return safe[:min(len(safe), longest)]
 }
 
-// expandName is expand for a tag or a marker. It returns "" for one with a hole where the branch would be.
+// expandName expands the name of a tag or a marker. It returns "" if the name needs .Branch and there is no branch.
 func (s scope) expandName(t text) (string, bool) {
 	name, ok := s.expand(t)
 	if ok && s.skipsForNoBranch(t, name) {
@@ -37,7 +37,8 @@ func (s scope) expandName(t text) (string, bool) {
 	return strings.TrimSpace(name), ok
 }
 
-// skipsForNoBranch reports, and warns, if a template has given a value with a hole where the branch would be.
+// skipsForNoBranch reports whether value is incomplete because the template printed an empty .Branch, as when
+// "{{.Branch}}-latest" gives "-latest". If so, it also adds a warning.
 func (s scope) skipsForNoBranch(t text, value string) bool {
 	if !strings.Contains(t.Value, ".Branch") {
 		return false
@@ -45,8 +46,8 @@ func (s scope) skipsForNoBranch(t text, value string) bool {
 	if branch, _ := s.Branch(); branch != "" {
 		return false
 	}
-	// One digit passes through every function unchanged, so two such branches differ just where the hole is.
-	// A template that provides for no branch gives something else.
+	// Expand the template for the branches "1" and "2". No template function changes a digit, so the results differ
+	// exactly where the branch is printed. If value equals the rest, the template has no fallback for an empty branch.
 	s.supposedBranch = "1"
 	one, err := s.try(t.Value)
 	s.supposedBranch = "2"
@@ -54,23 +55,25 @@ func (s scope) skipsForNoBranch(t text, value string) bool {
 	if err != nil || one == two || len(one) != len(two) {
 		return false
 	}
-	var withHole []byte
+	var withoutBranch []byte
 	for i := range len(one) {
 		if one[i] == two[i] {
-			withHole = append(withHole, one[i])
+			withoutBranch = append(withoutBranch, one[i])
 		}
 	}
-	if strings.TrimSpace(string(withHole)) != strings.TrimSpace(value) {
+	if strings.TrimSpace(string(withoutBranch)) != strings.TrimSpace(value) {
 		return false
 	}
 	s.project.warn(t.At, "%q is skipped, since .Branch is empty on a tag, a pull request or a detached HEAD", t.Value)
 	return true
 }
 
-// What git takes, less the rare. A pattern would seem to work, and match nothing.
+// branchPattern matches git's branch names, apart from git's rarer rules. It refuses a glob such as release-*, which
+// would seem to work but match no branch.
 var branchPattern = regexp.MustCompile(`^[^-/\s~^:?*\[\\][^\s~^:?*\[\\]*$`)
 
-// branchOf returns the branch that a name belongs to, if any. It reports false for a name that is to be left out.
+// branchOf expands the "branch" key of a tag or a marker. It returns "" if the key is absent, and false if the tag or
+// marker must be skipped.
 func (s scope) branchOf(t text) (string, bool) {
 	if !t.set() {
 		return "", true
@@ -87,7 +90,7 @@ func (s scope) branchOf(t text) (string, bool) {
 	return branch, true
 }
 
-// addBranches asks git about each branch that a name belongs to.
+// addBranches asks git whether the commit is on each branch that a tag or a marker is restricted to.
 func (p *Project) addBranches(ctx context.Context, plan *Plan) {
 	spec := &plan.Release
 	if len(p.tagBranches) > 0 {
@@ -112,9 +115,9 @@ func (p *Project) addBranches(ctx context.Context, plan *Plan) {
 	spec.IsOn = map[string]bool{}
 	for _, branch := range spec.NamedBranches() {
 		on, err := g.IsOn(ctx, p.Dir, branch, p.options.Environ)
-		namesNow := p.options.Push && !plan.Partial // else another shard may know
+		mustKnow := p.options.Push && !plan.Partial // in a sharded release, another shard may know
 		switch {
-		case errors.As(err, new(*version.UnknownBranch)) && !namesNow:
+		case errors.As(err, new(*version.UnknownBranch)) && !mustKnow:
 			p.warn(Position{}, "%v", err)
 		case err != nil:
 			p.problems.Add(Position{}, "%v", err)

@@ -44,7 +44,7 @@ func (p *Project) addCharts(plan *Plan, taken names) (trials []trial) {
 	return trials
 }
 
-// warnOfChart speaks up where a chart may not come to name this release's images.
+// warnOfChart warns if the packaged chart might not refer to this release's images.
 func (p *Project) warnOfChart(keys chartSettings, source chart.Source, sketch *record.Release) {
 	for _, name := range slices.Sorted(maps.Keys(source.Files)) {
 		if left := render.Unresolved(source.Files[name]); name != "values.yaml" && strings.Contains(left, "://") {
@@ -55,8 +55,8 @@ func (p *Project) warnOfChart(keys chartSettings, source chart.Source, sketch *r
 	for _, t := range keys.Values {
 		isPinned = isPinned || strings.Contains(t.Value, ".Digest") || strings.Contains(t.Value, ".Reference")
 	}
-	lasts := func(c record.Component) bool { return c.VersionTag(sketch.Version) != "" }
-	if !isPinned && len(sketch.Components) > 0 && !slices.ContainsFunc(sketch.Components, lasts) {
+	hasVersionTag := func(c record.Component) bool { return c.VersionTag(sketch.Version) != "" }
+	if !isPinned && len(sketch.Components) > 0 && !slices.ContainsFunc(sketch.Components, hasVersionTag) {
 		p.warn(keys.At, "no tag holds the version, so the chart %s needs .Digest to name this release", source.Name)
 	}
 }
@@ -102,7 +102,7 @@ func (p *Project) chartSpec(plan *Plan, keys chartSettings, name string) record.
 	return c
 }
 
-// appVersion is the version as the images' tags spell it, since most charts take it for their default tag.
+// appVersion returns the version as the images' tags spell it, since most charts use appVersion as their default tag.
 func appVersion(spec record.Spec) string {
 	for _, c := range spec.Components {
 		for _, tag := range c.Tags {
@@ -114,7 +114,7 @@ func appVersion(spec record.Spec) string {
 	return spec.Version
 }
 
-// checkProfileChart keeps a profile off the full release's chart, which would have the same tag.
+// checkProfileChart refuses a profile's chart that would overwrite the full release's chart: both have the same tag.
 func (p *Project) checkProfileChart(keys chartSettings, ours record.ChartSpec) {
 	if p.options.Profile == "" || p.ownRegistry() {
 		return

@@ -23,13 +23,14 @@ import (
 type collector struct {
 	place   Placement
 	root    string       // no symlink may lead out of here
-	outputs []*owned.Set // dist/, and any other output folder that has been met
+	outputs []*owned.Set // dist/, and any other output folder found during the walk
 	packs   []string     // folders of a Go cache
 	found   []candidate
 	limit   int
-	leftOut bool // something of Viaduct's own
+	leftOut bool // some of Viaduct's own output was skipped
 }
 
+// collection identifies one item's files, as the key of a cache.
 type collection struct {
 	src     string
 	place   Placement
@@ -65,7 +66,7 @@ func (p *Project) collect(src string, place Placement, ignoredKey text) ([]manif
 	return files, err
 }
 
-// expect finds the committed files that src would name, and that the checkout lacks.
+// expect checks for committed files that src would match but that are not checked out.
 func (p *Project) expect(src string) error {
 	folder, glob := src, "**"
 	if _, err := os.Lstat(p.path(p.Dir, src)); err != nil {
@@ -76,14 +77,14 @@ func (p *Project) expect(src string) error {
 	})
 }
 
-// candidates returns all that an item names.
+// candidates returns every file and folder that an item names, before any is left out.
 func (p *Project) candidates(item collection) ([]candidate, error) {
 	src := item.src
 	if src == "" {
 		return nil, errors.New(`src is empty; "." is the whole project, and with no src, dst is an empty folder`)
 	}
 	c := &collector{place: item.place, root: checkoutRoot(p.Dir), outputs: []*owned.Set{p.ours()}, limit: maxFiles}
-	if item.ignored == shipping.Skip { // the limit is on what ships
+	if item.ignored == shipping.Skip { // maxFiles limits the files that ship, and many of these may be skipped
 		c.limit *= 10
 	}
 	c.packs = p.packFolders()
@@ -94,7 +95,7 @@ func (p *Project) candidates(item collection) ([]candidate, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !disk.Within(c.root, base) { // a path that is written to lead outside is meant
+	if !disk.Within(c.root, base) { // src itself names a path outside the checkout, which is allowed
 		c.root = base
 	}
 	c.root = disk.Real(c.root)
@@ -123,7 +124,7 @@ func (c *collector) nothingIn(src string) error {
 	return fmt.Errorf("%s holds no file; for an empty folder in the image, leave src out", src)
 }
 
-// match returns what src names, as paths below a folder.
+// match returns the files and folders that src names, as paths relative to base.
 func (c *collector) match(p *Project, src string) (base string, matches []string, err error) {
 	start := p.path(p.Dir, src)
 	_, missing := os.Lstat(start)
@@ -131,7 +132,7 @@ func (c *collector) match(p *Project, src string) (base string, matches []string
 	case missing == nil && isDir(start):
 		return start, []string{"."}, nil
 	case missing == nil:
-		// A binary of an earlier build may be meant. A record changes with each.
+		// The user may name a binary from an earlier build. A record is left out, since it changes with every build.
 		c.leftOut = c.outputs[0].Has(disk.Real(start)) && owned.IsRecord(start)
 		if c.leftOut {
 			return start, nil, nil
@@ -159,7 +160,7 @@ func (c *collector) addMatches(base string, matches []string) error {
 		if c.place.Into {
 			dst = path.Join(dst, match)
 		}
-		// "**" matches a folder and its files too; the folder brings them.
+		// "**" matches a folder and its files too. Adding the folder already adds the files.
 		if cameWithAFolder(match, done) {
 			continue
 		}
@@ -181,7 +182,7 @@ func cameWithAFolder(match string, done map[string]bool) bool {
 	return false
 }
 
-// add follows symlinks, so that the image holds what the project shows.
+// add adds a file, or a folder with its contents. It follows symlinks, so that the image holds what the project shows.
 func (c *collector) add(src, dst string, above []string) error {
 	if len(c.found) >= c.limit {
 		return fmt.Errorf("it holds more than %d files, the limit", maxFiles)
@@ -189,7 +190,7 @@ func (c *collector) add(src, dst string, above []string) error {
 	target, info, err := c.follow(src, dst, above)
 	if err != nil {
 		c.found = append(c.found, candidate{File: manifest.File{Path: dst}, source: src, err: err})
-		return nil //nolint:nilerr // it counts only if the file ships
+		return nil //nolint:nilerr // the error is reported later, and only if the file ships
 	}
 	f := candidate{File: c.place.File(dst, info.Mode()), source: src}
 	if !info.IsDir() {
@@ -211,7 +212,7 @@ func (c *collector) add(src, dst string, above []string) error {
 	return nil
 }
 
-// follow returns the file or folder that src leads to, or why that cannot ship.
+// follow returns the file or folder that src leads to, or an error that says why src cannot ship.
 func (c *collector) follow(src, dst string, above []string) (target string, info fs.FileInfo, err error) {
 	target, err = filepath.EvalSymlinks(src)
 	if err != nil {
@@ -233,8 +234,8 @@ func (c *collector) follow(src, dst string, above []string) (target string, info
 	return target, info, err
 }
 
-// entries lists a real folder without .git, which may hold a token, and
-// without what Viaduct wrote, which would make each build differ from the last.
+// entries lists a folder whose symlinks have been resolved. It skips .git, which may hold a token. It also skips
+// Viaduct's own output, which would make each build differ from the last.
 func (c *collector) entries(dir string) ([]fs.DirEntry, error) {
 	entries, err := os.ReadDir(dir)
 	return slices.DeleteFunc(entries, func(e fs.DirEntry) bool {
@@ -254,7 +255,8 @@ func (c *collector) entries(dir string) ([]fs.DirEntry, error) {
 	}), err
 }
 
-// followed shows a glob what the collector sees: a symlink to a folder is a folder, unless it leads in a circle.
+// followed is the file system that globs search. It skips what the collector skips, and follows symlinks to folders
+// unless they form a loop.
 type followed struct {
 	fs.FS
 	base      string

@@ -19,7 +19,7 @@ func (p *Project) show(name string) string {
 	return filepath.Join(filepath.Dir(p.File), rel)
 }
 
-// checkContexts applies the rule on which files ship to what each Dockerfile takes from its context.
+// checkContexts applies the rules of package shipping to the files that each Dockerfile copies from its context.
 func (p *Project) checkContexts(ctx context.Context, plan *Plan) {
 	checked := map[string][]string{} // most platforms copy the same files
 	strays := map[string][]shipping.Stray{}
@@ -43,7 +43,7 @@ func (p *Project) checkContexts(ctx context.Context, plan *Plan) {
 	}
 }
 
-// straysOf returns the ignored files that the stages before the final one take.
+// straysOf returns the git-ignored files that are copied into any stage but the final one.
 func (p *Project) straysOf(ctx context.Context, d worker.Dockerfile, copies []worker.Copy) []shipping.Stray {
 	var files []string
 	for _, c := range copies {
@@ -59,17 +59,17 @@ func (p *Project) straysOf(ctx context.Context, d worker.Dockerfile, copies []wo
 	return strays
 }
 
-// checkCopies returns the further paths that must stay out of the context.
+// checkCopies checks each source that a Dockerfile copies, and returns the paths to remove from the context.
 func (p *Project) checkCopies(ctx context.Context, d worker.Dockerfile, copies []worker.Copy) (hidden []string) {
 	leftOut := map[string]bool{}
 	var all []string
 	for _, c := range copies {
 		all = append(all, c.Files...)
-		its, err := p.checkCopy(ctx, d, c)
+		skipped, err := p.checkCopy(ctx, d, c)
 		if err != nil {
 			p.fileProblem(Position{Line: c.Line, Column: 1, File: p.show(d.File)}, "%v", err)
 		}
-		for _, name := range its {
+		for _, name := range skipped {
 			leftOut[name] = true
 		}
 	}
@@ -81,7 +81,7 @@ func (p *Project) checkCopies(ctx context.Context, d worker.Dockerfile, copies [
 	return shipping.Fold(slices.Collect(maps.Keys(leftOut)), append(kept, own...))
 }
 
-// checkCopy returns the files that the source must go without.
+// checkCopy checks one source of a COPY, and returns its files that must be left out.
 func (p *Project) checkCopy(ctx context.Context, d worker.Dockerfile, c worker.Copy) (leftOut []string, err error) {
 	if c.Ships {
 		if err := p.checkout.Expect(d.Context, c.Takes); err != nil {

@@ -14,8 +14,8 @@ import (
 	"github.com/viaduct-build/viaduct/internal/sys/yamlfile"
 )
 
-// decoder fills the schema's types from nodes. The library's own would stop
-// short of what users need: positions, every mistake at once, and scalars as typed.
+// decoder fills the schema's types from YAML nodes. The YAML library's decoder lacks three things that users need: the
+// position of each value, every mistake at once, and scalars exactly as typed.
 type decoder struct{ *Problems }
 
 var (
@@ -60,7 +60,7 @@ func isSwitch(t reflect.Type) bool {
 	return t == reflect.TypeFor[smokeSettings]() || t == reflect.TypeFor[signSettings]()
 }
 
-// decodeSwitch refuses a bare key, which could mean either.
+// decodeSwitch decodes a key that takes true, false or a map. It refuses an empty value, which could mean on or off.
 func (d decoder) decodeSwitch(n *yaml.Node, into reflect.Value, path string) {
 	on, ok := parseFlag(n.Value)
 	switch {
@@ -137,7 +137,7 @@ func (d decoder) decodeStruct(n *yaml.Node, into reflect.Value, path string) {
 	for key, value := range d.pairs(n) {
 		if field, known := fields[key.Value]; known {
 			d.decode(value, into.FieldByIndex(field.Index), strings.TrimPrefix(path+"."+key.Value, "."))
-		} else if into.Type() != documentType || !strings.HasPrefix(key.Value, "x-") { // a home for anchors
+		} else if into.Type() != documentType || !strings.HasPrefix(key.Value, "x-") { // x- holds anchors
 			hint := keyHint(key.Value, into.Type())
 			d.Add(positionOf(key), "unknown key %.80q in %s%s", key.Value, orFile(path), hint)
 		}
@@ -177,7 +177,7 @@ func fieldsOf(t reflect.Type) map[string]reflect.StructField {
 	return fields
 }
 
-// keyHint finds a key that is misspelt, or that stands at the wrong depth.
+// keyHint suggests a fix for an unknown key, which may be misspelt or at the wrong depth.
 func keyHint(key string, t reflect.Type) string {
 	fields := fieldsOf(t)
 	keys := slices.Sorted(maps.Keys(fields))
@@ -212,7 +212,7 @@ func lay(base, top reflect.Value) {
 	switch {
 	case top.IsZero():
 	case top.Kind() == reflect.Map && !base.IsNil():
-		merged := reflect.MakeMap(top.Type()) // base's is shared with other components
+		merged := reflect.MakeMap(top.Type()) // the map in base is shared with other components
 		for _, m := range []reflect.Value{base, top} {
 			for key, value := range m.Seq2() {
 				merged.SetMapIndex(key, value)

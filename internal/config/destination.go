@@ -14,7 +14,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/sys/disk"
 )
 
-// A name becomes part of file names and keys.
+// namePattern restricts the names of components and profiles, which become part of file names and store keys.
 var namePattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$`)
 
 const nameRule = `a name starts with a letter or digit, and goes on with at most 99 of those, ".", "_" or "-"`
@@ -57,7 +57,7 @@ func (p *Project) findVersion() (string, bool) {
 
 func (p *Project) findRegistry() (string, bool) {
 	prefix, at, ok := p.top().flagOr(cmp.Or(p.options.Registry, p.env["VIADUCT_REGISTRY"]), p.settings.Registry)
-	// ko.local and kind.local are ko's words for a local daemon, and no hosts.
+	// ko.local and kind.local are ko's names for a local daemon. They are not registries.
 	if repo := p.env["KO_DOCKER_REPO"]; ok && prefix == "" && repo != "ko.local" && repo != "kind.local" {
 		prefix = repo
 		at = Position{}
@@ -89,7 +89,7 @@ func (p *Project) findStore() string {
 	if p.options.Store == "" {
 		where = p.path(p.Dir, where)
 	}
-	where, _ = filepath.Abs(where) // Open has found the current folder
+	where, _ = filepath.Abs(where) // cannot fail: Open already resolved the current folder
 	if disk.Real(where) == disk.Real(p.Dist) {
 		return ""
 	}
@@ -99,13 +99,14 @@ func (p *Project) findStore() string {
 // Store returns where releases are kept: a URL or a folder.
 func (p *Project) Store() (string, error) { return cmp.Or(p.findStore(), p.Dist), p.err() }
 
-// Destination is the part of the Plan that says what to publish, and where.
-// It has no components, and needs neither Go nor the variables of a build.
+// Destination returns the part of the Plan that says what to publish, and where. The result has no components, so
+// Destination needs neither Go nor the environment variables of a build.
 func (p *Project) Destination() (record.Spec, error) {
 	plan := p.header()
 	return plan, p.err()
 }
 
+// header returns the release's version, commit, registry and store, without any component.
 func (p *Project) header() record.Spec {
 	plan := record.Spec{ChecksumNewline: p.settings.ChecksumNewline.On || !p.settings.ChecksumNewline.Set}
 	plan.Version, _ = p.version()
@@ -118,7 +119,7 @@ func (p *Project) header() record.Spec {
 	plan.Edits = g.Edits
 	plan.Profile = p.options.Profile
 	plan.Config = p.digest
-	// A local build notes its destination for a later "publish", if it can, but does not need it.
+	// A local build needs no destination. It records one for a later "publish" if the templates can be expanded.
 	if p.options.Push || p.options.Registry != "" || p.expands(p.settings.Registry) {
 		plan.Registry, _ = p.registry()
 	}
@@ -136,7 +137,8 @@ func (p *Project) header() record.Spec {
 	return plan
 }
 
-// configuredRegistry returns the config's own, or "" where it has none or a variable of it is not set.
+// configuredRegistry returns the registry in build.yaml, ignoring flags. It returns "" if there is none, or if the
+// template cannot be expanded.
 func (p *Project) configuredRegistry() string {
 	prefix, err := p.top().try(p.settings.Registry.Value)
 	if err != nil {
@@ -145,6 +147,7 @@ func (p *Project) configuredRegistry() string {
 	return strings.TrimRight(strings.TrimSpace(prefix), "/")
 }
 
+// storeRegistry returns the registry whose releases the store records, or "" if the store accepts any registry.
 func (p *Project) storeRegistry(spec record.Spec) string {
 	switch {
 	case p.options.Store != "" || spec.Store == "" || !p.settings.Registry.set():
@@ -155,8 +158,8 @@ func (p *Project) storeRegistry(spec record.Spec) string {
 	return p.configuredRegistry()
 }
 
-// CheckStore keeps the config's store from recording a push to another registry. Its markers would name
-// a release that the config's registry lacks.
+// CheckStore refuses to record a push in the config's store if the push goes to another registry than the config's. The
+// store's markers would then name a release that the config's registry lacks.
 func CheckStore(problems *Problems, spec record.Spec) {
 	if spec.StoreRegistry != "" && spec.StoreRegistry != spec.Registry {
 		const cure = "give this push a store of its own with --store, or try it with --tag, which needs none"
@@ -170,13 +173,13 @@ func (p *Project) expands(t text) bool {
 	return err == nil
 }
 
-// checkDestination finds what a push would lack.
+// checkDestination reports a push that has no registry, or whose store belongs to another registry.
 func (p *Project) checkDestination(spec record.Spec) {
 	if !p.options.Push {
 		return
 	}
 	p.requireDestinations()
-	if _, err := p.registry(); err != nil { // which has been reported
+	if _, err := p.registry(); err != nil { // already reported
 		return
 	}
 	if spec.HasImages() && spec.Registry == "" {

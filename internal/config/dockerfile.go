@@ -47,7 +47,8 @@ func (s scope) dockerfile(settings PerPlatform) (*worker.Dockerfile, []Read) {
 	return &d, reads
 }
 
-// dockerfileReads expands only what decides which images are pulled.
+// dockerfileReads returns the images that a Dockerfile pulls. It expands only the keys that affect which images those
+// are.
 func (s scope) dockerfileReads(settings PerPlatform) (d worker.Dockerfile, reads []Read) {
 	keys := settings.Dockerfile
 	context := s.text(keys.Context)
@@ -94,7 +95,7 @@ func (s scope) secret(d *worker.Dockerfile, item secret) {
 		return
 	}
 	if item.Env.set() {
-		// No template and no echo: a user may have put the secret itself here.
+		// The value is neither expanded nor quoted in a message: a user may have put the secret itself here.
 		value, ok := s.project.env[item.Env.Value]
 		d.Secrets[id] = []byte(value)
 		if !ok {
@@ -110,7 +111,8 @@ func (s scope) secret(d *worker.Dockerfile, item secret) {
 	}
 }
 
-// cacheRef gives each platform a tag of its own, or they would overwrite one another.
+// cacheRef returns a cache's reference with the platform added to its tag, so that platforms do not overwrite each
+// other's cache.
 func (s scope) cacheRef(t text) string {
 	name, ok := s.expand(t)
 	if !ok || name == "" {

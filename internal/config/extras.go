@@ -14,20 +14,20 @@ import (
 	"github.com/viaduct-build/viaduct/internal/record"
 )
 
-// Command is one of "before".
+// Command is a command listed under "before".
 type Command struct {
 	Run     []string
-	Shown   string // with its templates as they are written, since those may give secrets
+	Shown   string // for messages. Templates are not expanded, since their values may be secrets
 	Timeout time.Duration
 }
 
 // Opener reads a file's content from the start.
 type Opener = func() (io.ReadCloser, error)
 
-// trial makes a chart or an asset for a release that is only sketched, and so finds its mistakes before any build.
+// trial makes a chart or an asset for a release with placeholder digests, to find mistakes before anything is built.
 type trial func(sketch *record.Release)
 
-// addExtras completes a plan with what belongs to no component.
+// addExtras adds the parts of a plan that belong to no component: commands, registries, charts, assets and the page.
 func (p *Project) addExtras(ctx context.Context, plan *Plan, taken names) {
 	spec := &plan.Release
 	plan.AwaitsBefore = p.awaitsBefore()
@@ -42,7 +42,7 @@ func (p *Project) addExtras(ctx context.Context, plan *Plan, taken names) {
 		}
 		plan.Before = append(plan.Before, c)
 	}
-	if spec.Version == "" { // which has been reported
+	if spec.Version == "" { // already reported
 		return
 	}
 	p.addRegistries(spec)
@@ -84,7 +84,7 @@ func (p *Project) addRegistries(spec *record.Spec) {
 	}
 }
 
-// give adds a file that every job brings from its checkout.
+// give adds a file to the release that comes from the checkout rather than from a build.
 func (p *Plan) give(f record.File, open Opener) {
 	if !slices.ContainsFunc(p.Release.Given, func(other record.File) bool { return other.Name == f.Name }) {
 		p.Release.Given = append(p.Release.Given, f)
@@ -92,7 +92,7 @@ func (p *Plan) give(f record.File, open Opener) {
 	}
 }
 
-// giveSource returns the hash under which the files are kept.
+// giveSource adds the source files of a chart, an asset or the notes to the release, and returns their hash.
 func (p *Plan) giveSource(files record.Tree) string {
 	content := files.Encode()
 	sum := sha256.Sum256(content)

@@ -12,7 +12,7 @@ import (
 	"github.com/viaduct-build/viaduct/manifest"
 )
 
-// Placement says where files go in an image, and whose they are.
+// Placement says where files go in an image, and who owns them.
 type Placement struct {
 	Dst      string
 	Into     bool        // Dst is a folder to put them in
@@ -22,8 +22,8 @@ type Placement struct {
 	Foreign  bool // executables for another platform may ship
 }
 
-// File returns the entry for a file or folder that has the given mode at its source.
-// Only its execute bit counts, since the rest varies with each checkout's umask.
+// File returns the entry for a file or folder that has the given mode at its source. Only the execute bit of that mode
+// counts, since the other bits vary with each checkout's umask.
 func (p Placement) File(dst string, source fs.FileMode) manifest.File {
 	f := manifest.File{Path: dst, Mode: 0o644, UID: p.UID, GID: p.GID}
 	switch {
@@ -37,7 +37,7 @@ func (p Placement) File(dst string, source fs.FileMode) manifest.File {
 	return f
 }
 
-// Borrowed is files to take out of another image.
+// Borrowed names files to copy from another image.
 type Borrowed struct {
 	From Source
 	Src  string // a path or a glob
@@ -47,7 +47,7 @@ type Borrowed struct {
 // IsGlob reports whether src is a pattern.
 func IsGlob(src string) bool { return strings.ContainsAny(src, "*?[{") }
 
-// files adds the labels of foreign executables to labels.
+// files resolves "image.files", apart from downloads. It adds a label to labels for each foreign executable.
 func (s scope) files(
 	settings []fileSettings, programs []Program, labels map[string]string,
 ) (files []manifest.File, borrowed []Borrowed) {

@@ -13,14 +13,14 @@ import (
 // ForeignCure ends the error about an executable for another platform.
 const ForeignCure = `give each platform its own file, as with {{.Arch}}, or add "foreign: true" to the item to ship it`
 
-// shipped is a file of the project, by the item that names it and the path that it gets.
+// shipped identifies a file of the project by the item that names it and by its destination.
 type shipped struct {
 	src, dst string
 	item     Position
 }
 
-// checkForeign refuses an item's executables for another platform than the scope's, unless the item allows them.
-// It returns the labels that declare those executables.
+// checkForeign refuses executables that are built for another platform than the scope's, unless the item allows them.
+// It returns the image labels that declare the allowed executables.
 func (s scope) checkForeign(files []manifest.File, src string, at Position, allowed bool) map[string]string {
 	labels := map[string]string{}
 	var first string
@@ -44,12 +44,13 @@ func (s scope) checkForeign(files []manifest.File, src string, at Position, allo
 	if len(labels) > 1 {
 		first += fmt.Sprintf(", and %d more of its files are foreign", len(labels)-1)
 	}
-	// "before" may yet replace the file, which an earlier build for another platform has left.
+	// The file may be left over from a build for another platform, and "before" may still replace it.
 	s.project.fileProblem(at, "%s for %s: %s\n  %s", s.name, s.platform, first, ForeignCure)
 	return nil
 }
 
-// codeOf returns the zero Code for what is no machine code. It reads a file once, however many platforms ship it.
+// codeOf returns the kind of machine code in a file, or the zero Code if there is none. It reads each file once,
+// however many platforms ship it.
 func (p *Project) codeOf(f manifest.File, key shipped) (platforms.Code, error) {
 	if !f.Mode.IsRegular() || f.Open == nil {
 		return platforms.Code{}, nil

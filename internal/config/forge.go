@@ -17,7 +17,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/version"
 )
 
-// webAddress returns nil for a key that is empty, or has a mistake.
+// webAddress expands a key that holds an HTTP or HTTPS URL. It returns nil if the key is empty or has a mistake.
 func (s scope) webAddress(t text) *url.URL {
 	value, ok := s.expand(t)
 	value = strings.TrimSpace(value)
@@ -25,7 +25,7 @@ func (s scope) webAddress(t text) *url.URL {
 		return nil
 	}
 	u, err := url.Parse(value)
-	switch { // nothing is quoted, since it may hold a password
+	switch { // no message quotes the URL, since it may hold a password
 	case err != nil || u.Host == "" || u.Scheme != "https" && u.Scheme != "http":
 		s.problem(t.At, "this is no address such as https://example.com/path")
 	case u.User != nil:
@@ -36,7 +36,7 @@ func (s scope) webAddress(t text) *url.URL {
 	return nil
 }
 
-// siteAddress is webAddress for one that is stored, and that paths are added to.
+// siteAddress is like webAddress, but returns a normalized base URL to which paths can be appended.
 func (s scope) siteAddress(t text) string {
 	u := s.webAddress(t)
 	if u == nil {
@@ -68,7 +68,7 @@ func (p *Project) addPage(ctx context.Context, plan *Plan) {
 		return
 	}
 	page.Kind = forge.KindOf(p.top().text(keys.Kind), page.Repository)
-	// A local build of an untagged commit names the page that its version would have.
+	// An untagged commit has no page. Its download URLs assume a git tag that equals the version.
 	tagged := page
 	tagged.Tag = cmp.Or(page.Tag, spec.Version)
 	var err error
@@ -89,7 +89,7 @@ func (p *Project) addPage(ctx context.Context, plan *Plan) {
 
 // gitTagFor returns the commit's tag for a version, with its prefix, or "".
 func (p *Project) gitTagFor(v string) string {
-	g, _ := p.git() // header has reported a failure
+	g, _ := p.git() // header reports the error
 	tags := append([]string{g.Tag}, g.Tags...)
 	if i := slices.IndexFunc(tags, func(tag string) bool { return tag != "" && version.Spells(tag, v) }); i >= 0 {
 		return p.settings.GitTagPrefix.Value + tags[i]
@@ -134,7 +134,8 @@ func (p *Project) notesFile(key text) string {
 	return strings.ReplaceAll(string(notes), "\r\n", "\n")
 }
 
-// checkPageNames finds what cannot stand side by side on a page, which has no folders.
+// checkPageNames checks that the files can all be uploaded to a release page. A page has no folders, so names may
+// clash.
 func (p *Project) checkPageNames(spec record.Spec, at Position) {
 	files := spec.Files()
 	owners := map[string]string{}

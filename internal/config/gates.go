@@ -10,7 +10,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/record"
 )
 
-// Smoke is how to try a target's program.
+// Smoke describes the smoke test of a target's program.
 type Smoke struct {
 	Args     []string
 	Expect   string
@@ -64,7 +64,7 @@ func (p *Project) sign() *record.Sign {
 
 var secretFlag = regexp.MustCompile(`^--(registry-password|registry-token|identity-token=eyJ)`)
 
-// addGates completes a plan with what comes after its components.
+// addGates adds the attestations, the gates and the payload to a plan.
 func (p *Project) addGates(plan *record.Spec, taken names) {
 	s := p.top()
 	attest := p.settings.Attest
@@ -107,7 +107,7 @@ func hasLinuxImage(c record.ComponentSpec) bool {
 	return slices.ContainsFunc(c.Targets, func(t record.TargetSpec) bool { return t.Image && t.Platform.OS == "linux" })
 }
 
-// stored expands arguments that shards carry to the publisher, and so must hold no secret.
+// stored expands arguments that are stored in shard records. It refuses .Env, whose values may be secrets.
 func (s scope) stored(args list) []string {
 	for _, arg := range args {
 		if strings.Contains(arg.Value, "{{") && strings.Contains(arg.Value, ".Env") {

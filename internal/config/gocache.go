@@ -13,12 +13,13 @@ import (
 
 // GoCache says where compiled packages are shared. Each place is a URL or an absolute path.
 type GoCache struct {
-	From     []string // To is among these
+	From     []string // includes To
 	To       string   // empty unless this run may write it
 	IsForced bool     // To comes from the command line
 }
 
-// writtenBy leaves the config's cache to builds of reviewed commits, since its writers choose other people's code.
+// writtenBy returns the cache as a build of source may use it. A preview or a dirty build does not write the config's
+// cache: whoever writes a cache can put code into other people's builds, so only reviewed commits may.
 func (c GoCache) writtenBy(source record.Source) GoCache {
 	if !c.IsForced && (source.IsPreview() || source.IsDirty()) {
 		c.To = ""
@@ -46,7 +47,8 @@ func (p *Project) findGoCache() (c GoCache) {
 	return c
 }
 
-// cachePlace returns "" for none. Where a template's variable is not set, the build goes on without.
+// cachePlace returns the location of a cache from a flag or else from a setting, or "" if there is none. A template
+// that cannot be expanded gives only a warning, since the build works without a cache.
 func (p *Project) cachePlace(flag string, setting text) string {
 	where, from, at := flag, ".", Position{}
 	if flag == "" {
@@ -68,13 +70,13 @@ func (p *Project) cachePlace(flag string, setting text) string {
 		return ""
 	}
 	if location.IsFolder(where) {
-		where, _ = filepath.Abs(p.path(from, where)) // Open has found the current folder
+		where, _ = filepath.Abs(p.path(from, where)) // cannot fail: Open already resolved the current folder
 	}
 	return strings.TrimRight(where, "/")
 }
 
-// packFolders returns the real folders on this machine that hold nothing but packs and their indexes.
-// Some CI systems keep only folders inside the checkout between runs.
+// packFolders returns the local folders that hold nothing but a Go cache, with symlinks resolved. They may be inside
+// the checkout, because some CI systems keep no other folders between runs.
 func (p *Project) packFolders() (folders []string) {
 	for _, where := range p.goCache().From {
 		if !location.IsFolder(where) {
@@ -90,6 +92,6 @@ func (p *Project) packFolders() (folders []string) {
 }
 
 func holdsOnly(dir, name string) bool {
-	entries, _ := os.ReadDir(dir) // one that cannot be read is in no image either
+	entries, _ := os.ReadDir(dir) // an unreadable folder cannot get into an image either
 	return len(entries) == 1 && entries[0].Name() == name
 }

@@ -20,11 +20,11 @@ import (
 const (
 	Static  = "static"
 	Scratch = "scratch"
-	// FromDockerfile stands where a Dockerfile component's base would.
+	// FromDockerfile is the name of the base of a component that has a Dockerfile.
 	FromDockerfile = "Dockerfile"
 )
 
-// Image is a target's image, less its programs.
+// Image describes a target's image, apart from its programs.
 type Image struct {
 	Base      Source
 	Trust     bool
@@ -50,7 +50,7 @@ type Source struct {
 // BuiltIn reports whether s is static or scratch.
 func (s Source) BuiltIn() bool { return s.Name == Static || s.Name == Scratch }
 
-// Key names s in build.lock and in records, however it was spelt.
+// Key returns the image's name in build.lock and in records. All spellings of one reference have the same key.
 func (s Source) Key() string {
 	if s.Ref.Layout != "" {
 		return s.Name
@@ -137,7 +137,7 @@ func (s scope) port(t text) string {
 	return number + "/" + protocol
 }
 
-// annotations returns an image's or, in a scope without a platform, the index's.
+// annotations returns an image's annotations. In a scope without a platform, it returns the index's annotations.
 func (s scope) annotations(settings PerPlatform, source record.Source) map[string]string {
 	date, err := s.project.date()
 	if err != nil {
@@ -155,7 +155,7 @@ func (s scope) annotations(settings PerPlatform, source record.Source) map[strin
 		if key == specs.AnnotationVersion || key == record.AnnotationCommitTime {
 			s.problem(t.At, "Viaduct orders releases by %s, and sets it itself", key)
 		}
-		if _, err := s.try(t.Value); !errors.Is(err, errNoPlatform) { // those are for the images alone
+		if _, err := s.try(t.Value); !errors.Is(err, errNoPlatform) { // an index skips per-platform values
 			annotations[key] = s.text(t)
 		}
 	}

@@ -14,7 +14,7 @@ func Schema() ([]byte, error) {
 	schema.Version = "http://json-schema.org/draft-07/schema#"
 	schema.Title = "Viaduct's build.yaml"
 	schema.PatternProperties = map[string]*jsonschema.Schema{"^x-": {Description: "Ignored: a home for anchors."}}
-	schema.Extras["definitions"] = shared // the library's own field has a later draft's name
+	schema.Extras["definitions"] = shared // the library's own field writes $defs, which draft-07 lacks
 	return json.MarshalIndent(schema, "", "  ")
 }
 
@@ -32,7 +32,7 @@ func (d definitions) schemaOf(t reflect.Type) *jsonschema.Schema {
 	return &jsonschema.Schema{Ref: "#/definitions/" + t.Name()}
 }
 
-// spellOut follows the decoder's rules, which a reflector for encoding/json's would not.
+// spellOut returns a type's schema in full. It follows the rules of our decoder, which differ from encoding/json's.
 func (d definitions) spellOut(t reflect.Type) *jsonschema.Schema {
 	switch {
 	case t == textType:

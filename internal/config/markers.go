@@ -9,7 +9,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/record"
 )
 
-// DefaultMarker is the marker of a build.yaml that names none.
+// DefaultMarker is the marker that a release moves if build.yaml lists no markers.
 const DefaultMarker = "latest-ci.txt"
 
 // MarkerNames returns the markers that a release from this checkout would move.
@@ -22,7 +22,7 @@ func (p *Project) MarkerNames() (names []string, err error) {
 	return names, p.err()
 }
 
-// FinalMarkerNames returns the markers that a final release would move. It leaves out any that it cannot work out.
+// FinalMarkerNames returns the markers that a final release would move. It skips names that cannot be expanded.
 func (p *Project) FinalMarkerNames() (names []string) {
 	for _, t := range markerNames(p.settings) {
 		name, err := scope{project: p, supposedFinal: true}.try(t.Value)
@@ -76,7 +76,7 @@ func (p *Project) markers(version string) []record.Marker {
 
 func nested(a, b string) bool { return strings.HasPrefix(a+"/", b+"/") || strings.HasPrefix(b, a+"/") }
 
-// CheckMarkerName refuses a name that is no plain key below the store's root.
+// CheckMarkerName refuses a name that is not a plain relative path in the store.
 func CheckMarkerName(name string) error {
 	forbidden := func(r rune) bool { return r < ' ' || r == '\\' }
 	if fs.ValidPath(name) && !strings.HasPrefix(name, ".") && !strings.ContainsFunc(name, forbidden) {

@@ -9,11 +9,11 @@ import (
 	"github.com/viaduct-build/viaduct/internal/record"
 )
 
-// names catches two outputs with one name.
+// names detects two outputs that want the same name.
 type names struct {
 	problems *Problems
 	owners   map[string]string
-	indexes  map[string]bool // the repositories that hold one
+	indexes  map[string]bool // the repositories that hold an index
 }
 
 func newNames(problems *Problems) names {
@@ -35,7 +35,8 @@ func (n names) takeFile(name, owner string, at Position) bool {
 	return n.take("file", name, owner, at) && n.take("file", name+record.ChecksumSuffix, owner, at)
 }
 
-// takeIndex lets components share a repository, and no tag in it.
+// takeIndex claims the repository and the tags of a component's index. Components may share a repository, but not a
+// tag.
 func (n names) takeIndex(c resolved, at Position) {
 	owner := c.Name.Value
 	if !n.indexes[c.repository] {
@@ -60,7 +61,7 @@ func checkRepository(below string) error {
 	return registry.CheckRepository(below)
 }
 
-// markVariants marks each component that a trial's tag must tell apart from another in its repository.
+// markVariants marks the components whose --tag needs a suffix, because they share a repository with another component.
 func markVariants(planned []record.ComponentSpec, components []resolved) {
 	holders := map[string]int{}
 	for _, c := range planned {
@@ -76,7 +77,7 @@ func markVariants(planned []record.ComponentSpec, components []resolved) {
 	}
 }
 
-// GitHub renames any other.
+// plainFileName matches the file names that GitHub keeps. It renames any other file on a release page.
 var plainFileName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._+-]*[A-Za-z0-9]$`)
 
 const fileNameRule = `use letters and digits, with ".", "_", "+" or "-" between them`
@@ -87,14 +88,14 @@ var reservedFileNames = []string{
 	record.ProfilesDir, record.ShardsDir, record.SourcesDir, record.PageDir, "images", "linux", "darwin", "windows",
 }
 
-// takeTopFile is for one that lies directly in the release's folder.
+// takeTopFile checks and claims the name of a file at the top of the release's folder.
 func (n names) takeTopFile(name, owner string, at Position) bool {
 	const longest = 200
-	isIt := func(reserved string) bool { return strings.EqualFold(reserved, name) }
+	isSame := func(reserved string) bool { return strings.EqualFold(reserved, name) }
 	switch {
 	case !plainFileName.MatchString(name) || len(name) > longest:
 		n.problems.Add(at, "%.220q cannot name a file of the release: %s", name, fileNameRule)
-	case slices.ContainsFunc(reservedFileNames, isIt):
+	case slices.ContainsFunc(reservedFileNames, isSame):
 		n.problems.Add(at, "%s cannot name a file of the release: Viaduct uses that name itself", name)
 	default:
 		return n.takeFile(name, owner, at)

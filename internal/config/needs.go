@@ -53,8 +53,8 @@ func (s scope) sources(settings PerPlatform, at Position) (sources []Source) {
 	return sources
 }
 
-// SourceKeys names every image that goes into the target.
-// chosenKey gives the key of a base or of an image that files come from, which may be pinned for this platform alone.
+// SourceKeys returns the key of every image that goes into the target. chosenKey returns the key of a base, or of an
+// image that files are copied from. That key may be specific to the target's platform.
 func (t Target) SourceKeys(chosenKey func(Source) string) (keys []string) {
 	if t.Toolchain != nil {
 		keys = append(keys, t.Toolchain.Key())

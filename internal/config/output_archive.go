@@ -9,7 +9,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/record"
 )
 
-// archiveOutput is the image as a file, for "docker load".
+// archiveOutput returns the kind that writes the image to a file for "docker load".
 func archiveOutput() outputKind {
 	return outputKind{name: "archive", needsImage: true, plan: planArchive}
 }

@@ -6,7 +6,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/record"
 )
 
-// binaryOutput is each program as a file of its own.
+// binaryOutput returns the kind that publishes each program as a file of its own.
 func binaryOutput() outputKind { return outputKind{name: "binary", plan: planBinaries} }
 
 func planBinaries(t *plannedTarget) {
@@ -20,7 +20,7 @@ func planBinaries(t *plannedTarget) {
 			Component: t.name,
 			Platform:  t.platform.AnyOSVersion(),
 		}
-		// Windows versions share a binary, which the first of them publishes.
+		// All Windows versions share one binary. The first version's target publishes it.
 		if t.taken.takeFile(file.Name, t.name+" ("+program.Path+")", program.At) {
 			content := func(Materials) (Content, error) { return Content{Program: i}, nil }
 			t.Outputs = append(t.Outputs, &Output{File: file, Make: content})

@@ -19,8 +19,9 @@ import (
 	"github.com/viaduct-build/viaduct/manifest"
 )
 
-// bundleOutput is a tar.gz or a zip of programs and further files. Components whose bundles have one name share the
-// bundle. It goes with the first of them, whose job compiles the programs of all.
+// bundleOutput returns the kind that packs programs and further files into a tar.gz or a zip. Components whose bundles
+// have the same name share one bundle. The first of these components owns the bundle, and its job compiles all the
+// programs.
 func bundleOutput() outputKind {
 	byName := map[string]*plannedBundle{}
 	return outputKind{name: "bundle", plan: func(t *plannedTarget) { planBundle(t, byName) }}
@@ -32,8 +33,8 @@ type plannedBundle struct {
 	wrapIn     string
 	date       time.Time
 	isSelected bool
-	files      map[string]manifest.File // by path, from a leading slash
-	origins    map[string]string        // of each path in it
+	files      map[string]manifest.File // by path, with a leading slash
+	origins    map[string]string        // by path: where the file comes from, for messages
 }
 
 const defaultBundleName = "{{.Name}}_{{.Version}}_{{.OS}}_{{.Arch}}{{.Variant}}"
@@ -144,7 +145,8 @@ func (b *plannedBundle) take(s scope, member Target, at Position, settings PerPl
 	}
 }
 
-// claim lets components that share a bundle list the same file, as through "defaults".
+// claim reports two different files that go to one path. Components that share a bundle may list the same file, as
+// happens through "defaults".
 func (b *plannedBundle) claim(s scope, name, origin string, at Position) {
 	if first, taken := b.origins[name]; taken && first != origin {
 		s.project.fileProblem(at, "in %s, %s and %s both go to %s", b.Name, first, origin, name[1:])

@@ -8,7 +8,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/record"
 )
 
-// imageOutput is an entry of the component's index in the registry.
+// imageOutput returns the kind that pushes the image as an entry of the component's index.
 func imageOutput() outputKind {
 	return outputKind{name: "image", needsImage: true, plan: planImage}
 }

@@ -17,13 +17,13 @@ import (
 // outputKind is a value of the key "outputs". Each kind has a file of its own, which plans and writes its output.
 type outputKind struct {
 	name       string
-	needsImage bool // else it needs Go programs
+	needsImage bool // if false, the kind needs Go programs
 	// plan adds what one target yields. It is called for every target, selected or not,
 	// so that all shards agree on what the whole release is.
 	plan func(t *plannedTarget)
 }
 
-// outputKinds returns every kind, for the length of one plan.
+// outputKinds returns every kind. A kind may keep state, so each plan needs its own list.
 func outputKinds() []outputKind {
 	return []outputKind{imageOutput(), archiveOutput(), binaryOutput(), bundleOutput()}
 }
@@ -36,7 +36,7 @@ type Output struct {
 	Make    func(Materials) (Content, error)
 }
 
-// Materials are what an Output is made from.
+// Materials are the results of a build from which an Output is made.
 type Materials struct {
 	Image      v1.Image           // nil for a target without one
 	Binaries   []builder.Binary   // of the target's programs
@@ -44,11 +44,11 @@ type Materials struct {
 	VersionTag string             // the version as a tag spells it
 }
 
-// Content is the bytes of an Output: one of the target's programs as it is, or else what Write writes.
+// Content gives the bytes of an Output. If Write is nil, the output is one of the target's programs, unchanged.
 type Content struct {
 	Program int // an index into Materials.Binaries
 	Write   func(io.Writer) error
-	// Key, if not empty, names all that Write's bytes depend on, so that the cache can stand in for it.
+	// Key, if not empty, covers every input of Write, so that a cached result can be used instead of calling Write.
 	Key string
 }
 
@@ -128,8 +128,8 @@ func (t *plannedTarget) checkHasImage() {
 
 func (c resolved) repositoryPosition() Position { return c.Image.Repository.or("", c.Name.At).At }
 
-// spec returns what the target must yield. A later target may still add to an output that the two share,
-// so it is asked once all are planned.
+// spec returns what the target must yield. Call it only after all targets are planned, because a later target may add
+// to a shared output.
 func (t *plannedTarget) spec() record.TargetSpec {
 	spec := record.TargetSpec{
 		Platform: t.platform,

@@ -14,7 +14,8 @@ import (
 	"github.com/viaduct-build/viaduct/internal/sys/disk"
 )
 
-// storeFolder returns the real path of a store that is a folder, or "". Its mistakes are findStore's to report.
+// storeFolder returns the store's path with symlinks resolved, or "" if the store is not a folder or is dist/.
+// findStore reports any mistake in the setting.
 func (p *Project) storeFolder() string {
 	where, from := p.options.Store, "."
 	if where == "" {
@@ -24,14 +25,14 @@ func (p *Project) storeFolder() string {
 	if strings.TrimSpace(where) == "" || !location.IsFolder(where) {
 		return ""
 	}
-	abs, _ := filepath.Abs(p.path(from, strings.TrimSpace(where))) // Open has found the current folder
+	abs, _ := filepath.Abs(p.path(from, strings.TrimSpace(where))) // cannot fail: Open already resolved the current folder
 	if disk.Real(abs) == disk.Real(p.Dist) {
 		return ""
 	}
 	return disk.Real(abs)
 }
 
-// outputs returns files that runs of this project write, one in each place that they write to.
+// outputs returns sample paths of the files that runs of this project write: one for each place that they write to.
 func (p *Project) outputs(spec record.Spec) (files []string) {
 	storeKeys := []string{spec.RecordKey(), spec.StagedKey(record.File{SHA256: "0"})}
 	for _, m := range spec.Markers {
@@ -58,7 +59,8 @@ func (p *Project) outputs(spec record.Spec) (files []string) {
 	return append(files, p.leftInDefaultDist()...)
 }
 
-// leftInDefaultDist returns the records that runs without --dist have left, and so all that lies beside them.
+// leftInDefaultDist returns the records that earlier runs left in the default output folder, if this run uses --dist.
+// Each record stands for the other output in its folder.
 func (p *Project) leftInDefaultDist() (files []string) {
 	for _, key := range []string{owned.ReleaseKey, owned.ShardKey} {
 		file := filepath.Join(disk.Real(p.path(p.Dir, p.UsualDist)), key)
@@ -69,7 +71,7 @@ func (p *Project) leftInDefaultDist() (files []string) {
 	return files
 }
 
-// hiddenOutput returns the paths that hold what Viaduct has written or will write, and nothing of the user's.
+// hiddenOutput returns the paths that hold only Viaduct's output, present or future, and none of the user's files.
 func (p *Project) hiddenOutput(outputs []string) []string {
 	ours, dist := p.ours(), disk.Real(p.Dist)
 	paths := append(ours.Covered(dist), p.packFolders()...)
@@ -81,7 +83,7 @@ func (p *Project) hiddenOutput(outputs []string) []string {
 	if folder := p.storeFolder(); folder != "" {
 		paths = append(paths, owned.In(folder).Covered(folder)...)
 	}
-	// As the project's own paths spell them, too.
+	// The paths so far have their symlinks resolved. Add each one as it is reached from the project's folder.
 	for _, name := range slices.Clone(paths) {
 		if rel, err := filepath.Rel(disk.Real(p.Dir), name); err == nil {
 			paths = append(paths, filepath.Join(p.Dir, rel))

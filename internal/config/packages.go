@@ -10,8 +10,8 @@ import (
 	"github.com/viaduct-build/viaduct/internal/sys/suggest"
 )
 
-// findPackage returns the folder to run go in, and the package as go takes it.
-// Local packages are checked here, so that their mistakes come with all the others.
+// findPackage returns the folder to run the go command in, and the argument that names the package. It checks local
+// packages, so that their mistakes are reported together with all other mistakes in build.yaml.
 func (s scope) findPackage(dirKey, mainKey text, test bool) (dir, main string) {
 	folder, ok := s.expand(dirKey)
 	dir = s.project.path(s.project.Dir, folder)
@@ -70,6 +70,7 @@ func describePackage(name string) string {
 	return "is package " + name + ", not package main"
 }
 
+// siblingHint suggests a file with a similar name in the missing file's folder, or returns "".
 func siblingHint(missing, written string) string {
 	entries, _ := os.ReadDir(filepath.Dir(missing))
 	var names []string

@@ -41,7 +41,7 @@ func find(named string) (string, error) {
 	return "", ErrNoFile
 }
 
-// parse returns the file's one document, or nil if there is none to go on with.
+// parse returns the file's only YAML document. It returns nil after a mistake that leaves nothing to decode.
 func (p *Project) parse() (root *yaml.Node) {
 	data, err := disk.ReadTextFile(p.File, maxFileSize)
 	if err != nil {

@@ -14,7 +14,7 @@ import (
 	"github.com/viaduct-build/viaduct/platforms"
 )
 
-// Plan is all that a build will do. Only NoteUncommitted changes it once it is made.
+// Plan describes everything that a build will do. Once a Plan is made, only NoteUncommitted changes it.
 type Plan struct {
 	File, Dir, Dist string
 	Release         record.Spec // the whole release, whatever part is selected
@@ -25,17 +25,17 @@ type Plan struct {
 	Go              record.Toolchain
 	GoCache         GoCache
 	Before          []Command
-	AwaitsBefore    bool              // those have yet to run
+	AwaitsBefore    bool              // the commands in Before have yet to run
 	Given           map[string]Opener // the content of Release.Given, by hash
 	Workers         []worker.Daemon
-	Checkout        string                       // the folder that workers get, to compile Go in
-	Hidden          []string                     // paths that no worker gets
+	Checkout        string                       // the folder sent to workers that compile Go
+	Hidden          []string                     // paths that are never sent to a worker
 	OwnFiles        []string                     // files that runs write, which no program may embed
 	Shipping        *shipping.Checkout           // decides which files of the checkout ship
-	Variables       map[string]map[string]string // as a shard records them
+	Variables       map[string]map[string]string // hashes of the -X values, by target and symbol
 	Warnings        []string
 
-	// Written returns the paths that hold what runs have written or will write, and nothing of the user's.
+	// Written returns the paths that hold only Viaduct's output, present or future, and none of the user's files.
 	Written func() []string
 }
 
@@ -47,7 +47,7 @@ func (p *Plan) Selected() (targets []record.Target) {
 	return targets
 }
 
-// Compiled returns all that has programs to compile: the targets, and the members of their outputs.
+// Compiled returns everything that may have programs to compile: the targets, and the members of their outputs.
 func (p *Plan) Compiled() []Target {
 	all := slices.Clone(p.Targets)
 	for _, t := range p.Targets {
@@ -66,9 +66,9 @@ type Target struct {
 	Image      *Image             // nil where only binaries are wanted
 	PushImage  bool               // false where the image is wanted only as an archive
 	Dockerfile *worker.Dockerfile // makes the image, in place of its base and programs
-	Strays     []shipping.Stray   // ignored files that the Dockerfile takes, and that its image must not hold
-	Reads      []Read             // images that workers pull for it
-	Toolchain  *Source            // the image to compile in, or nil for here
+	Strays     []shipping.Stray   // git-ignored files in early stages, which must not reach the image
+	Reads      []Read             // images that workers pull for the Dockerfile
+	Toolchain  *Source            // the image to compile in, or nil to compile locally
 	Smoke      *Smoke
 	Outputs    []*Output
 }
@@ -223,7 +223,7 @@ func (c resolved) target(platform placedPlatform, taken names) *plannedTarget {
 
 func (t Target) compilesHere() bool { return len(t.Programs) > 0 && t.Toolchain == nil }
 
-// components returns those that are sound enough to look further into.
+// components returns the components that have a valid and unique name, with the defaults applied.
 func (p *Project) components() (components []resolved) {
 	if len(p.settings.Components) == 0 && p.err() == nil {
 		top := Position{Line: 1, Column: 1}
@@ -280,7 +280,7 @@ func (p *Project) platforms(c component) (found []placedPlatform) {
 	return found
 }
 
-// words expands items and splits them at commas and spaces, as other tools' lists are written.
+// words expands items and splits them at commas and spaces, since other tools write lists that way.
 func (s scope) words(items list) (words list) {
 	for _, item := range items {
 		value, ok := s.expand(item)
@@ -320,7 +320,8 @@ func (c resolved) on(platform platforms.Platform) (scope, PerPlatform) {
 			}
 		}
 	}
-	// Defaults serve both kinds of component, so each kind takes only what is meant for it.
+	// "defaults" applies to Go components and to Dockerfile components. A Go component drops the default Dockerfile
+	// settings. A Dockerfile component drops the default base and, unless it has a "go" key, the default Go settings.
 	if d := settings.Dockerfile; own.Dockerfile.At.Line == 0 && !d.Context.set() && !d.File.set() {
 		settings.Dockerfile = dockerfileSettings{}
 	} else {

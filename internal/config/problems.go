@@ -46,7 +46,7 @@ func (p Position) In(file string) string {
 	return fmt.Sprintf("%s:%d:%d: ", cmp.Or(p.File, file), p.Line, p.Column)
 }
 
-// Problems collects mistakes, each once: one in defaults shows up in every target.
+// Problems collects mistakes and drops duplicates, since a mistake in "defaults" is found again for every target.
 type Problems struct {
 	found []Problem
 	seen  map[Problem]bool

@@ -22,7 +22,8 @@ func (p *Project) checkProfile(name *yaml.Node, profile TopLevel) {
 	}
 }
 
-// inheritedBy returns the settings that a profile is laid over. Only the real release goes everywhere.
+// inheritedBy returns the top-level settings that a profile inherits. A profile does not inherit the release page, the
+// charts or the assets. If it has another registry, it does not inherit the extra registries either.
 func (p *Project) inheritedBy(profile TopLevel) TopLevel {
 	inherited := p.plain
 	inherited.Forge = forgeSettings{}
@@ -38,7 +39,7 @@ func changesBuild(profile TopLevel) bool {
 	return profile.Platforms != nil || profile.Components != nil || !reflect.ValueOf(profile.Defaults).IsZero()
 }
 
-// profileShares reports whether a profile with other content uses one of the full release's names.
+// profileShares reports whether the profile changes what is built and yet uses a tag or a marker of the full release.
 func (s scope) profileShares(name string, plain list) bool {
 	return s.project.profileChangesBuild && s.yields(plain, name)
 }
@@ -50,8 +51,9 @@ func (s scope) yields(templates list, name string) bool {
 	})
 }
 
-// sharedMarkers warns of a profile that moves the full release's marker, whose readers will not find its record.
-// That is a mistake if they would not find its images either.
+// sharedMarkers warns if a profile moves a marker of the full release, because readers of the marker will not find the
+// profile's record. If the profile also has its own registry, they will not find the images either, and that is an
+// error.
 func (p *Project) sharedMarkers(markers []record.Marker) (warnings []string) {
 	profile := p.options.Profile
 	ownStore := p.options.Store == "" && !p.samePlace(p.settings.Store, p.plain.Store)
@@ -72,7 +74,7 @@ func (p *Project) sharedMarkers(markers []record.Marker) (warnings []string) {
 	return warnings
 }
 
-// ownRegistry reports whether the profile's images go elsewhere than the full release's.
+// ownRegistry reports whether the profile pushes to another registry than the full release does.
 func (p *Project) ownRegistry() bool {
 	overruled := p.options.Registry != "" || p.env["VIADUCT_REGISTRY"] != ""
 	return !overruled && !p.samePlace(p.settings.Registry, p.plain.Registry)
@@ -91,7 +93,7 @@ func (p *Project) samePlace(a, b text) bool {
 	return spell(a) == spell(b)
 }
 
-// checkArchTags keeps a profile that changes what is built off the names of the full release's images.
+// checkArchTags refuses a profile that changes what is built and would move one of the full release's image tags.
 func (p *Project) checkArchTags(spec record.Spec) {
 	if !p.profileChangesBuild || p.ownRegistry() {
 		return
@@ -100,7 +102,7 @@ func (p *Project) checkArchTags(spec record.Spec) {
 	for _, c := range spec.Components {
 		for _, tag := range c.Tags {
 			name := record.Name{Repository: c.Repository, Tag: tag}
-			if full[name] && !p.top().yields(tagNames(p.plain), tag) { // which has been reported, with its place
+			if full[name] && !p.top().yields(tagNames(p.plain), tag) { // scope.tags reports top-level tags
 				p.problems.Add(Position{}, movesSharedTag, p.options.Profile, name)
 			}
 		}
@@ -115,7 +117,7 @@ func (p *Project) checkArchTags(spec record.Spec) {
 	}
 }
 
-// fullRelease returns the project as a run without the profile sees it. Its mistakes are that run's to report.
+// fullRelease returns a copy of the project without the profile. Mistakes found in the copy are not reported.
 func (p *Project) fullRelease() *Project {
 	full := *p
 	full.settings = p.plain
@@ -128,7 +130,7 @@ func (p *Project) fullRelease() *Project {
 	return &full
 }
 
-// fullReleasesNames returns the tags that such a run would move.
+// fullReleasesNames returns the tags that a run without the profile would move.
 func (p *Project) fullReleasesNames() map[record.Name]bool {
 	full := p.fullRelease()
 	all, taken := map[record.Name]bool{}, newNames(&full.problems)
@@ -148,5 +150,5 @@ func (p *Project) fullReleasesNames() map[record.Name]bool {
 	return all
 }
 
-// ProfileNames returns them in order, for shell completion.
+// ProfileNames returns the sorted names of the profiles, for shell completion.
 func (p *Project) ProfileNames() []string { return p.profileNames }

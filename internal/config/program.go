@@ -77,7 +77,7 @@ func (s scope) goEnv(g goSettings) map[string]string {
 	return env
 }
 
-// checkGoEnvironment refuses a program that would silently lack what the Go environment asks for.
+// checkGoEnvironment refuses a program that would silently lose a setting of GOFLAGS or GOEXPERIMENT.
 func (p *Project) checkGoEnvironment(plan *Plan) {
 	for _, t := range plan.Compiled() {
 		for _, program := range t.Programs {
@@ -149,8 +149,9 @@ var (
 	block      = regexp.MustCompile(`\{\{-?\s*(if|with|range)\b`)
 )
 
-// arguments splits an item and then expands it, so that a value may hold
-// spaces. An item that is one action, or an if, is split afterwards.
+// arguments splits an item and then expands each argument, so that an expanded value may hold spaces. Two kinds of item
+// are expanded first and split afterwards: a lone {{action}}, and an item with a block, such as an if, that spans
+// arguments.
 func (s scope) arguments(item text) (args []string) {
 	if loneAction.MatchString(item.Value) || block.MatchString(item.Value) && !s.splitsCleanly(item.Value) {
 		return goflags.Split(s.text(item))
@@ -173,7 +174,7 @@ func (s scope) splitsCleanly(source string) bool {
 	return true
 }
 
-// programPaths returns a target's programs, as yet with nothing but their places.
+// programPaths returns a target's programs with only their paths and positions filled in.
 func (s scope) programPaths(g goSettings, at Position) []Program {
 	first := s.programPath(g.Path.or("/usr/local/bin/"+s.name, at))
 	programs := []Program{{Program: builder.Program{Path: first}, At: g.Main.or("", at).At}}

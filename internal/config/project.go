@@ -30,7 +30,7 @@ import (
 	"github.com/viaduct-build/viaduct/platforms"
 )
 
-// fileSchema is the newest version of build.yaml's format. The records have their own.
+// fileSchema is the newest version of build.yaml's format. Records have a separate version.
 const fileSchema = 1
 
 // ErrNoFile means that no file was named, and the current folder has no build.yaml.
@@ -44,19 +44,19 @@ type Options struct {
 	Registry        string
 	Store           string
 	Dist            string
-	Components      []string // select a part,
-	Platforms       []string // as these do
+	Components      []string // build only these components
+	Platforms       []string // build only these platforms
 	Tags            []string // in place of the config's tags and markers
 	ExtraTags       []string // beside the config's tags
 	Labels          []string // NAME=value, for every image
-	GoCacheFrom     []string // in place of the config's,
-	GoCacheTo       string   // as this is
-	ExtraRegistries []string // beside the config's
+	GoCacheFrom     []string // in place of the config's goCache.from
+	GoCacheTo       string   // in place of the config's goCache.to
+	ExtraRegistries []string // beside the config's extra registries
 	AfterBefore     bool     // the commands of "before" have run, so every file must be there
-	AllowDirty      bool     // a release may hold what its commit lacks
-	AsRelease       bool     // whatever the CI's variables say
+	AllowDirty      bool     // a release may hold files or changes that are not committed
+	AsRelease       bool     // make a release even if the CI's variables indicate a preview
 	Push            bool     // the registry and the store will be used
-	ReadsStore      bool     // the store will be, even without Push
+	ReadsStore      bool     // the store will be read, even without Push
 	Environ         []string
 	// DockerfileReads returns the images that a Dockerfile pulls for a platform. Only BuildKit's parser can tell.
 	DockerfileReads func(worker.Dockerfile, platforms.Platform) ([]worker.Read, error)
@@ -70,38 +70,38 @@ type Project struct {
 	File string // as the user would name it
 	Dir  string // absolute
 	Dist string
-	// UsualDist is where runs without --dist write, as build.yaml has it.
+	// UsualDist is the output folder that build.yaml names. Runs without --dist write there.
 	UsualDist string
 
 	options             Options
-	settings            TopLevel // with the profile laid over
-	plain               TopLevel // without
+	settings            TopLevel // with the profile applied
+	plain               TopLevel // without the profile
 	profiles            []TopLevel
 	profileNames        []string
 	profileChangesBuild bool
 	digest              string
 	env                 map[string]string
 	problems            Problems
-	tagBranches         map[string]string // of the tags that have been expanded
-	previewTags         []string          // likewise
+	tagBranches         map[string]string // the "branch" of each tag expanded so far
+	previewTags         []string          // the tags expanded so far that previews may move
 	warnings            []string
 	checkout            *shipping.Checkout // while a plan is made
 
 	git       func() (version.Git, error)
 	version   func() (string, error)
 	registry  func() (string, error)
-	ours      func() *owned.Set // in dist/
+	ours      func() *owned.Set // Viaduct's own files in dist/
 	goCache   func() GoCache
 	ship      func(shipping.Item) (shipping.Selection, error)
 	read      func(name string) error
 	templates map[string]*template.Template
 	collected map[collection][]manifest.File
 	codes     map[shipped]platforms.Code
-	busy      map[string]bool // values being worked out, to catch one that needs itself
+	busy      map[string]bool // values being expanded, to detect a value that refers to itself
 }
 
-// Open reads a build.yaml. Mistakes that leave the rest readable are reported
-// by whichever method is called next, along with its own.
+// Open reads a build.yaml. It does not fail for a mistake that leaves the rest of the file readable: the next method
+// that is called reports such mistakes.
 func Open(ctx context.Context, o Options) (*Project, error) {
 	file, err := find(o.File)
 	if err != nil {
@@ -144,7 +144,7 @@ func Open(ctx context.Context, o Options) (*Project, error) {
 	return p, nil
 }
 
-// projectDir follows a symlink that leads into a checkout, so that the rest of that checkout is in reach.
+// projectDir resolves dir if it is a symlink into a git checkout, so that the rest of that checkout can be found.
 func projectDir(dir string) string {
 	resolved := disk.Real(dir)
 	seen, _ := version.CheckoutRoot(dir)
@@ -168,7 +168,7 @@ func (p *Project) warn(at Position, format string, args ...any) {
 // awaitsBefore reports whether commands that have yet to run may make or change any file.
 func (p *Project) awaitsBefore() bool { return len(p.settings.Before) > 0 && !p.options.AfterBefore }
 
-// fileProblem notes a file that is missing or wrong, unless a command that has yet to run may mend it.
+// fileProblem reports a file that is missing or wrong. It only warns if a "before" command may still fix the file.
 func (p *Project) fileProblem(at Position, format string, args ...any) {
 	if p.awaitsBefore() {
 		p.warn(at, format+`; "before" has yet to run`, args...)
@@ -189,7 +189,7 @@ func (p *Project) aboutFiles(step func()) {
 	}
 }
 
-// Warnings returns those about all that has been asked of the project so far.
+// Warnings returns the warnings from all methods called so far.
 func (p *Project) Warnings() []string { return p.warnings }
 
 func (p *Project) decode(root *yaml.Node) {
@@ -242,7 +242,7 @@ func (p *Project) ComponentNames() []string {
 	return names
 }
 
-// path resolves a path in the file. Windows users' backslashes mean the same everywhere.
+// path resolves a path written in build.yaml. A backslash is a separator on every system, as it is on Windows.
 func (p *Project) path(from, name string) string {
 	name = filepath.FromSlash(strings.ReplaceAll(name, `\`, "/"))
 	if filepath.IsAbs(name) {
@@ -251,5 +251,5 @@ func (p *Project) path(from, name string) string {
 	return filepath.Join(from, name)
 }
 
-// Mistakes returns those that reading alone has shown.
+// Mistakes returns the mistakes found so far. Right after Open, these are the mistakes found by decoding the file.
 func (p *Project) Mistakes() error { return p.err() }

@@ -5,8 +5,8 @@ import (
 	"text/template/parse"
 )
 
-// requireVariables refuses an item that prints an empty environment variable. A variable that is not set is an error
-// already, but CI systems pass one that is not set as empty.
+// requireVariables refuses an item that prints an empty environment variable. An unset variable is already an error,
+// but CI systems pass an unset variable as an empty one.
 func (s scope) requireVariables(item text) {
 	if !strings.Contains(item.Value, "{{") {
 		return
@@ -15,7 +15,7 @@ func (s scope) requireVariables(item text) {
 	if err != nil || t.Tree == nil {
 		return // expanding the item reports the mistake
 	}
-	// A block, such as an if, says itself what happens without the variable.
+	// Only top-level actions are checked. A block, such as an if, is assumed to handle an empty variable.
 	for _, node := range t.Root.Nodes {
 		action, ok := node.(*parse.ActionNode)
 		if !ok || len(action.Pipe.Decl) > 0 {
@@ -30,7 +30,8 @@ func (s scope) requireVariables(item text) {
 	}
 }
 
-// printedVariables returns each NAME of a .Env.NAME in a pipeline, unless "or" or "and" deals with an empty one.
+// printedVariables returns the NAME of each .Env.NAME in a pipeline. It skips a pipeline that uses "or" or "and", since
+// these handle an empty value.
 func printedVariables(node parse.Node) (names []string) {
 	switch node := node.(type) {
 	case *parse.PipeNode:
@@ -50,8 +51,8 @@ func printedVariables(node parse.Node) (names []string) {
 	return names
 }
 
-// requireDestinations is requireVariables for the keys where an empty value sends a push elsewhere, or nowhere.
-// It looks only at a value that is one action, since a variable that is a part of one may be a suffix.
+// requireDestinations calls requireVariables for each key whose empty value would change where a push goes. It checks
+// only values that are a lone {{action}}: in a longer value, the variable may be an optional suffix.
 func (p *Project) requireDestinations() {
 	keys := append(list{p.settings.Forge.URL}, p.settings.ExtraRegistries...)
 	if p.options.Version == "" {

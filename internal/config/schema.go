@@ -42,15 +42,15 @@ type chartSettings struct {
 	Dir        text            `key:"dir" short:"true" doc:"The chart's folder."`
 	Repository text            `key:"repository" doc:"It goes to <registry>/<repository>/<its name>. Default: charts."`
 	Values     map[string]text `key:"values" doc:"Keys of its values.yaml, such as image.tag, and for each a template as render takes them."`
-	Ignored    text            `key:"ignored" doc:"skip or ship: what becomes of the files that git ignores, where it has others too."`
+	Ignored    text            `key:"ignored" doc:"skip or ship: what to do with files that git ignores, if the item also has files that git does not ignore."`
 }
 
 type asset struct {
 	At      Position
 	Name    text `key:"name" doc:"Default: the file's own, without .tmpl. Skipped when empty."`
-	Src     text `key:"src" short:"true" doc:"A file or a glob to copy,"`
-	Render  text `key:"render" doc:"or a file or a folder to render."`
-	Ignored text `key:"ignored" doc:"skip or ship: what becomes of the files that git ignores, where it has others too."`
+	Src     text `key:"src" short:"true" doc:"A file or a glob to copy. Set either this or render."`
+	Render  text `key:"render" doc:"A file or a folder to render. Set either this or src."`
+	Ignored text `key:"ignored" doc:"skip or ship: what to do with files that git ignores, if the item also has files that git does not ignore."`
 }
 
 type forgeSettings struct {
@@ -77,15 +77,15 @@ type bundleFile struct {
 	At      Position
 	Src     text `key:"src" short:"true" doc:"A file, folder or glob."`
 	Dst     text `key:"dst" doc:"Its path in the bundle. With a glob or a closing slash, the folder to put it in. Default: as src."`
-	Ignored text `key:"ignored" doc:"skip or ship: what becomes of the files that git ignores, where it has others too."`
+	Ignored text `key:"ignored" doc:"skip or ship: what to do with files that git ignores, if the item also has files that git does not ignore."`
 	Foreign flag `key:"foreign" doc:"Ship its executables for other platforms, which are otherwise an error."`
 }
 
 type userSettings struct {
 	At   Position
 	Name text `key:"name" doc:"The name of the user, and of its group."`
-	UID  text `key:"uid" doc:"Its number."`
-	GID  text `key:"gid" doc:"Its group's number. Default: the same."`
+	UID  text `key:"uid" doc:"The user's ID."`
+	GID  text `key:"gid" doc:"The group's ID. Default: the uid."`
 	Home text `key:"home" doc:"Its folder, which is created. Default: /home/<name>."`
 }
 
@@ -183,7 +183,7 @@ type override struct {
 // PerPlatform holds the keys that an override can set. It is exported for reflection alone.
 type PerPlatform struct {
 	Go         goSettings         `key:"go" doc:"How the Go program is built."`
-	Image      imageSettings      `key:"image" doc:"The image around it."`
+	Image      imageSettings      `key:"image" doc:"The image that holds the program."`
 	Dockerfile dockerfileSettings `key:"dockerfile" doc:"Build the image from a Dockerfile, on BuildKit."`
 	Smoke      smokeSettings      `key:"smoke" doc:"Run the program on each Linux platform before anything is named. false turns it off."`
 	Outputs    list               `key:"outputs" doc:"What to publish: image (the default), binary, bundle, or archive, which is the image as a file."`
@@ -203,11 +203,11 @@ type goSettings struct {
 	Test     flag            `key:"test" doc:"Package the tests of main, as go test -c does."`
 	Binaries []binary        `key:"binaries" doc:"Further programs in the same image, built with the same settings."`
 	Builder  builderSettings `key:"builder" doc:"Compile on a BuildKit worker."`
-	Ignored  text            `key:"ignored" doc:"ship lets a go:embed pattern take files that git ignores beside others."`
+	Ignored  text            `key:"ignored" doc:"ship lets a go:embed pattern match a mix of files that git ignores and files that it does not."`
 }
 
 type builderSettings struct {
-	Image text `key:"image" short:"true" doc:"The image with the Go toolchain, and any C compiler. Empty: compile here."`
+	Image text `key:"image" short:"true" doc:"The image with the Go toolchain, and any C compiler. Empty: compile locally."`
 }
 
 type dockerfileSettings struct {
@@ -219,14 +219,14 @@ type dockerfileSettings struct {
 	Secrets   []secret        `key:"secrets" doc:"What RUN --mount=type=secret can ask for."`
 	CacheFrom list            `key:"cacheFrom" doc:"Registry caches to read. Each tag gets -<slug> added."`
 	CacheTo   text            `key:"cacheTo" doc:"A registry cache to read and, with a release's --push, to write."`
-	Ignored   text            `key:"ignored" doc:"ship lets the final stage COPY files that git ignores beside others, and .git."`
+	Ignored   text            `key:"ignored" doc:"ship lets the final stage COPY .git, or a mix of files that git ignores and files that it does not."`
 }
 
 type secret struct {
 	At  Position
 	ID  text `key:"id" doc:"Its name in the Dockerfile."`
-	Env text `key:"env" doc:"The variable that holds it,"`
-	Src text `key:"src" doc:"or the file."`
+	Env text `key:"env" doc:"The environment variable that holds the secret. Set either this or src."`
+	Src text `key:"src" doc:"The file that holds the secret. Set either this or env."`
 }
 
 type binary struct {
@@ -237,7 +237,7 @@ type binary struct {
 
 type imageSettings struct {
 	Base         text            `key:"base" doc:"An image reference, oci:FOLDER[:NAME], static (the default) or scratch."`
-	TrustBase    flag            `key:"trustBase" doc:"Believe the base's label, and do not check its machine code."`
+	TrustBase    flag            `key:"trustBase" doc:"Trust the platform that the base declares, and do not check its machine code."`
 	Repository   text            `key:"repository" doc:"The repository below the registry, or . for the registry's own path. Default: the name."`
 	Tags         []tag           `key:"tags" doc:"Replaces the top-level tags, so that components can share a repository."`
 	ArchTags     switchOrList    `key:"archTags" doc:"Names for each platform's image: true for <repository>-<slug>, or a list of REPOSITORY:TAG."`
@@ -265,7 +265,7 @@ type fileSettings struct {
 	SHA256  perPlatform `key:"sha256" doc:"The download's hash, or a map from each platform to its own."`
 	Mode    text        `key:"mode" doc:"Octal permissions of the files. Default: 0755 for executables, else 0644."`
 	Owner   text        `key:"owner" doc:"UID or UID:GID. Default: 0."`
-	Ignored text        `key:"ignored" doc:"skip or ship: what becomes of the files that git ignores, where it has others too."`
+	Ignored text        `key:"ignored" doc:"skip or ship: what to do with files that git ignores, if the item also has files that git does not ignore."`
 	Foreign flag        `key:"foreign" doc:"Ship its executables for other platforms, which are otherwise an error."`
 }
 
@@ -277,7 +277,7 @@ type text struct {
 
 func (t text) set() bool { return t.At.Line > 0 }
 
-// or returns t, or else a default that is blamed on the given place.
+// or returns t if it is set. Otherwise it returns a default value, whose mistakes are reported at the given position.
 func (t text) or(value string, at Position) text {
 	if t.set() {
 		return t
@@ -293,5 +293,5 @@ type switchOrList []text
 
 type flag struct{ Set, On bool }
 
-// perPlatform is a map by platform, or one value for all, which then has the key "".
+// perPlatform maps platforms to values. A lone value applies to all platforms, and is stored under the key "".
 type perPlatform map[string]text

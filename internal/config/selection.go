@@ -10,7 +10,7 @@ import (
 	"github.com/viaduct-build/viaduct/platforms"
 )
 
-// pattern is a platform that may leave out its Windows version, or be a system alone.
+// pattern selects platforms. It is a platform whose Windows version may be left out, or an operating system alone.
 type pattern platforms.Platform
 
 func parsePattern(s string) (pattern, error) {
@@ -53,7 +53,8 @@ func (s selection) has(t record.Target) bool {
 		(len(s.patterns) == 0 || matchesAny(s.patterns, t.Platform))
 }
 
-// selection checks that everything asked for selects something, so that nothing is dropped in silence.
+// selection returns the part that --component and --platform select. Each value must select something, so that no
+// request is silently dropped.
 func (p *Project) selection(components []resolved) selection {
 	s := selection{components: p.options.Components}
 	offered := func(s selection) (names []string) {

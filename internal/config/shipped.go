@@ -14,7 +14,7 @@ import (
 	"github.com/viaduct-build/viaduct/manifest"
 )
 
-// openCheckout prepares the rule on which files ship.
+// openCheckout opens the checkout that decides which files ship.
 func (p *Project) openCheckout(ctx context.Context) {
 	p.checkout = shipping.Open(ctx, p.Dir, p.options.Environ)
 	p.read = func(name string) error { return p.checkout.Read(ctx, name) }
@@ -63,7 +63,7 @@ func (p *Project) choice(key text) shipping.Choice {
 	return choice
 }
 
-// shipOrRefuse reads the key "ignored" where only the go command or BuildKit can leave files out.
+// shipOrRefuse reads an "ignored" key that cannot be "skip", because the go command or BuildKit chooses the files.
 func (p *Project) shipOrRefuse(key text, howToSkip string) shipping.Choice {
 	if key.Value != "" && key.Value != string(shipping.Ship) {
 		p.problems.Add(key.At, `here "ignored" can only be ship; to leave files out, %s`, howToSkip)
@@ -73,7 +73,7 @@ func (p *Project) shipOrRefuse(key text, howToSkip string) shipping.Choice {
 
 const chooseOnItem = `say "ignored: skip" or "ignored: ship" on this item`
 
-// shipped returns those of an item's candidates that ship.
+// shipped returns the candidates of an item that ship.
 func (p *Project) shipped(found []candidate, item shipping.Item) (files []manifest.File, err error) {
 	item.Cure = chooseOnItem
 	for _, c := range found {
@@ -118,7 +118,7 @@ func (p *Project) shipped(found []candidate, item shipping.Item) (files []manife
 	return files, nil
 }
 
-// shippedTree is shipped for files that have been read, by their paths from the project's folder.
+// shippedTree removes the files that do not ship from a tree. The tree's paths are relative to the project's folder.
 func (p *Project) shippedTree(files record.Tree, src string, ignoredKey text) (record.Tree, error) {
 	item := shipping.Item{Name: src, Ignored: p.choice(ignoredKey), Cure: chooseOnItem}
 	for _, name := range slices.Sorted(maps.Keys(files)) {
@@ -133,7 +133,8 @@ func (p *Project) shippedTree(files record.Tree, src string, ignoredKey text) (r
 	return files, err
 }
 
-// chartFiles returns the files of a chart that ship. What .helmignore leaves out is not asked about.
+// chartFiles returns the files of a chart that ship. .helmignore applies first, so git's view of the files that it
+// excludes does not matter.
 func (p *Project) chartFiles(dir string, ignoredKey text) ([]manifest.File, error) {
 	item := shipping.Item{Name: dir, Ignored: p.choice(ignoredKey)}
 	found, err := p.candidates(collection{src: dir, place: Placement{Dst: "/"}, ignored: item.Ignored})
@@ -154,7 +155,7 @@ func (p *Project) chartFiles(dir string, ignoredKey text) ([]manifest.File, erro
 	if err := p.checkout.Expect(p.path(p.Dir, dir), isPacked); err != nil {
 		return nil, err
 	}
-	if err := p.read(filepath.Join(p.path(p.Dir, dir), ".helmignore")); err != nil { // it may leave itself out
+	if err := p.read(filepath.Join(p.path(p.Dir, dir), ".helmignore")); err != nil { // it may exclude itself
 		return nil, err
 	}
 	found = slices.DeleteFunc(found, func(c candidate) bool { return folder.LeavesOut(c.Path) })

@@ -36,7 +36,7 @@ func (s scope) releaseTags() []string {
 
 const movesSharedTag = "profile %s changes what is built, so it cannot move the full release's tag %q"
 
-// tags expands a list of tags, less the empty and the repeated. It notes each one's branch in the project.
+// tags expands a list of tags, and drops empty and repeated ones. It records each tag's branch in the project.
 func (s scope) tags(items []tag) []string {
 	p := s.project
 	tags := []string{}

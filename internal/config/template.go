@@ -17,14 +17,14 @@ import (
 	"github.com/viaduct-build/viaduct/platforms"
 )
 
-// scope is the dot of a template. Its exported methods are the template's
-// values; being methods, they cost nothing and fail nothing unless they are used.
+// scope is the dot of a template, and its exported methods are the template's values. They are methods so that a value
+// is computed, and can fail, only if a template uses it.
 type scope struct {
 	project  *Project
 	name     string
 	platform platforms.Platform
 
-	// For asking what a template would give in another case.
+	// These fields expand a template as if on another branch, or as if for a final release.
 	supposedBranch string
 	supposedFinal  bool
 }
@@ -33,7 +33,7 @@ var templateValues = strings.Fields(`
 	Version Major Minor Patch Prerelease Name Registry OS Arch Variant Slug Date Timestamp Env Branch Git
 	Describe Tag LastTag Commit ShortCommit Dirty`)
 
-// The subject comes last, so that each works in a pipeline.
+// In templateFuncs, the text to change is the last argument, so that each function works in a pipeline.
 var templateFuncs = template.FuncMap{
 	"lower":      strings.ToLower,
 	"tagSafe":    tagSafe,
@@ -43,7 +43,7 @@ var templateFuncs = template.FuncMap{
 	"trimPrefix": func(prefix, s string) string { return strings.TrimPrefix(s, prefix) },
 }
 
-// title makes "linux" what uname prints.
+// title capitalizes the first letter, which turns "linux" into the "Linux" that uname prints.
 func title(s string) string {
 	first, size := utf8.DecodeRuneInString(s)
 	if size == 0 {
@@ -87,7 +87,8 @@ func (s scope) semantic() (version.Version, error) {
 	return v, err
 }
 
-// Prerelease is never empty for a hash or "dev", so that neither passes for a final release.
+// Prerelease returns the version's prerelease part. For a version such as a hash or "dev" it returns the whole version,
+// so that a template does not mistake that version for a final release.
 func (s scope) Prerelease() (string, error) {
 	text, err := s.Version()
 	if s.supposedFinal {
@@ -190,7 +191,7 @@ func (t *limitedText) Write(p []byte) (int, error) {
 	return t.Builder.Write(p)
 }
 
-// expand reports false when t has a mistake, which it notes.
+// expand expands a template. If the template has a mistake, expand records the mistake and returns false.
 func (s scope) expand(t text) (string, bool) {
 	value, err := s.try(t.Value)
 	if err != nil && !errors.Is(err, errReported) {
@@ -248,7 +249,8 @@ func explainTemplate(source string, err error) string {
 	return fmt.Sprintf("in %.100q: %s", source, message)
 }
 
-// once remembers a value that templates can use, and that is itself a template.
+// once caches a value, such as the version, that is made from a template and that other templates can use. The returned
+// function fails if the value refers to itself.
 func (p *Project) once(name string, find func() (string, bool)) func() (string, error) {
 	var value string
 	var done, ok bool
@@ -269,7 +271,7 @@ func (p *Project) once(name string, find func() (string, bool)) func() (string, 
 	}
 }
 
-// flagOr lets a flag, which is no template, stand in for a key.
+// flagOr returns the flag's value if there is one, or else expands the key. A flag is never expanded.
 func (s scope) flagOr(flag string, key text) (value string, at Position, ok bool) {
 	if flag != "" {
 		return flag, Position{}, true

@@ -12,7 +12,8 @@ import (
 	"github.com/viaduct-build/viaduct/internal/version"
 )
 
-// noteOwnFiles notes what every build reads, whatever its components.
+// noteOwnFiles checks that the files that configure the build are committed: build.yaml, build.lock, the programs of
+// "before" and the bases in OCI layouts. It also lists the tracked files that have changed.
 func (p *Project) noteOwnFiles(ctx context.Context, plan *Plan) {
 	files := []string{filepath.Join(p.Dir, filepath.Base(p.File)), filepath.Join(p.Dir, LockName)}
 	for _, command := range plan.Before {
@@ -45,8 +46,8 @@ func (p *Project) noteOwnFiles(ctx context.Context, plan *Plan) {
 // LockName is the file beside build.yaml that pins the bases.
 const LockName = "build.lock"
 
-// NoteUncommitted completes the plan with the files that its Checkout has met and its commit lacks.
-// The last of those are Go's, which only preflight can list.
+// NoteUncommitted marks the release as dirty if the build reads or ships files that are not committed. Call it after
+// preflight, which is the first step that knows the Go source files.
 func (p *Plan) NoteUncommitted() {
 	spec := &p.Release
 	if found := p.Shipping.Uncommitted(); len(found) > 0 && spec.Commit != "" {

@@ -9,8 +9,9 @@ import (
 	"github.com/viaduct-build/viaduct/internal/record"
 )
 
-// variables returns the hashes of the -X values of a component's selected targets. A target that is not selected
-// gets those that it shares with one that is, which are the values that do not depend on the platform.
+// variables returns the hashes of a component's -X values, by target and symbol. A selected target gets all of its
+// hashes. Any other target gets only the hashes that it shares with a selected target: these values do not depend on
+// the platform.
 func (c resolved) variables(selected selection) map[string]map[string]string {
 	quiet := c.scope.project.fullRelease() // another job reports the mistakes of its own targets
 	quiet.settings = c.scope.project.settings

@@ -53,13 +53,13 @@ func (p *Project) lostTags(plan *Plan) (warnings []string) {
 	return warnings
 }
 
-// releaseWarnings are those about the version, the store and the markers.
+// releaseWarnings returns the warnings about the version, the store and the markers.
 func (p *Project) releaseWarnings(release record.Spec) (warnings []string) {
 	if _, proper := version.Parse(release.Version); !proper && strings.Contains(release.Version, ".") {
 		warnings = append(warnings, release.Version+
 			" is no semantic version, such as 1.2.3 or 1.2.3-rc.1, so releases are ordered by commit time")
 	}
-	g, _ := p.git() // header has reported a failure
+	g, _ := p.git() // header reports the error
 	fromGit := p.options.Version == "" && !p.settings.Version.set()
 	if tag := g.Run.Tag; fromGit && tag != "" && g.Tag == "" {
 		const counts = `a tag counts if, after any "gitTagPrefix", ` +

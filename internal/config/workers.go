@@ -25,7 +25,8 @@ func (s scope) toolchain(g goSettings) *Source {
 // OnWorker reports whether any of the target is built by BuildKit.
 func (t Target) OnWorker() bool { return t.Dockerfile != nil || t.Toolchain != nil }
 
-// workers is empty unless a target needs one, so that plain Go never does.
+// workers returns the BuildKit daemons. It reads their settings only if a target needs a daemon, so that a plain Go
+// build never depends on them.
 func (p *Project) workers(targets []Target) (workers []worker.Daemon) {
 	if !slices.ContainsFunc(targets, Target.OnWorker) {
 		return nil

@@ -36,7 +36,7 @@ func Lost(p builder.Program, goflags string) (problems []string) {
 	return problems
 }
 
-// lastSetting returns the tags of the last -tags in args, or the linker's flags of the last -ldflags.
+// lastSetting returns the parts of the last use of a flag in args: the tags of -tags, or the linker flags of -ldflags.
 func lastSetting(flag string, args []string) (settings []string) {
 	for i, arg := range args {
 		name, value, hasValue := strings.Cut(arg, "=")

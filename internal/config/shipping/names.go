@@ -21,7 +21,8 @@ func (c *Checkout) show(name string) string {
 	return name
 }
 
-// list words files for a message. A folder stands for its files if it has many, and none of the others.
+// list formats files for a message. It shows a folder in place of its files if the folder holds many of names and none
+// of others.
 func (c *Checkout) list(names, others []string) string {
 	const few = 5
 	var lines []string
@@ -38,12 +39,13 @@ func (c *Checkout) list(names, others []string) string {
 	return strings.Join(suggest.Few(lines), "\n  ")
 }
 
-// Fold returns the fewest files and folders that hold all of the named files, and none of the others.
+// Fold returns the shortest list of files and folders that covers every file in names and no file in others.
 func Fold(names, others []string) []string {
 	return slices.Sorted(maps.Keys(byFolder(names, others)))
 }
 
-// byFolder groups files by the highest folder that holds none of the others. A file may be its own group.
+// byFolder groups names by the highest folder that holds no file in others. A file without such a folder is its own
+// group.
 func byFolder(names, others []string) map[string][]string {
 	holdsOthers := map[string]bool{}
 	for _, name := range others {

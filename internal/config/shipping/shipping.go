@@ -1,13 +1,14 @@
-// Package shipping decides which files of a checkout go into a release, and notes those that its commit lacks.
+// Package shipping decides which files of a checkout go into a release, and notes which are not committed.
 //
 // An item is what one key, pattern or COPY names. Git's view of its files decides:
 //
 //	all ignored                 they are generated, and ship
 //	some ignored                refused, unless the item says skip or ship
-//	ignored by the user alone   left out, as in any other clone
+//	ignored by the user alone   left out, since no other clone has them
 //	not committed               they ship, and make the build dirty
 //
-// A key or a secret of the config is left out, and a Git LFS pointer is refused, with or without git.
+// Two rules hold with or without git. A file that the config names as a key or a secret is left out.
+// A Git LFS pointer is refused.
 package shipping
 
 import (
@@ -23,7 +24,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/version"
 )
 
-// Choice says what becomes of an item's ignored files, where it has others too.
+// Choice says what to do with an item's git-ignored files, if the item also has files that git does not ignore.
 type Choice string
 
 // The choices.
@@ -38,25 +39,27 @@ type Item struct {
 	Name    string   // for messages
 	Files   []string // absolute paths, and no folders
 	Ignored Choice
-	Cure    string // tells how to choose
-	// Generated holds sets of files that need not be committed. A set of which git tracks any file does not count.
+	Cure    string // tells the user how to set Ignored
+	// Generated holds sets of files that need not be committed, such as a chart's dependencies.
+	// A set does not count as generated if git tracks any of its files.
 	Generated [][]string
 }
 
-// Selection is what becomes of an item's files.
+// Selection says which of an item's files ship.
 type Selection struct {
 	LeftOut  map[string]bool
 	Warnings []string
-	// AsCloned is set where only committed files ship, so that a clone would have none of the item's empty folders.
+	// AsCloned is set if the item is in git and none of its ignored files ship.
+	// The item's empty folders are then left out, since a fresh clone would not have them.
 	AsCloned bool
 }
 
-// Checkout is the files around one project. It is not safe for concurrent use.
+// Checkout holds git's view of the files around one project. It is not safe for concurrent use.
 type Checkout struct {
 	files       *version.Files
 	root        string // paths are shown from here
 	secrets     []fs.FileInfo
-	uncommitted map[string]string // what is wrong with each, by its path as shown
+	uncommitted map[string]string // the reason, by the file's path as messages show it
 }
 
 // Open returns the checkout that holds dir, which need not be in git.
@@ -71,14 +74,14 @@ func Open(ctx context.Context, dir string, environ []string) *Checkout {
 	return c
 }
 
-// AddSecret names a file that never ships, under any of its names. It need not exist.
+// AddSecret marks a file as a secret, which never ships, even through a link. The file need not exist.
 func (c *Checkout) AddSecret(name string) {
 	if info, err := os.Stat(name); err == nil {
 		c.secrets = append(c.secrets, info)
 	}
 }
 
-// Select applies the rule to one item.
+// Select applies the package's rules to one item.
 func (c *Checkout) Select(ctx context.Context, item Item) (Selection, error) {
 	found, err := c.files.States(ctx, item.Files)
 	if err != nil {
@@ -171,11 +174,12 @@ func (c *Checkout) isSecret(name string) bool {
 		return false
 	}
 	info, err := os.Stat(name)
-	isIt := func(secret fs.FileInfo) bool { return os.SameFile(secret, info) }
-	return err == nil && slices.ContainsFunc(c.secrets, isIt)
+	isSame := func(secret fs.FileInfo) bool { return os.SameFile(secret, info) }
+	return err == nil && slices.ContainsFunc(c.secrets, isSame)
 }
 
-// isLFSPointer leaves a file that cannot be read for whoever packs it to report.
+// isLFSPointer reports whether a file is a Git LFS pointer. It returns false for an unreadable file, which fails later,
+// when it is packed.
 func isLFSPointer(name string) bool {
 	const longestPointer = 1024
 	info, err := os.Stat(name)

@@ -8,8 +8,9 @@ import (
 	"github.com/viaduct-build/viaduct/internal/version"
 )
 
-// Stray is an ignored file of a Docker context that must not reach an image along with the tracked files around it.
-// Name and Neighbours start with "/", and are relative to the nearest folder that holds tracked files.
+// Stray is a git-ignored file that an early stage of a Dockerfile copies. It must not reach the final image together
+// with the tracked files around it. Name and Neighbours start with "/", and are relative to the nearest folder that
+// holds tracked files.
 type Stray struct {
 	Path       string // absolute
 	Name       string
@@ -51,7 +52,7 @@ func (c *Checkout) Strays(ctx context.Context, files []string) ([]Stray, error) 
 	return strays, nil
 }
 
-// gitConfig holds the token of a CI's checkout.
+// gitConfig must never ship, since a CI's checkout keeps its token there.
 const gitConfig = "/.git/config"
 
 func nameIn(dir, name string) string { return filepath.ToSlash(strings.TrimPrefix(name, dir)) }

@@ -12,8 +12,8 @@ import (
 
 const notCommitted = "not committed"
 
-// Read notes files that the build reads and does not ship, such as Go source. Those that git ignores are generated.
-// It passes over files that do not exist.
+// Read notes which of the named files are not committed. It takes files that the build reads but does not ship, such as
+// Go source. A file that .gitignore lists counts as generated, and is not noted. Nor is a file that does not exist.
 func (c *Checkout) Read(ctx context.Context, names ...string) error {
 	states, err := c.files.States(ctx, names)
 	for i, state := range states {
@@ -27,7 +27,8 @@ func (c *Checkout) Read(ctx context.Context, names ...string) error {
 	return err
 }
 
-// ReadWorkspace notes a go.work. It chooses the code that is built, so it must be committed, wherever it lies.
+// ReadWorkspace notes a go.work file unless git tracks it. The file chooses the code that is built, so it is noted even
+// if it is ignored or outside the checkout.
 func (c *Checkout) ReadWorkspace(ctx context.Context, name string) error {
 	states, err := c.files.States(ctx, []string{name})
 	if err == nil && states[0] != version.Tracked {
@@ -39,8 +40,8 @@ func (c *Checkout) ReadWorkspace(ctx context.Context, name string) error {
 // Takes reports whether a build would take a file or a folder if it existed. The name has slashes.
 type Takes func(name string, isDir bool) bool
 
-// Expect finds what the commit holds below dir and the checkout lacks, of the files that the build would take.
-// It fails for a submodule that is not checked out, and notes the files that a sparse checkout leaves out.
+// Expect looks below dir for committed files that the build would take but that are not checked out. It fails for a
+// submodule that is not checked out. It notes each file that a sparse checkout leaves out.
 func (c *Checkout) Expect(dir string, takes Takes) error {
 	for _, absent := range c.files.AbsentBelow(dir) {
 		if !takes(absent.Name, absent.IsSubmodule) {
@@ -55,7 +56,7 @@ func (c *Checkout) Expect(dir string, takes Takes) error {
 	return nil
 }
 
-// IgnoredByUser returns those of the files that only this user's git settings ignore.
+// IgnoredByUser returns the named files that only this user's git settings ignore.
 func (c *Checkout) IgnoredByUser(ctx context.Context, names []string) (ignored []string, err error) {
 	states, err := c.files.States(ctx, names)
 	for i, state := range states {
@@ -66,7 +67,7 @@ func (c *Checkout) IgnoredByUser(ctx context.Context, names []string) (ignored [
 	return ignored, err
 }
 
-// Uncommitted lists the files that were shipped or read and that the commit lacks, each with what is wrong with it.
+// Uncommitted lists the files that were shipped or read but are not committed, each with the reason.
 func (c *Checkout) Uncommitted() (lines []string) {
 	for _, name := range c.files.UncommittedRules() {
 		c.uncommitted[c.show(name)] = notCommitted
