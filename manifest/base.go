@@ -15,8 +15,8 @@ import (
 // Base is what an image is layered on. The zero Base is scratch.
 type Base struct {
 	Image v1.Image
-	Name  string // as the base's annotation gives it; empty for a built-in base
-	// Own says that Image is the component's own work, so that its whole config carries over.
+	Name  string // the value of the image's base name annotation; empty for a built-in base
+	// Own is set if Image was built for this component, as from its Dockerfile. Its whole config is then kept.
 	Own bool
 	// Lstat returns what Image holds at a path, following no symlink. It is nil
 	// when Image's files are not known.
@@ -102,7 +102,7 @@ func (p placer) add(f File) (string, error) {
 	if exists && !under.Mode.IsDir() && f.Mode.IsDir() {
 		return "", fmt.Errorf("%s is a file in the base, and cannot become a folder", wanted)
 	}
-	// A folder without permissions only has to exist, and yields to whatever says more.
+	// A folder without permission bits only has to exist. It keeps the mode and owner of an existing folder.
 	if f.Mode == fs.ModeDir {
 		f = p.folder(f)
 	}

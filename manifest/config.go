@@ -17,7 +17,7 @@ type Config struct {
 	User        string
 	WorkingDir  string
 	StopSignal  string
-	Env         map[string]string // replaces the base's by name; $NAME in NAME's value is the base's
+	Env         map[string]string // replaces the base's by name; in PATH's value, $PATH is the base's PATH
 	Ports       []string          // such as 8080/tcp
 	Volumes     []string
 	Labels      map[string]string
@@ -54,7 +54,8 @@ func (c Config) over(base v1.Config, own bool, os string) v1.Config {
 	return config
 }
 
-// tellsOrigin reports whether a label says where a base came from, which would be a lie about our image.
+// tellsOrigin reports whether a label says where an image came from. A base's label of this kind would be wrong on our
+// image.
 func tellsOrigin(label string) bool {
 	return strings.HasPrefix(label, "org.opencontainers.image.") || strings.HasPrefix(label, "org.label-schema.")
 }

@@ -28,10 +28,11 @@ func mergeEnv(base []string, ours map[string]string, os string) []string {
 	return env
 }
 
-// "$$" comes first, so that its second half starts no reference.
+// reference matches "$$" first, so that "$$PATH" is not read as a reference to PATH.
 var reference = regexp.MustCompile(`\$\$|\$\w+|\$\{\w+\}`)
 
-// expandOwn puts the base's value where a variable names itself. Any other "$" may be meant for the program.
+// expandOwn replaces a variable's references to itself with the base's value. It leaves any other "$", which may be
+// meant for the program.
 func expandOwn(value, name, inherited string) string {
 	return reference.ReplaceAllStringFunc(value, func(found string) string {
 		if found == "$"+name || found == "${"+name+"}" {

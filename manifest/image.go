@@ -98,7 +98,8 @@ func (img *image) inherit(base Base, config *v1.ConfigFile) error {
 	return nil
 }
 
-// historyOf gives each layer a line, where the base has not: tools refuse a partial history.
+// historyOf returns a base's history. Tools refuse a history without one entry for each layer, so such a history is
+// replaced by empty entries.
 func historyOf(config *v1.ConfigFile) []v1.History {
 	lines := 0
 	for _, h := range config.History {
@@ -112,7 +113,8 @@ func historyOf(config *v1.ConfigFile) []v1.History {
 	return make([]v1.History, len(config.RootFS.DiffIDs))
 }
 
-// image hands its layers back unwrapped, so that a registry can still mount them.
+// image implements v1.Image. It returns its layers unwrapped, so that a push can still mount them from another
+// repository.
 type image struct {
 	manifest               v1.Manifest
 	layers                 []v1.Layer

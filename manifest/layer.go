@@ -21,7 +21,7 @@ import (
 )
 
 // Level 5 gives nearly all of gzip's gain for little more time than level 1.
-// The compressor is klauspost's, pinned in go.mod, because the standard
+// The compressor is klauspost's, at the version in go.mod, because the standard
 // library's output changes between Go releases.
 const compressionLevel = 5
 

@@ -83,7 +83,7 @@ func (l hashedLayer) DiffID() (v1.Hash, error) { return l.diffID, nil }
 func staticFiles() ([]File, error) {
 	var roots []byte
 	for root := range bundle.Roots() {
-		// PEM cannot say "distrusted after", so such a root would be trusted too far.
+		// PEM cannot say "distrusted after", so a root with that constraint is left out.
 		if root.Constraint == nil {
 			roots = append(roots, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: root.Certificate})...)
 		}

@@ -12,8 +12,7 @@ func windowsRoot(name string) *tar.Header {
 	return &tar.Header{Name: name, Typeflag: tar.TypeDir, Mode: 0o755, ModTime: time.Unix(0, 0), Format: tar.FormatPAX}
 }
 
-// windowsHeader puts a file under Files, with the owner without which Windows
-// will not run it.
+// windowsHeader puts a file under Files/ and gives it an owner. Windows does not run a file that has no owner.
 func windowsHeader(f File) (*tar.Header, error) {
 	f.Path = "/Files" + f.Path
 	f.Capabilities = nil

@@ -18,10 +18,10 @@ const HeaderSize = 8192
 // Code describes the machine code in a file.
 type Code struct {
 	Format string // ELF, PE, Mach-O, XCOFF, Plan 9 or wasm
-	Arch   string // a GOARCH, or the format's own name for a machine that Go lacks. "+" joins those of a universal file
+	Arch   string // a GOARCH, or the format's own name for a machine that Go lacks. A universal file has a+b
 	OS     string `json:",omitempty"` // set where an ELF header names a system other than Linux
 	Loader string `json:",omitempty"` // the dynamic loader that an ELF program asks for
-	// Indirect marks code that no operating system starts as it is: an object file, eBPF, GPU, .NET or EFI code.
+	// Indirect marks code that no operating system runs directly: an object file, eBPF, GPU, .NET or EFI code.
 	Indirect bool `json:",omitempty"`
 }
 
@@ -45,8 +45,8 @@ func (c Code) Fits(p Platform) bool {
 	return c.Format == format && slices.Contains(strings.Split(c.Arch, "+"), p.Arch) && (c.OS == "" || c.OS == p.OS)
 }
 
-// Identify reads the first HeaderSize bytes of a file, and reports false when
-// the file is no machine code. Unlike debug/elf, it works on a stream.
+// Identify reads the first HeaderSize bytes of a file, and reports false if the file is not machine code. Unlike
+// debug/elf, it needs no random access, so it works on a stream.
 func Identify(head []byte) (Code, bool) {
 	if len(head) < 8 {
 		return Code{}, false
@@ -110,7 +110,7 @@ func isDotNetOrEFI(optional []byte) bool {
 		_, _ = binary.Decode(optional, binary.LittleEndian, &wide) // a header that is cut short lists nothing
 		directories = wide.DataDirectory
 	}
-	subsystem := header.Subsystem // which both sizes of header have at one offset
+	subsystem := header.Subsystem // at the same offset in the 32-bit and the 64-bit header
 	isEFI := subsystem >= pe.IMAGE_SUBSYSTEM_EFI_APPLICATION && subsystem <= pe.IMAGE_SUBSYSTEM_EFI_ROM
 	return isEFI || directories[pe.IMAGE_DIRECTORY_ENTRY_COM_DESCRIPTOR].Size > 0
 }

@@ -3,7 +3,7 @@ package platforms
 import "slices"
 
 // IsForeign reports whether c is an executable or a shared library that p cannot run.
-// WebAssembly and indirect code are foreign nowhere, and neither is 32-bit code on a machine that runs it too.
+// WebAssembly and indirect code are never foreign. Nor is 32-bit code on a 64-bit platform that can run it.
 func (c Code) IsForeign(p Platform) bool {
 	// XCOFF and Plan 9 have magic numbers so short that data files match them.
 	if c.Indirect || !slices.Contains([]string{"ELF", "PE", "Mach-O"}, c.Format) {

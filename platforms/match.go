@@ -6,9 +6,8 @@ import (
 	containerd "github.com/containerd/platforms"
 )
 
-// Runs reports whether a machine of platform p runs an image made for offer.
-// It runs its own variant and lower ones; architectures never cross. A Windows
-// version matches in as many parts as p gives.
+// Runs reports whether a machine of platform p runs an image made for offer. A machine runs its own variant and lower
+// ones, but never another architecture. Windows versions are compared in as many parts as p has.
 func (p Platform) Runs(offer Platform) bool {
 	if p.OS != offer.OS || p.Arch != offer.Arch {
 		return false
@@ -40,7 +39,8 @@ func (p Platform) prefers(a, b Platform) bool {
 
 func (p Platform) matcher() containerd.MatchComparer { return containerd.Only(p.cpu()) }
 
-// cpu hides the OS from containerd, whose Windows rule answers another question.
+// cpu returns p as a Linux platform, so that containerd compares only the architecture and the variant. Runs has its
+// own rule for Windows versions.
 func (p Platform) cpu() containerd.Platform {
 	return containerd.Platform{OS: "linux", Architecture: p.Arch, Variant: p.Variant}
 }

@@ -74,7 +74,7 @@ func halfHint(text string) string {
 }
 
 func typoHint(p Platform) string {
-	// The usual two come first, so that they win a tie.
+	// The two most common architectures come first, so that they win a tie.
 	known := append([]string{"amd64", "arm64"}, slices.Sorted(maps.Keys(architectures))...)
 	os, arch := suggest.Nearest(p.OS, systems), suggest.Nearest(p.Arch, known)
 	if variant, ok := strings.CutPrefix(p.Arch, "armv"); ok {

@@ -69,7 +69,7 @@ func (s scope) downloads(settings []fileSettings) (downloads []Download) {
 	for _, f := range settings {
 		if !f.URL.set() {
 			if f.SHA256 != nil {
-				s.problem(f.At, `"sha256" is for a file with a url`)
+				s.problem(f.At, `"sha256" applies only to a file with a url`)
 			}
 			continue
 		}
@@ -101,9 +101,9 @@ func (s scope) hashFor(f fileSettings) string {
 	}
 	hash := strings.TrimPrefix(strings.ToLower(strings.TrimSpace(s.text(found))), "sha256:")
 	if !found.set() {
-		s.problem(f.At, "a file with a url needs its sha256, and this has none for %s", s.platform)
+		s.problem(f.At, "a file with a url needs its sha256, and none is given for %s", s.platform)
 	} else if !sha256Hex.MatchString(hash) {
-		s.problem(found.At, "%.80q is no SHA-256, which has 64 hex digits", hash)
+		s.problem(found.At, "%.80q is not a SHA-256 hash of 64 hex digits", hash)
 	}
 	return hash
 }

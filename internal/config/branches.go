@@ -125,7 +125,8 @@ func (p *Project) addBranches(ctx context.Context, plan *Plan) {
 			spec.IsOn[branch] = on
 		}
 		if err == nil && !on && g.CurrentBranch() == branch {
-			const unpushed = "origin/%s lacks this commit, so it moves none of that branch's names; push it first"
+			const unpushed = "origin/%s lacks this commit, so the tags and markers of that branch do not move; " +
+				"push the commit first"
 			p.warn(Position{}, unpushed, branch)
 		}
 	}

@@ -174,7 +174,7 @@ func TestMistakes(t *testing.T) {
 		"markers: [a, a/b]":                                "one is a folder of the other",
 		"markers: {name: a, content: 'v={{.Version}}'}":    "must end in the version",
 		"defaults: {go: {env: [A=1]}}":                     "must be a map",
-		"defaults: {go: {env: {CGO_ENABLED: 1}}}":          `set "go.cgo" alone`,
+		"defaults: {go: {env: {CGO_ENABLED: 1}}}":          `set only "go.cgo"`,
 		"defaults: {go: {flags: [-o, x]}}":                 "-o cannot be set",
 		"defaults: {go: {ldflags: '-X main.a=b c'}}":       "belongs to no flag",
 		"defaults: {go: {main: ./...}}":                    "must name one package",

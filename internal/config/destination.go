@@ -17,7 +17,7 @@ import (
 // namePattern restricts the names of components and profiles, which become part of file names and store keys.
 var namePattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$`)
 
-const nameRule = `a name starts with a letter or digit, and goes on with at most 99 of those, ".", "_" or "-"`
+const nameRule = `a name starts with a letter or digit, followed by at most 99 letters, digits, ".", "_" or "-"`
 
 // CheckVersion refuses a version that cannot name a release.
 func CheckVersion(version string) error {
@@ -34,7 +34,7 @@ func checkVersion(problems *Problems, version string, at Position) bool {
 	ok := record.ValidVersion(version)
 	if !ok {
 		problems.Add(at, `%q cannot be a version: start with a letter or digit, `+
-			`and go on with at most 127 of those, ".", "_", "+" or "-"`, version)
+			`followed by at most 127 letters, digits, ".", "_", "+" or "-"`, version)
 	}
 	return ok
 }

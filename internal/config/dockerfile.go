@@ -99,7 +99,7 @@ func (s scope) secret(d *worker.Dockerfile, item secret) {
 		value, ok := s.project.env[item.Env.Value]
 		d.Secrets[id] = []byte(value)
 		if !ok {
-			s.problem(item.Env.At, `the secret %s: "env" names a variable, and this one is not set`, id)
+			s.problem(item.Env.At, `the secret %s: the variable that "env" names is not set`, id)
 		}
 		return
 	}

@@ -51,7 +51,7 @@ func TestMistakesInAWholeRelease(t *testing.T) {
 		app + "charts: [{dir: chart, values: {image.tga: x}}]":                    "no such key",
 		app + `charts: [{dir: chart, values: {image.tag: '{{image "ap"}}'}}]`:     `no component "ap"`,
 		app + "forge: https://git.example.com/a/b":                                `"forge.kind" must be`,
-		app + "forge: https://u:secret@github.com/a/b":                            "holds no credentials",
+		app + "forge: https://u:secret@github.com/a/b":                            "must not hold a user name",
 	} {
 		_, err := planWithExtras(t, content, config.Options{})
 		Contains(t, fmt.Sprint(err), "build.yaml:", want)

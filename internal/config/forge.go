@@ -27,9 +27,9 @@ func (s scope) webAddress(t text) *url.URL {
 	u, err := url.Parse(value)
 	switch { // no message quotes the URL, since it may hold a password
 	case err != nil || u.Host == "" || u.Scheme != "https" && u.Scheme != "http":
-		s.problem(t.At, "this is no address such as https://example.com/path")
+		s.problem(t.At, "this must be a URL such as https://example.com/path")
 	case u.User != nil:
-		s.problem(t.At, "an address here holds no credentials")
+		s.problem(t.At, "this URL must not hold a user name or a password")
 	default:
 		return u
 	}
@@ -43,7 +43,7 @@ func (s scope) siteAddress(t text) string {
 		return ""
 	}
 	if u.RawQuery != "" || u.Fragment != "" {
-		s.problem(t.At, `this address cannot have a "?" or a "#"`)
+		s.problem(t.At, `this URL cannot have a "?" or a "#"`)
 	}
 	u.Host = strings.ToLower(u.Host)
 	return strings.TrimRight(u.String(), "/")

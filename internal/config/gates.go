@@ -94,7 +94,7 @@ func (p *Project) addPayload(plan *record.Spec, keys payloadSettings, taken name
 	}
 	at := keys.Name.or("", keys.At).At
 	if registry.CheckRepository(s.name) != nil || slices.Contains(p.ComponentNames(), s.name) {
-		p.problems.Add(at, "the payload needs a name in lower case, which no component has")
+		p.problems.Add(at, "the payload needs a name in lower case that differs from every component's name")
 		return
 	}
 	taken.take("repository", s.name, "the payload", at)

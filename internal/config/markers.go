@@ -59,7 +59,7 @@ func (p *Project) markers(version string) []record.Marker {
 		case err != nil:
 			p.problems.Add(m.Name.At, "%v", err)
 		case first == version || path.Base(name) == "release.json" || slices.Contains(reservedInDist, first):
-			p.problems.Add(m.Name.At, "marker %q would stand where Viaduct writes the release itself", name)
+			p.problems.Add(m.Name.At, "marker %q has a path that Viaduct uses for the release itself", name)
 		case slices.ContainsFunc(markers, func(other record.Marker) bool { return nested(other.Name, name) }):
 			p.problems.Add(m.Name.At, "two markers are named %q, or one is a folder of the other", name)
 		case p.top().profileShares(name, markerNames(p.plain)):

@@ -70,7 +70,7 @@ func (s scope) goEnv(g goSettings) map[string]string {
 			s.problem(t.At, "%s cannot be set here, or the binary would not match its label; "+
 				`use "platforms", such as linux/arm/v6 or linux/amd64/v3`, name)
 		case name == "CGO_ENABLED" && on != g.Cgo.On:
-			s.problem(t.At, `CGO_ENABLED=%s goes against "cgo: %t"; set "go.cgo" alone`, env[name], g.Cgo.On)
+			s.problem(t.At, `CGO_ENABLED=%s contradicts "cgo: %t"; set only "go.cgo"`, env[name], g.Cgo.On)
 		}
 	}
 	delete(env, "CGO_ENABLED")
@@ -180,7 +180,7 @@ func (s scope) programPaths(g goSettings, at Position) []Program {
 	programs := []Program{{Program: builder.Program{Path: first}, At: g.Main.or("", at).At}}
 	for _, b := range g.Binaries {
 		if !b.Main.set() {
-			s.problem(b.At, "a further binary needs a main")
+			s.problem(b.At, "each item of \"binaries\" needs a \"main\"")
 			continue
 		}
 		where := b.Path.or(path.Join(path.Dir(first), s.binaryName(g.Dir, b.Main)), b.At)

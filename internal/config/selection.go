@@ -82,7 +82,7 @@ func (p *Project) selection(components []resolved) selection {
 		}
 		s.patterns = append(s.patterns, pat)
 		if len(all) > 0 && len(offered(selection{s.components, []pattern{pat}})) == 0 {
-			p.problems.Add(Position{}, "--platform selects from %s, which does not build this for %s\n  it has: %s",
+			p.problems.Add(Position{}, "--platform: %s builds no selected component for %s\n  it has: %s",
 				p.File, item, strings.Join(all, ", "))
 		}
 	}
@@ -99,7 +99,7 @@ func (p *Project) trialTags(plan *Plan) (tags []string) {
 		tag := p.top().flagTag(raw)
 		hasTag := func(c record.ComponentSpec) bool { return slices.Contains(c.Tags, c.TrialTag(tag)) }
 		if plan.Partial && slices.ContainsFunc(plan.Release.Components, hasTag) {
-			p.problems.Add(Position{}, "--tag %s is one of the release's own tags, which a part of it never moves; "+
+			p.problems.Add(Position{}, "--tag %s is one of the release's own tags, which a partial build never moves; "+
 				"choose another", tag)
 		}
 		if branch := p.tagBranches[tag]; branch != "" {

@@ -61,7 +61,7 @@ func (s scope) tags(items []tag) []string {
 		}
 		if slices.Contains(tags, name) {
 			if p.tagBranches[name] != branch {
-				s.problem(t.At, "the tag %s is listed twice, and not for one branch", name)
+				s.problem(t.At, "the tag %s is listed twice, with different branches", name)
 			}
 			continue
 		}

@@ -42,7 +42,7 @@ func (p *Project) lostTags(plan *Plan) (warnings []string) {
 		return nil
 	}
 	if len(p.options.ExtraTags) > 0 && len(p.options.Tags) > 0 {
-		return []string{"--extra-tag adds to a release's tags, and a push with --tag sets none of those"}
+		return []string{"--extra-tag adds to a release's tags, but a push with --tag does not set the release's tags"}
 	}
 	for _, c := range plan.Release.Components {
 		hasImage := slices.ContainsFunc(c.Targets, func(t record.TargetSpec) bool { return t.Image })
@@ -57,7 +57,7 @@ func (p *Project) lostTags(plan *Plan) (warnings []string) {
 func (p *Project) releaseWarnings(release record.Spec) (warnings []string) {
 	if _, proper := version.Parse(release.Version); !proper && strings.Contains(release.Version, ".") {
 		warnings = append(warnings, release.Version+
-			" is no semantic version, such as 1.2.3 or 1.2.3-rc.1, so releases are ordered by commit time")
+			" is not a semantic version, such as 1.2.3 or 1.2.3-rc.1, so releases are ordered by commit time")
 	}
 	g, _ := p.git() // header reports the error
 	fromGit := p.options.Version == "" && !p.settings.Version.set()

@@ -9,7 +9,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/sys/disk"
 )
 
-// Absent is something that the commit holds and the checkout lacks, though "git status" shows no change.
+// Absent is a committed file or submodule that is not checked out, although "git status" shows no change.
 type Absent struct {
 	Name        string // with slashes, from the folder that was asked about
 	IsSubmodule bool
@@ -44,8 +44,8 @@ func (f *Files) absentBelow(dir string) (absent []Absent) {
 	return absent
 }
 
-// UncommittedRules returns each .gitignore that git does not track, and that has made a file count as ignored.
-// It leaves out one in a folder without tracked files: generators write those beside their output.
+// UncommittedRules returns each untracked .gitignore that has made a file count as ignored. It skips a .gitignore in a
+// folder without tracked files, since generators write one beside their output.
 func (f *Files) UncommittedRules() (names []string) {
 	index, _ := f.index() // States returns the error
 	for name := range f.rules {
@@ -54,14 +54,14 @@ func (f *Files) UncommittedRules() (names []string) {
 		}
 	}
 	for _, submodule := range index.submodules {
-		if submodule.rules != nil { // no other has been asked about
+		if submodule.rules != nil { // States has looked into this submodule
 			names = append(names, submodule.UncommittedRules()...)
 		}
 	}
 	return names
 }
 
-// tracksFileIn does not count placeholders such as .gitkeep.
+// tracksFileIn reports whether git tracks a file in or below dir. Dotfiles, such as .gitkeep, do not count.
 func (index gitIndex) tracksFileIn(dir string) bool {
 	prefix := dir + string(filepath.Separator)
 	for name := range index.plain {

@@ -22,7 +22,8 @@ type History struct {
 // Commit is one line of a History.
 type Commit struct{ Hash, Subject string }
 
-// ReadHistory goes back from a tagged commit to the previous release. For a final one, prereleases do not count.
+// ReadHistory returns the commits between the previous release and a tagged commit. If the tag is a final version,
+// prereleases do not count as the previous release.
 func ReadHistory(ctx context.Context, dir, prefix, tag string, environ []string) (h History, err error) {
 	const most = 300
 	repo := checkout{dir: dir, environ: environ}
@@ -30,7 +31,7 @@ func ReadHistory(ctx context.Context, dir, prefix, tag string, environ []string)
 	if err != nil {
 		return h, err
 	}
-	released := commits[tag] // the CI may have named a tag that is not here
+	released := commits[tag] // the CI may have named a tag that was not fetched
 	maps.DeleteFunc(commits, func(other, commit string) bool {
 		_, proper := Parse(other)
 		return commit == released || !proper || IsFinal(tag) && !IsFinal(other)
@@ -61,7 +62,7 @@ func ReadHistory(ctx context.Context, dir, prefix, tag string, environ []string)
 // Edits holds a hash of each tracked file that differs from the commit.
 type Edits map[string][sha256.Size]byte
 
-// ReadEdits returns none outside git.
+// ReadEdits returns the tracked files that differ from the commit. Outside git, the result is empty.
 func ReadEdits(ctx context.Context, dir string, environ []string) (Edits, error) {
 	edits := Edits{}
 	root, inGit := CheckoutRoot(dir)
@@ -79,7 +80,7 @@ func ReadEdits(ctx context.Context, dir string, environ []string) (Edits, error)
 	return edits, err
 }
 
-// Since returns the files that have changed after an earlier look.
+// Since returns the files that have changed since an earlier call of ReadEdits.
 func (e Edits) Since(earlier Edits) (names []string) {
 	for _, edits := range []Edits{e, earlier} {
 		for name := range edits {

@@ -16,7 +16,7 @@ type Run struct {
 	Branch      string
 	PullRequest bool // or a merge queue, whose commits may never be merged either
 
-	vouched bool // the CI has named the very commit that is checked out
+	vouched bool // the CI's commit is the one that is checked out
 }
 
 // ciVariables is the environment of a CI job.
@@ -31,14 +31,14 @@ func (v ciVariables) first(names ...string) string {
 	return ""
 }
 
-// ReadRun reads the variables of GitHub Actions, GitLab, Buildkite and CircleCI, and those that tell a pull
-// request on other systems. commit is the one that is checked out, or "" outside git.
+// ReadRun reads the variables of GitHub Actions, GitLab, Buildkite and CircleCI. On other CI systems it detects only
+// pull requests. commit is the commit that is checked out, or "" outside git.
 func ReadRun(environ []string, commit string) Run {
 	v := ciVariables(environ)
 	if v.isPullRequest() {
 		return Run{PullRequest: true}
 	}
-	// A job may check out something else than what started it.
+	// A job may check out another commit than the one that started it.
 	started := v.first("GITHUB_SHA", "CI_COMMIT_SHA", "BUILDKITE_COMMIT", "CIRCLE_SHA1")
 	if len(started) == len(commit) && started != commit {
 		return Run{}
@@ -70,7 +70,7 @@ var pullRequestVariables = []string{
 	"TRAVIS_PULL_REQUEST",
 }
 
-// A pull request or a merge queue gives one of these variables a value that starts so.
+// In a run for a pull request or a merge queue, one of these variables starts with the given prefix.
 var pullRequestValues = []struct{ variable, prefix string }{
 	{variable: "GITHUB_REF", prefix: "refs/pull/"},
 	{variable: "GITHUB_EVENT_NAME", prefix: "pull_request"}, // pull_request_target has the base's ref
@@ -98,7 +98,7 @@ func (v ciVariables) isPullRequest() bool {
 	return isQueue || isProwBatch
 }
 
-// defaultBranch returns the one that the CI names, or "". GitHub has it only in the file of the event.
+// defaultBranch returns the default branch that the CI names, or "". GitHub gives it only in the event's JSON file.
 func (v ciVariables) defaultBranch() string {
 	var event struct {
 		Repository struct {

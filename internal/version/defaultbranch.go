@@ -6,7 +6,8 @@ import (
 	"strings"
 )
 
-// OffDefaultBranch returns the repository's default branch if the commit is known not to be on it, and else "".
+// OffDefaultBranch returns the repository's default branch if the commit is known not to be on that branch. Otherwise
+// it returns "".
 func (g Git) OffDefaultBranch(ctx context.Context, dir string, environ []string) (string, error) {
 	repo := checkout{dir: dir, environ: environ}
 	branch := ciVariables(environ).defaultBranch()
@@ -29,14 +30,15 @@ func (g Git) OffDefaultBranch(ctx context.Context, dir string, environ []string)
 		}
 		isKnown = isSure
 	}
-	// Without the history, only a build of another branch is known to be off. A tag may be anywhere.
+	// Without the history, only a build of another branch is known to be off the default branch.
+	// A tag's commit may be on any branch.
 	if isKnown || g.CurrentBranch() != "" {
 		return branch, nil
 	}
 	return "", nil
 }
 
-// defaultBranch returns the one that origin/HEAD names, else main or master, else "".
+// defaultBranch returns the branch that origin/HEAD names, else main or master, else "".
 func (c checkout) defaultBranch(ctx context.Context) (string, error) {
 	candidates := []string{
 		"refs/remotes/origin/main", "refs/remotes/origin/master", "refs/heads/main", "refs/heads/master",

@@ -9,7 +9,8 @@ import (
 	"strings"
 )
 
-// A tag counts if what remains after the prefix can be a version. A nested module's, with its slash, cannot.
+// countingTag matches a tag, without its prefix, that can be a version. It excludes the tags of nested modules, which
+// hold a slash.
 var countingTag = regexp.MustCompile(`^v?\d[A-Za-z0-9._+-]*$`)
 
 // describe works out the commit's version.
@@ -48,7 +49,7 @@ func (c checkout) describe(ctx context.Context, g *Git, prefix string) error {
 	return nil
 }
 
-// taggedCommits returns the commit of each tag that counts, by its name without the prefix.
+// taggedCommits returns the commit of each version tag, by the tag's name without the prefix.
 func (c checkout) taggedCommits(ctx context.Context, prefix string) (map[string]string, error) {
 	// Without --head, git would fail where there is no tag. --dereference follows a tag of a tag to its end.
 	out, err := c.output(ctx, "show-ref", "--head", "--tags", "--dereference")
@@ -64,15 +65,15 @@ func (c checkout) taggedCommits(ctx context.Context, prefix string) (map[string]
 }
 
 func tagsOn(commits map[string]string, commit string) (tags []string) {
-	for tag, its := range commits {
-		if its == commit {
+	for tag, tagged := range commits {
+		if tagged == commit {
 			tags = append(tags, tag)
 		}
 	}
 	return tags
 }
 
-// spelledOut returns those of a commit's tags that a tag is short for, as v1 is for v1.2.3, or else that tag.
+// spelledOut returns the tags that tag abbreviates, as v1 abbreviates v1.2.3. If there are none, it returns tag itself.
 func spelledOut(tag string, tags []string) []string {
 	longer := slices.DeleteFunc(slices.Clone(tags), func(other string) bool { return !isShortFor(tag, other) })
 	if len(longer) == 0 {
@@ -88,7 +89,7 @@ func isShortFor(short, long string) bool {
 	return floating.MatchString(short) && strings.HasPrefix(strings.TrimPrefix(long, "v"), start)
 }
 
-// bestTag returns the one that stands for a commit, or "" if it has none.
+// bestTag chooses the tag that gives a commit its version. It returns "" if there are no tags.
 func bestTag(tags []string) string {
 	full := slices.DeleteFunc(slices.Clone(tags), func(tag string) bool {
 		return slices.ContainsFunc(tags, func(other string) bool { return isShortFor(tag, other) })
@@ -99,16 +100,16 @@ func bestTag(tags []string) string {
 	return slices.MaxFunc(full, compareTags)
 }
 
-// compareTags orders the tags of one commit. It puts a final release over a prerelease, and that over a tag
-// such as 20260101.
+// compareTags orders the tags of one commit. A final release is highest, then a prerelease, then a tag such as
+// 20260101.
 func compareTags(a, b string) int {
 	_, properA := Parse(a)
 	_, properB := Parse(b)
 	return cmp.Or(compareFlags(properA, properB), compareFlags(IsFinal(a), IsFinal(b)), compareHeights(a, b))
 }
 
-// compareHeights orders tags by version alone, so v2.0.0-rc.1 is above v1.0.1.
-// A date such as 2026.01.01 would be the highest of all, and is more likely a nightly's than the release's.
+// compareHeights orders tags by version alone, so v2.0.0-rc.1 is above v1.0.1. A date such as 2026.01.01 ranks below
+// other versions despite its high number, since it more likely marks a nightly build than a release.
 func compareHeights(a, b string) int {
 	const firstYear = 1970
 	versionA, properA := Parse(a)

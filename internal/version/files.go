@@ -14,23 +14,23 @@ import (
 	"github.com/viaduct-build/viaduct/internal/sys/disk"
 )
 
-// FileState is what git makes of a file. Of two states, the higher is the further from the commit.
+// FileState is git's view of a file. A higher state is further from being committed.
 type FileState int
 
 // The states.
 const (
-	Outside       FileState = iota // of the checkout, or there is no checkout
+	Outside       FileState = iota // outside the checkout, or there is no checkout
 	Tracked                        // whether or not "git status" shows edits
-	Ignored                        // by a .gitignore file. So is all in .git
+	Ignored                        // listed in a .gitignore file, or inside .git
 	IgnoredByUser                  // only by this user's settings: core.excludesFile, or .git/info/exclude
-	Uncommitted                    // neither tracked nor ignored, or edited where "git status" does not look
+	Uncommitted                    // neither tracked nor ignored, or edited while hidden from "git status"
 )
 
 // Files tells the states of the files in a checkout and in its submodules.
 type Files struct {
-	repo  checkout // at its real top folder, which is "" outside git
+	repo  checkout // its dir is the top folder, with symlinks resolved, or "" outside git
 	index func() (gitIndex, error)
-	rules map[string]bool // the .gitignore files that States has gone by
+	rules map[string]bool // the .gitignore files that decided a result of States
 }
 
 // gitIndex is what git tracks, by real path.
@@ -41,7 +41,7 @@ type gitIndex struct {
 	submodules map[string]*Files
 }
 
-// OpenFiles returns the files of the checkout that holds dir. It runs git when it is first asked.
+// OpenFiles returns the files of the checkout that holds dir. Git does not run until a method needs it.
 func OpenFiles(ctx context.Context, dir string, environ []string) *Files {
 	f := &Files{repo: checkout{dir: dir, environ: environ}}
 	f.index = sync.OnceValues(func() (gitIndex, error) { return f.readIndex(ctx) })
@@ -92,7 +92,7 @@ func withoutGitDir(environ []string) []string {
 	})
 }
 
-// Load reads git's index now, so that the first question need not wait for it.
+// Load reads git's index now, so that the first call of States need not wait for it.
 func (f *Files) Load() { _, _ = f.index() } // States returns the error
 
 // IsEmptySubmodule reports whether a folder is a submodule that has not been checked out.
@@ -112,7 +112,7 @@ func (f *Files) IsEmptySubmodule(dir string) bool {
 }
 
 // States returns the state of each file, given its absolute path.
-// A file that is reached through symlinks has the highest state among them and itself.
+// If the path goes through symlinks, the result is the highest state among the symlinks and the file.
 func (f *Files) States(ctx context.Context, names []string) ([]FileState, error) {
 	index, err := f.index()
 	states := make([]FileState, len(names))
@@ -127,11 +127,11 @@ func (f *Files) States(ctx context.Context, names []string) ([]FileState, error)
 			states[i] = Tracked
 			continue
 		}
-		its := stepsTo(name, folders)
+		route := stepsTo(name, folders)
 		if info, err := os.Stat(name); err == nil && info.IsDir() { // a link to a folder, which has no state
-			its = its[:len(its)-1]
+			route = route[:len(route)-1]
 		}
-		for _, step := range its {
+		for _, step := range route {
 			steps = append(steps, step)
 			owners = append(owners, i)
 		}
@@ -143,7 +143,8 @@ func (f *Files) States(ctx context.Context, names []string) ([]FileState, error)
 	return states, err
 }
 
-// stepsTo returns the real place of each symlink in a path, and last that of the file. known remembers paths.
+// stepsTo returns the location of each symlink in a path, followed by the location of the file itself. known caches the
+// results.
 func stepsTo(name string, known map[string][]string) []string {
 	if steps, ok := known[name]; ok {
 		return steps
@@ -161,7 +162,7 @@ func stepsTo(name string, known map[string][]string) []string {
 	return steps
 }
 
-// statesOfReal takes paths whose folders hold no symlink.
+// statesOfReal returns the states of paths whose folders hold no symlink.
 func (f *Files) statesOfReal(ctx context.Context, names []string) (map[string]FileState, error) {
 	index, err := f.index()
 	if err != nil {
@@ -192,8 +193,8 @@ func (f *Files) statesOfReal(ctx context.Context, names []string) (map[string]Fi
 			others = append(others, name)
 		}
 	}
-	for submodule, its := range inSubmodules {
-		if err := submodule.addAsSubmodule(ctx, states, its); err != nil {
+	for submodule, inside := range inSubmodules {
+		if err := submodule.addAsSubmodule(ctx, states, inside); err != nil {
 			return nil, err
 		}
 	}
@@ -229,7 +230,7 @@ func (f *Files) addUntracked(ctx context.Context, states map[string]FileState, n
 	}
 	answers, err := f.repo.fields(ctx, names,
 		"check-ignore", "-z", "--stdin", "--no-index", "--verbose", "--non-matching")
-	if exit, ok := errors.AsType[*exec.ExitError](err); err != nil && (!ok || exit.ExitCode() != 1) { // 1: none is
+	if exit, ok := errors.AsType[*exec.ExitError](err); err != nil && (!ok || exit.ExitCode() != 1) { // 1: none ignored
 		return err
 	}
 	for _, name := range names {

@@ -8,7 +8,7 @@ import (
 
 // Generation returns a number that is higher for a commit than for each of its ancestors, whatever the clocks said.
 // It is git's corrected commit date: the commit's time in seconds, or one more than a parent's if that is higher.
-// It is 0 in a shallow clone, which would give one commit another number than a full clone does.
+// It is 0 in a shallow clone, where the result could differ from that of a full clone.
 func Generation(ctx context.Context, dir, commit string, environ []string) (int64, error) {
 	repo := checkout{dir: dir, environ: environ}
 	shallow, err := repo.output(ctx, "rev-parse", "--is-shallow-repository")

@@ -25,8 +25,8 @@ import (
 type Git struct {
 	Describe    string   // Dev outside git, or before the first commit
 	Tag         string   // the version tag on this very commit, if any
-	Tags        []string // all that count on this commit
-	LastTag     string   // the nearest one, on this commit or before
+	Tags        []string // all version tags on this commit
+	LastTag     string   // the version tag that Describe counts from
 	Branch      string   // empty when detached
 	Commit      string
 	ShortCommit string
@@ -36,7 +36,7 @@ type Git struct {
 	Run         Run       // the CI run that is building this commit, if any
 }
 
-// git lengthens its short hashes with the size of the clone. Ours must not vary.
+// shortHash is the length of a short commit hash. Git's own length grows with the clone, but a version must not vary.
 const shortHash = 7
 
 // A setting in .gitmodules can hide a submodule's edits from git, though not from the compiler.
@@ -44,11 +44,11 @@ const editsInSubmodules = "--ignore-submodules=untracked"
 
 var described = regexp.MustCompile(`^(.+)-(\d+)-g[0-9a-f]+$`)
 
-// ReadGit describes the checkout that holds dir. Only tags made of prefix and
-// a version count, and the prefix is stripped.
+// ReadGit describes the checkout that holds dir. It considers only tags that consist of prefix and a version, and
+// strips the prefix.
 func ReadGit(ctx context.Context, dir, prefix string, environ []string) (Git, error) {
 	g := Git{Describe: Dev, CommitTime: time.Unix(0, 0).UTC(), Run: ReadRun(environ, "")}
-	// Asked first, so that any failure of git, such as "dubious ownership" in a
+	// Look for a checkout without running git. Then any failure of git, such as "dubious ownership" in a
 	// CI container, is an error and never a silent "dev".
 	if !inCheckout(dir, environ) {
 		return g, nil
@@ -135,7 +135,7 @@ func (c checkout) run(ctx context.Context, stdout io.Writer, args ...string) err
 	cmd.Dir = c.dir
 	cmd.Stdin = c.stdin
 	cmd.Stdout, cmd.Stderr = stdout, &stderr
-	cmd.Env = append(slices.Clip(c.environ), "GIT_OPTIONAL_LOCKS=0") // or "status" writes to .git
+	cmd.Env = append(slices.Clip(c.environ), "GIT_OPTIONAL_LOCKS=0") // keeps "status" from writing to .git
 	if err := cmd.Run(); err != nil {
 		return fmt.Errorf("reading the version from git: %w\n%s", err, bytes.TrimSpace(stderr.Bytes()))
 	}

@@ -10,14 +10,15 @@ import (
 // pastTag is a tag in a commit's history. Its name is empty where there is none.
 type pastTag struct {
 	name     string
-	distance int // how many commits the history has that the tag lacks
+	distance int // the number of commits since the tag
 }
 
-// lastTag returns the tag that a commit's version counts from: of the tags in its history that are no ancestor of
-// another, the highest. commits holds each tag's commit.
+// lastTag returns the tag that a commit's version counts from. It takes the tags in the commit's history, drops each
+// that is an ancestor of another, and returns the highest that is left. commits holds each tag's commit.
 //
-// "git describe" takes the nearest tag, which may be a merged hotfix. And git's ranges are wrong where commit dates
-// are out of order. So this reads the graph itself, more of it each time, until the rest cannot change the answer.
+// "git describe" will not do: it takes the nearest tag, which may be a merged hotfix. Nor will git's ranges, which are
+// wrong if commit dates are out of order. So lastTag reads ever larger parts of the commit graph, until the unread
+// part cannot change the answer.
 func (c checkout) lastTag(ctx context.Context, head string, commits map[string]string) (pastTag, error) {
 	if len(commits) == 0 {
 		return pastTag{}, nil
@@ -47,7 +48,7 @@ func (c checkout) lastTag(ctx context.Context, head string, commits map[string]s
 			continue
 		}
 		if !g.mainLineMeets(superseded) {
-			// If the line was cut off, the branch's own tag is out of sight, and best may be a hotfix.
+			// A shallow clone may lack the branch's own tag, and best may then be a merged hotfix.
 			shallow, err := c.output(ctx, "rev-parse", "--is-shallow-repository")
 			if err != nil || shallow == "true" {
 				return pastTag{}, err
@@ -60,13 +61,13 @@ func (c checkout) lastTag(ctx context.Context, head string, commits map[string]s
 // graph is the newest part of a history.
 type graph struct {
 	read   []*node // the head is the first
-	unread []*node // parents of those, whose own parents are unknown
+	unread []*node // parents of read commits, whose own parents are unknown
 }
 
 type node struct {
 	index             int // counts the nodes of a graph from zero
 	parents, children []*node
-	tag               string // the best on this commit
+	tag               string // the result of bestTag for this commit
 	isRead            bool
 }
 
@@ -109,7 +110,7 @@ func parseGraph(out string, tags map[string][]string) (g graph) {
 	return g
 }
 
-// reach marks, by index, the given nodes and all that next leads to from them.
+// reach marks, by index, the nodes in from and every node that can be reached from them through next.
 func (g graph) reach(from []*node, next func(*node) []*node) []bool {
 	reached := make([]bool, len(g.read)+len(g.unread))
 	todo := slices.Clone(from)
@@ -126,8 +127,8 @@ func (g graph) reach(from []*node, next func(*node) []*node) []bool {
 
 // after returns the commits that are not in the history of tagged.
 //
-// The answer is certain if each unread commit is an ancestor of tagged, and of all those commits. Then the unread
-// part holds no tag that could win, and no path by which one of those commits is an ancestor of a tag after all.
+// The answer is certain if each unread commit is an ancestor of tagged and of every returned commit. The unread part
+// then holds no tag that could win. It also holds no path that makes a returned commit an ancestor of a tag.
 func (g graph) after(tagged *node) (commits []*node, certain bool) {
 	inHistory := g.reach([]*node{tagged}, toParents)
 	commits = slices.DeleteFunc(slices.Clone(g.read), func(n *node) bool { return inHistory[n.index] })
@@ -140,7 +141,7 @@ func (g graph) after(tagged *node) (commits []*node, certain bool) {
 	return commits, true
 }
 
-// mainLineMeets reports whether the head's line of first parents comes to a tag, or to a marked commit.
+// mainLineMeets reports whether the head's first-parent history holds a tagged or a marked commit.
 func (g graph) mainLineMeets(marked []bool) bool {
 	for n := g.read[0]; ; n = n.parents[0] {
 		if n.tag != "" || marked[n.index] {

@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-// Release is what decides a release's place among others.
+// Release holds the facts by which releases are ordered.
 type Release struct {
 	Version    string
 	CommitTime time.Time
@@ -13,19 +13,19 @@ type Release struct {
 	Preview    bool
 }
 
-// Order says how a candidate stands to the release that holds a name now.
+// Order is the result of comparing a candidate with the release that a tag or a marker names now.
 type Order int
 
 // The orders.
 const (
 	Older Order = iota
-	Same        // the very same version
-	Tied        // other versions, of one rank and commit time: the later run wins
+	Same        // the same version string
+	Tied        // different strings with equal rank and commit time: the later run wins
 	Newer
-	Unversioned // a hash against a proper version: it may come from an old branch
+	Unversioned // the candidate is a hash and the other is a version: the hash may be from an old branch
 )
 
-// Against says what candidate is, compared with now.
+// Against compares candidate with now, by version and then by commit time.
 func (candidate Release) Against(now Release) Order {
 	if candidate.Version == now.Version {
 		return Same
@@ -51,8 +51,8 @@ func (candidate Release) Against(now Release) Order {
 	return Tied
 }
 
-// AgainstOnBranch is Against for a name that one branch alone moves. There the later commit is the newer,
-// since a branch can go on describing itself by a tag that another has passed.
+// AgainstOnBranch is like Against, for a tag or a marker that only one branch moves. The later commit is the newer
+// release whatever its version, since a branch's versions may count from a git tag that a higher tag has superseded.
 func (candidate Release) AgainstOnBranch(now Release) Order {
 	byVersion := candidate.Against(now)
 	byCommit := candidate.CommitTime.Compare(now.CommitTime)

@@ -2,7 +2,8 @@ package version
 
 import "strings"
 
-// Spells reports whether a registry's tag is the version, with or without a "v", and whatever "+" became.
+// Spells reports whether an image tag equals the version. It ignores a leading "v", and accepts any replacement for
+// "+".
 func Spells(tag, version string) bool {
 	before, after, hasPlus := strings.Cut(strings.TrimPrefix(version, "v"), "+")
 	rest, ok := strings.CutPrefix(strings.TrimPrefix(tag, "v"), before)

@@ -15,19 +15,19 @@ const Dev = "dev"
 // Version is a tag, and how far a build is past it.
 type Version struct {
 	Major, Minor, Patch uint64
-	// Prerelease is all between the numbers and any "+". It is empty only for a
-	// final release, so commits after a tag and edits on top of one count too.
+	// Prerelease is the text between the numbers and any "+". It is empty only for a final release.
+	// A commit after a tag has a Prerelease, and so does a dirty build.
 	Prerelease string
 
 	// The sort key.
 	numbers []string // with no zeros at the end
-	words   []string // the tag's own prerelease, in runs
+	words   []string // the tag's own prerelease, split into runs of digits and of other characters
 	commits int
 	dirty   bool
 }
 
 var (
-	// One number alone is no version: it may be a hash, or a build counter. A prerelease may do without its dash.
+	// One number alone is not a version: it may be a hash or a build counter. The dash before a prerelease is optional.
 	shape = regexp.MustCompile(`^v?(\d+(?:\.\d+)+)(?:-([0-9A-Za-z._-]+)|\.?([A-Za-z][0-9A-Za-z._-]*))?(?:\+.*)?$`)
 	// Kubernetes' staging images put a date before git's description.
 	dated = regexp.MustCompile(`^v?\d{8}-(v?\d+\.\d.*)$`)
@@ -37,11 +37,11 @@ var (
 		regexp.MustCompile(`^([^-]+)-(\d+)\+[0-9a-f]{7,}$`),
 		regexp.MustCompile(`^([^-]+-[a-zA-Z]+\.\d+)\.(\d+)\+[0-9a-f]{7,}$`),
 	}
-	// A dot only separates.
+	// Runs of digits, and runs of other characters. A dot separates runs, and belongs to none.
 	runs = regexp.MustCompile(`\d+|[^\d.]+`)
 )
 
-// Parse reports false for text that is no proper version, such as a hash.
+// Parse parses a version. It reports false for other text, such as a commit hash.
 func Parse(text string) (Version, bool) {
 	if m := dated.FindStringSubmatch(text); m != nil {
 		text = m[1]
@@ -55,7 +55,8 @@ func Parse(text string) (Version, bool) {
 	if v.dirty {
 		v.Prerelease = cmp.Or(v.Prerelease, "dirty")
 	}
-	// After a "+", the count is build metadata and leaves the order to commit times. It still is no final release.
+	// In v1.2.3+x-4-gabc1234, the count of commits is build metadata, so commit times decide the order.
+	// Such a version is still not a final release.
 	if m := described.FindStringSubmatch(text); m != nil {
 		v.Prerelease = cmp.Or(v.Prerelease, strings.TrimPrefix(text, m[1]+"-"))
 	}
@@ -100,7 +101,7 @@ func (v Version) Compare(w Version) int {
 	)
 }
 
-// compareRuns puts digits first, and orders them by value, however many there are.
+// compareRuns orders numbers before words. It compares numbers by value, however many digits they have.
 func compareRuns(a, b string) int {
 	aIsWord, bIsWord := a[0] < '0' || a[0] > '9', b[0] < '0' || b[0] > '9'
 	if aIsWord || bIsWord {
@@ -127,7 +128,7 @@ func Mutable(text string) bool { return text == Dev || IsDirty(text) }
 // IsDirty reports whether a version says that it has uncommitted changes.
 func IsDirty(text string) bool { return strings.HasSuffix(text, "-dirty") }
 
-// IsFinal reports whether a version is that of a release, and of no prerelease, later commit or hash.
+// IsFinal reports whether a version is a final release, rather than a prerelease, a commit after a tag, or a hash.
 func IsFinal(text string) bool {
 	v, proper := Parse(text)
 	return proper && v.Prerelease == ""

@@ -13,14 +13,14 @@ import (
 	"github.com/viaduct-build/viaduct/internal/oci/registry"
 )
 
-// Kind tells our attachments from each other, and from other tools' of the same type.
+// Kind distinguishes our attachments from each other, and from other tools' attachments of the same media type.
 type Kind string
 
 // The kinds.
 const (
 	KindSBOM       Kind = "sbom"
 	KindProvenance Kind = "provenance"
-	// A release can have the very digest of a preview, and still gets provenance of its own.
+	// A preview has its own kind, so that a release with the same digest still gets its own provenance.
 	KindPreviewProvenance Kind = "preview-provenance"
 )
 
@@ -28,7 +28,7 @@ const annotationKind = "build.viaduct.attestation"
 
 // Document is something to attach to a manifest.
 type Document struct {
-	Name      string // as a file
+	Name      string // its file name
 	MediaType string
 	Kind      Kind
 	Content   []byte
@@ -52,14 +52,14 @@ func Attached(ctx context.Context, repo registry.Repository, subject v1.Hash, ki
 	return nil, nil
 }
 
-// Has reports whether a manifest has a document of a kind that can be read.
+// Has reports whether a manifest has a readable document of the given kind.
 func Has(ctx context.Context, repo registry.Repository, subject v1.Hash, kind Kind) (bool, error) {
 	content, err := Attached(ctx, repo, subject, kind)
 	return content != nil, err
 }
 
-// Attach returns the content that the manifest has afterwards. What an earlier run
-// attached stays: a rerun's provenance differs, and did not make the image.
+// Attach attaches a document to a manifest, and returns the attached content. If an earlier run attached a document of
+// this kind, that document stays: a rerun's provenance would describe a run that did not make the image.
 func Attach(ctx context.Context, repo registry.Repository, subject v1.Descriptor, doc Document) ([]byte, error) {
 	if earlier, err := Attached(ctx, repo, subject.Digest, doc.Kind); err != nil || earlier != nil {
 		return earlier, err
@@ -80,7 +80,7 @@ func Attach(ctx context.Context, repo registry.Repository, subject v1.Descriptor
 	return doc.Content, registry.Attach(ctx, repo, m)
 }
 
-// Hidden returns those of our attachments to a manifest that a policy of the registry keeps from readers.
+// Hidden returns our attachments to a manifest that a registry policy hides from readers.
 func Hidden(ctx context.Context, repo registry.Repository, subject v1.Hash) (hidden []v1.Hash, err error) {
 	referrers, err := repo.Referrers(ctx, subject)
 	if err != nil {

@@ -68,7 +68,7 @@ type internals struct {
 	Signer       string   `json:"build.viaduct.signer,omitempty"`
 }
 
-// Run is what a statement says beside the record. Its fields may be empty.
+// Run holds the facts of a statement that the record lacks. Its fields may be empty.
 type Run struct {
 	SourceURL string
 	CI        string // the address of the CI run
@@ -95,7 +95,8 @@ func Provenance(release *record.Release, c record.Component, run Run) Statement 
 	return s
 }
 
-// dependOn names the packs of a shared Go cache, since their writers had a say in the code.
+// dependOn lists the packs of a shared Go cache as dependencies, since whoever wrote a pack could have changed the
+// code.
 func (s *Statement) dependOn(packs []v1.Hash) {
 	d := &s.Predicate.BuildDefinition
 	for _, pack := range packs {
@@ -115,7 +116,7 @@ func FilesProvenance(release *record.Release, run Run) Statement {
 	s.dependOn(release.Packs)
 	in := &s.Predicate.BuildDefinition.InternalParameters
 	for _, f := range release.Files {
-		if !f.IsListed() && f.Name != record.ChecksumsName { // a page's own list is no subject
+		if !f.IsListed() && f.Name != record.ChecksumsName { // such as a page's own checksum list
 			continue
 		}
 		s.Subject = append(s.Subject, resource{Name: f.Name, Digest: map[string]string{"sha256": f.SHA256}})
@@ -130,7 +131,7 @@ func FilesProvenance(release *record.Release, run Run) Statement {
 	return s
 }
 
-// newStatement is written field by field, so that nothing of the environment gets in.
+// newStatement copies named fields only, so that no environment variable can leak into a statement.
 func newStatement(release *record.Release, images []record.Image, run Run) Statement {
 	s := Statement{Type: "https://in-toto.io/Statement/v1", PredicateType: predicateType}
 	s.Predicate.RunDetails.Builder.ID = home
@@ -161,7 +162,7 @@ func (s Statement) JSON() []byte {
 	return content
 }
 
-// PredicateBy returns the predicate for one signer to sign. It names that signer, so that a rerun knows it again.
+// PredicateBy returns the predicate for one signer to sign. It holds the signer's ID, so that a rerun recognizes it.
 func (s Statement) PredicateBy(signer string) []byte {
 	s.Predicate.BuildDefinition.InternalParameters.Signer = signer
 	content, _ := json.Marshal(s.Predicate) // every field has a JSON form

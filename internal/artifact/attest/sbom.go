@@ -22,8 +22,8 @@ import (
 // SBOMType is the media type of an SBOM.
 const SBOMType = "application/vnd.cyclonedx+json"
 
-// ImageSBOM lists an image's base and programs, and the modules in those.
-// buildInfo holds each program's, by its digest. It does not name the registry, so a promotion keeps it true.
+// ImageSBOM lists an image's base, its programs and their modules. buildInfo holds each program's build info, by the
+// program's digest. The SBOM does not name the registry, so it stays true after a promotion.
 func ImageSBOM(release *record.Release, name string, img record.Image, buildInfo map[string]string) ([]byte, error) {
 	source := release.Source
 	b := newBOM(cdx.Component{
@@ -164,7 +164,7 @@ func (b *bom) addModules(user, buildInfo string) error {
 		}
 		if m.Replace != nil {
 			c.Properties = &[]cdx.Property{{Name: "viaduct:replaced-by", Value: m.Replace.Path}}
-		} else if m.Sum != "" { // a hash of a tree of files, which no CycloneDX algorithm is
+		} else if m.Sum != "" { // CycloneDX has no algorithm for go.sum's hash of a file tree
 			c.Properties = &[]cdx.Property{{Name: "viaduct:go.sum", Value: m.Sum}}
 		}
 		b.add(user, c)
@@ -172,7 +172,8 @@ func (b *bom) addModules(user, buildInfo string) error {
 	return nil
 }
 
-// encode gives the document no time, and a serial number that follows from the rest, so it is the same on every run.
+// encode writes the document without a timestamp, and derives its serial number from its content. Every run therefore
+// gives the same bytes.
 func (b *bom) encode() ([]byte, error) {
 	doc := cdx.NewBOM()
 	tools := []cdx.Component{{Type: cdx.ComponentTypeApplication, Name: "viaduct"}}

@@ -28,7 +28,7 @@ const (
 // The compressor is klauspost's, because the standard library's output changes between Go releases.
 const level = 6
 
-// Write writes files and folders in the order given, all of one date and owned by root.
+// Write writes files and folders in the order given, all with the same date and owned by root.
 func Write(w io.Writer, format string, files []manifest.File, date time.Time) error {
 	buffered := bufio.NewWriterSize(w, 256<<10)
 	write := writeTarGz
@@ -65,7 +65,7 @@ func writeTarGz(w io.Writer, files []manifest.File, date time.Time) error {
 }
 
 func writeZip(w io.Writer, files []manifest.File, date time.Time) error {
-	if earliest := time.Date(1980, 1, 1, 0, 0, 0, 0, time.UTC); date.Before(earliest) { // that zip can hold
+	if earliest := time.Date(1980, 1, 1, 0, 0, 0, 0, time.UTC); date.Before(earliest) { // zip has no earlier date
 		date = earliest
 	}
 	archive := zip.NewWriter(w)
@@ -101,7 +101,7 @@ func copyContent(w io.Writer, f manifest.File) error {
 	return nil
 }
 
-// Compression names the compressor, so that a cache can tell what another would write.
+// Compression returns the compressor's version. It belongs in cache keys, since another version may write other bytes.
 func Compression() string {
 	info, _ := debug.ReadBuildInfo()
 	for _, dep := range cmp.Or(info, &debug.BuildInfo{}).Deps {

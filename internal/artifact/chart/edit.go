@@ -18,7 +18,7 @@ import (
 // value is text to put into a YAML file.
 type value struct {
 	text      string
-	isLiteral bool // as the user typed it, so it may be meant as a number
+	isLiteral bool // not made by a template, so it may be meant as a number
 }
 
 var errNoKey = errors.New("there is no such key")
@@ -43,7 +43,7 @@ func set(text []byte, key string, v value) ([]byte, error) {
 	return edited, nil
 }
 
-// setOrAdd is set for a key at the top, which the file need not have.
+// setOrAdd sets a top-level key, and adds the key if the file lacks it.
 func setOrAdd(text []byte, key, to string) ([]byte, error) {
 	if _, err := find(text, key); errors.Is(err, errNoKey) {
 		text = slices.Concat(bytes.TrimRight(text, "\r\n"), []byte("\n"+key+": unset\n"))
@@ -73,7 +73,8 @@ func find(text []byte, key string) (*yaml.Node, error) {
 	return node, nil
 }
 
-// child follows no alias and no merge key, since a change there would show in other places too.
+// child returns the value of a key or a list index, and the names of the map's keys. It follows no alias and no merge
+// key, since a change there would show in other places too.
 func child(node *yaml.Node, name string) (found *yaml.Node, others []string) {
 	switch {
 	case node == nil:

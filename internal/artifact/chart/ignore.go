@@ -59,12 +59,12 @@ func (all rules) leavesOut(file string) bool {
 	return false
 }
 
-// ignores does as Helm does, and not as git: a negated rule leaves out all that it does not match.
+// ignores follows Helm, which differs from git: a negated rule leaves out everything that it does not match.
 func (r rule) ignores(name string, isFolder bool) bool {
 	if !r.wholePath {
 		name = path.Base(name)
 	}
-	matches, _ := path.Match(r.pattern, name) // it has been checked
+	matches, _ := path.Match(r.pattern, name) // readIgnoreFile checked the pattern
 	matches = matches && (isFolder || !r.onlyFolder)
 	return matches != r.negated
 }

@@ -9,7 +9,7 @@ import (
 	"golang.org/x/mod/semver"
 )
 
-// metadata is Chart.yaml. A registry holds it as JSON too, in which Helm insists on these types.
+// metadata is the content of Chart.yaml. A registry also stores it as JSON, where Helm requires exactly these types.
 type metadata struct {
 	Name         string            `json:"name"`
 	Home         string            `json:"home,omitempty"`
@@ -55,14 +55,15 @@ var (
 	notInVersion = regexp.MustCompile(`[^0-9A-Za-z.]+`)
 )
 
-// Version returns a chart's for a release's. Where that is no SemVer, it makes one up, and reports false.
+// Version returns the chart version for a release's version. If the release's version is not SemVer, it returns a
+// made-up 0.0.0 prerelease and false.
 func Version(release string) (version string, isExact bool) {
 	version = strings.TrimPrefix(release, "v")
 	if semver.IsValid("v"+version) && threeNumbers.MatchString(version) {
 		return version, true
 	}
 	prerelease := notInVersion.ReplaceAllString(release, "-")
-	if !semver.IsValid("v0.0.0-" + prerelease) { // as for a hash of digits alone, with a zero first
+	if !semver.IsValid("v0.0.0-" + prerelease) { // such as the hash 0123456: SemVer forbids the zero
 		prerelease = "g" + strings.ReplaceAll(prerelease, ".", "-")
 	}
 	return "0.0.0-" + prerelease, false

@@ -19,7 +19,7 @@ type Source struct {
 	Files record.Tree
 }
 
-// Read takes all files of a chart's folder, by their paths from a leading slash.
+// Read reads a chart from the files of its folder. Their paths are relative to the folder, with a leading slash.
 func Read(folder []manifest.File) (Source, error) {
 	rules, err := readIgnoreFile(folder)
 	if err != nil {
@@ -42,7 +42,7 @@ func Read(folder []manifest.File) (Source, error) {
 		}
 	}
 	if _, has := files[chartFile]; !has {
-		return Source{}, errors.New("it has no " + chartFile + ", or .helmignore leaves that out")
+		return Source{}, errors.New("it has no " + chartFile + ", or .helmignore excludes that file")
 	}
 	about, err := readMetadata(files[chartFile])
 	if err != nil {
@@ -54,7 +54,7 @@ func Read(folder []manifest.File) (Source, error) {
 	return Source{Name: about.Name, Files: files}, checkDependencies(about, files)
 }
 
-// contentOf reads as text only the files that are parsed here.
+// contentOf reads a file. It decodes the files that this package parses as text, and returns other files byte for byte.
 func contentOf(f manifest.File) ([]byte, error) {
 	r, err := f.Open()
 	if err != nil {
@@ -67,14 +67,14 @@ func contentOf(f manifest.File) ([]byte, error) {
 	return io.ReadAll(r)
 }
 
-// ErrDependency is a chart that lacks one.
+// ErrDependency means that a declared dependency is missing from charts/.
 var ErrDependency = errors.New(`run "helm dependency build" first, for example under "before"`)
 
 func checkDependencies(about metadata, files record.Tree) error {
-	// A lock file has the same form, with exact versions. So has that of apiVersion v1.
+	// A lock file lists dependencies as Chart.yaml does, with exact versions. apiVersion v1 calls it requirements.lock.
 	locked := map[string][]string{}
 	for _, file := range []string{"Chart.lock", "requirements.lock"} {
-		lock, _ := readMetadata(files[file]) // one that cannot be read pins nothing
+		lock, _ := readMetadata(files[file]) // an unreadable lock file allows any version
 		for _, d := range lock.Dependencies {
 			locked[d.Name] = append(locked[d.Name], d.Version)
 		}

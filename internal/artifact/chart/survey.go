@@ -6,13 +6,13 @@ import (
 	"github.com/viaduct-build/viaduct/manifest"
 )
 
-// Folder is what a chart's own files say about the others.
+// Folder holds a chart's .helmignore rules and its declared dependencies.
 type Folder struct {
 	rules        rules
 	dependencies []dependency
 }
 
-// Survey takes all files of a chart's folder, by their paths from a leading slash.
+// Survey reads the rules and the dependencies from the files of a chart's folder, given as for Read.
 func Survey(files []manifest.File) (Folder, error) {
 	rules, err := readIgnoreFile(files)
 	folder := Folder{rules: rules}

@@ -11,8 +11,8 @@ import (
 // The variables and flags by which users give cosign a login of their own.
 var ownLogin = []string{"COSIGN_REGISTRY_USERNAME=", "COSIGN_REGISTRY_TOKEN=", "--registry-username", "--k8s-keychain"}
 
-// access lets cosign reach a repository as Viaduct does. By itself it reads one
-// credentials file alone. The login goes in variables, which no process list shows.
+// access returns the variables that let cosign reach a repository with Viaduct's login. On its own, cosign reads only
+// one credentials file. Variables are safer than flags, which a process list shows.
 func (s Signer) access(repository string) (env []string, err error) {
 	access, err := s.tool.Registry.Access(repository)
 	if err != nil {

@@ -20,7 +20,7 @@ import (
 
 // Tool is the user's cosign.
 type Tool struct {
-	Dir      string // where a key's path starts
+	Dir      string // the folder that a key's path is relative to
 	Environ  []string
 	Registry *registry.Client
 	Log      *progress.Log
@@ -34,7 +34,7 @@ type Signer struct {
 	flags []string
 }
 
-// Signer fails if cosign is missing, or has nothing to sign with.
+// Signer returns a signer for the given settings. It fails if cosign is missing, or has no key or token to sign with.
 func (t Tool) Signer(ctx context.Context, sign record.Sign) (Signer, error) {
 	if _, err := exec.LookPath("cosign"); err != nil {
 		return Signer{}, errors.New(`"attest.sign" needs cosign on the PATH; see https://docs.sigstore.dev`)
@@ -48,7 +48,7 @@ func (t Tool) Signer(ctx context.Context, sign record.Sign) (Signer, error) {
 	return s, err
 }
 
-// setting returns the value of one of cosign's flags, which a variable can give too.
+// setting returns the value of one of cosign's flags, from the arguments or else from its COSIGN_ variable.
 func (s Signer) setting(name string) string {
 	variable := "COSIGN_" + strings.ToUpper(strings.ReplaceAll(name, "-", "_"))
 	value := process.Getenv(s.tool.Environ, variable)
@@ -68,7 +68,7 @@ func (s Signer) isOn(name string) bool {
 	return on
 }
 
-// flagsWithout returns the user's flags, but for those that one of cosign's commands would refuse.
+// flagsWithout returns the user's flags, except for flags that start with one of the refused prefixes.
 func (s Signer) flagsWithout(refused ...[]string) []string {
 	return slices.DeleteFunc(slices.Clone(s.flags), startsWith(slices.Concat(refused...)...))
 }
@@ -91,7 +91,8 @@ func (t Tool) run(ctx context.Context, env []string, args ...string) ([]byte, er
 	return stdout.Bytes(), nil
 }
 
-// promptWatch keeps cosign's messages, and notices when it starts to wait for a person who cannot see them.
+// promptWatch collects cosign's messages. It calls prompted if cosign starts an interactive login, which the user could
+// not see.
 type promptWatch struct {
 	text     strings.Builder
 	prompted func()

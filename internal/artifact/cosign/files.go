@@ -15,7 +15,7 @@ var (
 	signBlobFlags = []string{"--signing-algorithm"}
 )
 
-// SignFile returns the bundle that vouches for a file's content.
+// SignFile signs a file's content, and returns the Sigstore bundle.
 func (s Signer) SignFile(ctx context.Context, content []byte) (bundle []byte, err error) {
 	err = withFile(content, func(file string) error {
 		bundle, err = s.bundle(ctx, file, "sign-blob", append(s.flagsWithout(imageFlags), file))
@@ -24,7 +24,7 @@ func (s Signer) SignFile(ctx context.Context, content []byte) (bundle []byte, er
 	return bundle, err
 }
 
-// AttestFiles returns the bundle that holds a statement about files, signed.
+// AttestFiles signs a statement about files, and returns the Sigstore bundle.
 func (s Signer) AttestFiles(ctx context.Context, statement []byte) (bundle []byte, err error) {
 	err = withFile(statement, func(file string) error {
 		flags := append(s.flagsWithout(imageFlags, signBlobFlags), "--statement="+file)
@@ -37,10 +37,11 @@ func (s Signer) AttestFiles(ctx context.Context, statement []byte) (bundle []byt
 	return bundle, err
 }
 
-// ErrTooOld is a cosign that can attest only one file at a time.
+// ErrTooOld means that the installed cosign can attest only one file at a time.
 var ErrTooOld = errors.New("cosign before 2.6 cannot sign a statement about several files")
 
-// bundle runs a command that writes one, and lets it do so beside a file.
+// bundle runs a cosign command that writes a Sigstore bundle, and returns the bundle. The bundle's file is put next to
+// the file beside.
 func (s Signer) bundle(ctx context.Context, beside, command string, args []string) ([]byte, error) {
 	bundle := beside + ".sigstore.json"
 	if _, err := s.tool.run(ctx, nil, append([]string{command, "--bundle=" + bundle}, args...)...); err != nil {
@@ -49,7 +50,7 @@ func (s Signer) bundle(ctx context.Context, beside, command string, args []strin
 	return os.ReadFile(bundle)
 }
 
-// withFile lends use a file that holds content, in a folder of its own.
+// withFile writes content to a temporary file in a folder of its own, and calls use with the file's path.
 func withFile(content []byte, use func(file string) error) error {
 	dir, err := os.MkdirTemp("", "viaduct-sign-")
 	if err != nil {

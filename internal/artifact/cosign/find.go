@@ -13,17 +13,17 @@ import (
 	"github.com/viaduct-build/viaduct/internal/record"
 )
 
-// SignerKey is the name under which a signer's ID stands in what it signs.
+// SignerKey is the key under which a signer's ID is stored in everything that it signs.
 const SignerKey = "build.viaduct.signer"
 
-// The layers that cosign writes. Its manifests are no guide: version 2 gives them no artifact type.
+// The media types of cosign's layers. Signatures are found by layer, since cosign 2 gives manifests no artifact type.
 const (
 	bundleType   = "application/vnd.dev.sigstore.bundle"
 	payloadType  = "application/vnd.dev.cosign.simplesigning"
 	envelopeType = "application/vnd.dsse.envelope"
 )
 
-// predicate is what a signer says of a manifest.
+// predicate is the type of a signed statement: a plain signature, or provenance.
 type predicate string
 
 const (
@@ -31,7 +31,7 @@ const (
 	provenance predicate = "https://slsa.dev/provenance/v1"
 )
 
-// Found says whose signatures a manifest has.
+// Found counts a manifest's signatures: those of this signer, and those of others.
 type Found struct {
 	Ours, Others int
 }
@@ -51,7 +51,7 @@ func IsSignedIn(ctx context.Context, repo registry.Repository, subject v1.Hash) 
 	return found != Found{}, err
 }
 
-// Signatures says whose a manifest has. It verifies none.
+// Signatures counts a manifest's signatures by signer. It does not verify them.
 func (s Signer) Signatures(ctx context.Context, subject record.Subject) (Found, error) {
 	return s.look(ctx, subject, signature)
 }
@@ -81,7 +81,7 @@ func (id Identity) find(ctx context.Context, repo registry.Repository, subject v
 		}
 		switch entry := parseEntry(content); {
 		case entry.predicate() != kind:
-		case id.hasMade(entry) && (id.Preview || !entry.isOfAPreview()):
+		case id.hasMade(entry) && (id.Preview || !entry.isPreview()):
 			found.Ours++
 		default:
 			found.Others++
@@ -90,7 +90,8 @@ func (id Identity) find(ctx context.Context, repo registry.Repository, subject v
 	return found, nil
 }
 
-// signedBlobs looks under cosign 2's tag, and among the referrers.
+// signedBlobs returns the signature layers of a manifest. It looks under the tag that cosign 2 uses, and among the
+// referrers.
 func signedBlobs(
 	ctx context.Context, repo registry.Repository, subject v1.Hash, kind predicate,
 ) ([]v1.Descriptor, error) {
@@ -108,7 +109,7 @@ func signedBlobs(
 	var blobs []v1.Descriptor
 	for _, ref := range refs {
 		m, err := repo.Manifest(ctx, ref)
-		if err != nil && !registry.IsOutOfSight(err) { // no policy hides a signature
+		if err != nil && !registry.IsOutOfSight(err) { // a hidden manifest is not a signature
 			return nil, err
 		}
 		for _, layer := range m.Layers {
@@ -131,7 +132,7 @@ type entry struct {
 }
 
 func parseEntry(content []byte) (e entry) {
-	_ = json.Unmarshal(content, &e) // what cannot be read is someone else's
+	_ = json.Unmarshal(content, &e) // an unreadable entry counts as another signer's
 	switch {
 	case e.DSSEEnvelope.Payload != nil:
 		e.Payload = e.DSSEEnvelope.Payload
@@ -143,17 +144,17 @@ func parseEntry(content []byte) (e entry) {
 
 func (e entry) predicate() predicate {
 	var statement struct{ PredicateType predicate }
-	_ = json.Unmarshal(e.Payload, &statement) // what is no statement is a plain signature
+	_ = json.Unmarshal(e.Payload, &statement) // any other payload is a plain signature
 	return cmp.Or(statement.PredicateType, signature)
 }
 
-func (e entry) isOfAPreview() bool {
+func (e entry) isPreview() bool {
 	var statement struct {
 		Predicate struct {
 			BuildDefinition struct{ ExternalParameters struct{ Preview bool } }
 		}
 	}
-	_ = json.Unmarshal(e.Payload, &statement) // a plain signature says nothing of that
+	_ = json.Unmarshal(e.Payload, &statement) // a plain signature has no such field
 	return statement.Predicate.BuildDefinition.ExternalParameters.Preview
 }
 

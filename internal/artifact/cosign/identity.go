@@ -23,11 +23,11 @@ import (
 
 // Identity tells our signatures from those of other keys and other workflows.
 type Identity struct {
-	// ID goes into all that we sign.
+	// ID is stored in everything that we sign.
 	ID string
-	// Preview is set to sign one. A release does not take a preview's statements for its own.
+	// Preview is set when signing a preview. A release does not count a preview's statements as its own.
 	Preview bool
-	// cosign 3.0.0 to 3.0.2 leave it out. Their bundles still have a key's hash, or a certificate with a name.
+	// cosign 3.0.0 to 3.0.2 drop the ID. Their bundles are recognized by the key's hash or the certificate's name.
 	keyHint string
 	name    string
 }
@@ -57,7 +57,8 @@ func (s Signer) identify(ctx context.Context) (Identity, error) {
 		}
 		return tokenIdentity(readText(token))
 	}
-	// Who that is, only cosign finds out. No earlier signature counts as ours, so none is missed.
+	// In some flows only cosign learns the identity. A random ID then matches no earlier signature,
+	// so every manifest is signed again and none is left unsigned.
 	unknown := Identity{ID: idOf(rand.Text())}
 	if flow := s.setting("fulcio-auth-flow"); flow != "" && flow != "device" {
 		return unknown, nil
@@ -71,7 +72,7 @@ func (s Signer) identify(ctx context.Context) (Identity, error) {
 	return s.ambientIdentity(unknown)
 }
 
-// ambientIdentity goes through cosign's providers, in its order.
+// ambientIdentity looks for an OIDC token in the places where cosign looks, in the same order.
 func (s Signer) ambientIdentity(unknown Identity) (Identity, error) {
 	env := func(name string) string { return process.Getenv(s.tool.Environ, name) }
 	if env("ACTIONS_ID_TOKEN_REQUEST_URL") != "" && env("ACTIONS_ID_TOKEN_REQUEST_TOKEN") != "" {
@@ -79,7 +80,7 @@ func (s Signer) ambientIdentity(unknown Identity) (Identity, error) {
 		if workflow == "" {
 			return unknown, nil
 		}
-		// Two jobs of one workflow can call different reusable ones, whose names go into the certificate.
+		// Two jobs of one workflow can call different reusable workflows, whose names go into the certificate.
 		return Identity{ID: idOf(env("GITHUB_SERVER_URL"), workflow, env("GITHUB_JOB")), name: workflow}, nil
 	}
 	if token := cmp.Or(env("SIGSTORE_ID_TOKEN"), readText(tokenFile)); token != "" {
@@ -113,7 +114,7 @@ func (s Signer) keyIdentity(ctx context.Context, what string, flags ...string) (
 	return identity, nil
 }
 
-// tokenIdentity reads the claims that Fulcio takes a certificate's name from. To check them is Fulcio's job.
+// tokenIdentity reads the claims from which Fulcio takes a certificate's name. It leaves verifying the token to Fulcio.
 func tokenIdentity(token string) (Identity, error) {
 	var claims struct {
 		Issuer   string `json:"iss"`
@@ -126,7 +127,7 @@ func tokenIdentity(token string) (Identity, error) {
 	encoded, _, _ := strings.Cut(rest, ".")
 	payload, err := base64.RawURLEncoding.DecodeString(encoded)
 	if err != nil || json.Unmarshal(payload, &claims) != nil || claims.Issuer == "" {
-		return Identity{}, errors.New("the OIDC token for keyless signing is no JWT, or its file cannot be read")
+		return Identity{}, errors.New("the OIDC token for keyless signing is not a JWT, or its file cannot be read")
 	}
 	name := cmp.Or(claims.Workflow, claims.Pipeline, claims.Email, claims.Subject)
 	return Identity{ID: idOf(claims.Issuer, name), name: name}, nil

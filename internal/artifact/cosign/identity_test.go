@@ -66,6 +66,6 @@ func TestKeylessNeedsAToken(t *testing.T) {
 
 	tool.Environ = []string{"SIGSTORE_ID_TOKEN=" + Password}
 	_, err = tool.Signer(t.Context(), record.Sign{})
-	Contains(t, fmt.Sprint(err), "is no JWT")
+	Contains(t, fmt.Sprint(err), "is not a JWT")
 	Lacks(t, fmt.Sprint(err), Password)
 }

@@ -16,14 +16,14 @@ import (
 var signFlags = strings.Fields(`--annotations -a --attachment= --output-certificate --output-payload --output-signature
 	--payload --recursive -r --registry-referrers-mode --sign-container-identity --upload`)
 
-// Written is something that cosign says it has stored in a registry.
+// Written is a signature or an attestation that cosign has reported as stored in a registry.
 type Written struct {
 	subject record.Subject
 	kind    predicate
 	before  Found
 }
 
-// lacking returns those of the subjects of which we have not said that yet.
+// lacking returns the subjects that have no statement of this kind from this signer yet.
 func (s Signer) lacking(ctx context.Context, kind predicate, subjects ...record.Subject) ([]Written, error) {
 	all, err := parallel.Map(ctx, subjects, func(ctx context.Context, subject record.Subject) (Written, error) {
 		found, err := s.look(ctx, subject, kind)
@@ -32,7 +32,7 @@ func (s Signer) lacking(ctx context.Context, kind predicate, subjects ...record.
 	return slices.DeleteFunc(all, func(w Written) bool { return w.before.Ours > 0 }), err
 }
 
-// Sign signs those of one registry's manifests that lack our signature.
+// Sign signs each manifest that lacks our signature. All subjects must be in one registry.
 func (s Signer) Sign(ctx context.Context, subjects []record.Subject) ([]Written, error) {
 	due, err := s.lacking(ctx, signature, subjects...)
 	if err != nil || len(due) == 0 {
@@ -42,7 +42,8 @@ func (s Signer) Sign(ctx context.Context, subjects []record.Subject) ([]Written,
 	return due, s.runOn(ctx, due, args)
 }
 
-// Attest signs a SLSA predicate about a manifest, unless that has one of ours. The predicate must hold our ID.
+// Attest signs a SLSA predicate about a manifest, unless this signer has already attested the manifest. The predicate
+// must hold the signer's ID.
 func (s Signer) Attest(ctx context.Context, subject record.Subject, slsa []byte) ([]Written, error) {
 	due, err := s.lacking(ctx, provenance, subject)
 	if err != nil || len(due) == 0 {
@@ -66,10 +67,10 @@ func (s Signer) runOn(ctx context.Context, due []Written, args []string) error {
 	return err
 }
 
-// Quay answers from a cache for a minute.
+// listingLag is how long a registry may take to list a new signature. Quay answers from a cache for a minute.
 const listingLag = 75 * time.Second
 
-// ReadBack waits until all is listed, so that a rerun will find it and not sign again.
+// ReadBack waits until the registry lists everything that was written, so that a rerun does not sign again.
 func (s Signer) ReadBack(ctx context.Context, written []Written) error {
 	deadline := time.Now().Add(listingLag)
 	return parallel.Each(ctx, written, func(ctx context.Context, w Written) error { return s.await(ctx, w, deadline) })
@@ -82,7 +83,7 @@ func (s Signer) await(ctx context.Context, w Written, deadline time.Time) error 
 	}
 	for pause := 250 * time.Millisecond; ; pause = min(2*pause, 5*time.Second) {
 		found, err := s.find(ctx, repo, w.subject.Digest, w.kind)
-		// Where cosign drops our ID, and the certificate has a name that we did not foresee, only the count tells.
+		// If cosign drops our ID and the certificate has an unexpected name, our signature counts as another signer's.
 		if err != nil || found.Ours > 0 || found.Others > w.before.Others {
 			return err
 		}
@@ -91,7 +92,8 @@ func (s Signer) await(ctx context.Context, w Written, deadline time.Time) error 
 			return fmt.Errorf("cosign succeeded, but the registry has no signature of %s", w.subject)
 		}
 		if !mayCome {
-			s.tool.Log.Warn("cosign has signed %s, but %s does not list that; a rerun may sign again", w.subject, repo)
+			s.tool.Log.Warn("cosign has signed %s, but %s does not list the signature; a rerun may sign again",
+				w.subject, repo)
 			return nil
 		}
 		s.tool.Log.Once("waiting for %s to list the new signatures", hostOf(repo.String()))

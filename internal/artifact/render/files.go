@@ -17,7 +17,7 @@ type File struct {
 	SHA256 string
 	Size   int64
 
-	// For a bundle.
+	// These are set only for a bundle.
 	OS, Arch, Variant string
 
 	components []string
@@ -34,7 +34,8 @@ func (f File) URL() (string, error) {
 	return f.downloads.Of(f.recorded), nil
 }
 
-// addFiles leaves out rendered assets, which could not name each other's hashes.
+// addFiles adds the release's files. It leaves out rendered assets, since two of them could not hold each other's
+// hashes.
 func (v *Values) addFiles(release *record.Release) {
 	for _, f := range slices.SortedFunc(slices.Values(release.Files), record.CompareFiles) {
 		if !f.IsListed() || f.Kind == record.KindRendered {
@@ -61,14 +62,14 @@ func (v Values) file(name string) (File, error) {
 	return File{}, fmt.Errorf("release %s has no file %q%s", v.Version, name, suggest.Hint(name, names))
 }
 
-// bundles returns those that hold a component.
+// bundles returns the bundles that hold a component.
 func (v Values) bundles(component string) ([]File, error) {
-	lacksIt := func(f File) bool { return !slices.Contains(f.components, component) }
-	its := slices.DeleteFunc(slices.Clone(v.Bundles), lacksIt)
-	if len(its) == 0 {
+	lacksComponent := func(f File) bool { return !slices.Contains(f.components, component) }
+	found := slices.DeleteFunc(slices.Clone(v.Bundles), lacksComponent)
+	if len(found) == 0 {
 		return nil, fmt.Errorf("release %s has no bundle of %q", v.Version, component)
 	}
-	return its, nil
+	return found, nil
 }
 
 func (v Values) bundle(component, platform string) (File, error) {
@@ -76,12 +77,12 @@ func (v Values) bundle(component, platform string) (File, error) {
 	if err != nil {
 		return File{}, err
 	}
-	its, err := v.bundles(component)
+	candidates, err := v.bundles(component)
 	if err != nil {
 		return File{}, err
 	}
 	var others []string
-	for _, f := range its {
+	for _, f := range candidates {
 		has := platforms.Platform{OS: f.OS, Arch: f.Arch, Variant: f.Variant}
 		if has == wanted {
 			return f, nil

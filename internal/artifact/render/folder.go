@@ -17,7 +17,8 @@ import (
 	"github.com/viaduct-build/viaduct/internal/sys/disk"
 )
 
-// Read returns a file, or the manifests and templates in and below a folder, by their paths from shown.
+// Read reads a file, or the manifests and templates in and below a folder. Each path in the result starts with shown,
+// which is name as the user wrote it.
 func Read(name, shown string) (record.Tree, error) {
 	info, err := os.Stat(name)
 	if err != nil {

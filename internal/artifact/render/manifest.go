@@ -23,7 +23,7 @@ var (
 	numbered    = regexp.MustCompile(`\bviaduct://(\d+)`)
 )
 
-// File renders a manifest, or a template if its name or its actions say so.
+// File renders a file. The file is a template if its name or its {{actions}} show that, and a manifest otherwise.
 func (v Values) File(name string, r io.Reader) ([]byte, error) {
 	source, err := disk.ReadText(r, maxInput)
 	if err != nil {
@@ -35,7 +35,7 @@ func (v Values) File(name string, r io.Reader) ([]byte, error) {
 			return source, err
 		}
 	} else if bytes.Contains(source, []byte("{{")) && !placeholder.Match(source) {
-		return source, nil // another tool's, and perhaps no YAML
+		return source, nil // another tool's template, which may not be valid YAML
 	}
 	return v.Manifest(name, source)
 }
@@ -47,7 +47,7 @@ func hasTemplateName(name string) bool {
 var (
 	comment = regexp.MustCompile(`(?m)^((?:"[^"\n]*"|'[^'\n]*'|[^#"'\n]|\w["']|\S#)*?)(?:^|\s)#.*$`)
 	action  = regexp.MustCompile(`(?s)\{\{.*?\}\}`)
-	// These are ours alone.
+	// Only Viaduct's templates use these names.
 	ourOwn = regexp.MustCompile(`[\s({|-](\$?\.(Components|Bundles)\b|(image|file|bundles?)\s+["$.(])`)
 	// Other tools have a .Version or a .Tag too, and a Kubernetes object may hold their templates.
 	ourValue = regexp.MustCompile(`[\s({|-]\$?\.(Version|Commit|Registry|Tag|Files)[^\w.]`)
@@ -72,8 +72,8 @@ func firstAction(text []byte, uses *regexp.Regexp) string {
 	return ""
 }
 
-// Manifest replaces text, so that all else stays byte for byte. To learn which
-// references are values and which lie in comments, it parses a copy in which they are numbered.
+// Manifest replaces each viaduct:// reference in a YAML or JSON value, and leaves every other byte unchanged. To tell
+// references in values from references in comments, it parses a copy in which the references are numbered.
 func (v Values) Manifest(name string, source []byte) ([]byte, error) {
 	source, err := v.fillParts(name, source)
 	if err != nil {

@@ -22,14 +22,15 @@ type edit struct {
 	text string
 }
 
-// fillParts spreads a reference over the keys beside it, which a chart would otherwise add to the whole of it.
+// fillParts splits a reference among the keys beside it, such as "registry", "tag" and "digest". A chart joins these
+// keys, so a full reference in one of them would get a second tag.
 func (v Values) fillParts(name string, source []byte) ([]byte, error) {
 	if !placeholder.Match(source) {
 		return source, nil
 	}
 	var edits []edit
 	for doc, problem := range yamlfile.Documents(bytes.NewReader(source)) {
-		if problem != nil { // it may be JSON, or else the next pass says what is wrong
+		if problem != nil { // the source may be JSON. If not, Manifest reports the mistake
 			return source, nil
 		}
 		for todo := []*yaml.Node{doc}; len(todo) > 0; todo = append(todo[1:], todo[0].Content...) {
@@ -56,7 +57,7 @@ type parts struct{ registry, reference, tag, digest, bareDigest *yaml.Node }
 
 var repositoryKeys = []string{"repository", "repo", "image", "imageRepository", "name", "newName"}
 
-// partsOf finds "tag" for "repository", and "agentImageTag" for "agentImage".
+// partsOf finds the keys that belong with key, such as "tag" for "repository", or "agentImageTag" for "agentImage".
 func partsOf(key string, all map[string]*yaml.Node) parts {
 	stem := strings.TrimSuffix(strings.TrimSuffix(key, "Repository"), "Name")
 	p := parts{reference: all[key], registry: all[stem+"Registry"], tag: all[stem+"Tag"], digest: all[stem+"Digest"]}
@@ -171,7 +172,8 @@ func (v Values) Set(settings []string) ([]byte, error) {
 	return out.Bytes(), err
 }
 
-// descend returns a child, which it adds if need be. It returns nil where the node is of another kind.
+// descend returns the child of node that step names, and adds the child if it is missing. It returns nil if step does
+// not fit the node, as with a list index for a map.
 func descend(node *yaml.Node, step string) *yaml.Node {
 	var index int
 	_, notIndex := fmt.Sscanf(step, "[%d]", &index)

@@ -1,4 +1,4 @@
-// Package render puts a release's references into what deploys it.
+// Package render puts a release's image references and file URLs into manifests, Helm values and templates.
 package render
 
 import (
@@ -34,7 +34,7 @@ type Image struct {
 	Tag        string // the first, or empty
 	Digest     string
 	Reference  string // repository:tag@digest
-	IsVariant  bool   // an earlier component has its repository too
+	IsVariant  bool   // an earlier component has the same repository
 }
 
 // ValuesOf returns the values of a release.
@@ -68,7 +68,8 @@ func ValuesOf(release *record.Release) Values {
 	return v
 }
 
-// Lasting is ValuesOf for what is published with the release. Each component's Tag is one that will go on naming it.
+// Lasting is like ValuesOf, for files that are published with the release. Where a component has a tag that holds the
+// version, Tag is that tag, since a tag such as "latest" will move on.
 func Lasting(release *record.Release) Values {
 	v := ValuesOf(release)
 	for _, c := range slices.Backward(release.Indexes()) {
@@ -97,7 +98,7 @@ func (v Values) image(name string) (Image, error) {
 
 // Template expands a Go template.
 func (v Values) Template(name, source string) ([]byte, error) {
-	// Go's own forgives a wrong name.
+	// The built-in index function returns an empty value for an unknown component. This one fails.
 	index := func(_ map[string]Image, name string) (Image, error) { return v.image(name) }
 	t, err := template.New(name).Option("missingkey=error").Funcs(template.FuncMap{
 		"image":      v.image,
@@ -119,7 +120,7 @@ func (v Values) Template(name, source string) ([]byte, error) {
 }
 
 func quote(s string) string {
-	quoted, _ := json.Marshal(s) // a string always can be
+	quoted, _ := json.Marshal(s) // cannot fail for a string
 	return string(quoted)
 }
 
