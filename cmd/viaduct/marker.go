@@ -58,7 +58,7 @@ func (a *app) showMarkers(ctx context.Context, f projectFlags, n networkFlags, g
 	if err != nil {
 		return err
 	}
-	return a.withShelf(ctx, f, n, func(s release.Services, from history.Shelf) error {
+	return a.withHistory(ctx, f, n, func(s release.Services, from history.Releases) error {
 		states := []release.MarkerState{}
 		var problems []error
 		for _, name := range names {
@@ -150,7 +150,7 @@ func (a *app) markerSetCommand() *cobra.Command {
 			if content != "" && record.MarkedVersion(content) != version {
 				return usage(`--content must end in the version, after a "/" or alone, so that it can be read back`)
 			}
-			return a.withShelf(cmd.Context(), f, n, func(s release.Services, from history.Shelf) error {
+			return a.withHistory(cmd.Context(), f, n, func(s release.Services, from history.Releases) error {
 				marker := record.Marker{Name: name, Content: content}
 				return release.SetMarker(cmd.Context(), s, from, marker, version, force)
 			})

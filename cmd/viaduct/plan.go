@@ -52,7 +52,7 @@ func (a *app) plan(ctx context.Context, f *buildFlags, components []string, matr
 		)
 	}
 	return a.withServices(ctx, f.network, func(s release.Services) error {
-		preview, err := release.Preview(ctx, s, plan, f.release)
+		preview, err := release.DryRun(ctx, s, plan, f.release)
 		if err != nil {
 			return err
 		}

@@ -51,16 +51,16 @@ func (a *app) open(ctx context.Context, f projectFlags) (*config.Project, error)
 	return config.Open(ctx, f.Options)
 }
 
-type shelfWork = func(release.Services, history.Shelf) error
+type historyWork = func(release.Services, history.Releases) error
 
-// withShelf runs a verb that reads releases. It needs build.yaml only to learn the store.
-func (a *app) withShelf(ctx context.Context, f projectFlags, n networkFlags, work shelfWork) error {
+// withHistory runs a verb that reads releases. It needs build.yaml only to learn the store.
+func (a *app) withHistory(ctx context.Context, f projectFlags, n networkFlags, work historyWork) error {
 	where, err := a.storeLocation(ctx, f)
 	if err != nil {
 		return err
 	}
 	return a.withServices(ctx, n, func(s release.Services) error {
-		opened, err := release.OpenShelf(ctx, s, where, f.Profile)
+		opened, err := release.OpenHistory(ctx, s, where, f.Profile)
 		if err != nil {
 			return err
 		}

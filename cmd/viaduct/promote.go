@@ -40,7 +40,7 @@ With --to-store, its files, record and markers go to that store too.`,
 			p.Version = args[0]
 			f.Version, f.Registry = args[0], p.To // for the templates in attest.sign
 			p.Project = func() (*config.Project, error) { return a.open(cmd.Context(), f) }
-			return a.withShelf(cmd.Context(), f, n, func(s release.Services, from history.Shelf) error {
+			return a.withHistory(cmd.Context(), f, n, func(s release.Services, from history.Releases) error {
 				a.publishing = true
 				result, err := release.Promote(cmd.Context(), s, from, p)
 				if err != nil {

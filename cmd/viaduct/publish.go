@@ -22,7 +22,7 @@ import (
 type publishFlags struct {
 	project           projectFlags
 	network           networkFlags
-	patience          release.Patience
+	polling           release.Polling
 	runID             string
 	wait, force, json bool
 }
@@ -45,8 +45,8 @@ the store, and release them. It needs no Go: shards carry their plan.`,
 	f.project.addDestination(cmd)
 	f.network.add(cmd)
 	flags := cmd.Flags()
-	flags.DurationVar(&f.patience.Timeout, "wait", 0, "find the shards in the store, and wait this long for them")
-	flags.DurationVar(&f.patience.Interval, "interval", 2*time.Second, "how soon to look again; it grows to 30s")
+	flags.DurationVar(&f.polling.Timeout, "wait", 0, "find the shards in the store, and wait this long for them")
+	flags.DurationVar(&f.polling.Interval, "interval", 2*time.Second, "how soon to look again; it grows to 30s")
 	flags.StringVar(&f.runID, "run-id", "",
 		"stop waiting when a shard of this attempt fails (default: the CI's run and attempt)")
 	flags.BoolVar(&f.force, "force", false, "replace a release that has this version and other content")
@@ -58,7 +58,7 @@ func (a *app) publish(ctx context.Context, f *publishFlags, dirs []string) error
 	if f.wait && len(dirs) > 0 {
 		return usage("shards come from folders or, with --wait, from the store; not from both")
 	}
-	if f.patience.Interval <= 0 {
+	if f.polling.Interval <= 0 {
 		return usage("--interval must be more than zero")
 	}
 	to, project, err := a.publication(ctx, f)
@@ -142,7 +142,8 @@ func (a *app) wanted(f projectFlags) (want shard.Wanted, err error) {
 	return want, cmp.Or(err, checkStore(want.Store))
 }
 
-// completeFromProject lets a build.yaml here work out what the shards could not, where they were built.
+// completeFromProject takes the registry and the store from the build.yaml here, if the jobs that built the shards
+// could not work them out.
 func completeFromProject(want shard.Wanted, spec record.Spec, project *config.Project) (shard.Wanted, error) {
 	lacksRegistry := want.Registry == "" && spec.Registry == ""
 	lacksStore := want.Store == "" && spec.StoreUnknown
@@ -179,5 +180,5 @@ func (a *app) awaitShards(
 		return shard.Set{}, err
 	}
 	want := release.Awaited{Store: to.Store, Source: source, RunID: cmp.Or(f.runID, a.runID())}
-	return release.AwaitShards(ctx, s, want, f.patience)
+	return release.AwaitShards(ctx, s, want, f.polling)
 }

@@ -40,7 +40,7 @@ func (a *app) findRelease(ctx context.Context, f *renderFlags) (found *record.Re
 }
 
 func (a *app) readStored(ctx context.Context, f *renderFlags) (found *record.Release, err error) {
-	err = a.withShelf(ctx, f.project, f.network, func(_ release.Services, from history.Shelf) (err error) {
+	err = a.withHistory(ctx, f.project, f.network, func(_ release.Services, from history.Releases) (err error) {
 		if f.version != "" {
 			found, err = from.Record(ctx, f.version)
 			return err

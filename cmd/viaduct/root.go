@@ -58,16 +58,24 @@ and moves the CI marker last.`,
 		"also report each request, and why each target is built")
 	root.PersistentFlags().BoolVar(&output.GitHub, "github", false,
 		"write GitHub Actions' annotations, log groups, outputs and summary")
-	root.AddCommand(
-		a.buildCommand(), a.planCommand(), a.publishCommand(), a.verifyCommand(), a.waitCommand(),
-		a.markerCommand(), a.promoteCommand(), a.auditCommand(), a.combineCommand(), a.renderCommand(),
-		a.initCommand(), a.schemaCommand(), a.lockCommand(), a.cacheCommand(),
-	)
+	addGroup(root, "Set up a project:", a.initCommand(), a.lockCommand(), a.schemaCommand(), a.cacheCommand())
+	addGroup(root, "Make a release:", a.planCommand(), a.buildCommand(), a.publishCommand(), a.combineCommand())
+	addGroup(root, "After a release:", a.waitCommand(), a.markerCommand(), a.promoteCommand(), a.renderCommand())
+	addGroup(root, "Check images:", a.verifyCommand(), a.auditCommand())
 	return root
 }
 
-// checkEmptyFlags is for a script whose variable was not set. A run that publishes must not fall back on the
-// default, which may be the real registry where a trial's was meant.
+// addGroup adds commands under one heading of --help.
+func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title})
+	for _, cmd := range commands {
+		cmd.GroupID = title
+		root.AddCommand(cmd)
+	}
+}
+
+// checkEmptyFlags catches a flag that a script has filled from an unset variable. A run that publishes must not fall
+// back on the default: that may be the real registry, where a trial's was meant.
 func (a *app) checkEmptyFlags(cmd *cobra.Command) error {
 	isPush, _ := cmd.Flags().GetBool("push") // false where there is no such flag
 	publishes := isPush || slices.Contains([]string{"publish", "promote", "set"}, cmd.Name())

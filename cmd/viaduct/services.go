@@ -72,26 +72,26 @@ func (a *app) withServices(ctx context.Context, f networkFlags, work func(releas
 	if err != nil {
 		return err
 	}
-	hasty := options
-	hasty.Policy = network.Policy{RetryFor: min(f.retryFor, time.Second), Stall: f.stall / 6}
-	hastyClient, err := registry.New(hasty)
+	bestEffort := options
+	bestEffort.Policy = network.Policy{RetryFor: min(f.retryFor, time.Second), Stall: f.stall / 6}
+	bestEffortClient, err := registry.New(bestEffort)
 	if err != nil {
 		return err
 	}
 	return work(release.Services{
-		Log:           a.log,
-		Cache:         options.Cache,
-		Policy:        options.Policy,
-		Keychain:      options.Keychain,
-		Registry:      client,
-		Environ:       a.environ,
-		Version:       ownVersion(),
-		CIRun:         a.ciRun(),
-		OpenStore:     a.storeOpener(options.Policy, client),
-		OpenCache:     a.storeOpener(hasty.Policy, hastyClient),
-		HastyRegistry: hastyClient,
-		HastyPolicy:   hasty.Policy,
-		Insecure:      f.insecure,
+		Log:                a.log,
+		Cache:              options.Cache,
+		Policy:             options.Policy,
+		Keychain:           options.Keychain,
+		Registry:           client,
+		Environ:            a.environ,
+		Version:            ownVersion(),
+		CIRun:              a.ciRun(),
+		OpenStore:          a.storeOpener(options.Policy, client),
+		OpenCache:          a.storeOpener(bestEffort.Policy, bestEffortClient),
+		BestEffortRegistry: bestEffortClient,
+		BestEffortPolicy:   bestEffort.Policy,
+		Insecure:           f.insecure,
 	})
 }
 

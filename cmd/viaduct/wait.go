@@ -12,10 +12,10 @@ import (
 
 func (a *app) waitCommand() *cobra.Command {
 	var (
-		f        projectFlags
-		n        networkFlags
-		patience release.Patience
-		wish     release.Wish
+		f       projectFlags
+		n       networkFlags
+		polling release.Polling
+		wish    release.WaitOptions
 	)
 	cmd := &cobra.Command{
 		Use:   "wait MARKER",
@@ -25,7 +25,7 @@ func (a *app) waitCommand() *cobra.Command {
 		Args:    cobra.ExactArgs(1),
 		PreRunE: notEmpty("version", "store"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if patience.Interval <= 0 {
+			if polling.Interval <= 0 {
 				return usage("--interval must be more than zero")
 			}
 			if wish.Exact && wish.Version == "" {
@@ -38,8 +38,8 @@ func (a *app) waitCommand() *cobra.Command {
 			if err := config.CheckVersion(wish.Version); err != nil && wish.Version != "" {
 				return err
 			}
-			return a.withShelf(cmd.Context(), f, n, func(s release.Services, from history.Shelf) error {
-				version, err := release.Wait(cmd.Context(), s, from, wish, patience)
+			return a.withHistory(cmd.Context(), f, n, func(s release.Services, from history.Releases) error {
+				version, err := release.Wait(cmd.Context(), s, from, wish, polling)
 				if err != nil {
 					return err
 				}
@@ -51,7 +51,7 @@ func (a *app) waitCommand() *cobra.Command {
 	n.add(cmd)
 	cmd.Flags().StringVar(&wish.Version, "version", "", "wait until the marker has reached this version")
 	cmd.Flags().BoolVar(&wish.Exact, "exact", false, "with --version, wait for that very release, and print it")
-	cmd.Flags().DurationVar(&patience.Timeout, "timeout", 30*time.Minute, "exit 3 after this long; 0 looks once")
-	cmd.Flags().DurationVar(&patience.Interval, "interval", 2*time.Second, "how soon to look again; it grows to 30s")
+	cmd.Flags().DurationVar(&polling.Timeout, "timeout", 30*time.Minute, "exit 3 after this long; 0 looks once")
+	cmd.Flags().DurationVar(&polling.Interval, "interval", 2*time.Second, "how soon to look again; it grows to 30s")
 	return cmd
 }

@@ -112,7 +112,7 @@ func (p *Project) addRendered(plan *Plan, keys asset, name string, taken names) 
 	if !taken.takeTopFile(name, keys.owner(src), keys.At) {
 		return nil
 	}
-	recipes := &plan.Release.Recipes
+	recipes := &plan.Release.Templates
 	recipes.Assets = append(recipes.Assets, record.AssetSpec{Name: name, Source: plan.giveSource(files)})
 	return []trial{func(sketch *record.Release) {
 		out, err := render.Lasting(sketch).Tree(files)

@@ -33,7 +33,7 @@ func (p *Project) addCharts(plan *Plan, taken names) (trials []trial) {
 		}
 		p.checkProfileChart(keys, c)
 		c.Source = plan.giveSource(source.Files)
-		plan.Release.Recipes.Charts = append(plan.Release.Recipes.Charts, c)
+		plan.Release.Templates.Charts = append(plan.Release.Templates.Charts, c)
 		trials = append(trials, func(sketch *record.Release) {
 			if _, err := chart.Package(source.Files, c, render.Lasting(sketch), sketch.CommitTime); err != nil {
 				p.fileProblem(keys.At, "the chart %s: %v", c.Name, err)

@@ -29,7 +29,7 @@ type Asset struct {
 // IsBroken reports whether it is what a failed upload has left.
 func (a Asset) IsBroken() bool { return a.State != "" && a.State != "uploaded" }
 
-// Assets are all of a page's. Gitea lets several have one name.
+// Assets is the files on a page. On Gitea several may have one name.
 type Assets []Asset
 
 // For returns those that have a file's name.
@@ -37,7 +37,7 @@ func (all Assets) For(f record.File) Assets {
 	return slices.DeleteFunc(slices.Clone(all), func(a Asset) bool { return a.Name != f.PageName })
 }
 
-// Assets lists them.
+// Assets lists the files on a page.
 func (c *Client) Assets(ctx context.Context, page *Release) (all Assets, err error) {
 	err = c.retry(ctx, func() (err error) {
 		all, err = c.assets(ctx, page)
@@ -124,7 +124,7 @@ func (c *Client) Put(
 	return uploaded, nil
 }
 
-// keepOne deletes all but the first that is sound.
+// keepOne keeps the first asset that has the file's content, and deletes the others of that name.
 func (c *Client) keepOne(ctx context.Context, page *Release, namesakes Assets, f record.File) (kept bool, err error) {
 	for _, a := range namesakes {
 		if !kept {
@@ -175,7 +175,8 @@ func (c *Client) upload(ctx context.Context, page *Release, f record.File, open 
 	return &network.Passing{Err: errors.New("it does not read back")}
 }
 
-// SeemToHold is for readers, who should not have to download every file. An attestation may be an earlier run's.
+// SeemToHold reports whether the page has the file, judged by its size and any hash that the forge tells. It downloads
+// nothing. An attestation may differ, since it may be an earlier run's.
 func (all Assets) SeemToHold(f record.File) bool {
 	return slices.ContainsFunc(all.For(f), func(a Asset) bool {
 		hash, known := strings.CutPrefix(a.Digest, "sha256:")

@@ -8,10 +8,10 @@ import (
 	"net/http"
 )
 
-// ErrNoToken is for a run that is to write a page.
+// ErrNoToken means that a run must write a page, and has no token.
 var ErrNoToken = errors.New("the release page needs a token: set GITHUB_TOKEN or GH_TOKEN, or for Gitea GITEA_TOKEN")
 
-// HasToken reports whether there is one, good or not.
+// HasToken reports whether the client has a token. It does not check the token.
 func (c *Client) HasToken() bool { return c.options.Token != "" }
 
 // CheckWrite asks for a release with no tag, which a forge calls invalid only if the token may make releases.

@@ -11,7 +11,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/version"
 )
 
-// No backslash keeps a forge from notifying a name.
+// A forge notifies a user who is mentioned even after a backslash, so mentions go into code spans.
 var mention = regexp.MustCompile(`\B@[A-Za-z0-9][A-Za-z0-9/-]*`)
 
 func asText(text string) string {

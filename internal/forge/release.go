@@ -131,7 +131,7 @@ func (c *Client) change(ctx context.Context, page *Release, to changes) error {
 	return err
 }
 
-// MarkPrerelease does so for a page that a person has made, if its version is one.
+// MarkPrerelease marks the page as a prerelease if its version is one. A page that a person made may lack the mark.
 func (c *Client) MarkPrerelease(ctx context.Context, page *Release) error {
 	if page.Prerelease || !isPrerelease(c.page.Tag) {
 		return nil

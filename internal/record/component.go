@@ -38,10 +38,10 @@ func (c Component) VersionTag(v string) string {
 	return ""
 }
 
-// ProvenanceName is that of the index's statement, as a file.
+// ProvenanceName returns the file name of the index's provenance.
 func (c Component) ProvenanceName() string { return path.Base(c.Name) + ".provenance.json" }
 
-// SBOMName is that of one image's SBOM, as a file.
+// SBOMName returns the file name of one image's SBOM.
 func (c Component) SBOMName(img Image) string {
 	return c.Name + "-" + img.Platform.Slug() + SBOMSuffix
 }

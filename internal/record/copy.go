@@ -22,7 +22,7 @@ func (r *Release) Clone() *Release {
 	c.PreviewTags = slices.Clone(r.PreviewTags)
 	c.OffBranch = slices.Clone(r.OffBranch)
 	c.Destinations = cloneEach(r.Destinations, Destination.clone)
-	c.Recipes = r.Recipes.clone()
+	c.Templates = r.Templates.clone()
 	return &c
 }
 

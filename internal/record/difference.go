@@ -4,10 +4,10 @@ import (
 	"fmt"
 )
 
-// Setting is something that two runs must agree on.
+// Setting is one value that two runs must agree on.
 type Setting struct{ Name, Want, Got string }
 
-// FirstDifference words the first that they do not agree on, or returns "".
+// FirstDifference describes the first setting whose values differ, or returns "".
 func FirstDifference(settings ...Setting) string {
 	for _, s := range settings {
 		if s.Want != s.Got {

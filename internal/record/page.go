@@ -42,7 +42,7 @@ func (r *Release) PageFiles() []File {
 	return slices.DeleteFunc(CloneFiles(r.Files), func(f File) bool { return f.PageName == "" })
 }
 
-// Page returns the release's, or nil.
+// Page returns the release's page, or nil.
 func (r *Release) Page() *Page {
 	for _, d := range r.Destinations {
 		if d.Page != nil {

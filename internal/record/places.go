@@ -14,7 +14,8 @@ type Places struct {
 	DownloadURL     string   `json:"downloadURL,omitempty"`
 	// Unexpanded lists the keys whose places are missing here, since a local build lacked their variables.
 	Unexpanded []string `json:"unexpanded,omitempty"`
-	// Home is the config's registry, which its extra ones and its page go with.
+	// Home is the registry that the config names. A push to any other registry leaves out the extra registries and the
+	// page.
 	Home string `json:"home,omitempty"`
 
 	localDownloads Downloads // see Local
@@ -90,8 +91,8 @@ func (s Spec) Downloads() Downloads {
 	return s.localDownloads
 }
 
-// Further returns the release as each of its extra registries holds it, which is without its files.
-func (r *Release) Further() (copies []*Release) {
+// InExtraRegistries returns the release as each of its extra registries holds it. Those copies list no files.
+func (r *Release) InExtraRegistries() (copies []*Release) {
 	for _, d := range r.Destinations {
 		if d.Kind != KindRegistry {
 			continue
@@ -107,7 +108,7 @@ func (r *Release) Further() (copies []*Release) {
 
 // In returns the release as one of its registries holds it, or nil.
 func (r *Release) In(registry string) *Release {
-	for _, there := range append(r.Further(), r) {
+	for _, there := range append(r.InExtraRegistries(), r) {
 		if there.Registry == registry {
 			return there
 		}

@@ -9,7 +9,8 @@ import (
 	"github.com/viaduct-build/viaduct/internal/version"
 )
 
-// Standing is what decides, beside the Source, whether a spec may be pushed, and which names it then gets.
+// Standing holds the facts about a run that decide, together with its Source, whether it may push and which names it
+// gets.
 type Standing struct {
 	// PreviewTags are those that a preview may write though they do not hold its version:
 	// the tags from the command line, and those with "preview: true".
@@ -87,11 +88,11 @@ func (s Spec) asPreview() (kept Spec, left []string) {
 			left = append(left, m.Name)
 		}
 	}
-	if hasDirtyVersion && len(s.Recipes.Charts) > 0 {
+	if hasDirtyVersion && len(s.Templates.Charts) > 0 {
 		left = append(left, "the charts' tags")
-		kept.Recipes = s.Recipes.clone()
-		for i := range kept.Recipes.Charts {
-			kept.Recipes.Charts[i].Tags = []string{}
+		kept.Templates = s.Templates.clone()
+		for i := range kept.Templates.Charts {
+			kept.Templates.Charts[i].Tags = []string{}
 		}
 	}
 	left = append(left, s.Extras()...)

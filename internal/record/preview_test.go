@@ -21,14 +21,14 @@ func TestWhatAPreviewWrites(t *testing.T) {
 				Tags:    tags,
 				Targets: []record.TargetSpec{{ArchTags: []record.Name{{Tag: "latest"}}}},
 			}},
-			Markers:  []record.Marker{{Name: "stable"}, {Name: "shared", Preview: true}},
-			Recipes:  record.Recipes{Charts: []record.ChartSpec{{Tags: []string{"chart"}}}},
-			Standing: record.Standing{PreviewTags: []string{"edge"}},
-			Places:   record.Places{AddedRegistries: []string{"more"}, Page: &record.Page{Tag: v}},
+			Markers:   []record.Marker{{Name: "stable"}, {Name: "shared", Preview: true}},
+			Templates: record.Templates{Charts: []record.ChartSpec{{Tags: []string{"chart"}}}},
+			Standing:  record.Standing{PreviewTags: []string{"edge"}},
+			Places:    record.Places{AddedRegistries: []string{"more"}, Page: &record.Page{Tag: v}},
 		}
 		kept, _, notes := spec.Pushed()
 		c := kept.Components[0]
-		got := fmt.Sprint(c.Tags, c.Targets[0].ArchTags, kept.Markers, kept.Recipes.Charts[0].Tags)
+		got := fmt.Sprint(c.Tags, c.Targets[0].ArchTags, kept.Markers, kept.Templates.Charts[0].Tags)
 		Equal(t, v, strings.ReplaceAll(got, "   ", "  "), want)
 		Equal(t, "it goes further", kept.Page != nil || len(kept.Extras()) > 0, false)
 		Contains(t, fmt.Sprint(notes), "the tag latest", "stable", "more", "the release page")

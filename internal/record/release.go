@@ -36,7 +36,7 @@ type Release struct {
 	ReplacesPreview bool `json:"replacesPreview,omitempty"`
 
 	Destinations []Destination `json:"destinations,omitempty"`
-	Recipes      Recipes       `json:"recipes,omitzero"`
+	Templates    Templates     `json:"recipes,omitzero"`
 	Downloads    Downloads     `json:"downloads,omitzero"`
 }
 
@@ -65,8 +65,8 @@ type Artifact struct {
 	Tags       []string `json:"tags"`
 }
 
-// Destination is a further place that holds a release, beside its registry and the store of its record.
-// Images and files are the same everywhere, so it lists only what names the place, and so was made for it.
+// Destination is a place that holds a release, beside its registry and its store. Images and files are the same
+// everywhere, so it lists only what was made for this place: the payload and the charts.
 type Destination struct {
 	Kind      string     `json:"kind"`
 	Address   string     `json:"address"`
@@ -82,7 +82,8 @@ func (a Artifact) asIndex() Component {
 	return Component{Name: a.Name + "." + a.Kind, Repository: a.Repository, Digest: a.Digest, Tags: a.Tags}
 }
 
-// Signed returns all that gets a signature and provenance: the indexes, and the artifacts in their form.
+// Signed returns everything that gets a signature and provenance: each index, and each artifact in the form of a
+// Component.
 func (r *Release) Signed() []Component {
 	all := slices.Clone(r.Indexes())
 	for _, a := range r.Artifacts {

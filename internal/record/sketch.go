@@ -40,7 +40,7 @@ func (s Spec) Sketch() *Release {
 	if p := s.Payload; p != nil {
 		r.Payload = &Component{Name: p.Name, Repository: s.Qualify(p.Repository), Digest: unknown, Tags: p.Tags}
 	}
-	for _, c := range s.Recipes.Charts {
+	for _, c := range s.Templates.Charts {
 		r.Artifacts = append(r.Artifacts, c.Artifact(s.Registry, unknown))
 	}
 	for _, d := range s.Destinations() {

@@ -22,7 +22,7 @@ type Spec struct {
 	Attest          Attest          `json:"attest,omitzero"`
 	Gates           []Gate          `json:"gates,omitempty"`
 	Given           []File          `json:"given,omitempty"` // from the checkout: copied assets, and sources
-	Recipes         Recipes         `json:"recipes,omitzero"`
+	Templates       Templates       `json:"recipes,omitzero"`
 	// StoreRegistry is the registry whose releases the config's store records. It is "" for a store from a flag.
 	StoreRegistry string `json:"storeRegistry,omitempty"`
 	Standing
@@ -61,11 +61,11 @@ type ComponentSpec struct {
 	Tags        []string          `json:"tags"`
 	Annotations map[string]string `json:"annotations"`
 	Targets     []TargetSpec      `json:"targets"`
-	// Variant is one that has its own tags in a repository that it shares.
+	// Variant is set for a component that shares its repository with another, and has tags of its own there.
 	Variant bool `json:"variant,omitempty"`
 }
 
-// Images returns how many its index has.
+// Images returns the number of images in the component's index.
 func (c ComponentSpec) Images() (n int) {
 	for _, t := range c.Targets {
 		if t.Image {
@@ -114,7 +114,7 @@ func (s Spec) Repository(component string) string {
 func (s Spec) Repositories() []string {
 	sketch := s.Sketch()
 	all := sketch.Repositories()
-	for _, there := range sketch.Further() {
+	for _, there := range sketch.InExtraRegistries() {
 		all = append(all, there.Repositories()...)
 	}
 	slices.Sort(all)
@@ -135,7 +135,7 @@ func (s Spec) Targets() []Target {
 // HasImages reports whether the spec needs a registry.
 func (s Spec) HasImages() bool {
 	hasImages := func(c ComponentSpec) bool { return c.Images() > 0 }
-	return slices.ContainsFunc(s.Components, hasImages) || len(s.Recipes.Charts) > 0
+	return slices.ContainsFunc(s.Components, hasImages) || len(s.Templates.Charts) > 0
 }
 
 // Files returns the files that the release must hold, but for sources, checksums and attestations.
@@ -155,10 +155,10 @@ func (s Spec) SharedFiles() (files []File) {
 			files = append(files, f)
 		}
 	}
-	for _, c := range s.Recipes.Charts {
+	for _, c := range s.Templates.Charts {
 		files = append(files, c.File())
 	}
-	for _, a := range s.Recipes.Assets {
+	for _, a := range s.Templates.Assets {
 		files = append(files, a.File())
 	}
 	return files
@@ -175,7 +175,7 @@ func (s Spec) Only(targets []Target) Spec {
 	part.Markers = nil
 	part.Payload = nil
 	part.Branching = Branching{}
-	part.Recipes = Recipes{}
+	part.Templates = Templates{}
 	part.Places = Places{}
 	for _, c := range s.Components {
 		var kept []TargetSpec

@@ -14,8 +14,8 @@ import (
 	"github.com/viaduct-build/viaduct/internal/sys/suggest"
 )
 
-// runBefore runs a plan's commands, and returns the plan of what they have left. Those may
-// take long, so first it makes the checks that need no sources.
+// runBefore runs the commands under "before", and returns the plan for the files that they leave. The commands may take
+// long, so the checks that need no sources come first.
 func runBefore(ctx context.Context, s Services, plan *config.Plan, o Options) (*config.Plan, error) {
 	if len(plan.Before) == 0 {
 		return plan, nil

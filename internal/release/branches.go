@@ -8,7 +8,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/sys/progress"
 )
 
-// onItsBranches returns a spec without the names that its commit may not move, and says which those are.
+// onItsBranches removes the tags and markers that belong to a branch which the commit is not on, and reports each.
 func onItsBranches(spec record.Spec, log *progress.Log) record.Spec {
 	kept := spec.OnItsBranches()
 	for _, tag := range slices.Sorted(maps.Keys(spec.TagBranches)) {

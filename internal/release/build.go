@@ -24,11 +24,11 @@ type Options struct {
 	Load    string // docker or podman, to load this machine's images into
 	RunID   string // tells one attempt's shards from another's
 
-	// Replan reads build.yaml and the sources again, after the commands of "before".
-	// A version that is not empty replaces the one that they would give.
+	// Replan reads build.yaml and the sources again, after the commands of "before". If version is not empty, the new
+	// plan has that version, whatever git says now.
 	Replan func(ctx context.Context, version string) (*config.Plan, error)
 
-	onlyLook bool // nothing will be compiled
+	dryRun bool // nothing will be compiled
 }
 
 // Build builds the selected part of a plan, and names it.
@@ -96,7 +96,7 @@ func Build(ctx context.Context, s Services, plan *config.Plan, o Options) (Resul
 	return result, loader.Load(ctx, r.site, result.Release)
 }
 
-// shardOf returns the record of a run that has built nothing yet.
+// shardOf returns a shard record for the plan, with no results in it yet.
 func (s Services) shardOf(plan *config.Plan, o Options) *record.Shard {
 	return &record.Shard{
 		Schema:    record.ShardSchema,

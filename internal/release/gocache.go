@@ -8,7 +8,8 @@ import (
 	"github.com/viaduct-build/viaduct/internal/store"
 )
 
-// openGoCache returns nil where there is none to use. Under --no-cache it reads no pack, and may still write.
+// openGoCache opens the shared Go cache, or returns nil if the config names none. Under --no-cache the run reads no
+// pack, but may still write packs.
 func (s Services) openGoCache(ctx context.Context, wanted config.GoCache, o Options) (*gocache.Cache, error) {
 	if o.NoCache {
 		wanted.From = nil
@@ -23,7 +24,7 @@ func (s Services) openGoCache(ctx context.Context, wanted config.GoCache, o Opti
 		Patience: s.Policy.Stall / 10,
 		Local:    s.Cache,
 		Log:      s.Log,
-		OnlyLook: o.onlyLook,
+		OnlyLook: o.dryRun,
 	})
 }
 

@@ -14,14 +14,14 @@ import (
 	"github.com/viaduct-build/viaduct/internal/sys/exitcode"
 )
 
-// OpenShelf opens a store for reading releases, and checks that it is there.
-func OpenShelf(ctx context.Context, s Services, location, profile string) (history.Shelf, error) {
+// OpenHistory opens a store for reading releases, and checks that it is there.
+func OpenHistory(ctx context.Context, s Services, location, profile string) (history.Releases, error) {
 	opened, err := s.openChecked(ctx, location, store.Reading)
-	return history.Shelf{Store: opened, Profile: profile}, err
+	return history.Releases{Store: opened, Profile: profile}, err
 }
 
-// readWhole refuses a stored release that does not read back.
-func readWhole(ctx context.Context, s Services, from history.Shelf, v string) (gate.Passed, error) {
+// readWhole reads a stored release back, and refuses it if any part is missing.
+func readWhole(ctx context.Context, s Services, from history.Releases, v string) (gate.Passed, error) {
 	release, err := from.Record(ctx, v)
 	if err != nil {
 		return gate.Passed{}, err
@@ -34,7 +34,7 @@ func readWhole(ctx context.Context, s Services, from history.Shelf, v string) (g
 }
 
 // SetMarker points a marker at a release that reads back whole. Only force moves it backwards.
-func SetMarker(ctx context.Context, s Services, in history.Shelf, m record.Marker, v string, force bool) error {
+func SetMarker(ctx context.Context, s Services, in history.Releases, m record.Marker, v string, force bool) error {
 	passed, err := readWhole(ctx, s, in, v)
 	if err != nil {
 		return err
@@ -61,15 +61,16 @@ type MarkerState struct {
 }
 
 // ShowMarker reads a marker, and reads its release back in full.
-func ShowMarker(ctx context.Context, s Services, from history.Shelf, marker string) (MarkerState, error) {
+func ShowMarker(ctx context.Context, s Services, from history.Releases, marker string) (MarkerState, error) {
 	return stateOf(ctx, from, marker, func(release *record.Release) error {
 		return verifyStored(ctx, s, from, release, gate.ByHash)
 	})
 }
 
-// stateOf reads a marker, and puts its release to a check. What that refuses is the state's problem, and no error.
+// stateOf reads a marker, and runs check on the release that it names. A refusal from check becomes the state's
+// Problem, and is not returned as an error.
 func stateOf(
-	ctx context.Context, from history.Shelf, marker string, check func(*record.Release) error,
+	ctx context.Context, from history.Releases, marker string, check func(*record.Release) error,
 ) (MarkerState, error) {
 	m, err := from.Marker(ctx, marker)
 	if err != nil {

@@ -11,7 +11,8 @@ import (
 	"github.com/viaduct-build/viaduct/internal/release/staging"
 )
 
-// ReadPayload returns as much of a release's record as its payload holds, or nil for an ordinary image.
+// ReadPayload returns the part of a release's record that its payload image holds. It returns nil if ref is an ordinary
+// image.
 func ReadPayload(ctx context.Context, s Services, ref registry.Reference) (*record.Release, error) {
 	repo, err := s.Registry.Open(ref)
 	if err != nil {

@@ -13,7 +13,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/store"
 )
 
-// forPushing returns a spec with only the places that this release may go to, and says which it may not.
+// forPushing removes the destinations and names that this push may not write, and reports each.
 func forPushing(s Services, spec record.Spec) record.Spec {
 	kept, warnings, notes := spec.Pushed()
 	for _, warning := range warnings {
@@ -57,12 +57,13 @@ func (r route) withPlaces(s Services, shared store.Store, rule publish.Options) 
 	return r, nil
 }
 
-// verifyStored checks a stored release at all of its destinations. It does not wait long for the further ones.
-func verifyStored(ctx context.Context, s Services, from history.Shelf, release *record.Release, depth gate.Depth) error {
+// verifyStored checks a stored release at all of its destinations. Extra registries and the page are checked on a
+// best-effort basis, with few retries.
+func verifyStored(ctx context.Context, s Services, from history.Releases, release *record.Release, depth gate.Depth) error {
 	further := publish.Access{
 		Options:  publish.Options{Log: s.Log},
-		Images:   staging.Remote(s.HastyRegistry),
-		Policy:   s.HastyPolicy,
+		Images:   staging.Remote(s.BestEffortRegistry),
+		Policy:   s.BestEffortPolicy,
 		Environ:  s.Environ,
 		Insecure: s.Insecure,
 	}

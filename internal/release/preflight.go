@@ -37,14 +37,15 @@ func (p prepared) close() {
 	}
 }
 
-// succeeded is for a run that has nothing left that can fail.
+// succeeded writes the shared Go cache. Call it only when nothing is left that can fail the run.
 func (p prepared) succeeded(ctx context.Context) {
 	if p.goCache != nil {
 		p.goCache.Finish(ctx)
 	}
 }
 
-// preflight finds what can be found wrong before the first compile. checkHost finds what this machine lacks.
+// preflight makes every check that needs no compile. checkHost runs beside the others, and looks for the programs and
+// keys that the run needs on this machine.
 func preflight(
 	ctx context.Context, s Services, plan *config.Plan, o Options, r route, checkHost func(context.Context) error,
 ) (prepared, error) {
@@ -78,13 +79,13 @@ func preflight(
 		means.GoCache = p.goCache
 	}
 
-	// A mistake in the packages is the user's to mend first, so it does not yield to the others.
+	// A mistake in the Go packages is what the user must mend first, so its error wins over any other.
 	var packagesErr error
 	checks, checkCtx := errgroup.WithContext(ctx)
 	checks.Go(func() error {
 		p.work, packagesErr = produce.Prepare(ctx, plan, means)
 		// Like checkHost, a plan without --push asks for nothing of this machine.
-		if packagesErr != nil || o.onlyLook && !o.Push {
+		if packagesErr != nil || o.dryRun && !o.Push {
 			return packagesErr
 		}
 		return p.work.CheckCompilers(checkCtx)
@@ -103,7 +104,8 @@ func preflight(
 	return p, nil
 }
 
-// pinBases takes an earlier run's digests first, so that a rerun ends as that run would have.
+// pinBases chooses each base's digest. The digests of an earlier run of this version come first, so that a rerun builds
+// the same images.
 func pinBases(ctx context.Context, plan *config.Plan, r route, set *bases.Set) (produce.Earlier, error) {
 	lock, err := bases.ReadLock(plan.Dir)
 	if err != nil {
@@ -130,7 +132,8 @@ func pinBases(ctx context.Context, plan *config.Plan, r route, set *bases.Set) (
 	return earlier, set.Choose(ctx, plan.Compiled(), pins)
 }
 
-// pinsInTags returns the bases of the images that have this version's tag, unless a preview has put those there.
+// pinsInTags reads the bases from the images that already have this version's tag. It ignores images that a preview
+// pushed.
 func (r route) pinsInTags(ctx context.Context, plan *config.Plan) (bases.ImagePins, error) {
 	pins, err := bases.PinsInTags(ctx, r.site.Images, plan.Release, plan.Targets)
 	if err != nil || len(pins) == 0 {
@@ -148,7 +151,8 @@ func (r route) checkGates(ctx context.Context, host gate.Host) error {
 	return gate.Preflight(ctx, r.spec, host)
 }
 
-// reuseFromMarker offers the binaries of the release that the first marker names. It returns nil when there is none.
+// reuseFromMarker makes the programs of the release that the first marker names available for reuse. It returns nil if
+// there is no such release.
 func reuseFromMarker(ctx context.Context, s Services, plan *config.Plan, o Options) (produce.Reuse, error) {
 	spec := plan.Release
 	if len(spec.Markers) == 0 {
@@ -163,7 +167,7 @@ func reuseFromMarker(ctx context.Context, s Services, plan *config.Plan, o Optio
 	if err != nil {
 		return nil, err
 	}
-	from := history.Shelf{Store: opened, Profile: spec.Profile}
+	from := history.Releases{Store: opened, Profile: spec.Profile}
 	marker, err := from.Marker(ctx, spec.Markers[0].Name)
 	if errors.Is(err, registry.ErrHidden) {
 		s.Log.Warn("nothing is reused: %v", err)

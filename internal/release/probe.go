@@ -9,7 +9,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/version"
 )
 
-// checkReach probes the destinations and the workers, as far as the work that is left needs them.
+// checkReach probes the destinations and the workers that the remaining work needs.
 func (p prepared) checkReach(ctx context.Context, r route, probe publish.Probe) error {
 	mayDiffer := version.Mutable(r.spec.Version) && p.work.Compiles()
 	probe.Writes = mayDiffer || !isReleased(p.earlier.Trust, r.spec)
@@ -21,7 +21,7 @@ func isReleased(earlier *record.Release, spec record.Spec) bool {
 	return earlier != nil && earlier.Complete && earlier.Difference(spec.Source) == ""
 }
 
-// probe has nothing to try for a build into dist/.
+// probe tries the route's destinations. A build into dist/ has none to try.
 func (r route) probe(ctx context.Context, probe publish.Probe) error {
 	if !r.site.Pushed {
 		return nil

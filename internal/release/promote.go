@@ -25,12 +25,13 @@ type Promotion struct {
 	To      string // a registry
 	ToStore string // for the files, record and markers; may be empty
 	Force   bool
-	// Project opens the build.yaml that says how to sign, which only what is made anew and content trust need.
+	// Project opens build.yaml, which says how to sign. It is called only if something must be signed: a payload or
+	// chart that is made again, or an attachment that content trust hides.
 	Project func() (*config.Project, error)
 }
 
 // Promote copies a release, and names the copy once that has been read back.
-func Promote(ctx context.Context, s Services, from history.Shelf, p Promotion) (Result, error) {
+func Promote(ctx context.Context, s Services, from history.Releases, p Promotion) (Result, error) {
 	original, err := readWhole(ctx, s, from, p.Version)
 	if err != nil {
 		return Result{}, err
@@ -48,7 +49,7 @@ func Promote(ctx context.Context, s Services, from history.Shelf, p Promotion) (
 	if err != nil {
 		return Result{}, err
 	}
-	attest, host, err := attestLike(ctx, s, old, p)
+	attest, host, err := attestationsOfCopy(ctx, s, old, p)
 	if err != nil {
 		return Result{}, err
 	}
@@ -77,7 +78,8 @@ func Promote(ctx context.Context, s Services, from history.Shelf, p Promotion) (
 	return Result{Result: outcome}, err
 }
 
-// hasAttachments fails for a release that has lost some, unless the promotion is forced.
+// hasAttachments reports whether the original still has the SBOMs, provenance and signatures that its record lists. If
+// any is gone, that is an error unless the promotion is forced.
 func hasAttachments(ctx context.Context, s Services, original gate.Passed, p Promotion) (bool, error) {
 	err := original.CheckAttached(ctx)
 	switch {
@@ -91,10 +93,10 @@ func hasAttachments(ctx context.Context, s Services, original gate.Passed, p Pro
 	return false, exitcode.Refuse("%v\n  %s", err, cure)
 }
 
-// promotedTo returns the other registry, and the other store if there is one.
-// The site has that store only if files are to be made anew for it.
+// promotedTo returns where the copy is staged, and its destinations: the new registry, and the new store if there is
+// one. The staging site has a store only if files must be rendered again for the new registry.
 func promotedTo(
-	ctx context.Context, s Services, from history.Shelf, old *record.Release, p Promotion,
+	ctx context.Context, s Services, from history.Releases, old *record.Release, p Promotion,
 ) (staging.Site, publish.To, error) {
 	at := staging.ToRegistry(s.Registry, nil)
 	for _, c := range old.At(p.To).Signed() {
@@ -115,7 +117,7 @@ func promotedTo(
 		return at, publish.To{}, err
 	}
 	rule.Holders.Records = other
-	if !old.Recipes.IsZero() && old.Registry != p.To {
+	if !old.Templates.IsZero() && old.Registry != p.To {
 		at.Store = other
 	}
 	files := publish.CopiedFiles(other, s.Cache, s.Log)
@@ -125,8 +127,10 @@ func promotedTo(
 	}, nil
 }
 
-// attestLike asks for all that is made anew what the original has, and returns the machine that can do that.
-func attestLike(ctx context.Context, s Services, old *record.Release, p Promotion) (record.Attest, gate.Host, error) {
+// attestationsOfCopy decides which attestations the payload, charts and rendered files of a promotion get. They are
+// made again for the new registry, and get provenance and signatures if the original has them. The host that it returns
+// can sign.
+func attestationsOfCopy(ctx context.Context, s Services, old *record.Release, p Promotion) (record.Attest, gate.Host, error) {
 	if old.Remade() == "" || old.Registry == p.To {
 		return record.Attest{}, s.host(""), nil
 	}
@@ -146,7 +150,7 @@ func attestLike(ctx context.Context, s Services, old *record.Release, p Promotio
 	return record.Attest{Provenance: provenance, Sign: sign}, host, err
 }
 
-// revealAttachments signs the SBOMs and provenance that content trust hides in the copy.
+// revealAttachments signs the copied SBOMs and provenance if the new registry hides whatever is unsigned.
 func revealAttachments(ctx context.Context, s Services, passed gate.Passed, c gate.Candidate, p Promotion) error {
 	if hides, err := passed.HidesAttachments(ctx); err != nil || !hides {
 		return err
@@ -164,7 +168,8 @@ func revealAttachments(ctx context.Context, s Services, passed gate.Passed, c ga
 	return gate.SignHidden(ctx, passed, c, host)
 }
 
-// signerHere returns how the build.yaml here signs, or nil if it does not, or there is none.
+// signerHere returns the signing settings of the build.yaml in this folder. They are nil if there is no such file, or
+// if it does not sign. occasion explains in an error why a signature is needed.
 func signerHere(
 	ctx context.Context, s Services, open func() (*config.Project, error), occasion string,
 ) (*record.Sign, gate.Host, error) {

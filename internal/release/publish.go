@@ -82,14 +82,14 @@ type Awaited struct {
 }
 
 // AwaitShards waits until the store has a shard for every target of a release.
-func AwaitShards(ctx context.Context, s Services, want Awaited, patience Patience) (shard.Set, error) {
+func AwaitShards(ctx context.Context, s Services, want Awaited, polling Polling) (shard.Set, error) {
 	in, err := s.openChecked(ctx, want.Store, store.Committing)
 	if err != nil {
 		return shard.Set{}, err
 	}
 	var shards []*record.Shard
 	var setAside string
-	err = patience.poll(ctx, s.Log, func() (waitingFor string, err error) {
+	err = polling.poll(ctx, s.Log, func() (waitingFor string, err error) {
 		found, err := shard.List(ctx, in, want.Source)
 		if err != nil {
 			return "", err

@@ -36,18 +36,18 @@ type Services struct {
 	Keychain  *registry.Keychain
 	Registry  *registry.Client
 	OpenStore StoreOpener
-	// OpenCache is OpenStore for one that a run can do without, so its faults are barely retried, and not logged.
+	// OpenCache opens a store that the run can do without. Its faults are retried only briefly, and are not logged.
 	OpenCache StoreOpener
-	// HastyRegistry and HastyPolicy are for such places too.
-	HastyRegistry *registry.Client
-	HastyPolicy   network.Policy
-	Insecure      []string // hosts that may be reached in plain HTTP
-	Environ       []string
-	Version       string // Viaduct's own
-	CIRun         string // the address of the CI run, if this is one
+	// BestEffortRegistry and BestEffortPolicy retry as briefly, for other places that the run can do without.
+	BestEffortRegistry *registry.Client
+	BestEffortPolicy   network.Policy
+	Insecure           []string // hosts that may be reached in plain HTTP
+	Environ            []string
+	Version            string // Viaduct's own
+	CIRun              string // the address of the CI run, if this is one
 }
 
-// StoreOpener returns the store at a location, which it does not reach yet.
+// StoreOpener returns the store at a location, without making a request.
 type StoreOpener = func(ctx context.Context, location string, use store.Use) (store.Store, error)
 
 // host returns the machine as the gates see it. Their commands run in dir.
@@ -96,7 +96,7 @@ func (r Result) Smoke() (outcomes []record.Smoke) {
 	return outcomes
 }
 
-// notWhole words a mismatch in what this very run has written.
+// notWhole adds advice to a mismatch that is found in what this same run has written.
 func notWhole(err error) error {
 	if !verify.IsMismatch(err) {
 		return err
@@ -105,7 +105,8 @@ func notWhole(err error) error {
 	return fmt.Errorf("the release does not read back whole: %w\n  %s", err, cure)
 }
 
-// publishPart is publish.Run for content that is no release, so that a failure leaves none unfinished.
+// publishPart names content that is not a release, such as a combined index. A failure is therefore not reported as an
+// unfinished release.
 func publishPart(ctx context.Context, at staging.Site, content *record.Release, to publish.To) error {
 	passed, err := gate.Part(ctx, at, content)
 	if err != nil {

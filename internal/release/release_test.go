@@ -124,7 +124,7 @@ func TestEachRouteGivesItsOwnNames(t *testing.T) {
 		if c.hasStore {
 			c.flags.Store = p.store
 		}
-		Must(release.Preview(t.Context(), r.services, p.plan(c.flags), release.Options{Push: c.options.Push}))
+		Must(release.DryRun(t.Context(), r.services, p.plan(c.flags), release.Options{Push: c.options.Push}))
 		Equal(t, route+": files after a preview", len(Must(os.ReadDir(p.dist)))+len(Must(os.ReadDir(p.store))), 0)
 		result := p.build(c.flags, c.options)
 		Equal(t, route, p.names(), c.want)
@@ -148,7 +148,7 @@ func TestARerunRepairsWhatHasGone(t *testing.T) {
 	p := newRig(t).place("ci")
 	first := p.build(config.Options{Store: p.store}, push).Release
 	p.registry.Delete("ci/app", "blobs", first.Components[0].Images[0].Programs[0].Layer.Digest)
-	from := Must(release.OpenShelf(t.Context(), p.services, p.store, ""))
+	from := Must(release.OpenHistory(t.Context(), p.services, p.store, ""))
 	Contains(t, Must(release.ShowMarker(t.Context(), p.services, from, "latest-ci.txt")).Problem, "is missing")
 
 	p.services.Registry = fixture.Client(t) // a client remembers what it has sent
@@ -163,16 +163,16 @@ func TestShardsThenPromotion(t *testing.T) {
 	want := release.Awaited{Store: ci.store, Source: record.Source{Version: "v1.0.0"}}
 
 	ci.build(config.Options{Store: ci.store, Platforms: amd64}, pushShard)
-	_, err := release.AwaitShards(ctx, r.services, want, release.Patience{})
+	_, err := release.AwaitShards(ctx, r.services, want, release.Polling{})
 	Contains(t, fmt.Sprint(err), "missing app linux/arm64")
 	ci.build(config.Options{Store: ci.store, Platforms: []string{"linux/arm64"}}, pushShard)
-	shards := Must(release.AwaitShards(ctx, r.services, want, release.Patience{}))
+	shards := Must(release.AwaitShards(ctx, r.services, want, release.Polling{}))
 	published := Must(release.Publish(ctx, r.services, shards, release.Publication{Dist: ci.dist})).Release
 	oneJob := r.place("local").build(config.Options{}, release.Options{}).Release
 	Equal(t, "differences from one job's", fmt.Sprint(published.Differences(oneJob)), "[]")
 
-	from := Must(release.OpenShelf(ctx, r.services, ci.store, ""))
-	arrived := Must(release.Wait(ctx, r.services, from, release.Wish{Marker: "latest-ci.txt"}, release.Patience{}))
+	from := Must(release.OpenHistory(ctx, r.services, ci.store, ""))
+	arrived := Must(release.Wait(ctx, r.services, from, release.WaitOptions{Marker: "latest-ci.txt"}, release.Polling{}))
 	Equal(t, "what is waited for", arrived, "v1.0.0")
 	promotion := release.Promotion{Version: "v1.0.0", To: r.registry.Host + "/production"}
 	Equal(t, "markers without a store", len(Must(release.Promote(ctx, r.services, from, promotion)).Release.Markers), 0)

@@ -21,8 +21,8 @@ import (
 	"github.com/viaduct-build/viaduct/internal/version"
 )
 
-// route is where a run's content goes, and what names it there.
-// A local build, a part, a trial and a release differ in their routes, and in nothing that a step asks about.
+// route says where a run stages its content, and which destinations and ledger name it. Local builds, parts, trials and
+// releases differ mainly in their routes.
 type route struct {
 	spec    record.Spec // what the run may name
 	partial bool
@@ -81,7 +81,8 @@ func routeOf(ctx context.Context, s Services, plan *config.Plan, o Options, out 
 	return r, out.CheckFree(r.inDist)
 }
 
-// ruleIn returns how a run in dir applies the rule for names. dir need not be a checkout.
+// ruleIn returns the options for the rule on tags and markers. If dir is in a git checkout, the rule may ask git about
+// the order of commits.
 func (s Services) ruleIn(dir string, force bool) publish.Options {
 	rule := publish.Options{Force: force, Log: s.Log}
 	rule.Holders.Generation = func(ctx context.Context, commit string) int64 {
@@ -91,7 +92,7 @@ func (s Services) ruleIn(dir string, force bool) publish.Options {
 	return rule
 }
 
-// pushRoute leads to the registry, and to the spec's store or else dist/.
+// pushRoute returns the route of a push. Its files go to the spec's store, or to dist/ if it has none.
 func pushRoute(
 	ctx context.Context, s Services, spec record.Spec, rule publish.Options, out *dist.Folder,
 ) (route, error) {
@@ -163,7 +164,7 @@ func scratchRoute(s Services, spec record.Spec, at staging.Site, images publish.
 	return r
 }
 
-// namedKeys returns those of a spec's files and markers, and of the layout's list of images.
+// namedKeys returns the keys that a run writes in dist/: files, markers, and the layout's index.
 func namedKeys(spec record.Spec, at staging.Site) (keys []string) {
 	names := record.Names(spec.Files())
 	for _, name := range names {
@@ -191,7 +192,8 @@ func pushedRecord(ctx context.Context, in store.Store, spec record.Spec) (*recor
 	return found, nil
 }
 
-// assembleAndGate takes joined targets as far as the gate. lacking is true for a failure that a lost image can cause.
+// assembleAndGate assembles the joined targets, and takes the result through the gate. lacking is true if the failure
+// may come from an image that has gone from the registry, which the caller can push again.
 func (r route) assembleAndGate(
 	ctx context.Context, joined shard.Joined, host gate.Host, out *dist.Folder,
 ) (passed gate.Passed, lacking bool, err error) {
@@ -236,7 +238,7 @@ func (r route) publish(
 	return result, err
 }
 
-// openDist goes on without the folder where that would only get copies.
+// openDist locks the output folder. If the folder is unusable and would get only copies, a temporary one stands in.
 func openDist(ctx context.Context, s Services, dir string, onlyCopies bool) (*dist.Folder, error) {
 	out, err := dist.Open(ctx, dir, s.Log)
 	if err == nil || !onlyCopies || ctx.Err() != nil {

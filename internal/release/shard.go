@@ -70,7 +70,8 @@ func (p prepared) produceShard(ctx context.Context, r route, into *record.Shard)
 	if err := p.checkReach(ctx, r, probe); err != nil {
 		return err
 	}
-	// It trusts no image to be there, since the gate will run where it cannot be repaired.
+	// A shard pushes every image, even one that an earlier record lists. The gate runs in another job, which could not
+	// push a missing image.
 	produced, err := p.work.Run(ctx, r.site, produce.Earlier{Repeat: p.earlier.Repeat})
 	if err != nil {
 		return err

@@ -15,8 +15,8 @@ import (
 	"github.com/viaduct-build/viaduct/internal/sys/suggest"
 )
 
-// admit ends preflight, which has listed the last of the files that the build reads. It refuses
-// a push that must not go on, and returns the route of the plan as that now stands.
+// admit runs at the end of preflight, when every file that the build reads is known. It refuses a push of uncommitted
+// files. Those files can change the names that the run may write, so it returns the route again.
 func (p prepared) admit(ctx context.Context, s Services, plan *config.Plan, o Options, r route) (route, error) {
 	wasDirty := plan.Release.IsDirty()
 	plan.NoteUncommitted()
@@ -35,8 +35,8 @@ func (p prepared) admit(ctx context.Context, s Services, plan *config.Plan, o Op
 	return routeOf(ctx, s, plan, o, r.out)
 }
 
-// admitAhead is admit for a dry run whose "before" has not run. Those commands may remove
-// an uncommitted file, so such a file gets only a warning.
+// admitAhead does the work of admit in a dry run, where the "before" commands have not run. They may remove an
+// uncommitted file, so such a file gets only a warning.
 func admitAhead(s Services, plan *config.Plan, o Options) error {
 	if err := refusal(plan, o); err != nil {
 		return err
@@ -50,7 +50,8 @@ func admitAhead(s Services, plan *config.Plan, o Options) error {
 	return nil
 }
 
-// isBoundByCommit is false for a build into dist/, and for a trial: neither can move a name that other people read.
+// isBoundByCommit reports whether the run must be made from its commit. A build into dist/ and a trial need not be,
+// because neither moves a name that other people read.
 func isBoundByCommit(plan *config.Plan, o Options) bool { return o.Push && len(plan.TrialTags) == 0 }
 
 func refusal(plan *config.Plan, o Options) error {
@@ -60,7 +61,7 @@ func refusal(plan *config.Plan, o Options) error {
 	return plan.Release.Refusal()
 }
 
-// announce says so if a push is no ordinary release.
+// announce tells the user that a push is a preview, or a release of uncommitted files.
 func announce(spec record.Spec, log *progress.Log) {
 	if why := spec.WhyPreview(); why != "" {
 		log.Once("%s is a preview, and no release: %s", spec.Version, why)

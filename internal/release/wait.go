@@ -14,15 +14,15 @@ import (
 	"github.com/viaduct-build/viaduct/internal/version"
 )
 
-// Wish says what to wait for.
-type Wish struct {
+// WaitOptions say what to wait for.
+type WaitOptions struct {
 	Marker  string
 	Version string // that the marker must have reached; may be empty
 	Exact   bool   // that very release must be whole, and not the one that the marker names
 }
 
-// Wait blocks until a wish is met, and returns the version of the release that is whole.
-func Wait(ctx context.Context, s Services, from history.Shelf, w Wish, p Patience) (string, error) {
+// Wait blocks until the marker names a whole release that meets the options, and returns that release's version.
+func Wait(ctx context.Context, s Services, from history.Releases, w WaitOptions, p Polling) (string, error) {
 	check := func(marked *record.Release) error {
 		reached, err := from.Reached(ctx, marked, w.Marker, cmp.Or(w.Version, marked.Version))
 		if err != nil {
@@ -62,8 +62,9 @@ func Wait(ctx context.Context, s Services, from history.Shelf, w Wish, p Patienc
 	return state.Version, nil
 }
 
-// warnIfPassedOver is for a caller who may go on to use the version that it waited for.
-func warnIfPassedOver(ctx context.Context, s Services, from history.Shelf, w Wish, marked string) {
+// warnIfPassedOver warns if the marker has gone past the wanted version, and that version may never have been marked.
+// The caller may be about to use it.
+func warnIfPassedOver(ctx context.Context, s Services, from history.Releases, w WaitOptions, marked string) {
 	const cure = "--exact waits for that very version"
 	wanted, err := from.Record(ctx, w.Version)
 	if err != nil {

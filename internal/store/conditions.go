@@ -8,7 +8,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/store/bucket"
 )
 
-// quirks are how a look-alike of S3 differs in its conditional writes.
+// quirks says how an S3-compatible service differs from S3 in its conditional writes.
 type quirks struct {
 	unquoted bool // it takes an ETag only without its quotes, as Ceph does
 	ignores  bool // it may write though a condition does not hold

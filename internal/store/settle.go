@@ -11,7 +11,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/sys/network"
 )
 
-// Settle repeats a read and its conditional write while other runs get in between.
+// Settle repeats attempt, which reads and then writes on a condition, for as long as it returns ErrChanged.
 func Settle(ctx context.Context, attempt func() error) error {
 	const most = 60 // each loss is another run's win, and the pauses let many of those pass
 	pause := backoff.ExponentialBackOff{

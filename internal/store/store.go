@@ -38,9 +38,11 @@ type Store interface {
 	// Read streams an object to read, which starts over after a passing fault.
 	Read(ctx context.Context, key string, read func(io.Reader) error) (Info, error)
 	Put(ctx context.Context, key string, o Object) error
-	// Swap is Put, if the key is still at the revision, or is absent for "".
+	// Swap writes the object only if the key is still at the revision. An empty revision means that the key must be
+	// absent.
 	Swap(ctx context.Context, key, revision string, o Object) error
-	// Atomic reports whether nothing can come between Swap's check and its write. A bucket says so until Prove.
+	// Atomic reports whether no other write can come between Swap's check and its write. A bucket reports true until
+	// Prove has tested it.
 	Atomic() bool
 	Copy(ctx context.Context, from, to string) error
 	// List returns the names of the objects directly in a folder. Some may be gone by the time that they are read.
@@ -48,7 +50,8 @@ type Store interface {
 	// Folders returns the names of the folders directly in a folder, as far as the store can tell.
 	Folders(ctx context.Context, folder string) ([]string, error)
 	Delete(ctx context.Context, key string) error
-	// Drop is Delete for the sake of a shorter List. It is errors.ErrUnsupported where the name would stay listed.
+	// Drop deletes an object so that List no longer returns it. It returns errors.ErrUnsupported where the store can
+	// only mark the object as deleted.
 	Drop(ctx context.Context, key string) error
 }
 

@@ -65,7 +65,7 @@ func libraryOptions(transport http.RoundTripper, keychain *Keychain) []remote.Op
 	}
 }
 
-// Destination is Repository for one that the run writes to, and that need not exist yet. It reads with push scope.
+// Destination returns a repository that the run writes to, and that need not exist yet. It reads with push scope.
 func (c *Client) Destination(repository string) (*Remote, error) {
 	repo, err := c.Repository(repository)
 	if err != nil {
@@ -101,7 +101,7 @@ type Access struct {
 	PlainHTTP bool
 }
 
-// Access returns that for one repository.
+// Access returns the login and the protocol for one repository.
 func (c *Client) Access(repository string) (Access, error) {
 	repo, err := name.NewRepository(repository)
 	if err != nil {
@@ -119,8 +119,8 @@ func (c *Client) Open(r Reference) (Repository, error) {
 	return c.Repository(c.mirrored(r.Repository))
 }
 
-// Source is Open for reading other people's images: manifests that were seen
-// before come from the cache, so that a digest needs no network.
+// Source is like Open, but takes manifests that it has seen before from the cache. A base that is pinned by digest then
+// needs no network.
 func (c *Client) Source(r Reference) (Repository, error) {
 	repo, err := c.Open(r)
 	return remembering{repo, c.options.Cache}, err

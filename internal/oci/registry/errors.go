@@ -17,7 +17,8 @@ import (
 // ErrDenied means that the registry wants other credentials.
 var ErrDenied = errors.New("access denied")
 
-// ErrHidden is ErrDenied from a registry that has taken the login. Some say that of a repository that does not exist.
+// ErrHidden means that the registry accepted the login and still denied access. Some registries answer so for a
+// repository that does not exist.
 var ErrHidden = fmt.Errorf("%w, or the repository does not exist", ErrDenied)
 
 // ErrImmutable means that the registry lets a tag be written only once.

@@ -40,7 +40,7 @@ func (r *Remote) do(ctx context.Context, kind access, ref string, op func() erro
 	return nil
 }
 
-// read is do for an operation that only reads.
+// read runs an operation that only reads, under the retry policy.
 func (r *Remote) read(ctx context.Context, ref string, op func(*remote.Puller) error) error {
 	return r.do(ctx, reading, ref, func() error {
 		puller, err := r.puller(ctx)

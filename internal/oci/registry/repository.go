@@ -129,7 +129,7 @@ func Put(ctx context.Context, repo Repository, ref string, m Manifest) error {
 	return repo.PutManifest(ctx, ref, m)
 }
 
-// PutByDigest is Put under no name.
+// PutByDigest writes a manifest without a tag, unless the repository has it.
 func PutByDigest(ctx context.Context, repo Repository, m Manifest) error {
 	return Put(ctx, repo, m.Digest.String(), m)
 }
@@ -140,7 +140,7 @@ func Push(ctx context.Context, repo Repository, img v1.Image) (Manifest, error) 
 	return PushWatched(ctx, repo, img, func(int64) {})
 }
 
-// PushWatched is Push that tells sent of bytes as they go.
+// PushWatched is like Push, and calls sent as bytes are uploaded.
 func PushWatched(ctx context.Context, repo Repository, img v1.Image, sent func(bytes int64)) (Manifest, error) {
 	m, err := ManifestOf(img)
 	if err != nil {

@@ -1,4 +1,5 @@
-// Package assemble makes indexes of joined targets, and then all that names them. It leaves each at a site by digest.
+// Package assemble makes an index for each component, and then everything that refers to the indexes: the payload,
+// charts, rendered assets and checksums. It stages all of them, under no name.
 package assemble
 
 import (
@@ -13,7 +14,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/sys/parallel"
 )
 
-// Release returns the record of it all, which is not complete.
+// Release assembles the joined targets, and returns the release's record, which is not complete yet.
 func Release(ctx context.Context, at staging.Site, spec record.Spec, joined shard.Joined) (*record.Release, error) {
 	release := describe(spec, joined)
 	release.Pushed = at.Pushed
@@ -43,7 +44,7 @@ func Release(ctx context.Context, at staging.Site, spec record.Spec, joined shar
 	}
 
 	files := at.Files(spec.Source)
-	wanted, err := readRecipes(ctx, files, spec.Recipes)
+	wanted, err := readTemplates(ctx, files, spec.Templates)
 	if err != nil {
 		return nil, err
 	}
@@ -65,7 +66,7 @@ func Release(ctx context.Context, at staging.Site, spec record.Spec, joined shar
 
 // destinations brings each extra registry the same images, and a payload and charts that name that registry.
 func destinations(
-	ctx context.Context, at staging.Images, spec record.Spec, release *record.Release, wanted recipes,
+	ctx context.Context, at staging.Images, spec record.Spec, release *record.Release, wanted templates,
 ) ([]record.Destination, error) {
 	from := Original{Release: release, Images: at}
 	bring := func(ctx context.Context, d record.Destination) (record.Destination, error) {
@@ -96,7 +97,7 @@ func describe(spec record.Spec, joined shard.Joined) *record.Release {
 		Branching:   spec.Branching,
 		PreviewTags: spec.PreviewTags,
 		Files:       record.CloneFiles(spec.Given),
-		Recipes:     spec.Recipes,
+		Templates:   spec.Templates,
 		Downloads:   spec.Downloads(),
 	}
 	for _, wanted := range spec.Components {

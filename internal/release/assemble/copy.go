@@ -21,7 +21,7 @@ type Original struct {
 // The payload and the charts name the registry, so they are made anew. So are the files that do, if to has a store.
 func Copy(ctx context.Context, from Original, to staging.Site, prefix string, log *progress.Log) (*record.Release, error) {
 	original := from.Release
-	wanted, err := readRecipes(ctx, from.Files, original.Recipes)
+	wanted, err := readTemplates(ctx, from.Files, original.Templates)
 	if err != nil {
 		return nil, err
 	}
@@ -52,9 +52,10 @@ func Copy(ctx context.Context, from Original, to staging.Site, prefix string, lo
 	return moved, nil
 }
 
-// copyTo brings another registry all but the attachments.
+// copyTo copies the images to another registry, and makes the payload and charts again for it. It copies no
+// attachments.
 func (o Original) copyTo(
-	ctx context.Context, to staging.Images, prefix string, wanted recipes,
+	ctx context.Context, to staging.Images, prefix string, wanted templates,
 ) (moved *record.Release, charts []made, err error) {
 	moved = o.Release.At(prefix)
 	var copies []func(context.Context) error

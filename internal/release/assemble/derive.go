@@ -23,7 +23,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/sys/progress"
 )
 
-// made is a file in memory.
+// made is a file whose content is in memory.
 type made struct {
 	record.File
 	content []byte
@@ -35,13 +35,13 @@ func newFile(planned record.File, content []byte) made {
 	return made{File: f, content: content, open: open}
 }
 
-// recipes are a release's, with their sources.
-type recipes struct {
-	record.Recipes
+// templates holds a release's charts and rendered assets, with the content of their sources.
+type templates struct {
+	record.Templates
 	sources map[string]record.Tree // by hash
 }
 
-func readRecipes(ctx context.Context, from staging.Files, wanted record.Recipes) (recipes, error) {
+func readTemplates(ctx context.Context, from staging.Files, wanted record.Templates) (templates, error) {
 	var hashes []string
 	for _, c := range wanted.Charts {
 		hashes = append(hashes, c.Source)
@@ -49,20 +49,20 @@ func readRecipes(ctx context.Context, from staging.Files, wanted record.Recipes)
 	for _, a := range wanted.Assets {
 		hashes = append(hashes, a.Source)
 	}
-	r := recipes{Recipes: wanted, sources: map[string]record.Tree{}}
+	r := templates{Templates: wanted, sources: map[string]record.Tree{}}
 	for _, hash := range hashes {
 		source, err := from.Tree(ctx, hash)
 		if err != nil {
-			return recipes{}, err
+			return templates{}, err
 		}
 		r.sources[hash] = source
 	}
 	return r, nil
 }
 
-// charts pushes each by digest to the release's registry, and returns their files too.
-// The release has no files but those that are the same everywhere.
-func (r recipes) charts(
+// charts packages each chart, and pushes it by digest to the release's registry. It also returns each as a file. The
+// release must not list any derived file yet.
+func (r templates) charts(
 	ctx context.Context, at staging.Images, release *record.Release,
 ) (artifacts []record.Artifact, files []made, err error) {
 	for _, c := range r.Charts {
@@ -120,8 +120,8 @@ func pushChart(
 	return m.Digest, registry.PutByDigest(ctx, repo, m)
 }
 
-// assets renders each, for a release that has its charts among its files.
-func (r recipes) assets(release *record.Release) (files []made, err error) {
+// assets renders each asset. The release must already list its charts' files, since an asset may refer to them.
+func (r templates) assets(release *record.Release) (files []made, err error) {
 	for _, a := range r.Assets {
 		content, err := render.Lasting(release).Tree(r.sources[a.Source])
 		if err != nil {
@@ -133,7 +133,7 @@ func (r recipes) assets(release *record.Release) (files []made, err error) {
 }
 
 // finishFiles returns a release's files with its charts, its rendered assets and all checksums, and stages those.
-func (r recipes) finishFiles(
+func (r templates) finishFiles(
 	ctx context.Context, to staging.Files, release *record.Release, charts []made, newline bool,
 ) ([]record.File, error) {
 	with := *release
@@ -150,8 +150,9 @@ func (r recipes) finishFiles(
 	return all, parallel.Each(ctx, slices.Concat(charts, assets, sums), stage)
 }
 
-// warnOfOldURLs is for a promotion, whose URLs stay the original's, where a chart has other bytes.
-func (r recipes) warnOfOldURLs(moved *record.Release, log *progress.Log) {
+// warnOfOldURLs warns if a promoted asset holds the URL of a chart. URLs still lead to the original's files, and the
+// original's chart has other bytes.
+func (r templates) warnOfOldURLs(moved *record.Release, log *progress.Log) {
 	assets, _ := r.assets(moved) // they have just been rendered
 	for _, c := range r.Charts {
 		address := moved.Downloads.Of(c.File())

@@ -18,14 +18,15 @@ import (
 	"github.com/viaduct-build/viaduct/platforms"
 )
 
-// Member is an image, of someone else's making, that is what it says.
+// Member is an image that another tool has made, and that has been checked against its platform.
 type Member struct {
 	source   registry.Reference
 	platform platforms.Platform
 	image    v1.Image
 }
 
-// Members returns every image that the references stand for. It refuses a liar, and two for one platform.
+// Members returns every image that the references stand for. It refuses an image whose code is not of its platform, and
+// two images for one platform.
 func Members(
 	ctx context.Context, client *registry.Client, inspector *verify.Inspector, sources []registry.Reference,
 ) ([]Member, error) {

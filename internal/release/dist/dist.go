@@ -71,7 +71,7 @@ func OpenTemporary() (*Folder, error) {
 	return d, os.Mkdir(d.Store.Path(owned.PrivateDir), 0o700)
 }
 
-// begin lists what has been found to be ours, and drops the stamps, which a kill would leave stale.
+// begin writes the list of our files, and deletes the stamps, which would be stale if this run were killed.
 func (d *Folder) begin() error {
 	if len(d.listed) > 0 || owned.HasList(d.dir) {
 		if err := d.writeList(slices.Sorted(maps.Keys(d.listed))); err != nil {

@@ -9,7 +9,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/store"
 )
 
-// Retire removes the markers here, and their record, if what they name is about to be replaced.
+// Retire removes the markers in dist/, and their record, if the next release is about to overwrite what they name.
 func (d *Folder) Retire(ctx context.Context, next *record.Release) error {
 	marked, _, err := store.ReadRecord[record.Release](ctx, d.Store, MarkedKey)
 	if err != nil || marked == nil || !displaces(next, marked) {

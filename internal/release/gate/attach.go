@@ -84,7 +84,8 @@ func (p *Passed) attachSBOM(
 	return attach(ctx, p.at, subject, doc, append(img.OtherRepositories(c), c.Repository)...)
 }
 
-// attach returns the document as the subject has it afterwards. A layout gets no attachments.
+// attach attaches a document to a subject. It returns the document that is attached afterwards, which may be an earlier
+// run's. A layout gets no attachments.
 func attach(
 	ctx context.Context, at staging.Site, subject v1.Descriptor, doc attest.Document, repositories ...string,
 ) (attest.Document, error) {
@@ -104,7 +105,7 @@ func attach(
 	return doc, nil
 }
 
-// keepCopies leaves documents in dist/. Where they are attached too, a release does not depend on that.
+// keepCopies writes the documents to dist/. If they are also attached in a registry, a failure here is only a warning.
 func (p *Passed) keepCopies(ctx context.Context, docs []attest.Document, out *store.Folder, log *progress.Log) error {
 	for _, doc := range docs {
 		key := path.Join(owned.DocumentsDir, doc.Name)

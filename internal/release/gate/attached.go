@@ -11,8 +11,8 @@ import (
 	"github.com/viaduct-build/viaduct/internal/sys/parallel"
 )
 
-// CheckAttached fails unless the registry lists all that the record says is attached.
-// A listing that is cut short looks like one of an image that has nothing.
+// CheckAttached fails unless the registry lists every attachment that the record names. Without the record, a listing
+// that was cut short could not be told from an image without attachments.
 func (p Passed) CheckAttached(ctx context.Context) error {
 	return parallel.Each(ctx, p.release.Components, func(ctx context.Context, c record.Component) error {
 		repo, err := p.at.Images(c.Repository)
@@ -27,7 +27,7 @@ func (p Passed) CheckAttached(ctx context.Context) error {
 	})
 }
 
-// lacking words the first attachment that a component should have, and does not.
+// lacking describes the first attachment that a component should have and does not, or returns "".
 func lacking(ctx context.Context, repo registry.Repository, c record.Component, want record.Attached) (string, error) {
 	if want.Provenance {
 		if has, err := attest.Has(ctx, repo, c.Digest, attest.KindProvenance); err != nil || !has {

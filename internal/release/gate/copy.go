@@ -11,8 +11,9 @@ import (
 	"github.com/viaduct-build/viaduct/internal/release/staging"
 )
 
-// Copied is Pass for a release that has passed, and whose images have been copied. Its payload and charts are new,
-// and so are the files that name them if to has a store. Those are attested as the spec says.
+// Copied is the gate of a promotion. The images have passed before, and are only read back. The payload and the charts
+// are new, and so are the files that refer to them if the site has a store. The new parts are attested as the
+// candidate's spec says.
 func Copied(ctx context.Context, to staging.Site, original Passed, c Candidate, host Host) (Passed, error) {
 	if differences := original.release.WithoutDerived().Differences(c.Release.WithoutDerived()); len(differences) > 0 {
 		return Passed{}, verify.Mismatchf("the copy differs in %s", strings.Join(differences, ", "))
@@ -84,8 +85,8 @@ func (p *Passed) warnOfAnotherKey(ctx context.Context, s *signing, remade []reco
 	return err
 }
 
-// Attested reports what a release has: Viaduct's provenance, and signatures.
-// Those are asked of a component, since an earlier promotion may have left the payload without.
+// Attested reports whether a release has Viaduct's provenance, and signatures. It asks a component and not the payload,
+// which an earlier promotion may have left without them.
 func Attested(ctx context.Context, release *record.Release, host Host) (provenance, signed bool, err error) {
 	if len(release.Components) == 0 {
 		_, provenance = release.File(provenanceName)

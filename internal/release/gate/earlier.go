@@ -8,8 +8,8 @@ import (
 	"github.com/viaduct-build/viaduct/internal/store"
 )
 
-// earlierRun is what a run before this one stored of the very same content. A rerun keeps its
-// attestations: no two signatures are alike, and a rerun's provenance did not make the files.
+// earlierRun is what an earlier run with the same content has stored. A rerun keeps that run's attestations: signing
+// again gives other bytes, and the earlier provenance describes the run that really made the files.
 type earlierRun struct {
 	release *record.Release // nil if there was none
 	files   staging.Files
@@ -31,7 +31,7 @@ func (p *Passed) findEarlier(ctx context.Context, wanted record.Attest) (earlier
 	return earlierRun{release: found, files: none.files}, nil
 }
 
-// from forgets a run that had other sources.
+// from returns no earlier run if that run had other sources.
 func (e earlierRun) from(source record.Source) earlierRun {
 	if e.release != nil && e.release.Difference(source) != "" {
 		e.release = nil
@@ -39,7 +39,7 @@ func (e earlierRun) from(source record.Source) earlierRun {
 	return e
 }
 
-// signedBy forgets a run that had another signer.
+// signedBy returns no earlier run if that run had another signer.
 func (e earlierRun) signedBy(signer string) earlierRun {
 	if e.release != nil && e.release.Signer != signer {
 		e.release = nil

@@ -58,7 +58,7 @@ func Pass(ctx context.Context, at staging.Site, c Candidate, host Host, out *sto
 		return Passed{}, err
 	}
 	p.partial = c.Partial
-	others, err := readFurther(ctx, at, c, host)
+	others, err := readExtras(ctx, at, c, host)
 	if err != nil {
 		return Passed{}, err
 	}
@@ -106,7 +106,7 @@ func Part(ctx context.Context, at staging.Site, content *record.Release) (Passed
 	return p, nil
 }
 
-// Released is Pass for a release that has been through it once, and is to get further names.
+// Released reads a finished release back, so that it can get further names.
 func Released(ctx context.Context, at staging.Site, release *record.Release) (Passed, error) {
 	if err := CheckComplete(release); err != nil {
 		return Passed{}, err

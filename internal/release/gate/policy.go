@@ -13,8 +13,8 @@ import (
 	"github.com/viaduct-build/viaduct/internal/record"
 )
 
-// pastPolicy reads a release back from a registry that may hide what is not signed, as Harbor does with content
-// trust. There it signs first. The digests are ours, so the signatures vouch for nothing else.
+// pastPolicy reads a release back from a registry that may hide unsigned images, as Harbor does with content trust. In
+// that case it signs first. That is safe, because it signs only the digests that this run has built.
 func pastPolicy(ctx context.Context, c Candidate, host Host, read func() (Passed, error)) (Passed, error) {
 	p, err := read()
 	policy, hidden := errors.AsType[*registry.PolicyError](err)
@@ -37,7 +37,7 @@ func pastPolicy(ctx context.Context, c Candidate, host Host, read func() (Passed
 	return read()
 }
 
-// signHidden signs those of our attachments that nobody could read, or promote, without.
+// signHidden signs those of our attachments that the registry hides until they are signed.
 func (p Passed) signHidden(ctx context.Context, s *signing, c record.Component) error {
 	hidden, err := p.hidden(ctx, c)
 	if err != nil {

@@ -82,7 +82,7 @@ func (s *signing) images(ctx context.Context, c record.Component) error {
 }
 
 // sign signs every index and image, the checksums, and any provenance.
-func (p *Passed) sign(ctx context.Context, c Candidate, host Host, earlier earlierRun, others further) error {
+func (p *Passed) sign(ctx context.Context, c Candidate, host Host, earlier earlierRun, others extras) error {
 	s, err := startSigning(ctx, c, p.release, host)
 	if err != nil {
 		return err
@@ -115,7 +115,7 @@ func (p *Passed) signIndexes(ctx context.Context, s *signing, spec record.Spec, 
 		if err := p.signHidden(ctx, s, c); err != nil || !spec.Attest.Provenance {
 			return err
 		}
-		// This run's own, and not the one that is attached: anyone who can push could have written that.
+		// Sign the statement that this run made. The attached one could have been written by anyone who can push.
 		statement, err := p.indexProvenance(c, s.host)
 		if err != nil {
 			return err

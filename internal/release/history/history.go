@@ -18,20 +18,20 @@ import (
 	"github.com/viaduct-build/viaduct/internal/version"
 )
 
-// Shelf is a store, as those who read releases from it see it.
-type Shelf struct {
+// Releases reads the releases of one profile in a store. Profile is empty for the full release.
+type Releases struct {
 	Store   store.Store
 	Profile string
 }
 
 // Find returns a version's record, complete or not, or nil.
-func (s Shelf) Find(ctx context.Context, v string) (*record.Release, error) {
+func (s Releases) Find(ctx context.Context, v string) (*record.Release, error) {
 	if !record.ValidVersion(v) {
 		return nil, nil
 	}
 	key := record.Source{Version: v, Profile: s.Profile}.RecordKey()
 	release, _, err := store.ReadRecord[record.Release](ctx, s.Store, key)
-	// Folded, as a file system may have.
+	// The comparison ignores case, as some file systems do.
 	if release != nil && !strings.EqualFold(release.RecordKey(), key) {
 		return nil, fmt.Errorf("%s/%s cannot be read: it is the record of %q", s.Store, key, release.Folder())
 	}
@@ -39,7 +39,7 @@ func (s Shelf) Find(ctx context.Context, v string) (*record.Release, error) {
 }
 
 // Record returns the complete record of a version.
-func (s Shelf) Record(ctx context.Context, v string) (*record.Release, error) {
+func (s Releases) Record(ctx context.Context, v string) (*record.Release, error) {
 	if err := config.CheckVersion(v); err != nil {
 		return nil, err
 	}
@@ -67,8 +67,8 @@ type Marker struct {
 	store.Info
 }
 
-// Marker reads one, which need not exist.
-func (s Shelf) Marker(ctx context.Context, name string) (Marker, error) {
+// Marker reads a marker. A missing one is no error.
+func (s Releases) Marker(ctx context.Context, name string) (Marker, error) {
 	data, info, err := store.ReadAll(ctx, s.Store, name)
 	if errors.Is(err, store.ErrNotFound) {
 		return Marker{}, nil
@@ -81,7 +81,7 @@ func (s Shelf) Marker(ctx context.Context, name string) (Marker, error) {
 }
 
 // Marked returns the complete record of the release that a marker names.
-func (s Shelf) Marked(ctx context.Context, name string) (*record.Release, error) {
+func (s Releases) Marked(ctx context.Context, name string) (*record.Release, error) {
 	m, err := s.Marker(ctx, name)
 	if err != nil {
 		return nil, err
@@ -93,7 +93,7 @@ func (s Shelf) Marked(ctx context.Context, name string) (*record.Release, error)
 }
 
 // Reached reports whether the release that a marker names is the wanted version, or a later one.
-func (s Shelf) Reached(ctx context.Context, release *record.Release, marker, wanted string) (bool, error) {
+func (s Releases) Reached(ctx context.Context, release *record.Release, marker, wanted string) (bool, error) {
 	if wanted == release.Version {
 		return true, nil
 	}
@@ -121,7 +121,7 @@ func (s Shelf) Reached(ctx context.Context, release *record.Release, marker, wan
 }
 
 // Site returns where a release lies. One that was never pushed has its images beside it.
-func (s Shelf) Site(release *record.Release, client *registry.Client) staging.Site {
+func (s Releases) Site(release *record.Release, client *registry.Client) staging.Site {
 	if release.Pushed {
 		return staging.InRegistry(client, s.Store)
 	}

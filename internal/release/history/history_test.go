@@ -24,17 +24,17 @@ func stored(v string, commitTime int64, complete bool) *record.Release {
 	return &record.Release{Schema: record.ReleaseSchema, Source: source, Complete: complete, Files: files}
 }
 
-func newShelf(t *testing.T, markers Files, releases ...*record.Release) history.Shelf {
+func newHistory(t *testing.T, markers Files, releases ...*record.Release) history.Releases {
 	dir := t.TempDir()
 	Write(t, dir, markers)
 	for _, r := range releases {
 		Write(t, dir, Files{r.RecordKey(): string(record.Encode(r))})
 	}
-	return history.Shelf{Store: store.NewFolder(dir, nil)}
+	return history.Releases{Store: store.NewFolder(dir, nil)}
 }
 
 func TestMarked(t *testing.T) {
-	s := newShelf(t, Files{
+	s := newHistory(t, Files{
 		"plain": "v1\n", "url": "https://example.test/ci/v1/\r\n", "pending": "v2", "unknown": "v3", "damaged": "v4",
 		"v4/release.json": "{",
 		"hollow":          "v5", "v5/release.json": `{"schema": 1, "complete": true, "version": "v5"}`,
@@ -62,7 +62,7 @@ func TestMarked(t *testing.T) {
 }
 
 func TestReached(t *testing.T) {
-	s := newShelf(t, nil, stored("aaaaaaa", 10, false), stored("ccccccc", 30, true), stored("v1.2.0+a", 10, true))
+	s := newHistory(t, nil, stored("aaaaaaa", 10, false), stored("ccccccc", 30, true), stored("v1.2.0+a", 10, true))
 	for _, c := range []struct {
 		marked, wanted string
 		want           bool
@@ -120,7 +120,7 @@ func TestCheckVersionTags(t *testing.T) {
 func TestWhyMissing(t *testing.T) {
 	fast := stored("v2", 0, true)
 	fast.Profile = "fast"
-	s := newShelf(t, Files{"v3/profiles/half/shards/a.json": ""}, stored("v1", 0, true), fast)
+	s := newHistory(t, Files{"v3/profiles/half/shards/a.json": ""}, stored("v1", 0, true), fast)
 	Equal(t, "without its v", s.WhyMissing(t.Context(), "1"), "; did you mean v1?")
 	Equal(t, "a profile's", s.WhyMissing(t.Context(), "v2"), "; a profile has it, so pass --profile fast")
 	Equal(t, "none's", s.WhyMissing(t.Context(), "v3"), "")
@@ -128,6 +128,6 @@ func TestWhyMissing(t *testing.T) {
 	s.Profile = "fast"
 	Contains(t, s.WhyMissing(t.Context(), "v1"), "leave out --profile")
 
-	output := newShelf(t, Files{"release.json": string(record.Encode(fast))})
+	output := newHistory(t, Files{"release.json": string(record.Encode(fast))})
 	Contains(t, output.WhyMissing(t.Context(), "v1"), "keeps only its last build")
 }

@@ -11,14 +11,14 @@ import (
 )
 
 // profilesOf returns the profiles that have a record of a version.
-func (s Shelf) profilesOf(ctx context.Context, v string) ([]string, error) {
+func (s Releases) profilesOf(ctx context.Context, v string) ([]string, error) {
 	folders, err := s.Store.Folders(ctx, path.Join(v, record.ProfilesDir))
 	if err != nil {
 		return nil, err
 	}
 	var profiles []string
 	for _, profile := range folders {
-		release, err := Shelf{Store: s.Store, Profile: profile}.Find(ctx, v)
+		release, err := Releases{Store: s.Store, Profile: profile}.Find(ctx, v)
 		if err != nil {
 			return nil, err
 		}
@@ -29,10 +29,11 @@ func (s Shelf) profilesOf(ctx context.Context, v string) ([]string, error) {
 	return profiles, nil
 }
 
-// FindInAnyProfile is Find that goes on to the full release and to the other profiles, since they can share a marker.
-func (s Shelf) FindInAnyProfile(ctx context.Context, v string) (*record.Release, error) {
+// FindInAnyProfile returns a version's record from our profile, or else from the full release or any other profile.
+// Profiles can share a marker.
+func (s Releases) FindInAnyProfile(ctx context.Context, v string) (*record.Release, error) {
 	for _, profile := range slices.Compact([]string{s.Profile, ""}) {
-		if release, err := (Shelf{Store: s.Store, Profile: profile}).Find(ctx, v); err != nil || release != nil {
+		if release, err := (Releases{Store: s.Store, Profile: profile}).Find(ctx, v); err != nil || release != nil {
 			return release, err
 		}
 	}
@@ -43,12 +44,12 @@ func (s Shelf) FindInAnyProfile(ctx context.Context, v string) (*record.Release,
 	if err != nil || len(profiles) == 0 {
 		return nil, err
 	}
-	return Shelf{Store: s.Store, Profile: profiles[0]}.Find(ctx, v)
+	return Releases{Store: s.Store, Profile: profiles[0]}.Find(ctx, v)
 }
 
 // WhyMissing ends a message about a version that has no record.
 // It is only a hint, so it passes over what it cannot read.
-func (s Shelf) WhyMissing(ctx context.Context, v string) string {
+func (s Releases) WhyMissing(ctx context.Context, v string) string {
 	var where string
 	if s.Profile != "" {
 		where = " in profile " + s.Profile
@@ -57,7 +58,7 @@ func (s Shelf) WhyMissing(ctx context.Context, v string) string {
 		return where
 	}
 	has := func(profile, v string) bool {
-		release, _ := Shelf{Store: s.Store, Profile: profile}.Find(ctx, v)
+		release, _ := Releases{Store: s.Store, Profile: profile}.Find(ctx, v)
 		return release != nil
 	}
 	respelled, hadV := strings.CutPrefix(v, "v")
@@ -80,7 +81,7 @@ func (s Shelf) WhyMissing(ctx context.Context, v string) string {
 }
 
 // isOutput reports whether the store is a dist folder, which alone has a record at its top.
-func (s Shelf) isOutput(ctx context.Context) bool {
+func (s Releases) isOutput(ctx context.Context) bool {
 	last, _, _ := store.ReadRecord[record.Release](ctx, s.Store, record.FileName)
 	return last != nil
 }

@@ -14,7 +14,8 @@ import (
 	"github.com/viaduct-build/viaduct/internal/version"
 )
 
-// CheckVersionTags is for a marker's readers, who go on to pull the version by its tag.
+// CheckVersionTags fails unless the release's version tags still name its images. Those who read a marker go on to pull
+// by these tags.
 func CheckVersionTags(ctx context.Context, at staging.Site, release *record.Release) error {
 	if !at.Pushed || version.Mutable(release.Version) {
 		return nil

@@ -16,7 +16,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/version"
 )
 
-// board holds the claims on one name that has no compare-and-swap, and so settles races for it.
+// board holds the claims on one name that has no compare-and-swap, such as a tag. Runs use it to settle their races.
 //
 // A run stakes its claim, writes the name, and then looks for newer claims; if
 // it finds one, it writes that one's value and looks again. Whoever writes last

@@ -18,8 +18,8 @@ type claim struct {
 	board
 	ours   bid
 	values map[string]string // by slot
-	// left holds the slots that we leave to newer releases. A run of ours that died
-	// may have handed one to such a release, over the head of a still newer one.
+	// left holds the slots that a newer release has, and that we do not want. They are checked all the same: an earlier
+	// run of ours may have handed a slot to that release, and died before it saw a still newer claim.
 	left map[string]version.Release
 	log  *progress.Log
 
@@ -32,7 +32,7 @@ func newClaim(b board, ours bid, log *progress.Log) *claim {
 	return &claim{board: b, ours: ours, values: map[string]string{}, left: map[string]version.Release{}, log: log}
 }
 
-// stake reports whether it had to write the claim.
+// stake stores the claim, and reports whether it had to write.
 func (c *claim) stake(ctx context.Context) (wrote bool, err error) {
 	if len(c.values) == 0 {
 		return false, nil
@@ -60,7 +60,7 @@ func hasAll(values, wanted map[string]string) bool {
 	return true
 }
 
-// overrule withdraws the claims that outrank ours, as a rollback must.
+// overrule deletes the claims that outrank ours, so that a forced move backwards is not undone.
 func (c *claim) overrule(ctx context.Context) error {
 	if err := c.look(ctx); err != nil {
 		return err
@@ -73,8 +73,9 @@ func (c *claim) overrule(ctx context.Context) error {
 // restore writes a newer release's value to a slot. It reports false for a value that no longer exists.
 type restore func(ctx context.Context, slot, value string, newer version.Release) (bool, error)
 
-// yield hands each slot, once we have written it, to the newest release that claims it.
-// Where the listing lacks our claim, an older run may have missed it too, so we stake it again, and call retake.
+// yield runs after we have written the name. It hands each slot to the newest release that claims it.
+// If the listing lacks our own claim, an older run may have missed the claim too, and have overwritten the name. Then
+// yield stores the claim again, and calls retake to write the name again.
 func (c *claim) yield(ctx context.Context, put restore, retake func(context.Context) error) error {
 	for range 3 {
 		holdsAny, err := c.handOver(ctx, put)
@@ -98,7 +99,7 @@ func (c *claim) isHidden() bool {
 	return c.staked && !slices.ContainsFunc(c.listed, isOurs)
 }
 
-// handOver looks again after each write, and reports whether any slot stays ours.
+// handOver gives slots to newer claims until a listing shows no newer one. It reports whether any slot stays ours.
 func (c *claim) handOver(ctx context.Context, put restore) (holdsAny bool, err error) {
 	holders := map[string]version.Release{}
 	maps.Copy(holders, c.left)

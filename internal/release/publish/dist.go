@@ -11,9 +11,10 @@ import (
 	"github.com/viaduct-build/viaduct/internal/sys/progress"
 )
 
-// Dist is dist/ as the ledger. That is plain output: each release replaces the last, in any order of versions.
+// Dist returns the ledger of a release that has no store. dist/ is plain output: each release replaces the last one, in
+// any order of versions.
 func Dist(out *dist.Folder, log *progress.Log) Ledger {
-	always := func(context.Context, history.Shelf, record.Marker, bid, history.Marker) (action, error) {
+	always := func(context.Context, history.Releases, record.Marker, bid, history.Marker) (action, error) {
 		return move, nil
 	}
 	return output{out: out, markers: markers{store: out.Store, log: log, local: true, rule: always}}
@@ -75,7 +76,8 @@ func (unrecorded) complete(_ context.Context, passed gate.Passed) (*record.Relea
 	return release, nil
 }
 
-// Scratch is Unrecorded for a run that writes into dist/, and so may displace the release that is marked there.
+// Scratch returns the ledger of a part or a trial, which leaves no record and moves no marker. Its files may overwrite
+// those of the release that is marked in dist/, so it removes that release's markers first.
 func Scratch(out *dist.Folder) Ledger { return scratch{out: out} }
 
 type scratch struct {

@@ -11,14 +11,15 @@ import (
 )
 
 const (
-	// On one board in one run, so that a backlog slows no release much. To delete one, a registry may read every tag.
+	// The limits are for one board in one run, so that a backlog of claims cannot slow a release much. To delete a
+	// single claim, a registry may have to read every tag.
 	mostDrops    = 200
 	mostTime     = 5 * time.Second
 	dropsAtATime = 20
 )
 
-// dropOutranked deletes the claims that ours outranks and covers in every slot. A run
-// that would have yielded to one of those yields to ours. It can fail no release.
+// dropOutranked deletes each older claim whose slots our claim also has. Such a claim is of no use, since a run that
+// would yield to it yields to ours. A failure is only a warning.
 func (c *claim) dropOutranked(ctx context.Context) {
 	if !c.fresh { // a rerun writes nothing
 		return

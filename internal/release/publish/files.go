@@ -15,7 +15,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/sys/progress"
 )
 
-// Files is the store in which the gate has read the release's files back.
+// Files returns the store in which the release's files are staged, as a destination.
 func Files(in store.Store, log *progress.Log) Destination { return files{store: in, log: log} }
 
 type files struct {
@@ -112,7 +112,8 @@ func (d files) nameAll(ctx context.Context, at staging.Files, staged []record.Fi
 	return nil
 }
 
-// CopiedFiles is another store, which gets the files by way of the cache.
+// CopiedFiles returns the store of a promotion. Files are copied there from the original store, through the local
+// cache.
 func CopiedFiles(to store.Store, via *cache.Cache, log *progress.Log) Destination {
 	return &copiedFiles{files: files{store: to, log: log}, via: via}
 }

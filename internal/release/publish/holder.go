@@ -13,8 +13,8 @@ import (
 	"github.com/viaduct-build/viaduct/internal/version"
 )
 
-// Holders find out what a tag's manifest does not say of the release that has the tag: whether it is a preview,
-// and its commit's place on a branch. Neither is in the manifest, so that neither changes a digest.
+// Holders look up two facts about the release that has a tag: whether it is a preview, and its commit's place on a
+// branch. The manifest holds neither, so that they cannot change a digest.
 type Holders struct {
 	Records store.Store // the release's store, or dist/. nil for none
 	// Generation asks the checkout about a commit, for a release that has no record. nil without a checkout.
@@ -62,7 +62,7 @@ func (h Holders) recordOf(ctx context.Context, v, profile, repository string) (*
 	if h.Records == nil {
 		return nil, nil
 	}
-	found, err := history.Shelf{Store: h.Records, Profile: profile}.FindInAnyProfile(ctx, v)
+	found, err := history.Releases{Store: h.Records, Profile: profile}.FindInAnyProfile(ctx, v)
 	if err != nil || found == nil || !found.Pushed {
 		return nil, err
 	}
@@ -74,7 +74,7 @@ func (h Holders) recordOf(ctx context.Context, v, profile, repository string) (*
 		return nil, err
 	}
 	for _, other := range append(profiles, "") {
-		release, err := history.Shelf{Store: h.Records, Profile: other}.Find(ctx, v)
+		release, err := history.Releases{Store: h.Records, Profile: other}.Find(ctx, v)
 		if err != nil {
 			return nil, err
 		}

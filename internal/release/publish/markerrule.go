@@ -11,9 +11,9 @@ import (
 	"github.com/viaduct-build/viaduct/internal/version"
 )
 
-// markerRule is the rule for a marker that exists, and does not name our version.
+// markerRule decides about a marker that exists and names another version than ours.
 func (o Options) markerRule(
-	ctx context.Context, at history.Shelf, m record.Marker, ours bid, now history.Marker,
+	ctx context.Context, at history.Releases, m record.Marker, ours bid, now history.Marker,
 ) (action, error) {
 	theirs := version.Release{Version: now.Version, Preview: version.IsDirty(now.Version)}
 	// Only the record tells a commit's time, and a pull request's preview from a release.
@@ -39,12 +39,13 @@ func (o Options) markerRule(
 	return decision, err
 }
 
-// warnIfTakenFromABranch is for a release branch that was cut before build.yaml gave the marker to another.
+// warnIfTakenFromABranch warns when a marker without "branch" is taken from a release in which it had one. That happens
+// on a release branch that was cut before build.yaml got the key.
 func (ms markers) warnIfTakenFromABranch(ctx context.Context, ours record.Source, m record.Marker, from string) {
 	if m.Branch != "" || from == ours.Version {
 		return
 	}
-	holder, _ := history.Shelf{Store: ms.store, Profile: ours.Profile}.Find(ctx, from) // only a warning hangs on it
+	holder, _ := history.Releases{Store: ms.store, Profile: ours.Profile}.Find(ctx, from) // only a warning hangs on it
 	if holder == nil {
 		return
 	}
@@ -54,8 +55,9 @@ func (ms markers) warnIfTakenFromABranch(ctx context.Context, ours record.Source
 	}
 }
 
-// checkNotCut refuses a marker that may be the start of a newer release's, as v2.10.1 is of v2.10.12.
-func checkNotCut(ctx context.Context, at history.Shelf, m record.Marker, ours bid, now history.Marker) error {
+// checkNotCut refuses a marker that may have been cut short. One that reads v2.10.1 may be the start of v2.10.12, if
+// the store has such a release.
+func checkNotCut(ctx context.Context, at history.Releases, m record.Marker, ours bid, now history.Marker) error {
 	versions, err := at.Store.Folders(ctx, "")
 	if err != nil {
 		return err
@@ -75,7 +77,8 @@ func checkNotCut(ctx context.Context, at history.Shelf, m record.Marker, ours bi
 	return nil
 }
 
-// unreadableMarker is one that may have named any release, so that no run can tell whether it may move it.
+// unreadableMarker is the error for a damaged marker. It may have named any release, so no run can tell whether moving
+// it would be a step back.
 type unreadableMarker struct{ name, content string }
 
 func (e *unreadableMarker) Error() string {
@@ -108,12 +111,12 @@ func namesPlainly(now history.Marker, ours record.Marker) bool {
 	return hashOrDev.MatchString(theirs) || ended && !oursProper && counter.MatchString(theirs)
 }
 
-// rollbackRule is markerRule for a marker that is set by hand, where Force overrules all.
+// rollbackRule decides about a marker that is set by hand. With Force it moves the marker whatever that names.
 func (o Options) rollbackRule(
-	ctx context.Context, at history.Shelf, m record.Marker, ours bid, now history.Marker,
+	ctx context.Context, at history.Releases, m record.Marker, ours bid, now history.Marker,
 ) (action, error) {
 	if o.Force {
-		return overrun, nil
+		return moveBack, nil
 	}
 	return o.markerRule(ctx, at, m, ours, now)
 }

@@ -13,13 +13,13 @@ import (
 	"github.com/viaduct-build/viaduct/internal/version"
 )
 
-// markers are those of one store, and the rule that they go by.
+// markers moves the markers of one store.
 type markers struct {
 	store store.Store
 	log   *progress.Log
 	local bool // the store is dist/, which no other machine reads
 	// rule is asked about a marker that exists, and does not name our version.
-	rule func(ctx context.Context, at history.Shelf, m record.Marker, ours bid, now history.Marker) (action, error)
+	rule func(ctx context.Context, at history.Releases, m record.Marker, ours bid, now history.Marker) (action, error)
 }
 
 func markerBid(ours record.Source, m record.Marker) bid {
@@ -28,7 +28,7 @@ func markerBid(ours record.Source, m record.Marker) bid {
 
 // judge returns what to do with one marker, and what the marker holds now.
 func (ms markers) judge(ctx context.Context, ours record.Source, m record.Marker) (action, history.Marker, error) {
-	at := history.Shelf{Store: ms.store, Profile: ours.Profile}
+	at := history.Releases{Store: ms.store, Profile: ours.Profile}
 	now, err := at.Marker(ctx, m.Name)
 	switch {
 	case err != nil:
@@ -105,10 +105,11 @@ func (ms markers) move(ctx context.Context, passed gate.Passed, m record.Marker,
 	return wrote, nil
 }
 
-// leave is for a marker that a newer release has.
+// leave reports that a newer release keeps the marker. It also finishes a hand-over that an earlier run of ours may
+// have left half done.
 func (ms markers) leave(ctx context.Context, ours record.Source, m record.Marker, newer string) error {
 	ms.log.Info("left %s alone: it names %s, which is newer", m.Name, newer)
-	at := history.Shelf{Store: ms.store, Profile: ours.Profile}
+	at := history.Releases{Store: ms.store, Profile: ours.Profile}
 	holder, _ := at.FindInAnyProfile(ctx, newer) // without its record, it cannot be ranked
 	if holder == nil {
 		return nil
@@ -151,7 +152,8 @@ func (ms markers) claim(ours record.Source, m record.Marker) *claim {
 	return c
 }
 
-// stake is ErrChanged where the marker must be read again.
+// stake stores our claim on a marker, if the store has no compare-and-swap. It returns ErrChanged if the marker must be
+// read again.
 func (ms markers) stake(ctx context.Context, c *claim, decision action) error {
 	if !ms.store.Atomic() {
 		wrote, err := c.stake(ctx)
@@ -162,7 +164,7 @@ func (ms markers) stake(ctx context.Context, c *claim, decision action) error {
 			return store.ErrChanged
 		}
 	}
-	if decision == overrun {
+	if decision == moveBack {
 		return c.overrule(ctx)
 	}
 	return nil

@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// otherContent is a name or a record that holds our version, built another way.
+// otherContent is the error for a tag, page or record that has our version with other content.
 type otherContent struct {
 	holder      string // says what has the version
 	differences []string
@@ -33,7 +33,8 @@ func (e *otherContent) Error() string {
 	return strings.Join(append(lines, cure), "\n  ")
 }
 
-// withCauses adds to a tag's conflict what only the version's record can tell: how that release was made.
+// withCauses copies the causes from the record's conflict to a tag's conflict. Only the record says how the earlier
+// release was made.
 func withCauses(conflict error, moves []Move) error {
 	ofTag, isOtherContent := errors.AsType[*otherContent](conflict)
 	for _, m := range moves {

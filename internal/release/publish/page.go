@@ -44,7 +44,8 @@ type page struct {
 	via     *cache.Cache
 	options Options
 
-	// theirs are attestations of an earlier run that are public, and stay: no two signatures are alike.
+	// theirs holds the names of attestations that an earlier run has put on the public page. They stay, since signing
+	// again never gives the same bytes.
 	theirs map[string]bool
 	opened *forge.Release
 }
@@ -59,7 +60,7 @@ func (d *page) public(ctx context.Context) (*forge.Release, forge.Assets, error)
 	return found, assets, err
 }
 
-// probe also finds what decide would, since a missing git tag is a common mistake, and needs no build to be seen.
+// probe also runs decide, since a missing git tag is a common mistake, and can be seen before the build.
 func (d *page) probe(ctx context.Context, p Probe) error {
 	if !d.client.HasToken() {
 		return p.judge(ctx, forge.ErrNoToken)
@@ -129,7 +130,7 @@ func (d *page) immutable(f record.File) error {
 	return fmt.Errorf("%s is immutable, and lacks this build's %s\n  %s", d.wanted.Address(), name, cure)
 }
 
-// settle decides about the files for which a public page has other content. It returns the conflict, if they are one.
+// settle decides about the files that a public page has with other content. It returns an error if they are a conflict.
 func (d *page) settle(found *forge.Release, differing []record.File) error {
 	d.theirs = map[string]bool{}
 	isContent := func(f record.File) bool { return !f.Attestation }
@@ -221,7 +222,8 @@ func (d *page) fill(ctx context.Context, passed gate.Passed) (changed bool, err 
 	return changed, nil
 }
 
-// warnOfStrays deletes none, since nothing tells a person's file from that of an earlier attempt.
+// warnOfStrays warns of files on the page that the release lacks. It deletes none, since a person may have put them
+// there.
 func (d *page) warnOfStrays(assets forge.Assets, release *record.Release) {
 	ours := map[string]bool{}
 	for _, f := range release.PageFiles() {

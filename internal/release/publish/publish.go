@@ -49,7 +49,7 @@ const (
 	committed // the markers have moved: no name is left to give, and nothing may fail
 )
 
-// Options are what the rule is applied with.
+// Options configure the rule for tags and markers.
 type Options struct {
 	Force   bool
 	Log     *progress.Log
@@ -62,7 +62,7 @@ type Result struct {
 	Moved   []string // the markers that this run moved
 }
 
-// Unfinished is a failure when some names may have moved.
+// Unfinished is a failure after which some names may have moved. The same command finishes the release.
 type Unfinished struct{ Err error }
 
 func (e *Unfinished) Error() string { return e.Err.Error() }

@@ -22,15 +22,15 @@ func replacesPreview(release, existing *record.Release) bool {
 	return existing != nil && !release.IsPreview() && (existing.IsPreview() || existing.ReplacesPreview)
 }
 
-// final returns it as it stands afterwards.
+// final returns the record as it is stored once every name has moved.
 func final(passed gate.Passed) *record.Release {
 	release := passed.Release()
 	release.Complete = !passed.Partial()
 	return release
 }
 
-// completeRecord writes the final record, unless it would say nothing new.
-// inherit takes what is to be kept from a complete one of the same content.
+// completeRecord writes the final record, unless the stored one already says the same. If the stored record is
+// complete, inherit copies from it whatever a rerun must keep.
 func completeRecord(
 	ctx context.Context, s store.Store, passed gate.Passed, inherit func(earlier, release *record.Release),
 ) (*record.Release, error) {
@@ -64,8 +64,8 @@ func replacedMeanwhile(release *record.Release, s store.Store) error {
 	return fmt.Errorf("another run has replaced %s in %s meanwhile", release.Version, s)
 }
 
-// leaveToRelease is for a preview whose version has been released with the same content.
-// The record stays the release's.
+// leaveToRelease ends a preview whose version has meanwhile been released with the same content. The release keeps its
+// record.
 func leaveToRelease(existing, preview *record.Release) error {
 	if !existing.Complete && len(preview.Markers) > 0 {
 		return fmt.Errorf("another run is releasing %s, so no marker may name it yet", preview.Version)
@@ -73,7 +73,8 @@ func leaveToRelease(existing, preview *record.Release) error {
 	return nil
 }
 
-// adoptOverwritten takes a twin run's attestation into the record, where that run has named its own after ours.
+// adoptOverwritten handles two runs of one release, whose signatures differ. If the other run's file has overwritten
+// ours in the store, our record lists that file.
 func adoptOverwritten(ctx context.Context, s store.Store, twin, release *record.Release) error {
 	for i, ours := range release.Files {
 		theirs, listed := twin.File(ours.Name)
@@ -91,7 +92,8 @@ func adoptOverwritten(ctx context.Context, s store.Store, twin, release *record.
 	return nil
 }
 
-// namesOf returns what a record calls its content. How that was built may differ, and is no reason to write again.
+// namesOf returns the part of a record that names its content. Two runs may differ in the rest, such as Viaduct's
+// version, and that is no reason to write the record again.
 func namesOf(release *record.Release) []byte {
 	only := record.Release{
 		Pushed:       release.Pushed,

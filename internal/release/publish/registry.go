@@ -18,27 +18,27 @@ import (
 	"github.com/viaduct-build/viaduct/internal/version"
 )
 
-// Tags is a registry, in which tags move by the rule.
+// Tags returns a registry as a destination. Its tags move only forward.
 func Tags(images staging.Images, o Options) Destination {
 	return &tags{images: images, rule: o.tagRule, options: o}
 }
 
-// SharedTags is Tags for runs that share a store, through which they settle their races.
+// SharedTags is like Tags, and also settles races with other runs through claims in a shared store.
 func SharedTags(images staging.Images, shared store.Store, o Options) Destination {
 	return &tags{images: images, rule: o.tagRule, options: o, shared: shared}
 }
 
-// extraRegistry is SharedTags for one of a release's extra registries.
+// extraRegistry returns one of a release's extra registries as a destination.
 func extraRegistry(d record.Destination, a Access) Destination {
 	return &tags{images: a.Images, rule: a.tagRule, options: a.Options, shared: a.Shared, extra: d.Address}
 }
 
-// TrialTags is Tags for trying things out, where a version may take a tag again with other content.
+// TrialTags is like Tags, but lets one version take a tag again with other content, as a --tag trial needs.
 func TrialTags(images staging.Images, o Options) Destination {
 	return &tags{images: images, rule: o.trialTagRule, options: o}
 }
 
-// BareTags is a registry for content that has no version, so its tags move whatever they name.
+// BareTags returns a registry whose tags always move. It serves content that has no version.
 func BareTags(images staging.Images) Destination {
 	return &tags{images: images}
 }
@@ -104,8 +104,8 @@ func holdsImages(ctx context.Context, images staging.Images, release *record.Rel
 	return gate.Holds(ctx, staging.Site{Images: images}, &withoutFiles, gate.BySize)
 }
 
-// stage has nothing to send, since the gate reads images back in the registry that is to name them.
-// It tries the claims, which are staked too late for a failure to leave every name as it was.
+// stage sends nothing, since the images are already in this registry. It reads each claim once to prove that the store
+// can be reached: claims are written only after the version tags, when a failure would be too late.
 func (d *tags) stage(ctx context.Context, passed gate.Passed) error {
 	if !passed.Site().Pushed {
 		return errors.New("the images were read back in a layout, and not in the registry")
@@ -137,7 +137,7 @@ func (d *tags) name(ctx context.Context, passed gate.Passed, now phase) error {
 			due[t.Name.Tag] = append(due[t.Name.Tag], t)
 		}
 	}
-	// However the run stops, a rerun that has no record then finds what is tagged by asking for these alone.
+	// Each index's first tag is written before its others. A rerun without a record then needs to ask only for those.
 	if err := d.putAll(ctx, passed, first); err != nil {
 		return err
 	}
@@ -153,7 +153,8 @@ func (d *tags) putAll(ctx context.Context, passed gate.Passed, due []decidedTag)
 	return parallel.Each(ctx, due, func(ctx context.Context, t decidedTag) error { return d.put(ctx, passed, t) })
 }
 
-// put reads the tag back. Another digest there is a race, for the claims to settle.
+// put writes a tag and reads it back. If the tag then has a third digest, another run is racing us, and the claims
+// settle that.
 func (d *tags) put(ctx context.Context, passed gate.Passed, t decidedTag) error {
 	m, err := passed.Manifest(t.Digest)
 	if err != nil {

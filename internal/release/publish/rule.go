@@ -12,20 +12,20 @@ import (
 type action int
 
 const (
-	move    action = iota
-	keep           // it names this release already
-	leave          // it names a newer one
-	overrun        // move, though it names a release that outranks ours
+	move     action = iota
+	keep            // it names this release already
+	leave           // it names a newer one
+	moveBack        // move, though it names a release that outranks ours
 )
 
-func (a action) writes() bool { return a == move || a == overrun }
+func (a action) writes() bool { return a == move || a == moveBack }
 
-// bid is our release, as it stands for one name.
+// bid is our release as a candidate for one name.
 type bid struct {
 	version.Release
 	branch  string // the one that alone moves the name, if any
 	profile string
-	// ownOnly is a preview that may have the name only because the name holds its version or its commit.
+	// ownOnly is set for a preview that may write the name only because the name holds its version or its commit.
 	ownOnly bool
 }
 
@@ -37,8 +37,8 @@ func (b bid) order() func(candidate, now version.Release) version.Order {
 	return version.Release.Against
 }
 
-// rule is the one rule for tags and markers, given a name that holds other
-// content than ours. now has no version where the name holds no release.
+// rule decides about a tag or a marker that holds other content than ours. now is the release that has the name. Its
+// version is empty if the name holds something that is no release.
 func (o Options) rule(name string, ours bid, now version.Release) (action, error) {
 	switch {
 	case now.Version == "", now.Preview: // a preview keeps no name from a release, nor from a later preview
@@ -54,7 +54,7 @@ func (o Options) rule(name string, ours bid, now version.Release) (action, error
 		return leave, nil
 	case version.Unversioned:
 		if o.Force {
-			return overrun, nil
+			return moveBack, nil
 		}
 		return leave, &unversioned{name: name, ours: ours.Version, theirs: now.Version}
 	case version.Same:
@@ -71,7 +71,8 @@ func (o Options) rule(name string, ours bid, now version.Release) (action, error
 
 const fetchTags = "fetch git's tags (git fetch --tags --unshallow)"
 
-// unversioned is a name that a proper version has, and that a hash or "dev" wants.
+// unversioned is the error for a run whose version is a hash or "dev", and that wants a name which a proper version
+// has.
 type unversioned struct{ name, ours, theirs string }
 
 func (e *unversioned) Error() string {
@@ -96,8 +97,8 @@ func (b bid) whyLeft() string {
 	return "newer"
 }
 
-// warnIfHeldBack speaks up where a name that was left alone may be stuck, since versions and commit times disagree.
-// A backport's final release is meant to leave it.
+// warnIfHeldBack warns if versions and commit times disagree about a name that we left alone, since the name may then
+// be stuck. A backport's final release gets no warning: it is meant to leave the name.
 func warnIfHeldBack(log *progress.Log, name string, ours bid, now version.Release) {
 	switch {
 	case now.CommitTime.IsZero(), ours.Preview:

@@ -23,7 +23,7 @@ func SetMarker(ctx context.Context, passed gate.Passed, m record.Marker, o Optio
 	if !release.Complete || passed.Partial() {
 		return errPartial
 	}
-	at := history.Shelf{Store: passed.Site().Store, Profile: release.Profile}
+	at := history.Releases{Store: passed.Site().Store, Profile: release.Profile}
 	if err := checkOutsideReleases(ctx, at.Store, m.Name); err != nil {
 		return err
 	}
@@ -65,7 +65,7 @@ func checkOutsideReleases(ctx context.Context, s store.Store, marker string) err
 	if !nested || !record.ValidVersion(folder) {
 		return nil
 	}
-	owner, err := history.Shelf{Store: s}.Find(ctx, folder)
+	owner, err := history.Releases{Store: s}.Find(ctx, folder)
 	if err != nil {
 		return err
 	}
@@ -76,7 +76,7 @@ func checkOutsideReleases(ctx context.Context, s store.Store, marker string) err
 }
 
 // checkNotTheFullReleases keeps a profile off the full release's markers.
-func checkNotTheFullReleases(ctx context.Context, at history.Shelf, marker string, release *record.Release) error {
+func checkNotTheFullReleases(ctx context.Context, at history.Releases, marker string, release *record.Release) error {
 	if at.Profile == "" || lists(release, marker) {
 		return nil
 	}
@@ -84,7 +84,7 @@ func checkNotTheFullReleases(ctx context.Context, at history.Shelf, marker strin
 	if err != nil {
 		return err
 	}
-	full, err := history.Shelf{Store: at.Store}.Find(ctx, now.Version)
+	full, err := history.Releases{Store: at.Store}.Find(ctx, now.Version)
 	if full != nil && lists(full, marker) {
 		return exitcode.Refuse("%s is a marker of the full release, which profile %s cannot take", marker, at.Profile)
 	}

@@ -14,7 +14,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/store"
 )
 
-// Store is the ledger that runs share, in which versions and markers go by the rule.
+// Store returns the ledger in a store that several runs share.
 func Store(s store.Store, o Options) Ledger {
 	return storeLedger{store: s, options: o, markers: markers{store: s, log: o.Log, rule: o.markerRule}}
 }
@@ -64,7 +64,7 @@ func (l storeLedger) reserve(ctx context.Context, passed gate.Passed) error {
 			return err
 		}
 		release.ReplacesPreview = replacesPreview(release, found.Release)
-		// Preflight has left this out if it took the run for a rerun.
+		// Preflight skips this proof if it takes the run for a rerun.
 		if err := l.store.Prove(ctx, store.Committing); err != nil || decision == keep {
 			return err
 		}
@@ -108,7 +108,7 @@ func (l storeLedger) tryReplacing(ctx context.Context, key string) error {
 	return nil // another run has replaced it
 }
 
-// storedRecord is a version's record as it was found. It is nil if there is none, or if that is damaged.
+// storedRecord is a version's record as it was read. Release is nil if the record is missing or damaged.
 type storedRecord struct {
 	*record.Release
 	revision string
@@ -184,7 +184,8 @@ func (l storeLedger) complete(ctx context.Context, passed gate.Passed) (*record.
 	return completeRecord(ctx, l.store, passed, keepAttestations)
 }
 
-// keepAttestations lets a rerun that attests less take nothing from the record.
+// keepAttestations copies the earlier run's attestations into the record, so that a rerun which attests less loses
+// none.
 func keepAttestations(earlier, release *record.Release) {
 	for _, f := range earlier.Files {
 		i, found := slices.BinarySearchFunc(release.Files, f, record.CompareFiles)

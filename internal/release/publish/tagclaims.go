@@ -34,8 +34,9 @@ func (d *tags) claimsFor(release *record.Release) map[string]*claim {
 	return claims
 }
 
-// contend gives one tag to us in each repository, or to any newer release that claims it while we are writing.
-// It stakes no sooner, since a rival that sees a claim moves the tag for us, and all before must have its name.
+// contend writes one moving tag in each repository, and then hands it to any newer release that has claimed it.
+// The claim is stored only now. An older run that sees the claim moves the tag for us, so our version tags must exist
+// by then.
 func (d *tags) contend(ctx context.Context, passed gate.Passed, c *claim, due []decidedTag) error {
 	tag := due[0].Name.Tag
 	due = slices.DeleteFunc(due, func(t decidedTag) bool { return t.action == leave })
@@ -43,7 +44,7 @@ func (d *tags) contend(ctx context.Context, passed gate.Passed, c *claim, due []
 	if err != nil {
 		return err
 	}
-	if slices.ContainsFunc(due, func(t decidedTag) bool { return t.action == overrun }) {
+	if slices.ContainsFunc(due, func(t decidedTag) bool { return t.action == moveBack }) {
 		if err := c.overrule(ctx); err != nil {
 			return err
 		}

@@ -163,7 +163,7 @@ func (d *tags) sayIfLeft(t decidedTag) {
 	}
 }
 
-// tagRule is the rule for a tag that holds other content than ours.
+// tagRule decides about a tag that holds other content than ours.
 func (o Options) tagRule(t record.Name, ours bid, now version.Release) (action, error) {
 	isAnothersOwn := now.Version != ours.Version && version.Spells(t.Tag, now.Version)
 	if isAnothersOwn && !o.mayReplace(ours.Release, now) {

@@ -125,7 +125,7 @@ func variableDifference(ours, theirs *record.Shard) string {
 
 func expansion(s record.Spec) string {
 	s.AddedRegistries = nil // a flag of one job adds its registry for all
-	return cache.Key(s.Components, s.Markers, s.Payload, s.Attest, s.Gates, s.TagBranches, s.Recipes, s.Places)
+	return cache.Key(s.Components, s.Markers, s.Payload, s.Attest, s.Gates, s.TagBranches, s.Templates, s.Places)
 }
 
 // givenDifference names the first thing that two jobs have read differently from their checkouts, or returns "".
@@ -150,10 +150,10 @@ func givenBy(s record.Spec) map[string]string {
 			hashes["the asset "+f.Name] = f.SHA256
 		}
 	}
-	for _, a := range s.Recipes.Assets {
+	for _, a := range s.Templates.Assets {
 		hashes["the asset "+a.Name] = a.Source
 	}
-	for _, c := range s.Recipes.Charts {
+	for _, c := range s.Templates.Charts {
 		hashes["the chart "+c.Name] = c.Source
 	}
 	if s.Page != nil {

@@ -129,7 +129,7 @@ func (s Set) SpecFor(want Wanted) (record.Spec, error) {
 	if spec.Registry == "" && spec.HasImages() {
 		problems.Add(config.Position{}, "the shards name no registry; pass --registry, or set VIADUCT_REGISTRY")
 	}
-	if _, isExact := chart.Version(spec.Version); !isExact && len(spec.Recipes.Charts) > 0 {
+	if _, isExact := chart.Version(spec.Version); !isExact && len(spec.Templates.Charts) > 0 {
 		problems.Add(config.Position{}, "%v", chart.NoSemVer(spec.Version))
 	}
 	for _, key := range spec.Unexpanded {

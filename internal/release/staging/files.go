@@ -41,7 +41,8 @@ func (s Files) Locate(ctx context.Context, f record.File) (key string, found boo
 	return "", false, nil
 }
 
-// Find is Locate for a file that should be there, and that a twin of this run may be naming at this moment.
+// Find is like Locate, but looks under the final name once more. Another run of the same release may rename the file
+// between Locate's two reads.
 func (s Files) Find(ctx context.Context, f record.File) (key string, found bool, err error) {
 	if key, found, err := s.Locate(ctx, f); err != nil || found {
 		return key, found, err
@@ -59,7 +60,7 @@ func (s Files) Stage(ctx context.Context, f record.File, open Opener) error {
 	return s.put(ctx, f, open)
 }
 
-// StageFrom is Stage for a file that another store holds. It goes by way of the cache.
+// StageFrom stages a file that another store holds. It copies through the local cache.
 func (s Files) StageFrom(ctx context.Context, from store.Store, f record.File, via *cache.Cache) error {
 	if _, found, err := s.Locate(ctx, f); err != nil || found {
 		return err
@@ -115,7 +116,7 @@ func (s Files) Tree(ctx context.Context, sha256 string) (tree record.Tree, err e
 	return tree, err
 }
 
-// Open returns what reads a file, by way of the cache.
+// Open copies a file to the local cache, and returns a function that opens the copy.
 func (s Files) Open(ctx context.Context, f record.File, via *cache.Cache) (Opener, error) {
 	if digest := (v1.Hash{Algorithm: "sha256", Hex: f.SHA256}); via.HasBlob(digest) {
 		return func() (io.ReadCloser, error) { return via.OpenBlob(digest) }, nil

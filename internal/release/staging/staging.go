@@ -10,7 +10,7 @@ import (
 	"github.com/viaduct-build/viaduct/platforms"
 )
 
-// Site is a place for images, and one for files.
+// Site is where a release's images and files lie.
 type Site struct {
 	Images Images
 	Store  store.Store
@@ -25,7 +25,7 @@ func Remote(client *registry.Client) Images {
 	return func(repository string) (registry.Repository, error) { return client.Repository(repository) }
 }
 
-// Destinations is Remote for repositories that the run writes to.
+// Destinations returns repositories that the run writes to, and that need not exist yet.
 func Destinations(client *registry.Client) Images {
 	return func(repository string) (registry.Repository, error) { return client.Destination(repository) }
 }
@@ -57,7 +57,7 @@ func InRegistry(client *registry.Client, files store.Store) Site {
 	return Site{Images: Remote(client), Store: files, Pushed: true}
 }
 
-// ToRegistry is InRegistry for the run that pushes it.
+// ToRegistry returns the site of a release that this run pushes.
 func ToRegistry(client *registry.Client, files store.Store) Site {
 	return Site{Images: Destinations(client), Store: files, Pushed: true}
 }

@@ -10,8 +10,8 @@ import (
 	"github.com/viaduct-build/viaduct/internal/sys/parallel"
 )
 
-// further is a release as each of its extra registries holds it.
-type further []Passed
+// extras holds the release once for each of its extra registries.
+type extras []Passed
 
 // about returns the candidate for one registry. Its conflicts are still the whole release's.
 func (c Candidate) about(there *record.Release) Candidate {
@@ -21,8 +21,8 @@ func (c Candidate) about(there *record.Release) Candidate {
 	return c
 }
 
-func readFurther(ctx context.Context, at staging.Site, c Candidate, host Host) (all further, err error) {
-	for _, there := range c.Release.Further() {
+func readExtras(ctx context.Context, at staging.Site, c Candidate, host Host) (all extras, err error) {
+	for _, there := range c.Release.InExtraRegistries() {
 		read := func() (Passed, error) { return readBack(ctx, at, there, named) }
 		p, err := pastPolicy(ctx, c.about(there), host, read)
 		if err != nil {
@@ -33,15 +33,15 @@ func readFurther(ctx context.Context, at staging.Site, c Candidate, host Host) (
 	return all, nil
 }
 
-// attest makes the documents anew for each, as sign does the signatures, since both name their repository.
-func (all further) attest(ctx context.Context, c Candidate, host Host) error {
+// attest makes new documents for each extra registry, because a document names its repository.
+func (all extras) attest(ctx context.Context, c Candidate, host Host) error {
 	return parallel.Each(ctx, all, func(ctx context.Context, p Passed) error {
 		_, err := p.attest(ctx, c, host, earlierRun{})
 		return err
 	})
 }
 
-func (all further) sign(ctx context.Context, s *signing, spec record.Spec) error {
+func (all extras) sign(ctx context.Context, s *signing, spec record.Spec) error {
 	for _, p := range all {
 		if err := p.signIndexes(ctx, s, spec, p.release.Signed()); err != nil {
 			return fmt.Errorf("in %s: %w", p.release.Registry, err)
@@ -51,7 +51,7 @@ func (all further) sign(ctx context.Context, s *signing, spec record.Spec) error
 }
 
 // adopt lets a release tag what was made for its extra registries.
-func (p *Passed) adopt(all further) {
+func (p *Passed) adopt(all extras) {
 	for _, there := range all {
 		maps.Copy(p.manifests, there.manifests)
 	}

@@ -19,17 +19,17 @@ func TestPoll(t *testing.T) {
 		readyAt  time.Duration
 		want     string
 	}{
-		{Patience{Interval: second}, 0, "[0s] <nil>"},
-		{Patience{Interval: second}, second, "[0s] gave up after 0s: more"},
-		{Patience{Timeout: 6 * second, Interval: 2 * second}, time.Hour, "[0s 2s 5s 6s] gave up after 6s: more"},
-		{Patience{Timeout: time.Hour, Interval: 20 * second}, time.Minute, "[0s 20s 50s 1m20s] <nil>"},
-		{Patience{Timeout: time.Hour, Interval: time.Minute}, 2 * time.Minute, "[0s 1m0s 2m0s] <nil>"},
+		{Polling{Interval: second}, 0, "[0s] <nil>"},
+		{Polling{Interval: second}, second, "[0s] gave up after 0s: more"},
+		{Polling{Timeout: 6 * second, Interval: 2 * second}, time.Hour, "[0s 2s 5s 6s] gave up after 6s: more"},
+		{Polling{Timeout: time.Hour, Interval: 20 * second}, time.Minute, "[0s 20s 50s 1m20s] <nil>"},
+		{Polling{Timeout: time.Hour, Interval: time.Minute}, 2 * time.Minute, "[0s 1m0s 2m0s] <nil>"},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			start := time.Now()
 			var looks []time.Duration
 			var said strings.Builder
-			err := c.patience.poll(t.Context(), progress.New(&said, progress.Options{}), func() (string, error) {
+			err := c.polling.poll(t.Context(), progress.New(&said, progress.Options{}), func() (string, error) {
 				looks = append(looks, time.Since(start))
 				if time.Since(start) < c.readyAt {
 					return "more", nil

@@ -9,14 +9,14 @@ import (
 	"github.com/viaduct-build/viaduct/internal/sys/progress"
 )
 
-// Patience says how long to wait, and how often to look.
-type Patience struct {
+// Polling says how long to wait, and how often to look.
+type Polling struct {
 	Timeout  time.Duration
 	Interval time.Duration // the first; it grows to 30 seconds, unless it is longer
 }
 
-// poll calls look until it has nothing left to wait for. look always runs once, and once more at the end.
-func (p Patience) poll(ctx context.Context, log *progress.Log, look func() (waitingFor string, err error)) error {
+// poll calls look until look has nothing left to wait for. look runs at least once, and a last time at the deadline.
+func (p Polling) poll(ctx context.Context, log *progress.Log, look func() (waitingFor string, err error)) error {
 	deadline := time.Now().Add(p.Timeout)
 	longest := max(p.Interval, 30*time.Second)
 	var said string

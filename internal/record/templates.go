@@ -9,16 +9,17 @@ import (
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 )
 
-// Recipes say how to make what names a release's registry. They stay with it, so that a promotion can make that anew.
-type Recipes struct {
+// Templates holds the sources of the charts and rendered assets. They contain image references, so a promotion to
+// another registry renders them again.
+type Templates struct {
 	Charts []ChartSpec `json:"charts,omitempty"`
 	Assets []AssetSpec `json:"assets,omitempty"`
 }
 
 // IsZero reports whether there is nothing to make.
-func (r Recipes) IsZero() bool { return len(r.Charts)+len(r.Assets) == 0 }
+func (r Templates) IsZero() bool { return len(r.Charts)+len(r.Assets) == 0 }
 
-func (r Recipes) clone() Recipes {
+func (r Templates) clone() Templates {
 	r.Assets = slices.Clone(r.Assets)
 	r.Charts = cloneEach(r.Charts, func(c ChartSpec) ChartSpec {
 		c.Tags = slices.Clone(c.Tags)
@@ -72,10 +73,11 @@ func (t Tree) Encode() []byte {
 // SourceName returns where a source lies in a release's folder.
 func SourceName(sha256 string) string { return path.Join(SourcesDir, sha256) }
 
-// WithoutDerived returns a copy of the record without all that its recipes make, and what follows from that.
+// WithoutDerived returns a copy of the record without the charts and rendered assets, and without the checksums and
+// attestations that cover them.
 func (r *Release) WithoutDerived() *Release {
 	plain := r.Clone()
-	if !r.Recipes.IsZero() {
+	if !r.Templates.IsZero() {
 		plain.Files = slices.DeleteFunc(plain.Files, File.IsDerived)
 		plain.Artifacts = nil
 	}
@@ -88,10 +90,10 @@ type Downloads struct {
 	Page bool   `json:"page,omitempty"` // they have the names that a page gives them
 }
 
-// Remade words what a promotion makes anew, as the subject of a sentence. It is "" for nothing.
+// Remade names the parts that a promotion makes again, for use in a message. It returns "" if there are none.
 func (r *Release) Remade() string {
 	switch {
-	case !r.Recipes.IsZero():
+	case !r.Templates.IsZero():
 		return "what names the registry"
 	case r.Payload != nil:
 		return "the payload"

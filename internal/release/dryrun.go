@@ -38,7 +38,7 @@ type Forecast struct {
 	GoCache    []gocache.Outlook   `json:"goCache,omitempty"`
 }
 
-// Conflicts fails if a push is sure to.
+// Conflicts returns the conflicts that would stop a real push.
 func (f Forecast) Conflicts() error {
 	var conflicts []error
 	for _, m := range f.Moves {
@@ -67,14 +67,14 @@ type TargetForecast struct {
 	Reason   string             `json:"reason"`
 }
 
-// Preview is preflight alone. It leaves nothing but the cache.
-func Preview(ctx context.Context, s Services, plan *config.Plan, o Options) (Forecast, error) {
+// DryRun runs preflight, and says what a build would do. It changes nothing but the local cache.
+func DryRun(ctx context.Context, s Services, plan *config.Plan, o Options) (Forecast, error) {
 	r, err := routeOf(ctx, s, plan, o, dist.View(plan.Dist))
 	if err != nil {
 		return Forecast{}, err
 	}
-	o.onlyLook = true
-	// Without --push it asks for no emulator and no worker, since a plan is often made where none is.
+	o.dryRun = true
+	// Without --push, no emulator or worker is required: plans are often made on machines that have none.
 	ready, err := preflight(ctx, s, plan, o, r, func(ctx context.Context) error {
 		if !o.Push {
 			return nil
@@ -126,7 +126,7 @@ func (f *Forecast) addExtras(plan *config.Plan, r route) {
 	for _, command := range plan.Before {
 		f.Before = append(f.Before, command.Shown)
 	}
-	for _, c := range r.spec.Recipes.Charts {
+	for _, c := range r.spec.Templates.Charts {
 		for _, tag := range c.Tags {
 			f.Charts = append(f.Charts, r.spec.Qualify(c.Repository)+":"+tag)
 		}
