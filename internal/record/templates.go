@@ -94,7 +94,7 @@ type Downloads struct {
 func (r *Release) Remade() string {
 	switch {
 	case !r.Templates.IsZero():
-		return "what names the registry"
+		return "each chart and rendered file"
 	case r.Payload != nil:
 		return "the payload"
 	}
