@@ -67,7 +67,7 @@ components: [{name: app, go: {ldflags: "-X main.version={{.Version}}"}}]`)
 	fresh.commit()
 	Equal(t, "writes of a local build", cacheWrites(fresh, "build"), 0)
 	pullRequest := fresh.with("GITHUB_ACTIONS=true", "GITHUB_REF=refs/pull/1/merge", "GITHUB_EVENT_NAME=pull_request")
-	Equal(t, "writes of a pull request", cacheWrites(pullRequest, "build", "--push", "--version", "v1.4.0"), 0)
+	Equal(t, "writes of a pull request", cacheWrites(pullRequest, "build", "--push", "--version", "v1.4.0-pr.1"), 0)
 	cached := []string{"build", "--go-cache-to", store, "--version", "v1.4.0"}
 	Equal(t, "writes with the flag, of a binary that is cached", cacheWrites(fresh, cached...), 2)
 
