@@ -73,3 +73,9 @@ func TestIsForeign(t *testing.T) {
 		Equal(t, c.name, code.IsForeign(Must(platforms.Parse(c.platform))), c.want)
 	}
 }
+
+func TestCodeForAnotherSystemDoesNotFit(t *testing.T) {
+	code := platforms.Code{Format: "ELF", Arch: "amd64", OS: "freebsd"}
+	Equal(t, "it fits FreeBSD", code.Fits(platforms.Platform{OS: "freebsd", Arch: "amd64"}), true)
+	Equal(t, "it fits Linux", code.Fits(platforms.Platform{OS: "linux", Arch: "amd64"}), false)
+}

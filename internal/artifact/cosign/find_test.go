@@ -56,3 +56,14 @@ func TestSignatures(t *testing.T) {
 		Equal(t, what+": it is signed", Must(signer.tool.IsSigned(t.Context(), subject)), c.want != Found{})
 	}
 }
+
+func TestReleaseDoesNotCountAPreviewsProvenance(t *testing.T) {
+	const form = `{"predicateType": %q, "predicate": {"buildDefinition": {
+		"externalParameters": {"preview": true}, "internalParameters": {%q: "me"}}}}`
+	tool := Tool{Registry: fixture.Client(t)}
+	subject := signed(t, tool.Registry, bundleType, bundle(fmt.Sprintf(form, provenance, SignerKey), ""))
+	for preview, want := range map[bool]Found{true: {Ours: 1}, false: {Others: 1}} {
+		signer := Signer{Identity: Identity{ID: "me", Preview: preview}, tool: tool}
+		Equal(t, fmt.Sprint("signing a preview: ", preview), Must(signer.look(t.Context(), subject, provenance)), want)
+	}
+}
