@@ -23,7 +23,7 @@ func planArchive(t *plannedTarget) {
 		Component: t.name,
 		Platform:  t.platform,
 	}
-	t.taken.takeFile(file.Name, t.Target.String(), t.component.At)
+	t.taken.takeFile(file.Name, t.String(), t.component.At)
 	repository := t.Repository
 	if repository == record.Bare {
 		repository = strings.ToLower(t.name)

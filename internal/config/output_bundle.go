@@ -48,7 +48,7 @@ func planBundle(t *plannedTarget, byName map[string]*plannedBundle) {
 	b := byName[wanted.Name]
 	switch {
 	case b == nil:
-		if !t.taken.takeTopFile(wanted.Name, t.Target.String(), nameKey.At) {
+		if !t.taken.takeTopFile(wanted.Name, t.String(), nameKey.At) {
 			return
 		}
 		b = wanted

@@ -25,7 +25,7 @@ func (p *Project) storeFolder() string {
 	if strings.TrimSpace(where) == "" || !location.IsFolder(where) {
 		return ""
 	}
-	abs, _ := filepath.Abs(p.path(from, strings.TrimSpace(where))) // cannot fail: Open already resolved the current folder
+	abs, _ := filepath.Abs(p.path(from, strings.TrimSpace(where))) // Open has shown that Abs works
 	if disk.Real(abs) == disk.Real(p.Dist) {
 		return ""
 	}

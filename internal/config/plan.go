@@ -217,7 +217,8 @@ func (p *Project) addComponents(
 func (c resolved) target(platform placedPlatform, taken names) *plannedTarget {
 	t := &plannedTarget{component: c, at: platform.at, taken: taken}
 	t.scope, t.settings = c.on(platform.Platform)
-	t.Target = Target{Target: record.Target{Component: c.Name.Value, Platform: platform.Platform}, Repository: c.repository}
+	id := record.Target{Component: c.Name.Value, Platform: platform.Platform}
+	t.Target = Target{Target: id, Repository: c.repository}
 	return t
 }
 

@@ -114,7 +114,8 @@ func (c *Checkout) Select(ctx context.Context, item Item) (Selection, error) {
 			s.LeftOut[name] = true
 		}
 	case item.Ignored == Refuse && len(ignored) > 0 && len(others) > 0:
-		const mixed = "%s holds files that git ignores, mixed with other files; the ignored files may be secrets:\n  %s\n%s"
+		const mixed = "%s holds files that git ignores, mixed with other files; " +
+			"the ignored files may be secrets:\n  %s\n%s"
 		return s, fmt.Errorf(mixed, item.Name, c.list(ignored, others), item.Cure)
 	}
 	if len(s.LeftOut) > 0 && len(s.LeftOut) == len(states) {
