@@ -16,6 +16,7 @@ type goPackage struct {
 	ImportPath string
 	GoFiles    []string
 	Imports    []string
+	Export     string // the file of export data; set only with -export and -json=Export
 }
 
 // packages returns what "go list" finds for args, such as "-deps" and a pattern.
