@@ -142,3 +142,15 @@ func TestModuleSettingsStayPrivate(t *testing.T) {
 	Equal(t, "open", fmt.Sprint(open), "[GOFLAGS=-mod=mod GOEXPERIMENT= GOFIPS140= GOARCH=arm64]")
 	Equal(t, "private", fmt.Sprintf("%s", private), "map[GOPRIVATE:new GOPROXY:https://me:pw@proxy.test]")
 }
+
+// Two dirty runs can have equal sources in their records and still differ, for example in an untracked file.
+func TestADirtyRunReusesNoDockerfileImage(t *testing.T) {
+	spec := fixture.Spec("v1")
+	spec.Dirty = true
+	target := config.Target{Target: spec.Targets()[0], Repository: "app", Dockerfile: &worker.Dockerfile{}}
+	made := record.Component{Name: "app", Repository: spec.Repository("app")}
+	made.Images = []record.Image{{Platform: target.Platform}}
+	earlier := &record.Release{Source: spec.Source, Components: []record.Component{made}}
+	_, taken := earlierImage(earlier, spec, target)
+	Equal(t, "the earlier image is reused", taken, false)
+}

@@ -62,3 +62,15 @@ func TestTrimTakesTheOldestOnceNoRunIsGoing(t *testing.T) {
 	Check(t, Trim(t.Context(), dir, 0))
 	Equal(t, "a file that is not ours", string(Must(os.ReadFile(filepath.Join(dir, foreign)))), "123")
 }
+
+func TestHasIntactNoticesDamage(t *testing.T) {
+	dir := t.TempDir()
+	c := open(t, dir)
+	digest, _, err := c.Keep(strings.NewReader("blob"))
+	Check(t, err)
+	checksum := NewChecksum()
+	Must(checksum.Write([]byte("blob")))
+	Equal(t, "the blob as written", c.HasIntact(digest, checksum.Sum32()), true)
+	Write(t, filepath.Join(dir, blobsDir), Files{digest.Hex: "blub"})
+	Equal(t, "the damaged blob", c.HasIntact(digest, checksum.Sum32()), false)
+}
