@@ -28,16 +28,17 @@ import (
 // Options configure a Builder.
 type Options struct {
 	CacheDir string   // may be shared with other processes
-	NoCache  bool     // read nothing from the cache; Go's own cache still counts
-	Environ  []string // of the go command, as NAME=value
-	// Jobs bounds the compilers, linkers and compressors that run at once.
-	// Zero fills the machine.
+	NoCache  bool     // read nothing from CacheDir; the go command still uses its own cache
+	Environ  []string // the go command's environment, as NAME=value
+	// Jobs limits the compilers, linkers and compressors that run at once. Zero means one for each CPU.
 	Jobs int
-	// Outputs are files, by their real paths, that the caller will write. A program that would embed one is refused.
+	// Outputs lists the files that the caller will write, with symlinks resolved. Prepare refuses a program that would
+	// embed one of them.
 	Outputs []string
-	// Reuse, if not nil, is asked for a binary by its Key when the cache lacks it.
+	// Reuse, if not nil, is called with a binary's Key when the cache lacks the binary. It may return a binary from an
+	// earlier release, and reports whether it found one.
 	Reuse func(ctx context.Context, key string) (Binary, bool, error)
-	// Compiling, if not nil, is told the indexes of targets as a compile for them starts.
+	// Compiling, if not nil, is called with the indexes of the targets whose compilation is starting.
 	Compiling func(targets []int)
 	// GoCache, if not nil, keeps compiled packages in place of the go command's own cache.
 	GoCache GoCache
@@ -54,15 +55,15 @@ type Program struct {
 	Cgo     bool
 	Test    bool // build the package's tests
 
-	Path         string // in the image
+	Path         string // the program's absolute path in the image
 	Capabilities []string
 
-	// Compile, if not nil, builds the program somewhere else. It runs the go
-	// command there, and leaves the binary at the local path output.
+	// Compile, if not nil, builds the program on another machine. It must run the go command there, and write the
+	// binary to the local path output.
 	Compile func(ctx context.Context, c Command, output string) error
 }
 
-// Command is a go command that builds one program, less its -o flag.
+// Command is a go command that builds one program, without the -o flag.
 type Command struct {
 	Env   []string
 	Verb  []string // build, or test -c
@@ -75,11 +76,12 @@ type Target struct {
 	Name     string // for messages
 	Platform platforms.Platform
 	Programs []Program
-	// Image is nil for binaries alone. It is called while the compiler works, so it may be slow.
+	// Image returns the image to add the programs to. If Image is nil, only the binaries are built. Image is called
+	// while the compiler runs, so a slow call does not delay compilation.
 	Image func(ctx context.Context) (Image, error)
 }
 
-// Image is all of an image but its programs.
+// Image describes an image without its programs.
 type Image struct {
 	Base   manifest.Base
 	Files  []manifest.File
@@ -94,20 +96,20 @@ type Result struct {
 
 // Binary is a compiled program.
 type Binary struct {
-	Key       string // of all its inputs; empty where they cannot all be known
+	Key       string // a hash of all the binary's inputs; empty if some inputs are unknown
 	Digest    v1.Hash
 	Size      int64
-	Loader    string   // that a dynamic binary needs,
-	Libraries []string // and its shared libraries
+	Loader    string   // the dynamic loader that the binary needs; empty for a static binary
+	Libraries []string // the shared libraries that the binary needs
 	BuildInfo *debug.BuildInfo
 	Warnings  []string
-	Packs     []v1.Hash // of a shared Go cache, that its packages came out of
+	Packs     []v1.Hash // the packs of a shared Go cache that supplied the binary's packages
 	Layer     v1.Layer
-	LayerKey  string // of the binary, its place in the image, and the compression
+	LayerKey  string // a hash of the binary, its path in the image, and the compression
 	Open      func() (io.ReadCloser, error)
 }
 
-// Builder builds targets. What it returns can be read until Close.
+// Builder builds targets. The images and binaries that it returns can be read until Close.
 type Builder struct {
 	options Options
 	cache   *cache.Cache
@@ -118,7 +120,7 @@ type Builder struct {
 // New returns a Builder.
 func New(ctx context.Context, o Options) (*Builder, error) {
 	if o.Jobs < 0 {
-		return nil, fmt.Errorf("%d jobs cannot build anything", o.Jobs)
+		return nil, fmt.Errorf("the number of jobs is %d, but must not be negative", o.Jobs)
 	}
 	c, err := cache.Open(ctx, o.CacheDir)
 	if err != nil {
@@ -129,7 +131,7 @@ func New(ctx context.Context, o Options) (*Builder, error) {
 	return b, nil
 }
 
-// Close lets the cache be pruned again.
+// Close releases the cache, so that the cache can be pruned again.
 func (b *Builder) Close() { b.cache.Close() }
 
 func (b *Builder) jobs() int {
@@ -139,7 +141,7 @@ func (b *Builder) jobs() int {
 	return runtime.GOMAXPROCS(0)
 }
 
-// withCPU runs f as n of the jobs.
+// withCPU waits until n job slots are free, and holds them while f runs.
 func (b *Builder) withCPU(ctx context.Context, n int, f func() error) error {
 	if err := b.cpu.Acquire(ctx, int64(n)); err != nil {
 		return err
@@ -148,7 +150,7 @@ func (b *Builder) withCPU(ctx context.Context, n int, f func() error) error {
 	return f()
 }
 
-// Toolchain is the installed Go, with the settings of its environment that change binaries.
+// Toolchain describes the installed Go, and the settings of its environment that affect binaries.
 type Toolchain struct {
 	Version    string
 	Flags      string
@@ -159,7 +161,7 @@ type Toolchain struct {
 
 // FindToolchain describes the Go that runs in dir.
 func FindToolchain(ctx context.Context, dir string, environ []string) (Toolchain, error) {
-	// A target left in the shell, even a nonsensical one, must not matter.
+	// Override GOOS and GOARCH, so that an invalid value left in the shell cannot fail the commands.
 	tool := gotool.Tool{Dir: dir, Environ: environ}.With(hostSettings()...)
 	env, err := tool.Env(ctx)
 	if err != nil {

@@ -107,7 +107,7 @@ func (r *rig) build(o builder.Options) (bin builder.Binary, state builder.State)
 
 var host = platforms.Platform{OS: "linux", Arch: runtime.GOARCH}
 
-// plain is the oracle: go build, with nothing of ours.
+// plain is the reference: a plain "go build" that does not use this package.
 func (r *rig) plain() string {
 	out := filepath.Join(r.t.TempDir(), "out")
 	tags := "-tags=" + strings.Join(r.program.Tags, ",")
@@ -129,7 +129,7 @@ func (r *rig) checkFresh(when string) builder.State {
 	return state
 }
 
-// changes are edits that take one of two values, so that old states come back and the cache is hit.
+// changes lists edits that each take one of two values, so that earlier states recur and the cache is hit.
 func (r *rig) changes() map[string]func(n int) {
 	either := func(n int, a, b string) string { return []string{a, b}[n] }
 	toggle := func(name, content string) func(int) {
@@ -214,7 +214,7 @@ func TestNeverStale(t *testing.T) {
 			slices.Sort(names)
 			r.checkFresh("nothing")
 			hits := 0
-			// Every change is made, and most are undone again, so that they also meet one another.
+			// Make every change, and undo most of them again, so that the changes also occur in combination.
 			for _, i := range random.Perm(len(names)) {
 				for _, n := range []int{1, 0}[:1+min(random.IntN(4), 1)] {
 					changes[names[i]](n)

@@ -12,13 +12,14 @@ import (
 	"github.com/viaduct-build/viaduct/manifest"
 )
 
-// chunksNote describes a program's last layer, of which the next can copy much.
+// chunksNote describes a program's previous layer. The next layer copies its unchanged compressed chunks.
 type chunksNote struct {
 	Layer v1.Hash
 	Table chunked.Table
 }
 
-// chunkedLayer is layer for the files of a program.
+// chunkedLayer returns the layer that holds a program's files, from the cache or newly written. When it writes the
+// layer, it copies the unchanged chunks of the program's previous layer.
 func (b *Builder) chunkedLayer(ctx context.Context, key string, u *unit, files []manifest.File) (v1.Layer, error) {
 	noteKey := cache.Key("chunks", compression(), u.historyKey())
 	var note chunksNote
@@ -49,7 +50,7 @@ func (b *Builder) earlierChunks(noteKey string) (earlier chunked.Earlier, done f
 		return chunked.Earlier{}, func() {}
 	}
 	blob, err := os.Open(b.cache.BlobPath(note.Layer))
-	if err != nil { // it has been pruned
+	if err != nil { // the layer has been pruned from the cache
 		return chunked.Earlier{}, func() {}
 	}
 	return chunked.Earlier{Stream: blob, Table: note.Table}, func() { _ = blob.Close() }

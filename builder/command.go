@@ -13,7 +13,7 @@ import (
 	"github.com/viaduct-build/viaduct/platforms"
 )
 
-// ownEnv returns the program's own settings, in order.
+// ownEnv returns p.Env as NAME=value settings, sorted by name.
 func (p Program) ownEnv() []string {
 	var env []string
 	for _, name := range slices.Sorted(maps.Keys(p.Env)) {
@@ -22,7 +22,8 @@ func (p Program) ownEnv() []string {
 	return env
 }
 
-// settings returns what we add to the environment. The target comes last, so it wins.
+// settings returns the variables that are added to the go command's environment. The platform's variables come after
+// p.Env, so they override p.Env.
 func (p Program) settings(platform platforms.Platform) []string {
 	cgo := "CGO_ENABLED=0"
 	if p.Cgo {
@@ -38,7 +39,7 @@ func (p Program) verb() []string {
 	return []string{"build"}
 }
 
-// flags returns all but -ldflags. The program's own come last, so they win.
+// flags returns every flag except -ldflags. p.Flags come last, so they override the defaults.
 func (p Program) flags() []string {
 	flags := []string{"-trimpath", "-buildvcs=false"}
 	if len(p.Tags) > 0 {
@@ -47,11 +48,11 @@ func (p Program) flags() []string {
 	return append(flags, p.Flags...)
 }
 
-// ldflags returns the value of -ldflags, quoted as the go command splits it.
+// ldflags returns the value of -ldflags, quoted in the syntax that the go command parses.
 //
-// That syntax has no escapes, so it cannot hold a space and both kinds of quote.
-// Such an argument travels in a variable, named for its hash so that the build ID
-// follows it, and restoreArguments puts it back on the linker's command line.
+// That syntax has no escapes, so an argument cannot contain a space and both kinds of quote. Such an argument is passed
+// in an environment variable, and restoreArguments puts it back on the linker's command line. The variable's name
+// contains the argument's hash, so the build ID changes with the argument.
 func ldflags(args []string) (value string, variables []string) {
 	quoted := make([]string, len(args))
 	for i, arg := range args {
@@ -88,7 +89,8 @@ func outputName(importPath string, p platforms.Platform) string {
 	return name
 }
 
-// Flags that read no file and start no program that the input key does not cover.
+// These patterns match the flags that are safe to cache: flags that read no file and start no program outside the input
+// key.
 var (
 	plainFlag = regexp.MustCompile(`^--?(trimpath|v|x|a|modcacherw|(tags|mod|p|installsuffix)=.*|` +
 		`buildvcs=false|buildmode=(exe|default|pie)|pgo=(auto|off))$`)

@@ -23,14 +23,14 @@ type batch struct {
 	slot  int
 	units []*unit
 
-	seeded bool      // a shared cache knows this build
-	packs  []v1.Hash // that its packages came out of
+	seeded bool      // a shared cache has packages for this build
+	packs  []v1.Hash // the packs that supplied the batch's packages
 	used   []GoPackage
 }
 
-// batches splits the units that must be compiled. Two programs with one base
-// name go to separate commands, since "go build -o DIR/" would let one replace
-// the other. A program's slot does not depend on which others are cached.
+// batches divides the units that must be compiled among go commands. Two programs with the same base name go to
+// separate commands, since "go build -o DIR/" would overwrite one with the other. A program's slot does not depend on
+// which other programs are cached.
 func (g *group) batches() []*batch {
 	var batches []*batch
 	taken := map[string]int{}
@@ -58,7 +58,7 @@ func (u *unit) outputName() string {
 	return outputName(u.root.ImportPath, u.group.platform)
 }
 
-// compile builds a batch, and holds its folder until every binary is in its layers.
+// compile builds a batch. It keeps the batch's workspace locked until every binary has been written to its layers.
 func (w *Work) compile(ctx context.Context, b *batch) error {
 	ws, err := openWorkspace(ctx, w.builder.cache, cache.Key("workspace", b.group.key, b.slot))
 	if err != nil {
@@ -84,10 +84,10 @@ func (w *Work) compile(ctx context.Context, b *batch) error {
 		err = w.builder.withCPU(ctx, o.Jobs, func() error { return b.compileHere(ctx, ws, o) })
 	}
 	if err != nil {
-		return w.blame(b, err)
+		return w.compileError(b, err)
 	}
 
-	steady := b.group.graph != nil && b.group.graph.Unchanged()
+	sourcesUnchanged := b.group.graph != nil && b.group.graph.Unchanged()
 	checks, checkCtx := errgroup.WithContext(ctx)
 	for _, u := range b.units {
 		checks.Go(func() error {
@@ -97,8 +97,8 @@ func (w *Work) compile(ctx context.Context, b *batch) error {
 				return fmt.Errorf("%s: %w", w.describe([]*unit{u}), err)
 			}
 			u.binary.Packs = b.packs
-			// After an edit during the build, the binary may hold either text, so no key fits it.
-			if steady && u.parts != nil {
+			// If a source was edited during the build, the binary may contain either version, so it gets no key.
+			if sourcesUnchanged && u.parts != nil {
 				u.binary.Key = u.parts.Key()
 				w.builder.notePackages(u, b.used)
 			}
@@ -141,11 +141,11 @@ func (b *batch) compileHere(ctx context.Context, ws *workspace, o Options) error
 	smallRelink := !o.NoCache
 	for _, u := range b.units {
 		var size int64
-		// With a shared cache it is linked anew: nothing would tell which packs went into the last one.
+		// With a shared cache, always link again: there is no record of the packs that the previous binary used.
 		if !o.NoCache && o.GoCache == nil {
 			size = ws.restore(ctx, u.outputName())
 		}
-		if u.linksForeignFiles() { // go would take the last binary for right, though a library has changed
+		if u.linksForeignFiles() { // go would keep the previous binary even if a C library has changed
 			if err := os.RemoveAll(ws.output(u.outputName())); err != nil {
 				return err
 			}
@@ -160,7 +160,7 @@ func (b *batch) compileHere(ctx context.Context, ws *workspace, o Options) error
 			args = append(args, restoreArguments)
 			tool = tool.With(variables...)
 		}
-		if !p.Test { // a pattern, so that programs with different ldflags still share the command
+		if !p.Test { // with a package pattern, programs with different ldflags can share one command
 			value = u.root.ImportPath + "=" + value
 		}
 		args = append(args, "-ldflags="+value)
@@ -212,7 +212,7 @@ func (b *batch) compileElsewhere(ctx context.Context, ws *workspace) error {
 // CompileError is a go command that failed.
 type CompileError struct {
 	Targets string // the components, and the platform
-	Dir     string // where the paths in Output start
+	Dir     string // the folder that the paths in Output are relative to
 	Output  string
 }
 
@@ -220,8 +220,8 @@ func (e *CompileError) Error() string {
 	return fmt.Sprintf("compiling %s failed\n  %s", e.Targets, strings.ReplaceAll(e.Output, "\n", "\n  "))
 }
 
-// blame names the components that import a package that the compiler complained of.
-func (w *Work) blame(b *batch, err error) error {
+// compileError turns a failed go command into an error that names the components that import a broken package.
+func (w *Work) compileError(b *batch, err error) error {
 	var failure *gotool.Error
 	if !errors.As(err, &failure) {
 		return fmt.Errorf("compiling %s: %w", w.describe(b.units), err)

@@ -15,9 +15,9 @@ import (
 
 // cTool is a program that cgo runs.
 type cTool struct {
-	variable string // of "go env", that names it
+	variable string // the "go env" variable that names the program
 	role     string
-	probe    []string // arguments with which it succeeds, and writes no file
+	probe    []string // arguments for a test run that writes no file
 	isNeeded func(gotool.Package) bool
 }
 
@@ -82,7 +82,7 @@ func (g *group) checkTool(ctx context.Context, tool cTool) error {
 	return fmt.Errorf("cgo needs the %s %q, which does not run: %w\n  %s", tool.role, setting, err, details)
 }
 
-// lookPath finds a program as the go command will, whose PATH may not be ours.
+// lookPath finds a program on the PATH in environ, which may differ from this process's PATH.
 func lookPath(name string, environ []string) (string, error) {
 	dirs := filepath.SplitList(process.Getenv(environ, "PATH"))
 	if filepath.Base(name) != name || len(dirs) == 0 {

@@ -10,8 +10,8 @@ import (
 	"github.com/viaduct-build/viaduct/internal/sys/disk"
 )
 
-// embedsOutput describes a go:embed pattern that would take in one of the given files, or returns "".
-// Each build would then hold the last, and no two would be alike.
+// embedsOutput describes a go:embed pattern that matches one of the output files, or returns "". With such a pattern
+// each build would embed the previous build's output, so no build would be reproducible.
 func (u *unit) embedsOutput(outputs []string) string {
 	if u.root == nil || len(outputs) == 0 {
 		return ""
@@ -28,7 +28,7 @@ func (u *unit) embedsOutput(outputs []string) string {
 			}
 			for _, pattern := range p.EmbedPatterns {
 				if embeds(pattern, filepath.ToSlash(rel)) {
-					return fmt.Sprintf("%s embeds %s, which takes in %s", p.ImportPath, pattern, rel)
+					return fmt.Sprintf("%s embeds %s, which matches %s", p.ImportPath, pattern, rel)
 				}
 			}
 		}
@@ -40,7 +40,8 @@ func (u *unit) isBuiltFrom(importPath string) bool {
 	return importPath == u.root.ImportPath || slices.Contains(u.root.Deps, importPath)
 }
 
-// embeds reports whether a pattern takes in a file. A folder brings all below it that is not hidden.
+// embeds reports whether a go:embed pattern includes a file. A pattern that matches a folder includes every file below
+// the folder, except hidden files.
 func embeds(pattern, file string) bool {
 	pattern, all := strings.CutPrefix(pattern, "all:")
 	parts := strings.Split(file, "/")

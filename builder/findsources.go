@@ -16,17 +16,17 @@ import (
 	"github.com/viaduct-build/viaduct/internal/sys/process"
 )
 
-// sourceFinder follows a program's imports through the modules that lie on this machine. It needs no Go.
+// sourceFinder follows a program's imports through the local modules, without running the go command.
 type sourceFinder struct {
 	Sources
 	group   *group
 	build   build.Context
-	modules map[string]string // the folder of each, by its path
+	modules map[string]string // each module's folder, by module path
 	vendor  string
 	seen    map[string]bool // folders
 }
 
-// findSources is Work.Sources for a program that the go command has not listed.
+// findSources finds the sources of a program whose packages "go list" has not listed.
 func (g *group) findSources(p Program) Sources {
 	f := sourceFinder{group: g, build: g.buildContext(), modules: map[string]string{}, seen: map[string]bool{}}
 	goMod := nearest(p.Dir, "go.mod")
@@ -47,7 +47,7 @@ func (g *group) findSources(p Program) Sources {
 	return f.Sources
 }
 
-// buildContext chooses a package's files as the go command would for the group.
+// buildContext returns a context that selects the same files of a package as the group's go command.
 func (g *group) buildContext() build.Context {
 	target := build.Context{
 		GOOS:        g.platform.OS,
@@ -79,7 +79,8 @@ func nearest(dir, name string) string {
 	return nearest(filepath.Dir(dir), name)
 }
 
-// addModule passes over a file that it cannot read, as addWorkspace and visit do. The go command reports those.
+// addModule adds the module in dir, and its local replacements. Like addWorkspace and visit, it skips a file that it
+// cannot read, because the go command reports such a file later.
 func (f *sourceFinder) addModule(dir string) {
 	name := filepath.Join(dir, "go.mod")
 	content, _ := os.ReadFile(name)
@@ -154,7 +155,7 @@ func (f *sourceFinder) visit(importPath, dir string, withTests bool) {
 	}
 }
 
-// foreignPart returns what foreignFiles needs of a package.
+// foreignPart converts the fields of a package that foreignFiles reads.
 func foreignPart(p *build.Package) gotool.Package {
 	return gotool.Package{
 		Dir:         p.Dir,

@@ -12,13 +12,13 @@ import (
 	"github.com/viaduct-build/viaduct/internal/sys/process"
 )
 
-// A foreign package is one whose compile reads files that the go command's cache does not watch: any package with C
-// code, and one whose assembly includes such a file. No list of what a C compiler reads is complete, so a foreign
-// package is never taken from that cache.
+// A foreign package is a package whose compilation reads files that the go command's cache does not track. That is any
+// package with C code, and any package whose assembly includes an untracked file. No list of the files that a C
+// compiler reads is complete, so a foreign package is never taken from the go command's cache.
 //
-// A flag that forced the compile would change the build ID, and so the binary. Instead the package's entry is deleted
-// from the cache. The packages that import it are keyed by its content, and so stay cached unless it comes out
-// differently.
+// A flag that forced the compilation would change the build ID, and so the binary. Instead, the package's entry is
+// deleted from the cache. The packages that import a foreign package are keyed by its compiled content, so they stay
+// cached unless that content changes.
 
 // foreignPackages returns the import paths of the batch's foreign packages.
 func (b *batch) foreignPackages(ctx context.Context) (map[string]bool, error) {
@@ -35,7 +35,7 @@ func (b *batch) foreignPackages(ctx context.Context) (map[string]bool, error) {
 	for i, p := range packages {
 		isImported := func(u *unit) bool { return u.isBuiltFrom(p.ImportPath) }
 		if g.isForeign(&packages[i]) && (g.program.Test || slices.ContainsFunc(b.units, isImported)) {
-			importPath, _, _ := strings.Cut(p.ImportPath, " ") // "p [p.test]" is p, as its test sees it
+			importPath, _, _ := strings.Cut(p.ImportPath, " ") // "p [p.test]" is p, compiled for its own test
 			foreign[importPath] = true
 		}
 	}
@@ -43,7 +43,7 @@ func (b *batch) foreignPackages(ctx context.Context) (map[string]bool, error) {
 }
 
 func (g *group) isForeign(p *gotool.Package) bool {
-	if p.Standard { // its C includes only what comes with the compiler, whose version the cache does watch
+	if p.Standard { // its C code includes only the C compiler's headers, and the cache tracks that compiler
 		return false
 	}
 	if len(p.CgoFiles)+len(p.SwigFiles)+len(p.SwigCXXFiles) > 0 {
@@ -57,16 +57,16 @@ func (g *group) isForeign(p *gotool.Package) bool {
 	return slices.ContainsFunc(g.userFlags(), isOverlay) || g.graph.HasStrayIncludes(p)
 }
 
-// userFlags returns the flags of GOFLAGS, and then the program's, which win.
+// userFlags returns the flags in GOFLAGS, followed by the program's flags, which override them.
 func (g *group) userFlags() []string {
 	goflags := g.env.GOFLAGS
-	if g.program.Compile != nil { // the go command here has not been asked
+	if g.program.Compile != nil { // "go env" has not run for a program that is compiled elsewhere
 		goflags = process.Getenv(g.tool.Environ, "GOFLAGS")
 	}
 	return append(gotool.Split(goflags), g.program.Flags...)
 }
 
-// linkerArgs returns what the linker gets. The go command keeps only the last -ldflags.
+// linkerArgs returns the linker's arguments. The go command uses only the last -ldflags that matches the package.
 func (u *unit) linkerArgs() (args []string) {
 	if len(u.program.Ldflags) > 0 {
 		return u.program.Ldflags
@@ -120,7 +120,7 @@ func (c buildCommand) run(ctx context.Context, moreFlags ...string) error {
 	return err
 }
 
-// runTraced also returns what the command did, as far as it came.
+// runTraced runs the command and returns its actions. After a failure it returns the actions so far, and the error.
 func (c buildCommand) runTraced(ctx context.Context, moreFlags ...string) ([]gotool.Action, error) {
 	file := filepath.Join(c.workspace.temp, "actions.json")
 	if err := os.RemoveAll(file); err != nil {
@@ -134,19 +134,21 @@ func (c buildCommand) runTraced(ctx context.Context, moreFlags ...string) ([]got
 	return actions, err
 }
 
-// After this many builds that each took a foreign package from the cache, everything is compiled anew.
-// That happens with a cache whose entries cannot be deleted, such as one behind GOCACHEPROG.
+// evictionRounds limits how often a build is repeated because it took a foreign package from the cache. After that, all
+// packages are rebuilt with -a. The limit is reached if cache entries cannot be deleted, as with GOCACHEPROG.
 const evictionRounds = 3
 
-// buildAfresh runs a command until each foreign package in its binaries is one that this group has compiled.
+// buildAfresh repeats a command until every foreign package in its binaries has been compiled by this group, and not
+// taken from an older cache entry.
 func (g *group) buildAfresh(ctx context.Context, c buildCommand, foreign map[string]bool) ([]gotool.Action, error) {
 	cacheDir, err := c.tool.Setting(ctx, "GOCACHE")
 	if err != nil {
 		return nil, err
 	}
 	isStale := func(a gotool.Action) bool { return foreign[a.Package] && a.Cached && !g.compiled[a.BuildID] }
-	// A dry run finds most entries. It cannot see past a package that is not cached, and another process may
-	// write an entry again, so the real run is checked too. That run reports any failure of this one.
+	// A dry run finds most stale entries. But it cannot see past a package that is not cached, and another process may
+	// write an entry again, so the real run is checked too. The dry run's error is ignored, because the real run
+	// reports the same error.
 	actions, _ := c.runTraced(ctx, "-n")
 	for round := 0; ; round++ {
 		for _, a := range actions {
@@ -165,16 +167,17 @@ func (g *group) buildAfresh(ctx context.Context, c buildCommand, foreign map[str
 			if a.Ran && a.BuildID != "" {
 				g.compiled[a.BuildID] = true
 			}
-			actions[i].Ran = g.compiled[a.BuildID] // an earlier round counts
+			actions[i].Ran = g.compiled[a.BuildID] // also true if an earlier round compiled the package
 		}
-		// A stale package may be the very cause of a failure.
+		// Try again even after a failure, because a stale package may have caused the failure.
 		if !slices.ContainsFunc(actions, isStale) {
 			return actions, err
 		}
 	}
 }
 
-// mayBeForeign is for a program that is compiled elsewhere, where its packages cannot be listed or evicted.
+// mayBeForeign reports whether the program may contain a foreign package. It is used when the program is compiled on
+// another machine, where packages cannot be listed or evicted from the cache.
 func (p Program) mayBeForeign() bool {
 	if p.Cgo {
 		return true
@@ -182,7 +185,8 @@ func (p Program) mayBeForeign() bool {
 	return anyProjectFile(p.Dir, ".s", func(path string) bool { return includesStray(path, map[string]bool{}) })
 }
 
-// includesStray reports whether an assembly file includes anything but the headers of Go and of its own folder.
+// includesStray reports whether an assembly file includes anything other than Go's own headers and the headers in the
+// file's folder.
 func includesStray(path string, seen map[string]bool) bool {
 	if seen[path] {
 		return false

@@ -13,7 +13,7 @@ import (
 	"github.com/viaduct-build/viaduct/platforms"
 )
 
-// goCacheDir returns the folder that stands in for the user's own Go cache, or "".
+// goCacheDir returns the folder that replaces the user's GOCACHE, or "" if there is no shared cache.
 func (b *Builder) goCacheDir() string {
 	if b.options.GoCache == nil {
 		return ""
@@ -21,10 +21,12 @@ func (b *Builder) goCacheDir() string {
 	return b.options.GoCache.Dir()
 }
 
-// seededKey is where a binary is kept that packs went into, so that only runs that trust the same stores find it.
+// seededKey returns the cache key for a binary that was built from packs of a shared cache. The key includes the shared
+// cache's folder, so only runs that trust the same stores find the binary.
 func (b *Builder) seededKey(key string) string { return cache.Key("seeded", key, b.goCacheDir()) }
 
-// describe leaves out what only the linker gets, since that changes with each version.
+// describe returns the GoBuild that identifies the group in a shared cache. It omits -ldflags, which affect only the
+// linker and change with each version.
 func (g *group) describe(index *inputs.Index) GoBuild {
 	p := g.program
 	flags := withValues(append(strings.Fields(g.env.GOFLAGS), p.flags()...), "ldflags")
@@ -39,7 +41,8 @@ func (g *group) describe(index *inputs.Index) GoBuild {
 	}
 }
 
-// expect has the cache fetch for the groups that are wanted, in the order in which they will be compiled.
+// expect tells the shared cache to fetch packages for the wanted groups, in the order in which the groups will be
+// compiled.
 func (w *Work) expect(index *inputs.Index, wanted func(*group) bool) {
 	shared := w.builder.options.GoCache
 	if shared == nil {
@@ -61,7 +64,7 @@ func (g *group) compiles() bool {
 	return slices.ContainsFunc(g.units, func(u *unit) bool { return u.status.State == ToBuild })
 }
 
-// packagesOf describes what a go command has compiled, or found compiled.
+// packagesOf describes the packages that a go command compiled or took from its cache.
 func (g *group) packagesOf(actions []gotool.Action, foreign map[string]bool) []GoPackage {
 	listed := map[string]gotool.Package{}
 	for _, p := range g.graph.Packages {
@@ -69,7 +72,7 @@ func (g *group) packagesOf(actions []gotool.Action, foreign map[string]bool) []G
 	}
 	var packages []GoPackage
 	for _, a := range actions {
-		p, known := listed[a.Package] // those that only tests import are not
+		p, known := listed[a.Package] // packages that only tests import are not listed
 		origin := originOf(p)
 		hasForeignCode := foreign[a.Package] || len(p.CgoFiles) > 0 || origin == OriginOwn && len(p.SFiles) > 0
 		packages = append(packages, GoPackage{
@@ -97,22 +100,24 @@ func (b *Builder) packagesKey(u *unit) string {
 	return cache.Key("packages", u.binary.Key, b.goCacheDir())
 }
 
-// notePackages is for a later run that finds the binary cached, and may write the shared cache, as this one may not.
+// notePackages records the packages that u's binary was built from. This run may be unable to write the shared cache. A
+// later run that finds the binary cached can then still upload the packages.
 func (b *Builder) notePackages(u *unit, all []GoPackage) {
-	var its []GoPackage
+	var used []GoPackage
 	for _, p := range all {
 		_, imported := slices.BinarySearch(u.root.Deps, p.ImportPath)
 		if imported || p.ImportPath == u.root.ImportPath {
 			p.Compiled = false
-			its = append(its, p)
+			used = append(used, p)
 		}
 	}
-	if len(its) > 0 {
-		_ = cache.WriteNote(b.cache, b.packagesKey(u), its) // without it, the next compile brings them
+	if len(used) > 0 {
+		// Best effort: the next compilation also reports the packages.
+		_ = cache.WriteNote(b.cache, b.packagesKey(u), used)
 	}
 }
 
-// offerCached tells the shared cache what the binaries that need no go command were built from.
+// offerCached tells the shared cache which packages the cached binaries were built from.
 func (w *Work) offerCached() {
 	shared := w.builder.options.GoCache
 	if shared == nil {
@@ -122,8 +127,8 @@ func (w *Work) offerCached() {
 		var used []GoPackage
 		for _, u := range g.units {
 			if u.status.State == Cached {
-				its, _ := cache.ReadNote[[]GoPackage](w.builder.cache, w.builder.packagesKey(u))
-				used = append(used, its...)
+				packages, _ := cache.ReadNote[[]GoPackage](w.builder.cache, w.builder.packagesKey(u))
+				used = append(used, packages...)
 			}
 		}
 		if len(used) > 0 {

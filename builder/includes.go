@@ -11,11 +11,11 @@ import (
 	"github.com/viaduct-build/viaduct/internal/sys/process"
 )
 
-// The line may stand in a comment, as cgo's preamble does.
+// includeLine also matches inside a comment, because cgo's preamble is a comment.
 var includeLine = regexp.MustCompile(`#\s*include\s*["<]([^">\n]+)[">]`)
 
-// foreignFiles returns the headers and libraries that a package's C code and assembly name, wherever they lie.
-// It follows #include lines whatever #ifdef stands around them, and misses a name that a macro gives.
+// foreignFiles returns the headers and libraries that a package's C code and assembly refer to, in any folder. It
+// follows every #include line, regardless of #ifdef. It misses a file name that comes from a macro.
 func (g *group) foreignFiles(p gotool.Package) []string {
 	sources := slices.Concat(p.CgoFiles, p.CFiles, p.CXXFiles, p.MFiles, p.SFiles)
 	if len(sources) == 0 {
@@ -28,7 +28,7 @@ func (g *group) foreignFiles(p gotool.Package) []string {
 	files := existing([]string{p.Dir}, sources...)
 	headerDirs := append([]string{p.Dir}, valuesOf(flags, "-I", "-isystem", "-iquote")...)
 	for i := 0; i < len(files); i++ {
-		source, _ := os.ReadFile(files[i]) // the compiler reports that
+		source, _ := os.ReadFile(files[i]) // the compiler reports a file that cannot be read
 		dirs := inDir(p.Dir, append([]string{filepath.Dir(files[i])}, headerDirs...))
 		for _, match := range includeLine.FindAllSubmatch(source, -1) {
 			for _, header := range existing(dirs, string(match[1])) {
@@ -45,7 +45,7 @@ func (g *group) foreignFiles(p gotool.Package) []string {
 	return append(files, existing([]string{p.Dir}, flags...)...) // such as libx.a, or the header of -include
 }
 
-// valuesOf returns those of a C compiler's flags, which are written as -Ivalue or as -I value.
+// valuesOf returns the values of the named C compiler flags, which are written as -Ivalue or as -I value.
 func valuesOf(args []string, flags ...string) (values []string) {
 	for i, arg := range args {
 		for _, flag := range flags {
@@ -61,7 +61,7 @@ func valuesOf(args []string, flags ...string) (values []string) {
 	return values
 }
 
-// inDir returns paths as absolute ones.
+// inDir resolves relative names against dir.
 func inDir(dir string, names []string) (paths []string) {
 	for _, name := range names {
 		if !filepath.IsAbs(name) {

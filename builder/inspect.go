@@ -30,7 +30,7 @@ func (u *unit) inspect(ctx context.Context, path string) (err error) {
 	platform := u.group.platform
 	code, ok := platforms.Identify(head[:n])
 	if !ok {
-		return errors.New("go wrote something that is no program; check -buildmode")
+		return errors.New("go wrote a file that is not an executable; check -buildmode")
 	}
 	if !code.Fits(platform) {
 		return fmt.Errorf("go wrote a program for %s", code)
@@ -60,7 +60,8 @@ func (u *unit) inspect(ctx context.Context, path string) (err error) {
 	return err
 }
 
-// checkSettings covers what a header does not tell: the variant, and often the system.
+// checkSettings compares a binary's build info with the platform. The build info shows what the file's header does not:
+// the variant, and often the operating system.
 func checkSettings(info *debug.BuildInfo, p platforms.Platform) error {
 	for _, wanted := range p.GoEnv() {
 		name, value, _ := strings.Cut(wanted, "=")

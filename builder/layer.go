@@ -16,8 +16,8 @@ import (
 	"github.com/viaduct-build/viaduct/manifest"
 )
 
-// compression names all that turns files into a layer's bytes. Raise the number
-// with any change to the output of manifest.WriteLayer or of package chunked.
+// compression identifies the code that turns files into a layer's bytes. Raise the number with any change to the output
+// of manifest.WriteLayer or of package chunked.
 var compression = sync.OnceValue(func() string {
 	name := "1"
 	if info, ok := debug.ReadBuildInfo(); ok {
@@ -30,7 +30,7 @@ var compression = sync.OnceValue(func() string {
 	return name
 })
 
-// layerKey names the layer of the files, given the hashes of those with content.
+// layerKey returns the cache key of the layer that holds files. contents holds the hashes of the regular files.
 func layerKey(os string, files []manifest.File, contents ...v1.Hash) string {
 	return cache.Key("layer", compression(), os == "windows", files, contents)
 }
@@ -99,7 +99,7 @@ func (b *Builder) layer(ctx context.Context, key string, write layerWriter) (v1.
 	return made.(v1.Layer), nil
 }
 
-// filesLayer is layer for files whose hashes are not yet known.
+// filesLayer hashes the files, and then returns their layer, from the cache or newly written.
 func (b *Builder) filesLayer(ctx context.Context, os string, files []manifest.File) (v1.Layer, error) {
 	var contents []v1.Hash
 	err := b.withCPU(ctx, 1, func() error {

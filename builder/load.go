@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// CheckLoads returns a CompileError for the first program with a package that go cannot load, as
-// when an embedded file is missing. Run needs no such check, since the compiler says the same.
+// CheckLoads returns a CompileError for the first program with a package that go cannot load, for example because an
+// embedded file is missing. Callers of Run do not need this check, since the compiler reports the same errors.
 func (w *Work) CheckLoads() error {
 	for _, g := range w.groups {
 		for _, u := range g.units {

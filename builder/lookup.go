@@ -27,10 +27,10 @@ type binaryNote struct {
 	LayerKey  string
 }
 
-// Look-ups mostly wait for the disk or for a registry.
+// lookups is the number of concurrent cache look-ups. They mostly wait for the disk or for a registry.
 const lookups = 16
 
-// lookUp finds the binaries that need no compiler.
+// lookUp finds the binaries that are cached or can be reused, and so need no compilation.
 func (w *Work) lookUp(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(lookups)
@@ -78,7 +78,8 @@ func (b *Builder) lookUp(ctx context.Context, u *unit) (err error) {
 	return ctx.Err()
 }
 
-// historyKey names the note of a program's last inputs, which only explains rebuilds.
+// historyKey returns the cache key of the note that holds a program's previous inputs. The note only serves to explain
+// why the program is rebuilt.
 func (u *unit) historyKey() string {
 	return cache.Key("history", u.program.Dir, u.program.Main, u.program.Path, u.group.platform)
 }
@@ -102,8 +103,8 @@ func (b *Builder) cachedBinary(key string) (Binary, bool) {
 	}, true
 }
 
-// remember keeps a binary that was compiled here. One that was reused stays
-// out, or a run without Reuse would come to trust it.
+// remember caches a binary that this run compiled. A reused binary is not cached, because a later run without
+// Options.Reuse must not trust it.
 func (b *Builder) remember(u *unit, bin Binary) error {
 	if bin.Key == "" || u.status.State != ToBuild {
 		return nil
@@ -124,7 +125,7 @@ func (b *Builder) remember(u *unit, bin Binary) error {
 	return errors.Join(cache.WriteNote(b.cache, key, note), cache.WriteNote(b.cache, u.historyKey(), u.parts))
 }
 
-// extractor reads a binary back out of its layer, where it is the only file.
+// extractor returns a function that reads a binary out of its layer, where the binary is the only regular file.
 func extractor(layer v1.Layer, digest v1.Hash) func() (io.ReadCloser, error) {
 	return func() (io.ReadCloser, error) {
 		stream, err := layer.Uncompressed()

@@ -35,8 +35,8 @@ const (
 // packageFinder finds the Go files of a program's packages.
 type packageFinder struct {
 	unit    *unit
-	root    *gotool.Package   // nil where it cannot be read
-	overlay map[string]string // the files that -overlay puts in the place of others
+	root    *gotool.Package   // the main package; nil if it cannot be read
+	overlay map[string]string // the replacement of each file that -overlay replaces
 }
 
 func (u *unit) packageFinder() packageFinder {
@@ -47,7 +47,7 @@ func (u *unit) packageFinder() packageFinder {
 	return f
 }
 
-// linked finds a package by the name that the linker has for it.
+// linked finds a package by the name that the linker uses for it: "main", or an import path.
 func (f packageFinder) linked(name string) (sourcePackage, presence) {
 	root, isTest := f.root, f.unit.program.Test
 	switch {
@@ -97,7 +97,7 @@ func (f packageFinder) describe(p *gotool.Package, names ...[]string) sourcePack
 	return described
 }
 
-// overlay reads the file of -overlay. The go command reports any mistake in it.
+// overlay returns the replacements in the file that -overlay names. It ignores errors, which the go command reports.
 func (g *group) overlay() map[string]string {
 	absolute := func(name string) string {
 		if filepath.IsAbs(name) {
@@ -120,8 +120,9 @@ func (g *group) overlay() map[string]string {
 	return replaced
 }
 
-// readOwnPackage reads a package of the program's module without the go command, which a machine that compiles
-// elsewhere need not have. The name is an import path or a relative folder. It returns nil for any other package.
+// readOwnPackage reads a package of the program's module without the go command, which may not be installed if the
+// program is compiled on another machine. The name is an import path or a relative folder. The result is nil for a
+// package of any other module.
 func (u *unit) readOwnPackage(name string) *gotool.Package {
 	p := u.program
 	moduleDir, module := moduleOf(p.Dir)
@@ -163,8 +164,8 @@ func isInModule(importPath, module string) bool {
 	return module != "" && strings.HasPrefix(importPath+"/", module+"/")
 }
 
-// anyProjectFile reports whether f holds for one of the project's own files with an extension.
-// The project is the checkout that holds dir, or else dir.
+// anyProjectFile reports whether f returns true for any of the project's own files with the extension ext. The project
+// is the git checkout that contains dir, or else dir itself.
 func anyProjectFile(dir, ext string, f func(path string) bool) (found bool) {
 	if root, ok := version.CheckoutRoot(dir); ok {
 		dir = root

@@ -30,29 +30,29 @@ type Work struct {
 type group struct {
 	key      string
 	platform platforms.Platform
-	program  Program // any one of them
+	program  Program // any one of the group's programs, for the shared settings
 	tool     gotool.Tool
 	env      gotool.Env
 	graph    *inputs.Graph
-	build    GoBuild // where there is a GoCache
+	build    GoBuild // set only if Options.GoCache is set
 	units    []*unit
-	files    map[string]*PackageFiles // by import path, once Sources has asked
+	files    map[string]*PackageFiles // by import path; filled by the first call of Sources
 	compiled map[string]bool          // the build IDs of the packages that buildAfresh has compiled
 }
 
-// unit is one binary. Targets that want the same one, as two Windows versions do, share it.
+// unit is one binary. Targets that need the same binary, such as two Windows versions, share a unit.
 type unit struct {
 	group    *group
 	program  Program
 	users    []use
 	root     *gotool.Package
-	parts    inputs.Parts // nil where the inputs cannot all be known
+	parts    inputs.Parts // nil if some inputs are unknown
 	warnings []string
 	status   Status
 
 	ready   chan struct{} // closed when binary is set
 	binary  Binary
-	layered sync.WaitGroup // its users, until they have no more need of the linker's file
+	layered sync.WaitGroup // counts the users that still need the linker's output file
 }
 
 type use struct{ target, program int }
@@ -73,16 +73,16 @@ type Status struct {
 	Reason string
 }
 
-// PackageError is a Program that names no package that can be built as asked.
+// PackageError reports a Program whose package cannot be built as requested.
 type PackageError struct {
-	Target, Program int // indexes
+	Target, Program int // indexes into the targets, and into that target's programs
 	Problem         string
 }
 
 func (e *PackageError) Error() string { return e.Problem }
 
-// Prepare compiles nothing. If programs name bad packages, its error joins a
-// [*PackageError] for each.
+// Prepare checks the targets' packages and looks their binaries up in the cache. It compiles nothing. If programs name
+// bad packages, the error joins a [*PackageError] for each program.
 func (b *Builder) Prepare(ctx context.Context, targets []Target) (*Work, error) {
 	w := &Work{builder: b, targets: targets, units: make([][]*unit, len(targets))}
 	w.sortIntoGroups()
@@ -95,7 +95,7 @@ func (b *Builder) Prepare(ctx context.Context, targets []Target) (*Work, error) 
 	if err := w.readEnvs(ctx); err != nil {
 		return nil, err
 	}
-	// Packs come while modules download, unless an earlier release may make them needless.
+	// Start fetching packs now, while modules download. With Reuse, wait: an earlier release may supply the binaries.
 	w.expect(index, func(*group) bool { return b.options.Reuse == nil })
 	err := w.eachHere(ctx, func(ctx context.Context, g *group) error {
 		return g.readGraph(ctx, index, b.options.NoCache)
@@ -150,7 +150,7 @@ func (w *Work) sortIntoGroups() {
 		platform.OSVersion = ""
 		for i, p := range target.Programs {
 			key := cache.Key(p.Dir, p.settings(platform), p.verb(), p.flags())
-			if p.Compile != nil { // two functions cannot be compared, but one component has one builder
+			if p.Compile != nil { // functions cannot be compared, so each such program gets its own group
 				key = cache.Key(key, target.Name, i)
 			}
 			g := groups[key]
@@ -189,7 +189,7 @@ func (g *group) readGraph(ctx context.Context, index *inputs.Index, fresh bool) 
 	slices.Sort(query.Mains)
 	query.Mains = slices.Compact(query.Mains)
 	flags := g.userFlags()
-	// Such a flag may change what the list says too, as -overlay and -modfile do.
+	// An untracked flag, such as -overlay or -modfile, may also change the output of "go list".
 	query.Fresh = fresh || untracked(flags, nil) != ""
 	g.graph, err = index.Graph(ctx, query)
 	if err != nil {
@@ -238,7 +238,7 @@ func (w *Work) checkPackages() error {
 			}
 			if embedded := u.embedsOutput(w.builder.options.Outputs); embedded != "" {
 				const cure = "send the output elsewhere with --dist and delete what it left here, or embed less"
-				problem = embedded + ", so each build would hold the last\n  " + cure
+				problem = embedded + ", so each build would embed the previous build's output\n  " + cure
 			}
 			if problem != "" {
 				problems = append(problems, &PackageError{Target: t, Program: i, Problem: problem})
@@ -248,7 +248,8 @@ func (w *Work) checkPackages() error {
 	return errors.Join(problems...)
 }
 
-// packageProblem leaves errors inside a package to the compiler, which words them best.
+// packageProblem says why u's package cannot be built as a program or a test, or returns "". Errors in the package's
+// code are left to the compiler, whose messages are better.
 func (u *unit) packageProblem() string {
 	root, p := u.root, u.program
 	switch {
@@ -272,7 +273,7 @@ func (u *unit) packageProblem() string {
 	return ""
 }
 
-// describe names the targets that want the units.
+// describe names the targets that use the units, for a message.
 func (w *Work) describe(units []*unit) string {
 	const most = 5
 	var names []string

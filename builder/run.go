@@ -46,18 +46,18 @@ func (w *Work) Run(ctx context.Context, deliver func(ctx context.Context, target
 			return deliver(ctx, i, result)
 		})
 	}
-	// One go command leaves cores idle while it loads and links, so others fill
-	// them. Under a limit on jobs, each has them all in turn.
+	// One go command leaves cores idle while it loads and links, so several run at once. If Options.Jobs is set, one
+	// command runs at a time and gets all the jobs.
 	lanes := semaphore.NewWeighted(lanesFor(w.builder.options.Jobs))
 	for _, platform := range slices.SortedFunc(maps.Keys(queues), platforms.Compare) {
 		if len(queues[platform]) == 0 || lanes.Acquire(ctx, 1) != nil {
 			continue
 		}
-		// A platform's batches run in order, so that each finds the packages of the last compiled.
+		// A platform's batches run in order, so that each batch reuses the packages that earlier batches compiled.
 		run.Go(func() error {
 			for _, batch := range queues[platform] {
 				if err := w.compile(ctx, batch); err != nil {
-					return err // with the lane held, so that nothing more starts
+					return err // keep the lane, so that no further platform starts
 				}
 			}
 			lanes.Release(1)
@@ -74,7 +74,7 @@ func lanesFor(jobs int) int64 {
 	return 3
 }
 
-// assemble layers a target's programs as they come, and makes its image.
+// assemble writes each of a target's programs to a layer as soon as the program is ready, and then builds the image.
 func (w *Work) assemble(ctx context.Context, t int) (Result, error) {
 	target := w.targets[t]
 	image, entries, err := place(ctx, target)
@@ -109,7 +109,8 @@ func (w *Work) assemble(ctx context.Context, t int) (Result, error) {
 	return result, err
 }
 
-// place returns the entries of the extra files' layer, which changes least, and then of each program's.
+// place returns the target's image and the entries of each new layer. The layer of extra files comes first, because it
+// changes least often. One layer for each program follows.
 func place(ctx context.Context, target Target) (image Image, entries [][]manifest.File, err error) {
 	if target.Image != nil {
 		image, err = target.Image(ctx)
@@ -137,7 +138,8 @@ func place(ctx context.Context, target Target) (image Image, entries [][]manifes
 	return image, entries, nil
 }
 
-// layerBinary waits for u's binary, and puts it at the last of the entries, below its folders.
+// layerBinary waits for u's binary, and writes its layer. The last of the entries is the binary, and the others are its
+// parent folders.
 func (b *Builder) layerBinary(ctx context.Context, u *unit, entries []manifest.File) (Binary, error) {
 	select {
 	case <-u.ready:

@@ -8,28 +8,30 @@ import (
 	"github.com/viaduct-build/viaduct/platforms"
 )
 
-// GoCache keeps the go command's compiled packages in place of the user's own cache. Nothing in it can fail a build.
+// GoCache supplies the go command's compiled packages, in place of the user's own GOCACHE. Its methods return no
+// errors, because a failure of the cache must not fail a build.
 type GoCache interface {
-	// Dir is the go command's cache folder.
+	// Dir returns the folder that the go command uses as GOCACHE.
 	Dir() string
-	// Expect starts to fill that for a build, and returns at once.
+	// Expect starts to fetch a build's packages into Dir, and returns at once.
 	Expect(b GoBuild)
-	// Await returns when that is done, or no longer worth the wait. It reports whether most packages should be there.
+	// Await waits until the fetch has finished, or has proved too slow. It reports whether Dir should now hold most of
+	// the build's packages.
 	Await(ctx context.Context, b GoBuild) (seeded bool)
-	// Used is told what a go command was built from, and returns the packs that any of it came out of.
+	// Used records the packages that a go command used. It returns the packs that supplied any of those packages.
 	Used(b GoBuild, packages []GoPackage) []v1.Hash
 }
 
-// GoBuild is the go commands that compile alike.
+// GoBuild identifies the go commands that can share compiled packages.
 type GoBuild struct {
-	Go       string // its version
+	Go       string // the Go version
 	Tools    string // a hash of the compiler, since vendors patch Go without renaming it
 	Platform platforms.Platform
 	Module   string
 	Settings string // a hash of the flags and the environment
 }
 
-// Origin tells how often a package changes.
+// Origin says where a package comes from, which predicts how often the package changes.
 type Origin string
 
 // The origins.
@@ -39,15 +41,16 @@ const (
 	OriginOwn        Origin = "own"
 )
 
-// ActionDigits is how much of an action ID the go command tells.
+// ActionDigits is the number of leading hex digits of an action ID that the go command reports.
 const ActionDigits = 30
 
-// GoPackage is one that a go command compiled, or found compiled.
+// GoPackage is a package that a go command compiled or took from its cache.
 type GoPackage struct {
 	ImportPath string
 	Origin     Origin
 	Action     string // the start of its action ID, in hex
 	Compiled   bool
-	// Private is one that depends on files that its action ID does not cover, such as the system's C headers.
+	// Private marks a package that must not be shared with other machines, because it depends on files that its action
+	// ID does not cover, such as the system's C headers.
 	Private bool
 }

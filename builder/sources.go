@@ -9,7 +9,7 @@ import (
 	"github.com/viaduct-build/viaduct/builder/internal/gotool"
 )
 
-// Sources are the files that a program is built from, less those of the toolchain and the module cache.
+// Sources lists the files that a program is built from, except the files of the toolchain and the module cache.
 type Sources struct {
 	Workspace string // the go.work that is in use, or ""
 	Packages  []*PackageFiles
@@ -24,7 +24,8 @@ type PackageFiles struct {
 	Embedded   map[string][]string // by go:embed pattern
 }
 
-// WouldHold reports whether the package would take a file or a folder that is missing below its own folder.
+// WouldHold reports whether a missing file or folder would be part of the package if it existed. The name is relative
+// to the package's folder.
 func (f *PackageFiles) WouldHold(name string, isDir bool) bool {
 	for pattern := range f.Embedded {
 		if embeds(pattern, name) {
@@ -35,11 +36,11 @@ func (f *PackageFiles) WouldHold(name string, isDir bool) bool {
 	return isCode && !isDir && !strings.Contains(name, "/") && !strings.HasSuffix(name, "_test.go")
 }
 
-// Sources returns those of one program of one target.
+// Sources returns the source files of one program of one target.
 func (w *Work) Sources(target, program int) Sources {
 	u := w.units[target][program]
 	g := u.group
-	// The go command has not listed a test's own imports, nor anything of a program that is compiled elsewhere.
+	// "go list" has not listed a test's own imports, or any package of a program that is compiled elsewhere.
 	if u.root == nil || u.program.Test {
 		s := g.findSources(u.program)
 		s.Modules = append(s.Modules, g.flagFiles()...)
@@ -70,12 +71,12 @@ func (g *group) flagFiles() []string {
 	return existing([]string{g.program.Dir}, names...)
 }
 
-// isDownloaded matters because some CI systems keep the module cache inside the checkout.
+// isDownloaded reports whether a file is in the module cache. Some CI systems keep that cache inside the checkout.
 func (g *group) isDownloaded(name string) bool {
 	return strings.HasPrefix(name, g.env.GOMODCACHE+string(filepath.Separator))
 }
 
-// filesOf returns nil for a package that is not the project's.
+// filesOf returns a package's files, or nil if the package is not part of the project.
 func (g *group) filesOf(importPath string) *PackageFiles {
 	if g.files == nil {
 		g.files = map[string]*PackageFiles{}
@@ -103,7 +104,8 @@ func listedFiles(p gotool.Package) *PackageFiles {
 	return packageFiles(p.ImportPath, p.Dir, code, p.EmbedPatterns, p.EmbedFiles)
 }
 
-// packageFiles takes names from the package's folder. embeddable holds at least those that the patterns match.
+// packageFiles joins file names to the package's folder. embeddable must list at least the files that the go:embed
+// patterns match.
 func packageFiles(importPath, dir string, code, patterns, embeddable []string) *PackageFiles {
 	files := &PackageFiles{ImportPath: importPath, Dir: dir, Embedded: map[string][]string{}}
 	for _, name := range code {

@@ -28,7 +28,7 @@ func (u *unit) symbols() (all []symbol) {
 	for _, arg := range withValues(u.linkerArgs(), "X") {
 		_, assignment, _ := strings.Cut(arg, "=")
 		text, _, _ := strings.Cut(assignment, "=")
-		s, ok := parseSymbol(text) // the linker refuses the others
+		s, ok := parseSymbol(text) // the linker itself refuses a name without a dot
 		if ok && gotool.FlagName(arg) == "X" && !slices.Contains(all, s) {
 			all = append(all, s)
 		}
@@ -44,7 +44,8 @@ var unsettable = map[symbols.Kind]string{
 		"  give it a constant initial value or none, and compute the fallback in an init function",
 }
 
-// readVariables runs before any cache is asked, so a cached or reused binary is judged like a new one.
+// readVariables checks the -X flags of every unit. It runs before the cache look-up, so a cached or reused binary gets
+// the same checks as a new binary.
 func (w *Work) readVariables() (problems map[*unit][]string) {
 	problems = map[*unit][]string{}
 	reader := symbols.NewReader()
@@ -56,8 +57,8 @@ func (w *Work) readVariables() (problems map[*unit][]string) {
 	return problems
 }
 
-// readVariables describes each -X that names something that the linker cannot set, and warns of the absent ones.
-// Those are no mistake where programs share their ldflags.
+// readVariables returns a problem for each -X flag that names something that the linker cannot set. A variable that
+// does not exist only gets a warning, because several programs may share one list of ldflags.
 func (u *unit) readVariables(reader *symbols.Reader) (problems []string) {
 	wanted := u.symbols()
 	if len(wanted) == 0 {
@@ -91,7 +92,8 @@ func (c variableCheck) lookup(p sourcePackage, name string) symbols.Kind {
 	return c.reader.Lookup(p.files, name, imports)
 }
 
-// examine returns why s cannot be set, or else why it is absent, or neither.
+// examine checks one symbol. problem says why the linker cannot set s, and is an error. absent says why the program has
+// no such variable, and is a warning. Both are empty if s can be set, or if the source does not tell.
 func (c variableCheck) examine(s symbol) (problem, absent string) {
 	p, found := c.packages.linked(s.importPath)
 	if found == cannotTell {
@@ -111,12 +113,12 @@ func (c variableCheck) examine(s symbol) (problem, absent string) {
 	unset := slices.DeleteFunc(c.reader.Variables(p.files), isSet)
 	absent = fmt.Sprintf("%s has no variable %s%s", p.importPath, s.name, suggest.Hint(s.name, unset))
 	if slices.ContainsFunc(unset, func(name string) bool { return strings.EqualFold(name, s.name) }) {
-		return absent, "" // the program has the variable, in other letter case
+		return absent, "" // the names differ only in case, so this is a typo
 	}
 	return "", absent
 }
 
-// examineUnlinked is examine for a symbol whose import path names no package that the linker knows.
+// examineUnlinked does the work of examine when the symbol's import path names no linked package.
 func (c variableCheck) examineUnlinked(s symbol) (problem, absent string) {
 	main, _ := c.packages.linked("main")
 	if s.importPath == main.importPath && c.lookup(main, s.name) != symbols.Absent {

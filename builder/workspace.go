@@ -11,12 +11,12 @@ import (
 	"github.com/viaduct-build/viaduct/internal/sys/cache"
 )
 
-// workspace keeps a batch's binaries between runs, because go skips the link
-// when its output file is already right. It is locked from the link to the hash.
+// workspace keeps a batch's binaries between runs, because go skips the link when its output file is up to date. The
+// workspace is locked from the link until the binaries are hashed.
 //
-// Go judges that file by its build ID alone, and would accept half of one. So
-// binaries rest under their checksums, and go works in a folder of this run's own,
-// where the compiler of a killed run cannot reach either.
+// Go judges the output file by its build ID alone, and would accept a truncated file. So each kept binary has its
+// checksum in its name, and each run gives go a new folder, which a compiler left over from a killed run cannot write
+// to.
 type workspace struct {
 	dir, temp string
 	unlock    func()
@@ -31,7 +31,7 @@ func openWorkspace(ctx context.Context, c *cache.Cache, key string) (*workspace,
 	}
 	ws := &workspace{dir: dir, unlock: unlock}
 	for _, abandoned := range ws.find(runPrefix) {
-		_ = os.RemoveAll(abandoned) // only wasted space
+		_ = os.RemoveAll(abandoned) // a failure only wastes space
 	}
 	ws.temp, err = os.MkdirTemp(dir, runPrefix)
 	if err != nil {
@@ -70,12 +70,12 @@ func (ws *workspace) clearOutput() error {
 	return os.Mkdir(ws.output(""), 0o777)
 }
 
-func restingName(name string) string { return "bin-" + name + "@" }
+func keptName(name string) string { return "bin-" + name + "@" }
 
-// restore puts the last binary, if it is sound, where go will look for it, and
-// returns its size, or 0. A failure costs one link.
+// restore moves the previous binary to go's output path if its checksum is right. It returns the binary's size, or 0 if
+// there is no such binary. A failure only costs one link.
 func (ws *workspace) restore(ctx context.Context, name string) int64 {
-	for _, path := range ws.find(restingName(name)) {
+	for _, path := range ws.find(keptName(name)) {
 		if sum, size, err := checksumOf(ctx, path); err == nil && strings.HasSuffix(path, "@"+sum) {
 			_ = os.Rename(path, ws.output(name))
 			return size
@@ -89,12 +89,12 @@ func (ws *workspace) keep(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	for _, old := range ws.find(restingName(name)) {
+	for _, old := range ws.find(keptName(name)) {
 		if err := os.Remove(old); err != nil {
 			return err
 		}
 	}
-	return os.Rename(ws.output(name), filepath.Join(ws.dir, restingName(name)+sum))
+	return os.Rename(ws.output(name), filepath.Join(ws.dir, keptName(name)+sum))
 }
 
 func checksumOf(ctx context.Context, path string) (sum string, size int64, err error) {

@@ -1,7 +1,7 @@
-// Package chunked writes gzip in chunks that are compressed apart, so that
-// those that an earlier stream has too are copied, and not compressed again.
+// Package chunked writes gzip in chunks that are compressed independently. A chunk that an earlier stream also contains
+// is copied from that stream, and not compressed again.
 //
-// The result is one plain gzip member, and depends on nothing but its content.
+// The result is one plain gzip member, whose bytes depend only on the uncompressed content.
 package chunked
 
 import (
@@ -24,15 +24,15 @@ var (
 	castagnoli = crc32.MakeTable(crc32.Castagnoli)
 )
 
-// Content tells chunks apart. A third pass of SHA-256 would cost much of what copying saves,
-// and only the author of a program could make two of its chunks collide.
+// Content identifies a chunk by fast hashes. A third pass of SHA-256 over the layer would cost much of the time that
+// copying saves, and only a program's author could make two of its chunks collide.
 type Content struct {
 	Size int
 	Hash uint64
 	CRC  uint32
 }
 
-// Place is where a stream has a chunk, compressed.
+// Place locates a compressed chunk in a stream.
 type Place struct {
 	Offset int64
 	Size   int
@@ -58,7 +58,7 @@ type Writer struct {
 	pending    []byte
 	compressor *flate.Writer
 	compressed bytes.Buffer
-	crc, size  uint32 // of the content, as gzip ends with them
+	crc, size  uint32 // of the uncompressed content, for the gzip trailer
 }
 
 // NewWriter returns a Writer.
@@ -66,12 +66,12 @@ func NewWriter(out io.Writer, earlier Earlier) *Writer {
 	return &Writer{out: out, earlier: earlier, table: Table{}}
 }
 
-// Table returns what a later Writer needs to copy from this one's stream.
+// Table returns the chunks written so far, which a later Writer needs in order to copy from this stream.
 func (w *Writer) Table() Table { return w.table }
 
 func (w *Writer) Write(p []byte) (int, error) {
 	w.pending = append(w.pending, p...)
-	if len(w.pending) < 2*maxChunk { // so that little has to be moved up
+	if len(w.pending) < 2*maxChunk { // drain in large steps, because each drain moves the remaining bytes
 		return len(p), nil
 	}
 	return len(p), w.drain(maxChunk)
@@ -129,7 +129,7 @@ func (w *Writer) copyEarlier(content Content) bool {
 	return err == nil && crc32.Checksum(w.compressed.Bytes(), castagnoli) == place.CRC
 }
 
-// compress starts from nothing and ends on a whole byte, so that any chunk can follow any other.
+// compress resets the compressor and flushes to a byte boundary, so that any chunk can follow any other chunk.
 func (w *Writer) compress(chunk []byte) (err error) {
 	if w.compressor == nil {
 		w.compressor, err = flate.NewWriter(nil, level)

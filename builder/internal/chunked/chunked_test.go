@@ -44,7 +44,7 @@ func TestAStreamIsOneMemberOfPlainGzip(t *testing.T) {
 	}
 }
 
-// Records hold the digests of layers, and a rerun must come to the same.
+// Records hold the digests of layers, so a rerun must produce the same bytes.
 func TestTheBytesNeverChange(t *testing.T) {
 	t.Parallel()
 	const pinned = "8cb33b12668244bdf6e42c8f831332a8704b43f3a31248061d57530152b14a18"

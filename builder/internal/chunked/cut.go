@@ -2,23 +2,23 @@ package chunked
 
 import "math/rand/v2"
 
-// A smaller chunk is more often found again, and compresses worse. Any change here changes every layer.
+// Smaller chunks are more often reused, but compress worse. Any change to these values changes every layer's digest.
 const (
 	minChunk = 128 << 10
 	maxChunk = 1 << 20
-	cutBits  = 17 // so a chunk ends, on average, 128 KiB after it may
+	cutBits  = 17 // on average, a chunk ends 128 KiB after minChunk
 )
 
 var gear = func() (table [256]uint64) {
-	random := rand.NewPCG(1, 2) // its output is specified
+	random := rand.NewPCG(1, 2) // PCG gives the same numbers in every Go version
 	for i := range table {
 		table[i] = random.Uint64()
 	}
 	return table
 }()
 
-// cut returns the length of the first chunk. The 64 bytes before a place decide whether one ends there,
-// so chunks end in the same places after bytes have been added or taken away further up.
+// cut returns the length of the first chunk. Only the preceding 64 bytes decide whether a chunk ends at a position, so
+// the boundaries survive when bytes are inserted or deleted earlier in the data.
 func cut(data []byte) int {
 	data = data[:min(len(data), maxChunk)]
 	var rolling uint64

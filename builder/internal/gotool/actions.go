@@ -11,19 +11,20 @@ import (
 	"strings"
 )
 
-// ActionsFlag has a go command write down what it did. No other way tells that without loading every package again.
+// ActionsFlag makes a go command write its actions to a file. Any other way to learn them would load every package
+// again.
 const ActionsFlag = "-debug-actiongraph="
 
-// Action is the compiling of one package.
+// Action is the compilation of one package.
 type Action struct {
 	Package string
-	ID      string // its first 120 bits, in hex
+	ID      string // the first 120 bits of the action ID, in hex
 	BuildID string // the ID, and a hash of the compiled package; empty if there is none
 	Ran     bool   // the compiler was started
-	Cached  bool   // the cache had it. After a failure, an action may be neither this nor Ran
+	Cached  bool   // the package came from the cache; after a failure, Ran and Cached may both be false
 }
 
-// ReadActions reads the file of ActionsFlag.
+// ReadActions reads the file that a go command wrote for ActionsFlag.
 func ReadActions(file string) ([]Action, error) {
 	content, err := os.ReadFile(file)
 	if err != nil {
@@ -51,13 +52,13 @@ func ReadActions(file string) ([]Action, error) {
 		})
 	}
 	if len(actions) == 0 {
-		return nil, errors.New("this Go does not tell which packages it used, so its cache cannot be checked")
+		return nil, errors.New("this Go version does not report which packages it used, so its cache cannot be checked")
 	}
 	return actions, nil
 }
 
-// Evict makes the go command's cache forget an action, as a best effort. Other go commands may be running: the
-// compiled package itself stays, and a missing entry only costs them a compile.
+// Evict deletes an action's entry from the go command's cache, as a best effort. This is safe while other go commands
+// run: the compiled package's file stays, and a missing entry only costs them one compilation.
 func Evict(cacheDir string, a Action) {
 	dir := filepath.Join(cacheDir, a.ID[:2])
 	entries, _ := os.ReadDir(dir)

@@ -21,7 +21,7 @@ type Tool struct {
 	Environ []string
 }
 
-// With returns t with more NAME=value settings, which win over those it has.
+// With returns a copy of t with more NAME=value settings, which override the existing settings.
 func (t Tool) With(settings ...string) Tool {
 	t.Environ = slices.Concat(t.Environ, settings)
 	return t
@@ -65,14 +65,14 @@ type Env struct {
 
 // Env asks for the effective configuration.
 func (t Tool) Env(ctx context.Context) (env Env, err error) {
-	// By name, because the full list runs the C compiler.
+	// Ask for the variables by name, because a plain "go env" runs the C compiler.
 	out, err := t.Run(ctx, "env", "-json", "GOVERSION", "GOFLAGS", "GOEXPERIMENT", "GOFIPS140", "GO111MODULE",
 		"GOROOT", "GOTOOLDIR", "GOMOD", "GOWORK", "GOMODCACHE", "GOPATH")
 	if err != nil {
 		return env, err
 	}
 	err = json.Unmarshal(out, &env)
-	// Flags that we override, or that change no binary, must not tell two machines apart.
+	// Drop the flags that the builder overrides or that affect no binary, so that they do not change input keys.
 	env.GOFLAGS = strings.Join(slices.DeleteFunc(strings.Fields(env.GOFLAGS), func(flag string) bool {
 		return slices.Contains([]string{"buildvcs", "trimpath", "p", "v", "x", "modcacherw"}, FlagName(flag))
 	}), " ")
@@ -82,7 +82,7 @@ func (t Tool) Env(ctx context.Context) (env Env, err error) {
 	return env, err
 }
 
-// FlagName returns "tags" for -tags, --tags and -tags=x, and "" for what is no flag.
+// FlagName returns "tags" for -tags, --tags and -tags=x. It returns "" if arg is not a flag.
 func FlagName(arg string) string {
 	if !strings.HasPrefix(arg, "-") {
 		return ""
@@ -118,7 +118,7 @@ const packageFields = "ImportPath,Name,Dir,DefaultGODEBUG,Standard,Module,Error,
 // List returns the packages that patterns name, and all that they import.
 func (t Tool) List(ctx context.Context, flags, patterns []string) ([]Package, error) {
 	args := append([]string{"list", "-e", "-deps", "-json=" + packageFields}, flags...)
-	// A profile would only make the list repeat each package for each program.
+	// With a PGO profile, the list would repeat each package for each program.
 	args = append(args, "-pgo=off", "-buildvcs=false", "--")
 	args = append(args, patterns...)
 	out, err := t.Run(ctx, args...)

@@ -11,13 +11,13 @@ import (
 	"github.com/viaduct-build/viaduct/internal/sys/disk"
 )
 
-// The Go assembler expands no macro in the name of an included file, so the text says it all.
+// The Go assembler expands no macro in the name of an included file, so a regular expression finds every name.
 var includeLine = regexp.MustCompile(`(?m)^(?:.*\*/)?\s*#\s*include\b[^"\n]*("[^"\n]*")`)
 
 // The compiler writes this header for each package.
 const generatedHeader = "go_asm.h"
 
-// IncludedNames returns the names in the #include lines of an assembly file, whatever #ifdef stands around them.
+// IncludedNames returns the names in the #include lines of an assembly file, regardless of #ifdef.
 func IncludedNames(source []byte) (names []string) {
 	for _, match := range includeLine.FindAllSubmatch(source, -1) {
 		if name, err := strconv.Unquote(string(match[1])); err == nil {
@@ -30,7 +30,7 @@ func IncludedNames(source []byte) (names []string) {
 // include is a file that assembly includes.
 type include struct {
 	name string // as it is written
-	path string // where the assembler finds it. If it is nowhere, where the assembler looks first
+	path string // where the assembler finds the file; for a missing file, where it looks first
 }
 
 // strayIncludes returns the files that p's assembly includes, and that the go command's cache does not watch.
@@ -74,7 +74,7 @@ func (x *Index) includedBy(path string) []string {
 	if f.Scanned || !f.Stamp.Exists {
 		return f.Includes
 	}
-	source, _ := os.ReadFile(path) // the index has noted a file that cannot be read
+	source, _ := os.ReadFile(path) // the index has already recorded a read error
 	return IncludedNames(source)
 }
 

@@ -14,10 +14,10 @@ import (
 	"github.com/viaduct-build/viaduct/internal/sys/cache"
 )
 
-// Raise this when a change here could give an old key or note a new meaning.
+// format is part of every key. Raise it when a change in this package could give an old key or note a new meaning.
 const format = 3
 
-// Query asks for the packages behind some programs.
+// Query asks for the packages that some programs are built from.
 type Query struct {
 	Tool     gotool.Tool
 	Env      gotool.Env
@@ -33,19 +33,19 @@ type Graph struct {
 	survey  *survey
 	byPath  map[string]*gotool.Package
 	digests map[*gotool.Package]string
-	sound   bool // listing and survey describe the same moment
+	sound   bool // the packages load, and no file changed between the listing and the survey
 }
 
 type listing struct {
 	Packages []gotool.Package
-	Watched  []string // files, there or not, that decide where imports lead
+	Watched  []string // the files that decide how imports resolve; some may not exist
 	Shape    hash
 
 	GoHeaders   string // the folder of textflag.h
 	ModuleCache string
 }
 
-// Graph answers q, from memory if nothing that "go list" reads has changed.
+// Graph returns the packages that q asks for. It uses a cached answer if nothing that "go list" reads has changed.
 func (x *Index) Graph(ctx context.Context, q Query) (*Graph, error) {
 	key := cache.Key("graph", format, q.Tool.Dir, q.Env, q.Settings, q.Flags, q.Mains)
 	if known, ok := cache.ReadNote[listing](x.cache, key); ok && !q.Fresh {
@@ -60,8 +60,8 @@ func (x *Index) Graph(ctx context.Context, q Query) (*Graph, error) {
 	s := x.survey(l)
 	sound := !slices.ContainsFunc(l.Packages, func(p gotool.Package) bool { return p.Error != nil })
 	if sound && s.recent {
-		// An edit may have fallen between the list and the survey. A second list,
-		// with no change since the survey, settles it.
+		// A file may have been edited between the listing and the survey. If a second listing is equal, and no file has
+		// changed since the survey, then the two agree.
 		again, err := list(ctx, q)
 		if err != nil {
 			return nil, err
@@ -116,9 +116,9 @@ func list(ctx context.Context, q Query) (listing, error) {
 	watched := moduleFiles(q.Env)
 	for i, p := range packages {
 		if len(p.Match) == 0 {
-			packages[i].Deps = nil // most of the list's size, and only programs need it
+			packages[i].Deps = nil // Deps is most of the listing's size, and only the programs' own Deps are used
 		}
-		// A go.mod that appears above a package takes it out of its module.
+		// A new go.mod in a parent folder would move the package to another module.
 		if p.Module != nil && p.Module.Dir != "" {
 			for dir := p.Dir; len(dir) >= len(p.Module.Dir) && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 				watched = append(watched, filepath.Join(dir, "go.mod"))
@@ -134,9 +134,9 @@ func list(ctx context.Context, q Query) (listing, error) {
 	}, err
 }
 
-// moduleFiles returns the files that select module versions, including those
-// of local modules that supply no package. The go command has parsed them all
-// before, so one that we cannot parse has just changed, which its stamp shows.
+// moduleFiles returns the files that select module versions, including the files of local modules that supply no
+// package. Parse errors are ignored: the go command has just parsed these files, so a file that does not parse has
+// changed since, and its stamp shows the change.
 func moduleFiles(env gotool.Env) []string {
 	var files, mains []string
 	root := func(dir string, names ...string) {
@@ -174,8 +174,8 @@ func moduleFiles(env gotool.Env) []string {
 	return files
 }
 
-// onlyReplacements drops the other directives of a go.mod, which a newer Go may
-// have added to. The lax parser forgives those, but ignores replacements.
+// onlyReplacements returns a go.mod with only its replace directives. The strict parser would reject directives from a
+// newer Go, and the lax parser accepts such directives but ignores replacements.
 func onlyReplacements(data []byte) []byte {
 	mod, err := modfile.ParseLax("go.mod", data, nil)
 	if err != nil {

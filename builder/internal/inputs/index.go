@@ -26,7 +26,7 @@ import (
 // systems keep time in steps of two seconds.
 const clockStep = 2 * time.Second
 
-const linkMark = "\x00" // which no name can hold
+const linkMark = "\x00" // marks a symlink in file.Names; no file name contains this byte
 
 type stamp struct {
 	Exists, Dir       bool
@@ -49,15 +49,15 @@ func (h *hash) UnmarshalBinary(data []byte) error {
 type file struct {
 	Stamp   stamp
 	Content hash
-	Shape   hash     // of the part that decides what "go list" says
-	Names   []string // of a folder, each with a "/" for a folder or linkMark for a symlink
+	Shape   hash     // a hash of the part of the content that affects "go list"
+	Names   []string // a folder's entries; a subfolder ends in "/", and a symlink in linkMark
 	Unread  bool     // reading it failed
 
 	Scanned  bool     // it is a .s or .h file, so Includes is known
 	Includes []string // the names in its #include lines
 }
 
-// Index gives one view of each file for the length of a run.
+// Index reads each file at most once in a run, so that all parts of the run see the same content.
 type Index struct {
 	cache      *cache.Cache
 	key        string
@@ -71,7 +71,7 @@ type sighting struct {
 	file *file
 }
 
-// OpenIndex loads what earlier runs for the project learnt, unless fresh is set.
+// OpenIndex loads the index that earlier runs saved for the project. With fresh, it starts empty.
 func OpenIndex(c *cache.Cache, project string, fresh bool) *Index {
 	x := &Index{cache: c, key: cache.Key("index", format, project), settled: time.Now().Add(-clockStep).UnixNano()}
 	if !fresh {
@@ -80,7 +80,7 @@ func OpenIndex(c *cache.Cache, project string, fresh bool) *Index {
 	return x
 }
 
-// Save keeps what this run learnt. No lookup may be under way.
+// Save writes the index to the cache. It must not run concurrently with other methods.
 func (x *Index) Save() error {
 	files := map[string]*file{}
 	learnt := false
@@ -93,7 +93,7 @@ func (x *Index) Save() error {
 	if !learnt {
 		return nil
 	}
-	// Files of other platforms and components stay, until they far outnumber the rest.
+	// Keep the entries of other platforms and components, until they far outnumber the entries that this run used.
 	if len(x.remembered) < 2*len(files)+20_000 && x.remembered != nil {
 		all := maps.Clone(x.remembered)
 		maps.Copy(all, files)
@@ -120,7 +120,7 @@ func (x *Index) look(path string) *file {
 	return s.file
 }
 
-// unchanged reports whether path has stayed as this run first saw it, all along.
+// unchanged reports whether path has stayed the same since this run first read it.
 func (x *Index) unchanged(path string) bool {
 	f := x.look(path)
 	if stampOf(path) != f.Stamp {
@@ -195,7 +195,7 @@ func goShape(src []byte) hash {
 	}
 	header, body := src[:end-parsed.FileStart], src[end-parsed.FileStart:]
 	if bytes.Contains(body, []byte("//go:embed")) {
-		// Whether such a line counts depends on the comments and strings around it.
+		// Whether a go:embed line is a directive depends on the comments and strings around it, so hash the whole file.
 		return sha256.Sum256(src)
 	}
 	return sha256.Sum256(header)

@@ -13,8 +13,8 @@ import (
 	"github.com/viaduct-build/viaduct/internal/sys/cache"
 )
 
-// Parts are a binary's inputs: a hash for each thing that a user would name as
-// the cause of a rebuild. No path of the checkout is in them.
+// Parts holds a binary's inputs: one hash for each thing that a user would name as the cause of a rebuild. The hashes
+// do not depend on the path of the checkout.
 type Parts map[string]string
 
 // Key returns the input key.
@@ -28,7 +28,7 @@ func (p Parts) Changed(before Parts) string {
 			names = append(names, name)
 		}
 	}
-	// Another toolchain changes the standard library too, and is the better answer.
+	// Name packages last. A new toolchain also changes the standard library, and is the more useful explanation.
 	slices.SortStableFunc(names, func(a, b string) int {
 		return strings.Count(a, "package ") - strings.Count(b, "package ")
 	})
@@ -56,8 +56,8 @@ func (x *Index) Toolchain(env gotool.Env) string {
 	return cache.Key(env.GOVERSION, contents)
 }
 
-// Sources returns the parts that root's packages contribute, or else the
-// reason why they cannot all be known.
+// Sources returns one part for each package that root is built from. If some inputs cannot be known, it returns nil and
+// the reason.
 func (g *Graph) Sources(root *gotool.Package) (parts Parts, unknown string) {
 	if !g.sound {
 		return nil, "its sources are changing, or do not load"
@@ -83,7 +83,7 @@ func (g *Graph) digest(p *gotool.Package) (digest, opaque string) {
 	}
 	sum := sha256.New()
 	fmt.Fprintf(sum, "%q %q\n", p.Name, p.DefaultGODEBUG)
-	for m := p.Module; m != nil; m = m.Replace { // as they go into the build info
+	for m := p.Module; m != nil; m = m.Replace { // these fields go into the binary's build info
 		fmt.Fprintf(sum, "%q %q %q %q\n", m.Path, m.Version, m.Sum, m.GoVersion)
 	}
 	names := slices.Concat(p.GoFiles, p.SFiles, p.SysoFiles, p.EmbedFiles)

@@ -20,7 +20,7 @@ type survey struct {
 	sum    stdhash.Hash
 }
 
-// All that go/build takes for a source file. It reads each one's constraints.
+// sourceExtensions lists the extensions that go/build treats as source files. It reads the build constraints of each.
 var sourceExtensions = strings.Fields(
 	".go .s .S .sx .c .cc .cpp .cxx .m .h .hh .hpp .hxx .f .F .for .f90 .swig .swigcxx .syso")
 
@@ -62,8 +62,8 @@ func isSource(name string) bool {
 	return slices.Contains(sourceExtensions, filepath.Ext(name)) && !strings.HasSuffix(name, "_test.go")
 }
 
-// includable returns the files that p's assembly could include: any beside it,
-// whatever their constraints. The standard library includes headers alone.
+// includable returns the files that p's assembly could include: any file in p's folder, regardless of build
+// constraints. For the standard library, only headers count.
 func (x *Index) includable(p *gotool.Package) (names []string) {
 	if len(p.SFiles) == 0 {
 		return nil
@@ -89,7 +89,7 @@ func (s *survey) note(name string, h hash) {
 	s.sum.Write(h[:])
 }
 
-// embedded notes the names that an embed pattern matches, and all below them.
+// embedded adds to the survey the names that an embed pattern matches, and every name below a matching folder.
 func (s *survey) embedded(dir string, pattern []string) {
 	for _, entry := range s.visit(dir).Names {
 		rest := pattern

@@ -1,6 +1,7 @@
 // Package symbols tells from the source whether the linker's -X flag can set a variable.
 //
-// The linker passes over most such mistakes in silence, and a stripped binary has no names to check afterwards.
+// The linker silently ignores most -X flags that it cannot apply, and a stripped binary has no symbols to check
+// afterwards.
 package symbols
 
 import (
@@ -50,7 +51,7 @@ func (r *Reader) source(path string) []byte {
 	return source
 }
 
-// parse returns nil for a file with mistakes, or with newer syntax than we know.
+// parse returns a file's syntax tree, or nil if the file has errors or uses syntax that is newer than this parser.
 func (r *Reader) parse(path string) *ast.File {
 	file, known := r.parsed[path]
 	if known {
@@ -101,8 +102,8 @@ func (r *Reader) Variables(files []string) (names []string) {
 type declaration struct {
 	token token.Token
 	name  *ast.Ident
-	typ   ast.Expr // of a variable, if it is written
-	value ast.Expr // of a variable, if it has one
+	typ   ast.Expr // a variable's declared type, or nil
+	value ast.Expr // a variable's initial value, or nil
 }
 
 func declarations(file *ast.File) (all []declaration) {
@@ -149,7 +150,7 @@ func (r *Reader) kindOf(d declaration, files []string, imports Imports) Kind {
 		return Constant
 	case d.token != token.VAR:
 		return NotVariable
-	case hasPlainValue && hasPlainType: // nearly always, and it needs no type checker
+	case hasPlainValue && hasPlainType: // the usual case, which needs no type checker
 		return Settable
 	}
 	return r.checkTypes(d, files, imports)

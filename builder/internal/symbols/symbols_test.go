@@ -59,7 +59,7 @@ const Constant = "far"`,
 	}
 }
 
-// The toolchain is the judge. Inlining is off, since it lets a call of a tiny function work by luck.
+// The real toolchain gives the expected results. Inlining is off, since -X can work by accident on an inlined call.
 func TestSettableIsWhatTheLinkerSets(t *testing.T) {
 	t.Parallel()
 	declarations := []string{

@@ -6,8 +6,9 @@ import (
 	"go/types"
 )
 
-// checkTypes finds the kind of a variable that is not plain to see. Checking all that a package imports would take
-// seconds, so it follows imports one level further at a time, until the answer is known.
+// checkTypes uses the type checker to find the kind of a variable whose declaration is not enough. Checking all that a
+// package imports would take seconds, so checkTypes follows one more level of imports at a time, until the answer is
+// known.
 func (r *Reader) checkTypes(d declaration, files []string, imports Imports) Kind {
 	for depth := 0; ; depth++ {
 		c := &checker{reader: r, imports: imports, loaded: map[string]*types.Package{}}
@@ -27,8 +28,9 @@ func (r *Reader) checkTypes(d declaration, files []string, imports Imports) Kind
 	}
 }
 
-// judge goes by the language's constants, as the linker's manual does. The compiler can also work out a few calls
-// of tiny functions, but only while it inlines them, so those count as computed.
+// judge returns a variable's kind from its type information. An initial value counts as constant only if the language
+// says so, as in the linker's manual. The compiler can also evaluate calls of tiny functions, but only when it inlines
+// them, so such calls count as computed.
 func judge(d declaration, info *types.Info) Kind {
 	variable := info.Defs[d.name]
 	if variable == nil {
@@ -80,7 +82,7 @@ func isWhollyKnown(e ast.Expr, info *types.Info) bool {
 	return true
 }
 
-// guess is for a value that comes from C, or from a package whose source is not here.
+// guess judges by syntax alone. It is used when a value comes from C, or from a package whose source is unavailable.
 func guess(d declaration) Kind {
 	if d.value == nil {
 		return Unknown

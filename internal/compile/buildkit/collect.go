@@ -13,7 +13,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/oci/registry"
 )
 
-// collect opens the exported image, and deletes the blobs of earlier ones.
+// collect opens the image that a worker exported to dir, and deletes the blobs of earlier images.
 func collect(ctx context.Context, dir, digest string) (v1.Image, error) {
 	layout := registry.NewLayout(dir, nil)
 	m, err := layout.Manifest(ctx, digest)
@@ -39,7 +39,7 @@ func collect(ctx context.Context, dir, digest string) (v1.Image, error) {
 
 func isImage(d v1.Descriptor) bool { return d.Platform == nil || d.Platform.OS != "unknown" }
 
-// sweep ignores its failures, which only waste space.
+// sweep deletes the blobs that are not needed. It ignores failures, which only waste space.
 func sweep(dir string, needed map[string]bool) {
 	folder := filepath.Join(dir, "blobs", "sha256")
 	blobs, _ := os.ReadDir(folder)

@@ -23,8 +23,8 @@ import (
 	"github.com/viaduct-build/viaduct/platforms"
 )
 
-// Copies returns what the target's stages take from the context, less what .dockerignore and d.Hidden leave out.
-// It returns nothing for a Dockerfile of which Reads reports a mistake.
+// Copies returns the files that the target's stages take from the context, except those that .dockerignore and d.Hidden
+// exclude. It returns nothing if the Dockerfile has an error, which Reads reports.
 func Copies(d worker.Dockerfile, target platforms.Platform) ([]worker.Copy, error) {
 	sources := contextSources(d, target)
 	if len(sources) == 0 {
@@ -57,7 +57,8 @@ func Copies(d worker.Dockerfile, target platforms.Platform) ([]worker.Copy, erro
 	return copies, nil
 }
 
-// readDockerignore takes the Dockerfile's own file before the context's, as BuildKit does.
+// readDockerignore returns the ignore patterns. As in BuildKit, <Dockerfile>.dockerignore takes precedence over the
+// context's .dockerignore.
 func readDockerignore(d worker.Dockerfile) ([]string, error) {
 	content, err := os.ReadFile(d.File + ".dockerignore")
 	if errors.Is(err, fs.ErrNotExist) {
@@ -72,7 +73,7 @@ func readDockerignore(d worker.Dockerfile) ([]string, error) {
 // contextSource is a Copy whose files are not known yet.
 type contextSource struct {
 	worker.Copy
-	excluded []string // by --exclude, from each folder that the source matches
+	excluded []string // the patterns of --exclude, relative to each folder that the source matches
 }
 
 func (s contextSource) filter() *fsutil.FilterOpt {
@@ -124,14 +125,14 @@ func contextSources(d worker.Dockerfile, target platforms.Platform) (sources []c
 	if err != nil {
 		return nil
 	}
-	if w == nil { // nothing tells what another frontend takes
+	if w == nil { // a custom frontend may take any file, so assume the whole context
 		return []contextSource{{Copy: worker.Copy{Source: ".", Line: 1, Ships: true}}}
 	}
 	ships := map[int]bool{}
 	for i := last; i >= 0; i = w.parentOf(i) {
 		ships[i] = true
 	}
-	variables := map[int][]string{} // of each stage, at its end
+	variables := map[int][]string{} // each stage's variables after its last command
 	for _, i := range slices.Sorted(maps.Keys(w.seen)) {
 		stage := stageReader{walk: w, given: d.Args, ships: ships[i], variables: slices.Clone(variables[w.parentOf(i)])}
 		for _, command := range slices.Concat(w.triggersOf(w.parentOf(i)), w.stages[i].Commands) {

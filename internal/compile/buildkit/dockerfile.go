@@ -23,7 +23,7 @@ import (
 
 // Inputs are what the run adds to a Dockerfile.
 type Inputs struct {
-	Pins     map[string]string                        // for each image that it reads, the reference to pull
+	Pins     map[string]string                        // for each image that the Dockerfile reads, the reference to pull
 	Binaries map[string]func() (io.ReadCloser, error) // by file name
 	Date     time.Time
 	Push     bool // the registry cache may be written
@@ -169,8 +169,8 @@ func localMounts(d worker.Dockerfile, in Inputs, dir string) (map[string]fsutil.
 	return mounts, nil
 }
 
-// writeBinaries leaves each file with the clock's time, which the export rewrites. A
-// fixed time would hide a new binary of the same size from the worker's copy.
+// writeBinaries writes the binaries to dir with the current time, which the export later rewrites. With a fixed time,
+// the worker would not notice that a binary of the same size has changed.
 func writeBinaries(dir string, binaries map[string]func() (io.ReadCloser, error)) error {
 	if err := os.RemoveAll(dir); err != nil {
 		return err

@@ -100,7 +100,7 @@ func TestBinariesReplaceEarlierOnes(t *testing.T) {
 
 func TestCompileNeedsTheModuleInsideTheRoot(t *testing.T) {
 	g := Go{Root: t.TempDir(), Dir: t.TempDir()}
-	Contains(t, fmt.Sprint(NewPool(nil, Options{}).Compile(t.Context(), appJob, g, "")), "the module lies outside it")
+	Contains(t, fmt.Sprint(NewPool(nil, Options{}).Compile(t.Context(), appJob, g, "")), "the module is outside")
 }
 
 func TestCredentialsAreAskedForByRepository(t *testing.T) {

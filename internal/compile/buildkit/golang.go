@@ -22,12 +22,12 @@ import (
 
 // Go is a program to compile in a toolchain image.
 type Go struct {
-	Image   string   // pinned
-	Root    string   // the folder that the worker gets,
-	Hidden  []string // less these
+	Image   string   // the toolchain image, pinned by digest
+	Root    string   // the folder that is sent to the worker
+	Hidden  []string // paths in Root that are not sent
 	Dir     string   // where go runs, within Root
 	Command builder.Command
-	// Private settings, such as a GOPROXY with a password, reach the go command and nothing else.
+	// Private holds variables that may be secret, such as a GOPROXY with a password. Only the go command sees them.
 	Private map[string][]byte
 }
 
@@ -35,7 +35,7 @@ type Go struct {
 func (p *Pool) Compile(ctx context.Context, job Job, g Go, output string) error {
 	dir, err := filepath.Rel(g.Root, g.Dir)
 	if err != nil || !filepath.IsLocal(dir) {
-		return fmt.Errorf("a worker gets only %s, and the module lies outside it", g.Root)
+		return fmt.Errorf("the module is outside %s, the only folder that is sent to a worker", g.Root)
 	}
 	source, err := folder(g.Root, g.Hidden...)
 	if err != nil {
@@ -59,7 +59,8 @@ func (p *Pool) Compile(ctx context.Context, job Job, g Go, output string) error 
 	return os.Rename(filepath.Join(out, "program"), output)
 }
 
-// buildFunc runs the toolchain natively. It cross-compiles where the worker is not of the target's architecture.
+// buildFunc returns a build that runs the toolchain on the worker's native platform. Go cross-compiles if the target
+// has another architecture.
 func (g Go) buildFunc(dir string, native specs.Platform) gateway.BuildFunc {
 	return func(ctx context.Context, c gateway.Client) (*gateway.Result, error) {
 		definition, err := g.state(c, dir).Marshal(ctx, llb.Platform(native))

@@ -24,7 +24,7 @@ import (
 type member struct {
 	worker.Daemon
 
-	dialed      sync.Once // sets the next three
+	dialed      sync.Once // sets the next three fields
 	unreachable error
 	client      *client.Client
 	native      specs.Platform
@@ -34,10 +34,11 @@ type member struct {
 	lost error
 }
 
-// task is work for a member that is connected.
+// task is a function that runs on a connected member.
 type task func(context.Context, *member) error
 
-// try tells a lost worker from a failed build by asking the worker whether it is still there.
+// try runs a build on the member. lost is set if the worker has become unreachable, and err if the build failed. After
+// a failure, try pings the worker to tell the two cases apart.
 func (m *member) try(ctx context.Context, stall time.Duration, build task) (lost, err error) {
 	if err := m.connect(ctx, stall); err != nil {
 		return err, nil
@@ -57,7 +58,7 @@ func (m *member) try(ctx context.Context, stall time.Duration, build task) (lost
 	return m.ping(ctx, stall), err
 }
 
-// watch keeps asking after the worker, since a machine that has lost power never hangs up.
+// watch pings the worker regularly, since a machine that has lost power never closes its connection.
 func (m *member) watch(ctx context.Context, stall time.Duration, lose context.CancelCauseFunc) {
 	for network.Sleep(ctx, stall/3) == nil {
 		if err := m.ping(ctx, stall); err != nil {
@@ -132,7 +133,7 @@ func nativePlatform(ctx context.Context, c *client.Client) (specs.Platform, erro
 	return workers[0].Platforms[0], nil
 }
 
-// brief drops gRPC's wrapping.
+// brief returns an error's message without gRPC's prefixes.
 func brief(err error) string {
 	text := err.Error()
 	if i := strings.LastIndex(text, "desc = "); i >= 0 {

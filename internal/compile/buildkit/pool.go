@@ -24,8 +24,8 @@ import (
 const howToStart = `start one with "docker run -d --name buildkitd --privileged moby/buildkit", and set
   BUILDKIT_HOST=docker-container://buildkitd; or list yours under "buildkit.workers"`
 
-// A few builds at once keep a worker busy through their transfers. The rest
-// wait here, where they can still go to whichever worker is free first.
+// slots is the number of concurrent builds on one worker. A few builds keep a worker busy while others transfer files.
+// Further builds wait in the pool, so that they can go to whichever worker is free first.
 const slots = 4
 
 // Pool hands builds to workers.
@@ -40,7 +40,7 @@ type Pool struct {
 	changed chan struct{} // closed, and replaced, when a slot is freed
 }
 
-// Options are what a Pool works with.
+// Options holds the dependencies and settings of a Pool.
 type Options struct {
 	Keychain *registry.Keychain // for the images that workers pull
 	Cache    *cache.Cache
@@ -63,7 +63,7 @@ func NewPool(workers []worker.Daemon, o Options) *Pool {
 	return p
 }
 
-// Close hangs up.
+// Close disconnects from the workers.
 func (p *Pool) Close() {
 	for _, m := range p.members {
 		m.close()
@@ -108,7 +108,7 @@ func (p *Pool) take(ctx context.Context, platform platforms.Platform) (*member, 
 	}
 }
 
-// reserve takes a slot if one is free, and otherwise returns what to wait for.
+// reserve takes a slot if one is free. Otherwise it returns a channel that is closed when a slot is freed.
 func (p *Pool) reserve(platform platforms.Platform) (*member, <-chan struct{}, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -141,7 +141,7 @@ func (p *Pool) release(m *member, lost error) {
 		m.lost = lost
 		othersLeft := slices.ContainsFunc(p.members, func(other *member) bool { return other.lost == nil })
 		if othersLeft && !errors.Is(lost, context.Canceled) {
-			p.log.Warn("worker %s is lost, and others take its targets: %v", m.Address, lost)
+			p.log.Warn("worker %s is lost, so its targets move to other workers: %v", m.Address, lost)
 		}
 	}
 	close(p.changed)

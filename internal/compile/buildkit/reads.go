@@ -17,7 +17,7 @@ import (
 	"github.com/viaduct-build/viaduct/platforms"
 )
 
-// Stands for the worker's platform, which is not known until one is chosen.
+// unknown is a placeholder for the worker's platform, which is not known until a worker is chosen.
 const unknown = "\x00worker"
 
 // Reads returns the images that the target's stages pull, as BuildKit's own parser sees them.
@@ -29,8 +29,8 @@ func Reads(d worker.Dockerfile, target platforms.Platform) ([]worker.Read, error
 	return w.reads, err
 }
 
-// walkStages visits the stage that is built, and those that it needs.
-// It returns no walk for another frontend's language.
+// walkStages visits the stage that is built, and the stages that it depends on. w is nil if the Dockerfile is written
+// for a custom frontend and cannot be parsed.
 func walkStages(d worker.Dockerfile, target platforms.Platform) (w *stageWalk, last int, err error) {
 	source, err := os.ReadFile(d.File)
 	if err != nil {
@@ -39,7 +39,7 @@ func walkStages(d worker.Dockerfile, target platforms.Platform) (w *stageWalk, l
 	file, problem := dockerfile.ParseSyntax(source)
 	if problem != nil {
 		if _, _, _, custom := parser.DetectSyntax(source); custom {
-			return nil, 0, nil // the result is still checked
+			return nil, 0, nil // the built image is still checked
 		}
 		return nil, 0, &worker.DockerfileError{Line: problem.Line, Message: problem.Text}
 	}
@@ -86,7 +86,7 @@ func (w *stageWalk) declare(declared []instructions.ArgCommand, given map[string
 	}
 }
 
-// expand leaves a bad substitution for the build itself to report.
+// expand substitutes the build arguments in word. It returns unknown for a bad substitution, which the build reports.
 func (w *stageWalk) expand(word string) string {
 	value, _, err := w.lex.ProcessWord(word, shell.EnvsFromSlice(w.args))
 	if err != nil {

@@ -22,7 +22,7 @@ type Job struct {
 	Platform  platforms.Platform
 }
 
-// attempt is what one try at a build has to work with.
+// attempt holds the worker and the session of one attempt at a build.
 type attempt struct {
 	member  *member
 	session []session.Attachable
@@ -31,7 +31,7 @@ type attempt struct {
 
 type solver func(context.Context, attempt) error
 
-// solve runs one build on a worker, and turns its events into ours.
+// solve runs one build on a worker, and reports the build's events to the log.
 func (p *Pool) solve(ctx context.Context, job Job, secrets map[string][]byte, run solver) error {
 	return p.do(ctx, job.Platform, func(ctx context.Context, m *member) error {
 		w := newWatcher(p.log, job, secrets)
@@ -53,7 +53,7 @@ func (p *Pool) solve(ctx context.Context, job Job, secrets map[string][]byte, ru
 	})
 }
 
-// folder offers dir to a worker, less the given paths.
+// folder returns the files of dir for a worker to read, without the given paths.
 func folder(dir string, without ...string) (fsutil.FS, error) {
 	files, err := fsutil.NewFS(dir)
 	if err != nil {
@@ -68,7 +68,7 @@ func folder(dir string, without ...string) (fsutil.FS, error) {
 	return hidingFS{FS: files, hidden: hidden}, nil
 }
 
-// hidingFS leaves out paths by their exact names, some of which no pattern of fsutil can spell.
+// hidingFS hides paths by their exact names, because fsutil's patterns cannot express every file name.
 type hidingFS struct {
 	fsutil.FS
 	hidden map[string]bool

@@ -11,7 +11,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/sys/progress"
 )
 
-// What is kept of each step's output, for when it fails.
+// keptOutput is how many bytes of each step's output are kept, to show if the step fails.
 const keptOutput = 16 << 10
 
 // watcher reports a build's steps as they start, with its secrets blanked out.
@@ -34,7 +34,7 @@ func newWatcher(log *progress.Log, job Job, secrets map[string][]byte) *watcher 
 	}
 }
 
-// blanker replaces each line of each secret.
+// blanker returns a replacer that turns each line of each secret into "***".
 func blanker(secrets map[string][]byte) *strings.Replacer {
 	var lines []string
 	for _, secret := range secrets {
@@ -45,7 +45,8 @@ func blanker(secrets map[string][]byte) *strings.Replacer {
 			}
 		}
 	}
-	// The first match wins, and a line that is the start of another would leave the rest of that one showing.
+	// Put longer lines first. The first match wins, so a line that is a prefix of another would leave the rest of the
+	// longer line visible.
 	slices.SortFunc(lines, func(a, b string) int { return len(b) - len(a) })
 	var pairs []string
 	for _, line := range lines {
@@ -96,7 +97,7 @@ func tail(output []byte) []byte {
 	return slices.Clone(output[slices.Index(output, '\n')+1:])
 }
 
-// stepError reads as our message, and unwraps to BuildKit's error, whose code the pool needs.
+// stepError has Viaduct's message, and unwraps to BuildKit's error, whose gRPC code the pool needs.
 type stepError struct {
 	message string
 	cause   error

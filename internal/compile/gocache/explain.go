@@ -11,17 +11,17 @@ import (
 	"github.com/viaduct-build/viaduct/platforms"
 )
 
-// Outlook is what one store has for one build. Its JSON form is a part of the output of "plan".
+// Outlook describes what one store offers for one build. Its JSON form is part of the output of "plan".
 type Outlook struct {
 	Platform platforms.Platform `json:"platform"`
 	Module   string             `json:"module"`
 	Store    string             `json:"store"`
-	Packs    int                `json:"packs"` // to fetch
+	Packs    int                `json:"packs"` // the number of packs to fetch
 	Bytes    int64              `json:"bytes"`
-	Miss     string             `json:"miss,omitempty"` // why it has nothing
+	Miss     string             `json:"miss,omitempty"` // why the store has nothing for the build
 }
 
-// Outlooks returns one for each store and each build that is expected.
+// Outlooks returns an Outlook for each pair of a store and an expected build.
 func (c *Cache) Outlooks(ctx context.Context) (all []Outlook) {
 	for _, b := range c.builds {
 		for _, s := range c.sources {
@@ -32,7 +32,7 @@ func (c *Cache) Outlooks(ctx context.Context) (all []Outlook) {
 			case len(x.Builds) == 0:
 				o.Miss = whyNoIndex(ctx, s, b.GoBuild)
 			case x.Builds[buildKey(b.GoBuild)] == nil:
-				o.Miss = "its packs are of another module, or other tags, flags, GOFLAGS or cgo"
+				o.Miss = "its packs were built for another module, or with other tags, flags, GOFLAGS or cgo"
 			default:
 				for _, n := range c.lacking(x, b.GoBuild) {
 					o.Packs++
@@ -46,7 +46,7 @@ func (c *Cache) Outlooks(ctx context.Context) (all []Outlook) {
 }
 
 func whyNoIndex(ctx context.Context, s *source, b builder.GoBuild) string {
-	names, _ := s.store.List(ctx, indexesDir) // only the wording hangs on it
+	names, _ := s.store.List(ctx, indexesDir) // a failure only makes the explanation less precise
 	ours, _, _ := strings.Cut(path.Base(indexKey(b)), "_")
 	var versions []string
 	for _, name := range names {
@@ -64,7 +64,7 @@ func whyNoIndex(ctx context.Context, s *source, b builder.GoBuild) string {
 	case len(versions) == 0:
 		return "it has only other platforms"
 	case slices.Contains(versions, ours):
-		return "its packs are of another build of " + b.Go + ", such as that for another host"
+		return "its packs were built with another distribution of " + b.Go + ", such as one for another kind of host"
 	}
-	return fmt.Sprintf("its packs are of %s, not %s", strings.Join(slices.Compact(versions), ", "), b.Go)
+	return fmt.Sprintf("its packs were built with %s, not %s", strings.Join(slices.Compact(versions), ", "), b.Go)
 }

@@ -27,6 +27,6 @@ func TestAMissHasAReason(t *testing.T) {
 	Contains(t, look(t.TempDir(), amd64).Miss, "nothing has been written")
 	Contains(t, look(dir, arm64).Miss, "only other platforms")
 	Contains(t, look(dir, newerGo).Miss, "go1.26.8, not go1.27.0")
-	Contains(t, look(dir, patched).Miss, "another build of go1.26.8")
+	Contains(t, look(dir, patched).Miss, "another distribution of go1.26.8")
 	Contains(t, look(dir, tagged).Miss, "other tags")
 }

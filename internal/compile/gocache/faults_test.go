@@ -77,7 +77,7 @@ func TestAPackNamesNoFile(t *testing.T) {
 		Equal(t, "files outside", len(Must(os.ReadDir(filepath.Dir(outside)))), 0)
 	}
 	var x index
-	Contains(t, json.Unmarshal([]byte(`{"packs":[{"sha256":"../../x"}]}`), &x).Error(), "is no SHA-256")
+	Contains(t, json.Unmarshal([]byte(`{"packs":[{"sha256":"../../x"}]}`), &x).Error(), "is not a SHA-256")
 }
 
 func TestADamagedOutputIsNotPacked(t *testing.T) {
@@ -92,7 +92,7 @@ func TestADamagedOutputIsNotPacked(t *testing.T) {
 	Equal(t, "it is compiled again", (&machine{t: t}).compile(f, amd64, "std/fmt").Compiled, true)
 }
 
-// faulty is a store whose requests go through a fault first.
+// faulty is a store that calls a fault function before each request.
 type faulty struct {
 	store.Store
 	fault func(ctx context.Context) error
@@ -112,7 +112,7 @@ func (f faulty) Put(ctx context.Context, key string, o store.Object) error {
 	return f.Store.Put(ctx, key, o)
 }
 
-// A store that stops answering leaves what a run that is killed there would.
+// A store that stops answering is left in the same state as after a run that was killed at that request.
 func TestAStoreThatStopsAtAnyRequest(t *testing.T) {
 	t.Parallel()
 	stops := map[string]func(context.Context) error{

@@ -12,7 +12,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/sys/network"
 )
 
-// download is a pack on its way.
+// download is the transfer of one pack.
 type download struct {
 	pack pack
 	done chan struct{}
@@ -33,7 +33,7 @@ func (c *Cache) expect(b builder.GoBuild) *build {
 	c.builds = append(c.builds, expected)
 	var fetches sync.WaitGroup
 	for _, s := range c.sources {
-		// Builds take turns, so that the first can start while the packs of the others still come.
+		// Builds start their downloads in order, so that the first build can compile while later builds' packs arrive.
 		turn, next := s.turn, make(chan struct{})
 		s.turn = next
 		fetches.Go(func() { c.fetch(s, b, turn, next) })
@@ -45,7 +45,7 @@ func (c *Cache) expect(b builder.GoBuild) *build {
 	return expected
 }
 
-// indexOf reads each index once. It is nil if the store has failed.
+// indexOf returns a build's index in a store, and reads each index only once. It returns nil if the store has failed.
 func (c *Cache) indexOf(s *source, b builder.GoBuild) *index {
 	x, _ := s.indexes.Get(indexKey(b), func() (*index, error) {
 		x, err := readIndex(c.ctx, s.store, indexKey(b))
@@ -85,7 +85,7 @@ func (c *Cache) fetch(s *source, b builder.GoBuild, turn <-chan struct{}, next c
 	}
 }
 
-// need is a pack, and those of its entries that a build lacks.
+// need is a pack, with the entries of the pack that a build uses and the local folder lacks.
 type need struct {
 	pack  pack
 	lacks []entry
@@ -100,7 +100,8 @@ func (c *Cache) lacking(x *index, b builder.GoBuild) (needs []need) {
 	return needs
 }
 
-// claim returns the downloads that bring what is needed, and those of them that are the caller's to start.
+// claim assigns a download to each needed pack. all holds every download that the caller must wait for. ours holds the
+// new downloads, which the caller must start.
 func (c *Cache) claim(needs []need) (ours, all []*download) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -139,7 +140,8 @@ func (c *Cache) download(s *source, p pack) {
 	c.fail(s, fmt.Errorf("the pack %.12s: %w", p.SHA256, err))
 }
 
-// Await implements builder.GoCache. Downloads go on after it, and Go takes each package that is there when it is due.
+// Await implements builder.GoCache. Downloads continue after Await returns, and the go command uses each package that
+// has arrived by the time it is needed.
 func (c *Cache) Await(ctx context.Context, b builder.GoBuild) (seeded bool) {
 	c.mu.Lock()
 	expected := c.expect(b)
@@ -153,7 +155,7 @@ func (c *Cache) Await(ctx context.Context, b builder.GoBuild) (seeded bool) {
 	case <-ctx.Done():
 	case <-expected.seeded:
 		seeded = c.knows(b)
-		if c.to == nil && !seeded { // a run that writes is there to fill it
+		if c.to == nil && !seeded { // a run that writes the cache is expected to find it empty
 			c.warn(`the Go cache has no packs for %s; "viaduct plan" says why`, b.Platform)
 		}
 	default:
@@ -162,7 +164,7 @@ func (c *Cache) Await(ctx context.Context, b builder.GoBuild) (seeded bool) {
 	return seeded
 }
 
-// knows reports whether any store has seen a build.
+// knows reports whether any store's index lists the build.
 func (c *Cache) knows(b builder.GoBuild) bool {
 	return slices.ContainsFunc(c.sources, func(s *source) bool {
 		x := c.indexOf(s, b)

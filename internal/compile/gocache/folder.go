@@ -13,21 +13,21 @@ import (
 	"github.com/viaduct-build/viaduct/internal/sys/disk"
 )
 
-// folder is a cache of the go command's. An action's file names an output's.
+// folder is a GOCACHE folder. Each action has a file that names the file of the action's output.
 type folder string
 
 func (f folder) actionFile(action hash) string { return f.file(action.String() + "-a") }
 func (f folder) outputFile(output hash) string { return f.file(output.String() + "-d") }
 func (f folder) file(name string) string       { return filepath.Join(string(f), name[:2], name) }
 
-// staging returns a new folder on the same disk. Pruning deletes one that a killed run has left.
+// staging returns a new temporary folder on the same disk. If a killed run leaves the folder, pruning deletes it.
 func (f folder) staging() (string, error) {
 	return os.MkdirTemp(filepath.Dir(string(f)), disk.TempPrefix)
 }
 
 // lookUp returns an action's entry, if the folder has it.
 func (f folder) lookUp(action hash) (e entry, found bool) {
-	content, _ := os.ReadFile(f.actionFile(action)) // what cannot be read is not there
+	content, _ := os.ReadFile(f.actionFile(action)) // an unreadable file counts as a miss
 	var named, output string
 	if _, err := fmt.Sscanf(string(content), "v1 %s %s %d", &named, &output, &e.Size); err != nil {
 		return entry{}, false
@@ -45,7 +45,8 @@ func (f folder) has(e entry) bool {
 	return found
 }
 
-// keep is has for an entry that will be needed. Each go command deletes those that have not been used for five days.
+// keep reports whether the folder has an entry, and marks the entry as used. The go command deletes entries that have
+// not been used for five days.
 func (f folder) keep(e entry) bool {
 	found, ok := f.lookUp(e.Action)
 	if !ok {
@@ -59,10 +60,10 @@ func (f folder) keep(e entry) bool {
 	return true
 }
 
-// actions returns all that the folder has, by as much of each as the go command tells.
+// actions returns all action IDs in the folder, keyed by the prefix that the go command reports.
 func (f folder) actions() map[string]hash {
 	all := map[string]hash{}
-	files, _ := fs.Glob(os.DirFS(string(f)), "??/*-a") // the pattern is sound
+	files, _ := fs.Glob(os.DirFS(string(f)), "??/*-a") // the pattern is valid
 	for _, file := range files {
 		var action hash
 		if action.UnmarshalText([]byte(strings.TrimSuffix(path.Base(file), "-a"))) == nil {
@@ -72,7 +73,8 @@ func (f folder) actions() map[string]hash {
 	return all
 }
 
-// adopt moves checked outputs in. The note comes first, so that no entry is ever there without it.
+// adopt moves verified outputs from staging into the folder. It writes the pack's note first, so that every entry from
+// a pack can be traced to that pack.
 func (f folder) adopt(from hash, entries []entry, staging string) error {
 	if err := f.note(from, entries); err != nil {
 		return err
@@ -87,7 +89,7 @@ func (f folder) adopt(from hash, entries []entry, staging string) error {
 		if err := os.Rename(filepath.Join(staging, e.Action.String()), output); err != nil {
 			return err
 		}
-		// Go takes half of this line for a miss.
+		// This write need not be atomic: Go treats a truncated line as a miss.
 		line := fmt.Sprintf("v1 %s %s %20d %20d\n", e.Action, e.Output, e.Size, time.Now().UnixNano())
 		if err := os.WriteFile(action, []byte(line), 0o666); err != nil {
 			return err

@@ -1,7 +1,7 @@
-// Package gocache shares Go's compiled packages between machines, as packs in any store.
+// Package gocache shares Go's compiled packages between machines, as archives (packs) in any store.
 //
-// Each toolchain and platform has an index, which lists the packs and says what each build used last. A run
-// unpacks what it lacks into a cache folder of the go command's, and afterwards packs what no pack holds.
+// Each toolchain and platform has an index, which lists the packs and the packages that each build used last. A run
+// unpacks the packages that it lacks into a GOCACHE folder. Afterwards it uploads the packages that no pack holds.
 package gocache
 
 import (
@@ -23,11 +23,11 @@ import (
 
 // Options say where packs are.
 type Options struct {
-	From []string // locations of stores
-	To   string   // one that this run writes, if it succeeds
-	// Open need not reach the store. Its retries must be few and quiet.
+	From []string // the locations of the stores to read
+	To   string   // the location of the store to write after a successful run, or ""
+	// Open opens a store, and need not contact it. The store should retry only briefly, and without logging.
 	Open func(ctx context.Context, location string, use store.Use) (store.Store, error)
-	// A transfer is given up on once it moves less than minProgress in this time. Zero is never.
+	// A transfer is abandoned if it moves fewer than minProgress bytes within Patience. Zero means no limit.
 	Patience time.Duration
 	Local    *cache.Cache
 	Log      *progress.Log
@@ -40,7 +40,7 @@ type Cache struct {
 	options Options
 	folder  folder
 	sources []*source
-	to      *source // nil where nothing is written
+	to      *source // the store to write, or nil
 
 	ctx           context.Context //nolint:containedctx // downloads outlive the calls that start them
 	stop          context.CancelFunc
@@ -49,12 +49,12 @@ type Cache struct {
 	warning       sync.Once
 	closing       sync.Once
 	fetched, sent atomic.Int64
-	offered       atomic.Int64 // sent, or on the way
+	offered       atomic.Int64 // bytes sent or being sent, to measure the progress of uploads
 
 	mu       sync.Mutex
 	builds   []*build
 	claimed  map[hash]*download // by action
-	compiled map[string]bool    // whether this run compiled each action that it used
+	compiled map[string]bool    // for each action that this run used, whether this run compiled it
 }
 
 // source is one store of packs.
@@ -62,9 +62,9 @@ type source struct {
 	store   store.Store
 	indexes parallel.Memo[string, *index] // by key
 	down    atomic.Bool                   // it has failed, or was too slow
-	damaged sync.Map                      // the packs that are, by hash
+	damaged sync.Map                      // the hashes of the packs that were found damaged
 	slots   chan struct{}
-	turn    chan struct{} // closed when the last build that was expected has its downloads under way
+	turn    chan struct{} // closed when the most recently expected build has started its downloads
 }
 
 // build is what is known of one builder.GoBuild.
@@ -76,7 +76,8 @@ type build struct {
 
 // New returns a Cache, which must be closed.
 func New(ctx context.Context, o Options) (*Cache, error) {
-	// Whoever writes one store must have no say in a build that reads another.
+	// Each set of stores gets its own folder, so that the writers of one store cannot affect a build that reads only
+	// other stores.
 	trusted := slices.Compact(slices.Sorted(slices.Values(o.From)))
 	dir, err := o.Local.Folder(cache.Key("go", trusted))
 	if err != nil {
@@ -112,7 +113,7 @@ func (c *Cache) open(ctx context.Context, location string, use store.Use) *sourc
 	return s
 }
 
-// warn speaks once in a run, since one fault shows in many transfers.
+// warn logs only the first warning of a run, since one fault usually fails many transfers.
 func (c *Cache) warn(format string, args ...any) {
 	c.warning.Do(func() { c.options.Log.Warn(format, args...) })
 }
@@ -128,7 +129,7 @@ func (c *Cache) Close() {
 		}()
 		select {
 		case <-ended:
-		case <-time.After(2 * time.Second): // nothing interrupts the read of a folder on a mount that hangs
+		case <-time.After(2 * time.Second): // a read from a hung mount cannot be interrupted
 		}
 	})
 }
@@ -148,12 +149,12 @@ func (c *Cache) Used(b builder.GoBuild, packages []builder.GoPackage) []v1.Hash 
 	return c.folder.packsOf(packages)
 }
 
-// Finish is for a run that has succeeded. It writes what is to be written, and says what the cache has done.
+// Finish uploads new packages if the run writes a store, and logs a summary. Call it only after a successful run.
 func (c *Cache) Finish(ctx context.Context) {
 	if len(c.compiled) == 0 {
 		return
 	}
-	if c.to != nil { // a run that has compiled nothing may be done before the indexes are in
+	if c.to != nil { // a run that compiled nothing may get here before the indexes have been read
 		for _, b := range c.builds {
 			c.Await(ctx, b.GoBuild)
 		}
@@ -174,7 +175,7 @@ func (c *Cache) Finish(ctx context.Context) {
 		len(c.compiled)-compiled, compiled, size(c.fetched.Load()), size(c.sent.Load()))
 }
 
-// WriteNothing keeps Finish from writing, for a build that has turned out not to be its commit's.
+// WriteNothing stops Finish from uploading. Call it if the build turns out to differ from its commit.
 func (c *Cache) WriteNothing() { c.options.To = "" }
 
 func size(bytes int64) string { return humanize.Bytes(uint64(bytes)) }

@@ -24,7 +24,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/sys/network"
 )
 
-// The keys in a store. These, an index and a pack are stored formats.
+// The keys in a store. These keys, the index and the pack are stored formats, which must stay readable.
 const (
 	indexesDir = location.GoCacheDir + "/indexes"
 	packsDir   = location.GoCacheDir + "/packs"
@@ -33,12 +33,12 @@ const (
 
 // In days.
 const (
-	restampAfter = 7   // a use is not written again sooner, so that an unchanged build writes nothing
-	forgetAfter  = 90  // a package that the index's other builds have gone on without
-	abandonAfter = 180 // an index that no run has written, as for an old Go
+	restampAfter = 7   // a use's date is updated only after this, so that an unchanged build writes nothing
+	forgetAfter  = 90  // a package is dropped if its last use is this much older than the index's newest use
+	abandonAfter = 180 // an index is ignored if no run has written it for this long, as for an old Go
 )
 
-// hash is a SHA-256. Its text is all that a store gives to a file's name.
+// hash is a SHA-256. Local file names are made only from hashes, so a store cannot choose a path.
 type hash [sha256.Size]byte
 
 func (h hash) String() string { return hex.EncodeToString(h[:]) }
@@ -47,7 +47,7 @@ func (h hash) MarshalText() ([]byte, error) { return []byte(h.String()), nil }
 
 func (h *hash) UnmarshalText(text []byte) error {
 	if hex.DecodedLen(len(text)) != len(h) {
-		return fmt.Errorf("%.80q is no SHA-256", text)
+		return fmt.Errorf("%.80q is not a SHA-256", text)
 	}
 	_, err := hex.Decode(h[:], text)
 	return err
@@ -64,14 +64,14 @@ type index struct {
 type uses map[string]use
 
 type use struct {
-	Actions []hash `json:"actions"` // several where programs have profiles of their own
+	Actions []hash `json:"actions"` // several if programs have different PGO profiles
 	Day     int    `json:"day"`     // since 1970
 }
 
 type pack struct {
 	SHA256  hash           `json:"sha256"`
 	Size    int64          `json:"size"`
-	Build   string         `json:"build"` // the one that wrote it
+	Build   string         `json:"build"` // the buildKey of the build that wrote the pack
 	Origin  builder.Origin `json:"origin"`
 	Entries []entry        `json:"entries"`
 }
@@ -102,7 +102,8 @@ func newIndex() *index { return &index{Schema: schema, Builds: map[string]uses{}
 
 var errDamaged = errors.New("it is damaged")
 
-// readIndex returns an empty one where there is none. So it does for one that is damaged, with errDamaged.
+// readIndex reads an index. If the index is missing or abandoned, it returns an empty index. If the index is damaged,
+// it returns an empty index and errDamaged.
 func readIndex(ctx context.Context, s store.Store, key string) (*index, error) {
 	var content []byte
 	var corrupt bool // the store has it, and it does not match its size or its digest
@@ -114,7 +115,7 @@ func readIndex(ctx context.Context, s store.Store, key string) (*index, error) {
 	if errors.Is(err, store.ErrNotFound) {
 		return newIndex(), nil
 	}
-	if corrupt || errors.Is(err, registry.ErrNotFound) { // its tag has outlived its blob
+	if corrupt || errors.Is(err, registry.ErrNotFound) { // in a registry, the index's tag exists but its blob is gone
 		return newIndex(), fmt.Errorf("%s: %w", key, errDamaged)
 	}
 	if err != nil {
@@ -142,7 +143,8 @@ func (x *index) lastDay() (day int) {
 	return day
 }
 
-// note enters what a build has used, and reports whether that is news. Its other programs' packages stay.
+// note records the packages that a build has used, and reports whether the index changed. Packages that the build used
+// earlier, perhaps for other programs, stay in the index.
 func (x *index) note(build string, used uses) (changed bool) {
 	if x.Builds[build] == nil {
 		x.Builds[build] = uses{}
@@ -167,7 +169,8 @@ func (u uses) actions() map[hash]bool {
 	return all
 }
 
-// holding returns each pack with only those of the wanted entries that no newer pack has. Some are left empty.
+// holding returns a copy of the packs in which each wanted entry appears once, in the newest pack that has it. Other
+// entries are dropped, so some packs are empty.
 func (x *index) holding(wanted map[hash]bool) []pack {
 	packs := slices.Clone(x.Packs)
 	wanted = maps.Clone(wanted)
@@ -183,7 +186,7 @@ func (x *index) holding(wanted map[hash]bool) []pack {
 	return packs
 }
 
-// live is holding for what any build uses.
+// live returns the packs as holding does, with the entries that any build uses.
 func (x *index) live() []pack {
 	wanted := map[hash]bool{}
 	for _, u := range x.Builds {

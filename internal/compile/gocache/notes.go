@@ -14,10 +14,10 @@ import (
 	"github.com/viaduct-build/viaduct/builder"
 )
 
-// Each pack that a folder has taken entries from has a note there, which lists their actions.
+// notesDir returns the folder of notes. Each pack that has supplied entries has a note, which lists their actions.
 func (f folder) notesDir() string { return filepath.Join(string(f), "packs") }
 
-// note adds to the pack's note, since Go may have trimmed some of its entries and kept others.
+// note appends entries to a pack's note. It keeps the earlier lines, since those entries may still be in the folder.
 func (f folder) note(from hash, entries []entry) error {
 	if err := os.MkdirAll(f.notesDir(), 0o777); err != nil {
 		return err
@@ -49,13 +49,14 @@ func (f folder) packsOf(packages []builder.GoPackage) (packs []v1.Hash) {
 		if err != nil || slices.ContainsFunc(actions, isFound) {
 			packs = append(packs, v1.Hash{Algorithm: "sha256", Hex: note.Name()})
 		} else if f.isSpent(note, actions) {
-			_ = os.Remove(file) // it only takes time to read
+			_ = os.Remove(file) // the note is no longer needed, and slows down later runs
 		}
 	}
 	return packs
 }
 
-// isSpent reports whether Go has trimmed all of a note's entries. A new note may be ahead of its entries.
+// isSpent reports whether Go has deleted all of a note's entries. A note younger than a day is never spent, because its
+// entries may not have been written yet.
 func (f folder) isSpent(note fs.DirEntry, actions []string) bool {
 	info, err := note.Info()
 	if err != nil || time.Since(info.ModTime()) < 24*time.Hour {

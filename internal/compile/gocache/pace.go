@@ -11,13 +11,14 @@ import (
 
 const (
 	transfers = 4 // at once, to or from one store
-	// In the usual three seconds. Below that, a few cores compile about as fast.
+	// minProgress is the least that transfers must move within Options.Patience, which is usually three seconds. At a
+	// lower rate, a few cores compile the packages about as fast.
 	minProgress = 8 << 20
 )
 
 var errSlow = errors.New("it is too slow; --stall-timeout gives it more time")
 
-// whileMoving returns a context that ends when moved grows too slowly.
+// whileMoving returns a context that is cancelled when the byte count in moved grows too slowly.
 func (c *Cache) whileMoving(ctx context.Context, moved *atomic.Int64) context.Context {
 	if c.options.Patience == 0 {
 		return ctx

@@ -22,7 +22,7 @@ const window = 4 << 20
 
 func (e entry) name() string { return e.Action.String() + "-" + e.Output.String() }
 
-// writePack checks each output, since Go itself goes by their sizes alone.
+// writePack writes a pack of the entries. It verifies each output's hash, since Go itself checks only the size.
 func (f folder) writePack(ctx context.Context, w io.Writer, entries []entry) error {
 	compressed, err := zstd.NewWriter(w,
 		zstd.WithWindowSize(window), zstd.WithEncoderConcurrency(1), zstd.WithEncoderCRC(false))
@@ -44,7 +44,7 @@ func (f folder) writeEntry(archive *tar.Writer, e entry) error {
 		return err
 	}
 	defer file.Close()
-	// With the time, a pack that replaces a damaged or a pruned one has a name of its own.
+	// The current time gives each pack a new hash, so a replacement never has the name of a damaged or pruned pack.
 	header := &tar.Header{Name: e.name(), Size: e.Size, Mode: 0o644, ModTime: time.Now(), Format: tar.FormatPAX}
 	if err := archive.WriteHeader(header); err != nil {
 		return err
@@ -75,7 +75,8 @@ func (f folder) unpack(p pack, r io.Reader) error {
 	return f.adopt(p.SHA256, staged, staging)
 }
 
-// stage only compares the names in a pack with its index's. No file is named by one.
+// stage extracts the entries that the folder lacks into staging. The names in the pack are only compared with the
+// index, and are never used as paths.
 func (f folder) stage(p pack, r io.Reader, staging string) (staged []entry, err error) {
 	plain, err := zstd.NewReader(r,
 		zstd.WithDecoderMaxWindow(window), zstd.WithDecoderConcurrency(1), zstd.WithDecoderLowmem(false))
@@ -100,7 +101,8 @@ func (f folder) stage(p pack, r io.Reader, staging string) (staged []entry, err 
 		if err != nil {
 			return nil, err
 		}
-		_, err = io.CopyBuffer(struct{ io.Writer }{file}, archive, buffer) // a File would bring a smaller buffer
+		// Hide File.ReadFrom, whose buffer is smaller.
+		_, err = io.CopyBuffer(struct{ io.Writer }{file}, archive, buffer)
 		if err := errors.Join(err, file.Close()); err != nil {
 			return nil, err
 		}

@@ -14,12 +14,13 @@ import (
 	"github.com/viaduct-build/viaduct/internal/sys/parallel"
 )
 
-// A pack lies unnamed until its index is written, and a run may still be reading one that has been replaced.
+// spared is the age below which Prune keeps a pack that no index lists. The pack's index may not have been written yet,
+// or a run may still be reading a pack that has been replaced.
 const spared = 24 * time.Hour
 
 // Pruned is what Prune has done.
 type Pruned struct {
-	Deleted, Named, Young int // packs
+	Deleted, Named, Young int // the numbers of packs deleted, kept because an index lists them, and kept as too new
 	Freed                 int64
 }
 

@@ -8,8 +8,8 @@ import (
 )
 
 const (
-	packSize  = 64 << 20 // before compression. Several can move at once, and one that fails loses little
-	mostSmall = 3        // packs of under half that, for each origin of a build
+	packSize  = 64 << 20 // before compression; small enough to transfer several at once, and to lose little on failure
+	mostSmall = 3        // small packs (under half of packSize) are merged once a build has this many of one origin
 )
 
 func bytesOf(entries []entry) (sum int64) {
@@ -19,8 +19,9 @@ func bytesOf(entries []entry) (sum int64) {
 	return sum
 }
 
-// toWrite returns the packs that a build is to add for one origin: what it used and no pack holds,
-// and what is worth keeping of the packs that are stale or too many. It can pack only what it has.
+// toWrite returns the packs that a build should add for one origin. They hold the used entries that no pack has yet,
+// and the live entries of packs that are mostly stale or are small and too many. A pack is rewritten only if the local
+// folder has all its live entries.
 func (x *index) toWrite(build string, origin builder.Origin, used []entry, has func(entry) bool) []pack {
 	held := map[hash]bool{}
 	for _, p := range x.Packs {
@@ -43,7 +44,7 @@ func (x *index) toWrite(build string, origin builder.Origin, used []entry, has f
 		}
 	}
 	if len(entries) > 0 && len(small) >= mostSmall {
-		// The largest stays, or each merge would send it again.
+		// Keep the largest small pack, or every merge would upload its entries again.
 		slices.SortFunc(small, func(a, b []entry) int { return cmp.Compare(bytesOf(b), bytesOf(a)) })
 		entries = append(entries, slices.Concat(small[1:]...)...)
 	}

@@ -29,7 +29,7 @@ type upload struct {
 	arrived bool
 }
 
-// save writes the packs, and then the indexes that name them. Those that arrive are kept, whatever becomes of the rest.
+// save writes the packs, and then the indexes that list them. If some uploads fail, the other packs are still listed.
 func (c *Cache) save(ctx context.Context) error {
 	staging, err := c.folder.staging()
 	if err != nil {
@@ -64,13 +64,13 @@ func inTurns[T any](ctx context.Context, items []T, do func(context.Context, T) 
 	return group.Wait()
 }
 
-// paced is inTurns for requests to the store, which it gives up on if they are slow.
+// paced runs store requests as inTurns does, and cancels them if they make too little progress.
 func paced[T any](ctx context.Context, c *Cache, items []T, do func(context.Context, T) error) error {
 	ctx, done := context.WithCancel(ctx)
 	defer done()
 	moving := c.whileMoving(ctx, &c.offered)
 	err := inTurns(moving, items, func(ctx context.Context, item T) error {
-		defer c.offered.Add(minProgress) // small ones take their time in round trips
+		defer c.offered.Add(minProgress) // count each request as progress, since small ones are limited by latency
 		return do(ctx, item)
 	})
 	if err != nil {
@@ -118,7 +118,8 @@ func (u *update) add(build string, used uses, packs []pack) {
 	}
 }
 
-// ownIndex returns the run's copy of one in the store that it writes. A run that reads no packs has not read it yet.
+// ownIndex returns this run's copy of an index in the store that the run writes. It reads the index if the run has not
+// done so yet.
 func (c *Cache) ownIndex(ctx context.Context, key string) (*index, error) {
 	x, err := c.to.indexes.Get(key, func() (x *index, err error) {
 		err = paced(ctx, c, []string{key}, func(ctx context.Context, key string) (err error) {
@@ -133,7 +134,7 @@ func (c *Cache) ownIndex(ctx context.Context, key string) (*index, error) {
 	return x, err
 }
 
-// readAnew starts over where the index is damaged.
+// readAnew reads an index from the store again. It returns an empty index in place of a damaged one.
 func (s *source) readAnew(ctx context.Context, key string) (*index, error) {
 	x, err := readIndex(ctx, s.store, key)
 	if x == nil {
@@ -149,9 +150,9 @@ func (s *source) dropDamaged(x *index) {
 	})
 }
 
-// shareable returns the packages that other machines may have, and their entries by origin.
+// shareable returns the packages that may be shared with other machines, and their entries by origin.
 func (c *Cache) shareable(packages []builder.GoPackage, actions map[string]hash) (uses, map[builder.Origin][]entry) {
-	// Neighbours compress well together.
+	// Sort by import path, because related packages compress well together.
 	slices.SortFunc(packages, func(a, b builder.GoPackage) int {
 		return cmp.Or(cmp.Compare(a.ImportPath, b.ImportPath), cmp.Compare(a.Action, b.Action))
 	})
@@ -185,7 +186,7 @@ func (c *Cache) compress(ctx context.Context, u *upload, staging string) error {
 
 func (c *Cache) send(ctx context.Context, u *upload) error {
 	open := func() (io.ReadCloser, error) {
-		c.offered.Add(minProgress) // the store has answered, and is ready for it
+		c.offered.Add(minProgress) // the store has answered, which counts as progress
 		file, err := os.Open(u.file)
 		return counted{ReadCloser: file, sum: &c.offered}, err
 	}
@@ -198,7 +199,8 @@ func (c *Cache) send(ctx context.Context, u *upload) error {
 	return nil
 }
 
-// commit adds to the index as it is now. Of two runs that do so at one moment, one's packs go unnamed until pruned.
+// commit reads the index again, adds the update, and writes the index back. If two runs commit at the same moment, one
+// run's packs are not listed, and are pruned later.
 func (c *Cache) commit(ctx context.Context, u *update) error {
 	x, err := c.to.readAnew(ctx, u.key)
 	if err != nil {

@@ -1,15 +1,15 @@
-// Package worker describes BuildKit workers, and what they are asked to build, in values that need no BuildKit.
+// Package worker describes BuildKit workers and their builds in plain types, so that callers need not import BuildKit.
 package worker
 
 import "github.com/viaduct-build/viaduct/platforms"
 
-// Schemes are those that a worker's address may have.
+// Schemes lists the URL schemes that a worker's address may have.
 var Schemes = []string{"unix", "tcp", "docker-container", "podman-container", "kube-pod"}
 
 // Daemon is a BuildKit daemon.
 type Daemon struct {
 	Address string
-	Serves  func(platforms.Platform) bool // a daemon's own list is neither complete nor enforced
+	Serves  func(platforms.Platform) bool // set by the user: a daemon's own list of platforms is unreliable
 	TLS     *TLS
 }
 
@@ -23,17 +23,17 @@ type Dockerfile struct {
 	Target      string
 	Args        map[string]string
 	Secrets     map[string][]byte
-	Hidden      []string // paths that stay out of the context: secrets' files, and our output
+	Hidden      []string // paths that are left out of the context: files of secrets, and Viaduct's output
 	CacheFrom   []string
 	CacheTo     string
-	ShipIgnored bool // the final stage may copy files that git ignores beside others
+	ShipIgnored bool // the final stage may copy git-ignored files along with tracked files
 }
 
 // Copy is what one source of a COPY, an ADD or a mount takes from the context.
 type Copy struct {
 	Source string
 	Line   int
-	Ships  bool     // it goes into the final stage
+	Ships  bool     // the files go into the final stage
 	Files  []string // absolute paths, and no folders
 	// Takes reports whether the source would take a path of the context, if that existed.
 	Takes func(name string, isDir bool) bool `json:"-"`
@@ -46,8 +46,8 @@ const BinariesContext = "binaries"
 type Read struct {
 	Name string
 	Line int
-	// Platform is what the image must offer. It is zero where the worker's own
-	// platform decides, and for an image that only supplies files.
+	// Platform is the platform that the image must offer. It is zero if the worker's own platform decides, or if the
+	// image only supplies files.
 	Platform platforms.Platform
 }
 

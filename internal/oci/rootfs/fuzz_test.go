@@ -28,7 +28,7 @@ func layerOf(lines string) []byte {
 	return layer.Bytes()
 }
 
-// The lines reach far into the tree, where a mutated tar would stop at its first checksum.
+// The fuzzer mutates lines and not a tar, because a mutated tar would be rejected at its first checksum.
 func FuzzLayers(f *testing.F) {
 	f.Add("5usr/bin\n2bin usr/bin\n0bin/sh #!/x", "0usr/.wh.bin\n1a bin/sh\n2l l", layerOf("0../x MZ"))
 	f.Add("0Files/a b", "0Files/.wh..wh..opq\n2x ../../..", []byte("junk"))

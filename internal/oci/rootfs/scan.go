@@ -23,14 +23,14 @@ import (
 const (
 	maxEntries   = 500_000
 	maxNameBytes = 48 << 20
-	freeSize     = 2 << 30 // up to here, any ratio will do
+	freeSize     = 2 << 30 // maxRatio applies only above this uncompressed size
 	maxRatio     = 100
 )
 
 // Entry is one file in a layer.
 type Entry struct {
 	Path     string // absolute and clean
-	Link     string // a symlink's target, or the path that a hard link shares
+	Link     string // the target of a symlink or of a hard link
 	Code     *platforms.Code
 	Mode     uint32
 	UID, GID uint32
@@ -45,13 +45,14 @@ func (e Entry) FileMode() fs.FileMode {
 	return (&tar.Header{Mode: int64(e.Mode), Typeflag: e.Type}).FileInfo().Mode()
 }
 
-// Scan lists an uncompressed layer that was compressed to the given size.
+// Scan lists the entries of an uncompressed layer. compressed is the layer's compressed size, which limits how far the
+// layer may expand.
 func Scan(ctx context.Context, layer io.Reader, compressed int64) ([]Entry, error) {
 	var (
 		entries []Entry
 		names   int
 		head    = make([]byte, platforms.HeaderSize)
-		codes   = map[platforms.Code]*platforms.Code{} // a base has few kinds and many files
+		codes   = map[platforms.Code]*platforms.Code{} // shared between files, since a base has many files of few kinds
 	)
 	err := walk(ctx, layer, compressed, func(e Entry, content io.Reader, size int64) error {
 		names += len(e.Path) + len(e.Link)
@@ -83,7 +84,7 @@ const Script = "script"
 func identify(start []byte) (platforms.Code, bool) {
 	if len(start) > 2 && string(start[:2]) == "#!" {
 		line, _, _ := strings.Cut(string(start[2:min(len(start), 256)]), "\n")
-		// Only blanks end the name: to the kernel, a carriage return is part of it.
+		// Only a space or a tab ends the interpreter's name. The kernel treats a carriage return as part of the name.
 		if words := strings.FieldsFunc(line, func(r rune) bool { return r == ' ' || r == '\t' }); len(words) > 0 {
 			return platforms.Code{Format: Script, Loader: words[0]}, true
 		}

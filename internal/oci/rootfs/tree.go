@@ -23,17 +23,16 @@ type node struct {
 	layer    int
 }
 
-// NewTree returns an empty tree. A Windows tree is what its layers hold under
-// Files, and ignores case.
+// NewTree returns an empty tree. A Windows tree ignores case, and its root is the folder "Files" in the layers.
 func NewTree(windows bool) *Tree { return &Tree{root: &node{}, windows: windows} }
 
-// Apply lays the entries of layer number n over the tree, which keeps the slice.
+// Apply adds the entries of layer number n to the tree. The tree keeps pointers into the slice.
 func (t *Tree) Apply(n int, entries []Entry) error {
 	t.entries += len(entries)
 	if t.entries > maxEntries {
 		return fmt.Errorf("the image holds more than %d files, the limit", maxEntries)
 	}
-	// Whiteouts hide lower layers alone, wherever they stand in their own.
+	// Apply the whiteouts first: they hide only the files of lower layers, whatever their position in this layer.
 	for _, e := range entries {
 		dir, name := path.Split(t.inner(e.Path))
 		if hidden, ok := strings.CutPrefix(name, ".wh."); ok {
@@ -124,8 +123,8 @@ func (t *Tree) find(name string) *node {
 // File is an entry at its place in the tree.
 type File struct {
 	Entry
-	Layer  int    // the layer that holds its content,
-	Source string // under this name
+	Layer  int    // the index of the layer that holds the file's content
+	Source string // the file's name in that layer
 }
 
 func (n *node) file(name string) File {

@@ -12,8 +12,8 @@ import (
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 )
 
-// Unpack writes files of the tree, which is img's, below dir, as any user may.
-// Each symlink is made to point where it would in a container, and so never out of dir.
+// Unpack writes files of img below dir, without needing root privileges. The tree must be the listing of img. Each
+// symlink is rewritten to point where it would in a container, so no symlink leads out of dir.
 func (t *Tree) Unpack(ctx context.Context, img v1.Image, files []File, dir string) error {
 	root, err := os.OpenRoot(dir)
 	if err != nil {

@@ -11,8 +11,8 @@ import (
 	"github.com/klauspost/compress/gzip"
 )
 
-// Write writes the plain tarball. Callers that store it leave the registry
-// out of the repository's name, so that its hash is the same for all.
+// Write writes an uncompressed tarball. A caller that stores the tarball omits the registry from repository, so that
+// the tarball's hash is the same for every registry.
 func Write(w io.Writer, img v1.Image, repository string, tags ...string) error {
 	names := map[name.Reference]v1.Image{}
 	for _, tag := range tags {
@@ -25,20 +25,19 @@ func Write(w io.Writer, img v1.Image, repository string, tags ...string) error {
 	return tarball.MultiRefWrite(names, w)
 }
 
-// WriteCompressed is Write through gzip.
+// WriteCompressed writes the same tarball as Write, compressed with gzip.
 func WriteCompressed(w io.Writer, img v1.Image, repository string, tags ...string) error {
 	compressor, _ := gzip.NewWriterLevel(w, gzip.BestSpeed) // a valid level; the layers are compressed already
 	members := &splitGzip{Writer: compressor, out: w, head: 8}
 	return errors.Join(Write(members, img, repository, tags...), members.Close())
 }
 
-// splitGzip gives the first eight bytes a gzip member of their own, which
-// every reader takes in its stride. Debian 12's podman and skopeo read that much
-// to learn the format, and then lose the rest of the block that it came from.
+// splitGzip writes the first eight bytes as a separate gzip member, which every gzip reader accepts. Debian 12's podman
+// and skopeo read eight bytes to detect the format, and then lose the rest of the block that held those bytes.
 type splitGzip struct {
 	*gzip.Writer
 	out  io.Writer
-	head int // what the first member still lacks
+	head int // the number of bytes that the first member still needs
 }
 
 func (s *splitGzip) Write(p []byte) (int, error) {

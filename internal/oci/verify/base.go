@@ -13,7 +13,8 @@ var (
 	shells = []string{"/bin/sh", "/bin/bash", "/bin/busybox", "/busybox/sh", "/Windows/System32/cmd.exe"}
 	loader = regexp.MustCompile(
 		`^(/usr)?/lib(32|64)?/([^/]+-linux-[^/]+/)?(ld-linux[^/]*|ld-musl-[^/]*|ld64|ld|ld-[\d.]+)\.so[.\d]*$`)
-	// Code that nobody starts, and that is often for another machine.
+	// passive matches libraries, modules and firmware. They are not started as programs, and are often built for
+	// another architecture.
 	passive = regexp.MustCompile(`\.(so(\.[\d.]+)?|ko|o|fw|bin|elf|dll|efi|node)$|/firmware/`)
 )
 
@@ -26,8 +27,8 @@ func isExecutable(f rootfs.File) bool {
 	return f.Code.Format == "ELF" && f.Mode&0o111 != 0 || strings.EqualFold(path.Ext(f.Path), ".exe")
 }
 
-// CheckMachine refuses an image whose shell or loader is for another machine
-// than p, or none of whose executables is for p. Stray foreign code is no reason.
+// CheckMachine refuses an image whose shell or loader is built for another architecture than p. It also refuses an
+// image that has executables, but none for p. Other foreign files are allowed.
 func (in Inside) CheckMachine(p platforms.Platform) error {
 	for _, name := range shells {
 		shell, ok, err := in.Stat(name)
@@ -38,7 +39,7 @@ func (in Inside) CheckMachine(p platforms.Platform) error {
 			return Mismatchf("its shell %s is %s code", name, shell.Code)
 		}
 	}
-	var loaders, executables census
+	var loaders, executables codeTally
 	for f := range in.Files("/") {
 		if in.isDeclared(f) {
 			continue
@@ -58,12 +59,12 @@ func (in Inside) CheckMachine(p platforms.Platform) error {
 	return nil
 }
 
-type census struct {
+type codeTally struct {
 	native  bool
 	foreign *rootfs.File
 }
 
-func (c *census) count(f rootfs.File, p platforms.Platform) {
+func (c *codeTally) count(f rootfs.File, p platforms.Platform) {
 	if f.Code.Fits(p) {
 		c.native = true
 	} else if c.foreign == nil {
@@ -71,10 +72,12 @@ func (c *census) count(f rootfs.File, p platforms.Platform) {
 	}
 }
 
-func (c *census) allForeign() (*rootfs.File, bool) { return c.foreign, c.foreign != nil && !c.native }
+func (c *codeTally) allForeign() (*rootfs.File, bool) {
+	return c.foreign, c.foreign != nil && !c.native
+}
 
-// MachineCode names some machine code that the image holds, or may hold. It
-// returns "" only for an image that is proved to hold none.
+// MachineCode describes one piece of machine code that the image holds, or may hold. It returns "" only if the image
+// certainly holds none.
 func (in Inside) MachineCode() string {
 	if in.Partial {
 		return "layers that cannot be read"

@@ -76,7 +76,7 @@ func imageDifference(ctx context.Context, repo registry.Repository, was, now Off
 	}
 	const base = specs.AnnotationBaseImageDigest
 	if before.annotations[base] != after.annotations[base] {
-		return "the base", nil // whose files and settings would bury the rest
+		return "the base", nil // listing the base's files and settings would hide the other differences
 	}
 	oldFiles, err := before.filesNotIn(ctx, after)
 	if err != nil {
@@ -125,7 +125,8 @@ func describeImage(ctx context.Context, repo registry.Repository, offer Offer) (
 	}, nil
 }
 
-// settingsOf goes by the keys of build.yaml. Only they are ever shown, since a value may be a secret.
+// settingsOf returns an image's settings, named as in build.yaml. Only the names are ever shown, since a value may be a
+// secret.
 func settingsOf(file *v1.ConfigFile) map[string]string {
 	c := file.Config
 	settings := map[string]string{
@@ -148,7 +149,7 @@ func settingsOf(file *v1.ConfigFile) map[string]string {
 	return settings
 }
 
-// filesNotIn sums up each file in the layers that the other image lacks.
+// filesNotIn returns a summary of each file's content and metadata, for the layers that the other image lacks.
 func (d described) filesNotIn(ctx context.Context, other described) (map[string]string, error) {
 	files := map[string]string{}
 	sum := func(e rootfs.Entry, content io.Reader, _ int64) error {

@@ -23,8 +23,8 @@ func Entrypoint(config v1.Config) string {
 	return ""
 }
 
-// CheckEntrypoint refuses an image that cannot start on p. It returns the code
-// that would run, which is nil when the image starts nothing that can be read.
+// CheckEntrypoint refuses an image that cannot start on p. It returns the kind of code that would run, or nil if the
+// image has no entrypoint or the entrypoint cannot be inspected.
 func (in Inside) CheckEntrypoint(config v1.Config, p platforms.Platform) (*platforms.Code, error) {
 	name := Entrypoint(config)
 	if name == "" {
@@ -44,7 +44,7 @@ func (in Inside) CheckEntrypoint(config v1.Config, p platforms.Platform) (*platf
 		case f.Code == nil && p.OS == "windows": // a batch file
 			return nil, nil
 		case f.Code == nil:
-			return nil, Mismatchf("%s is no program", role)
+			return nil, Mismatchf("%s is not a program", role)
 		case p.OS != "windows" && f.Mode&0o111 == 0:
 			return f.Code, Mismatchf("%s is not executable", role)
 		case f.Code.Format == rootfs.Script:
@@ -120,12 +120,11 @@ func (in Inside) LibraryPath(config v1.Config) (dirs []string) {
 	return dirs
 }
 
-// CheckLinked refuses a dynamic program whose loader or libraries the image
-// lacks. It returns the libraries that are there only in a folder that the
-// loader searches if something else, such as an rpath, tells it to.
+// CheckLinked refuses a dynamic program whose loader or libraries the image lacks. It returns the libraries that exist
+// only outside the loader's default folders. The loader finds those only through a setting such as an rpath.
 func (in Inside) CheckLinked(
 	program, loader string, libraries []string, config v1.Config, p platforms.Platform,
-) (outOfTheWay []string, err error) {
+) (outsideSearchPath []string, err error) {
 	if err := in.checkLoader(program, loader, p); err != nil || loader == "" {
 		return nil, err
 	}
@@ -147,8 +146,8 @@ func (in Inside) CheckLinked(
 		case found[name] == "":
 			return nil, Mismatchf("%s is dynamically linked, and the image has no %s for %s", program, name, p)
 		case !searched[name]:
-			outOfTheWay = append(outOfTheWay, found[name])
+			outsideSearchPath = append(outsideSearchPath, found[name])
 		}
 	}
-	return outOfTheWay, nil
+	return outsideSearchPath, nil
 }

@@ -21,7 +21,7 @@ type content struct {
 
 func contentOf(f rootfs.File) content { return content{layer: f.Layer, source: f.Source} }
 
-// declaredIn returns the files that labels call foreign.
+// declaredIn returns the files that the image's labels declare as intentionally foreign.
 func (in Inside) declaredIn(labels map[string]string) map[content]bool {
 	declared := map[content]bool{}
 	for label := range labels {
@@ -43,7 +43,8 @@ func (in Inside) CheckAdded(p platforms.Platform, added func(layer int) bool) er
 	return in.refuseForeign(p, func(f rootfs.File) bool { return added(f.Layer) && isMeantToRun(f, p) })
 }
 
-// isMeantToRun leaves out what package managers bring for other machines, such as a Python wheel's launchers.
+// isMeantToRun reports whether f is an executable in the format of p's operating system. This excludes the files that
+// package managers install for other systems, such as the Windows launchers in a Python wheel.
 func isMeantToRun(f rootfs.File, p platforms.Platform) bool {
 	return isExecutable(f) && (f.Code.Format == "PE") == (p.OS == "windows")
 }
@@ -61,11 +62,11 @@ func (in Inside) refuseForeign(p platforms.Platform, counts func(rootfs.File) bo
 var packaged = regexp.MustCompile(
 	`^(/usr(/local)?)?/(lib(32|64|x32|exec)?|share|src|go|[^/]+-linux-[^/]+)/|/(testdata|node_modules|site-packages)/`)
 
-// checkOverBase refuses a foreign executable that was laid over an image's base, unless the image declares it.
+// checkOverBase refuses a foreign executable that was added on top of an image's base, unless the image declares it.
 //
-// The history tells which layers Viaduct made. Those are held to the rule of a build, and all below them is the base.
-// Another tool's image does not tell where its base ends. So the first layer counts as the base, and so does
-// whatever lies where packages put their files.
+// The image's history shows which layers Viaduct made. Those layers may hold no undeclared foreign code, as in a build,
+// and all layers below them are the base. Another tool's image does not show where its base ends. There the first layer
+// counts as the base, and so do the folders that packages install into.
 func (in *Inspector) checkOverBase(ctx context.Context, img v1.Image, p platforms.Platform) error {
 	config, err := img.ConfigFile()
 	if err != nil {

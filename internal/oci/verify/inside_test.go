@@ -118,7 +118,7 @@ func TestCheckEntrypoint(t *testing.T) {
 			code:   "arm64 ELF",
 		},
 		"absent":    {config: app, want: "its entrypoint /app is not in the image"},
-		"only text": {config: app, files: files{text("app", "hello")}, want: "its entrypoint /app is no program"},
+		"only text": {config: app, files: files{text("app", "hello")}, want: "its entrypoint /app is not a program"},
 		"foreign": {
 			config: app, files: files{foreign("app")},
 			code: "amd64 ELF", want: "its entrypoint /app is amd64 ELF code",

@@ -17,14 +17,14 @@ import (
 // Raise this when rootfs.Scan would list a layer differently.
 const scanFormat = 2
 
-// Inspector looks inside images, and keeps what it finds by each layer's digest.
+// Inspector lists the files in images, and caches each layer's listing under the layer's digest.
 type Inspector struct {
 	cache *cache.Cache
 	cpu   *semaphore.Weighted
 	scans singleflight.Group
 }
 
-// NewInspector returns an Inspector that unpacks at most jobs layers at once, or one a core for zero.
+// NewInspector returns an Inspector that unpacks at most jobs layers at once. Zero means one layer for each CPU.
 func NewInspector(c *cache.Cache, jobs int) *Inspector {
 	if jobs == 0 {
 		jobs = runtime.GOMAXPROCS(0)
@@ -105,7 +105,7 @@ func (in *Inspector) scan(ctx context.Context, layer v1.Layer) ([]rootfs.Entry, 
 	if err != nil {
 		return nil, err
 	}
-	stream, err := layer.Uncompressed() // downloads, and so comes before the wait for a core
+	stream, err := layer.Uncompressed() // this downloads the layer, so do it before taking a CPU slot
 	if err != nil {
 		return nil, err
 	}

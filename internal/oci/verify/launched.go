@@ -17,11 +17,12 @@ import (
 var (
 	shellWord    = regexp.MustCompile(`[\w./+@-]+`)
 	shellComment = regexp.MustCompile(`(?m)(^|\s)#.*$`)
-	// Such a line picks a program by the machine, or runs a foreign one on purpose.
-	mindsTheMachine = regexp.MustCompile(`\b(uname|print-architecture|print-arch|qemu-\w+|box64|box86)\b|\$\(arch\)`)
+	// archAware matches a script that selects a program by architecture, or that runs one under an emulator.
+	archAware = regexp.MustCompile(`\b(uname|print-architecture|print-arch|qemu-\w+|box64|box86)\b|\$\(arch\)`)
 )
 
-// checkLaunched looks past an init, a shell or a script, at each program that the arguments and the scripts name.
+// checkLaunched refuses a foreign program that the entrypoint starts indirectly, through an init, a shell or a script.
+// It checks each program that is named in the arguments or in a script that they name.
 func (in *Inspector) checkLaunched(
 	ctx context.Context, img v1.Image, inside Inside, config v1.Config, p platforms.Platform,
 ) error {
@@ -30,7 +31,7 @@ func (in *Inspector) checkLaunched(
 	texts := []string{strings.Join(slices.Concat(config.Entrypoint, config.Cmd), " ")}
 	for i := 0; i < len(texts) && i <= mostScripts; i++ {
 		text := shellComment.ReplaceAllString(texts[i], "")
-		if mindsTheMachine.MatchString(text) {
+		if archAware.MatchString(text) {
 			continue
 		}
 		for _, word := range shellWord.FindAllString(text, -1) {

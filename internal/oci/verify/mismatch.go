@@ -9,8 +9,8 @@ import (
 	"github.com/viaduct-build/viaduct/internal/sys/exitcode"
 )
 
-// Mismatch is a finding: an image or a file is not what it was said to be.
-// What that means for the run is the caller's to say.
+// Mismatch reports that an image or a file is not what it was said to be. The caller decides what that means for the
+// run.
 type Mismatch struct {
 	Reason string
 	Absent bool // a part is missing, as opposed to wrong
@@ -30,8 +30,8 @@ func absent(what string, digest v1.Hash) error {
 // IsMismatch reports whether err is, or wraps, a Mismatch.
 func IsMismatch(err error) bool { return errors.As(err, new(*Mismatch)) }
 
-// Verdict turns a Mismatch into a refusal, for a command that was asked about that very image.
-// Any other error stays as it is.
+// AsRefusal turns a Mismatch into a refusal, for a command whose purpose was to check that image. Any other error is
+// returned unchanged.
 func Verdict(err error) error {
 	if IsMismatch(err) {
 		return &exitcode.Refusal{Reason: err}

@@ -1,5 +1,5 @@
-// Package verify answers two questions about any image: is it whole, and is it
-// of the architecture that it says?
+// Package verify answers two questions about any image: are all its parts present, and does it really have the
+// architecture that it claims?
 package verify
 
 import (
@@ -27,8 +27,7 @@ type Offer struct {
 	Digest   v1.Hash
 }
 
-// Offers lists the images that top stands for, through nested indexes and
-// without attestations.
+// Offers lists the images that the manifest top contains. It follows nested indexes, and skips attestations.
 func Offers(ctx context.Context, repo registry.Repository, top registry.Manifest) ([]Offer, error) {
 	w := offerWalk{repo: repo}
 	err := w.manifest(ctx, top, 0)
@@ -72,7 +71,7 @@ func (w *offerWalk) manifest(ctx context.Context, m registry.Manifest, depth int
 	return nil
 }
 
-// image offers a manifest under the platform that its config gives.
+// image adds an offer for a manifest, with the platform from the image's config.
 func (w *offerWalk) image(ctx context.Context, m registry.Manifest) error {
 	if !m.Config.MediaType.IsConfig() {
 		return nil // a chart, a signature, or some other artifact

@@ -57,7 +57,7 @@ func TestOffers(t *testing.T) {
 	}
 }
 
-// Past a limit nothing is known of the image, so that is no finding against it.
+// Exceeding a limit is an error and not a Mismatch, because the image has not been checked.
 func TestOffersStopAtTheLimits(t *testing.T) {
 	_, err := offersOf(t, serve(t).push(nested(Index(Image("linux/amd64")), 5)))
 	Equal(t, "too deep", finding(err), "failure: its indexes nest more than 4 deep, the limit")

@@ -11,7 +11,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/record"
 )
 
-// Payload returns the release that ref is the payload of, or nil if it is an ordinary image.
+// Payload returns the release that the payload image ref describes, or nil if ref is an ordinary image.
 func (in *Inspector) Payload(ctx context.Context, repo registry.Repository, ref string) (*record.Release, error) {
 	top, err := repo.Manifest(ctx, ref)
 	if err != nil {

@@ -34,8 +34,8 @@ type Row struct {
 	Problem     string   `json:"problem,omitempty"`
 }
 
-// Check checks every image that ref stands for, and that it offers the wanted
-// platforms. Its error is for checks that could not be made.
+// Check checks every image that ref contains, and that ref offers the wanted platforms. Findings go into the reports.
+// An error means that a check could not be made.
 func (in *Inspector) Check(
 	ctx context.Context, client *registry.Client, ref registry.Reference, wanted []platforms.Platform,
 ) ([]Report, error) {
@@ -56,7 +56,7 @@ func (in *Inspector) Check(
 	if err != nil || payload == nil {
 		return reports, err
 	}
-	for _, c := range payload.Components { // a payload is as good as what it lists
+	for _, c := range payload.Components { // a payload passes only if every image that it lists passes
 		inner := registry.Reference{Repository: c.Repository, Layout: ref.Layout, Digest: c.Digest.String()}
 		repo, err := client.Open(inner)
 		if err != nil {
@@ -171,7 +171,7 @@ func (in *Inspector) offer(ctx context.Context, repo registry.Repository, offer 
 	return row, err
 }
 
-// Image checks an image's machine code against p, and notes in row what it starts.
+// Image checks an image's machine code against p, and records the entrypoint in row.
 func (in *Inspector) Image(ctx context.Context, img v1.Image, p platforms.Platform, row *Row) error {
 	config, err := img.ConfigFile()
 	if err != nil {
@@ -195,8 +195,8 @@ func (in *Inspector) Image(ctx context.Context, img v1.Image, p platforms.Platfo
 	return in.checkLaunched(ctx, img, inside, config.Config, p)
 }
 
-// Whole is Open for an image that must have all its blobs, too. Each is asked
-// for, since a config may have come from the cache.
+// Whole opens an image as Open does, and also checks that the registry has all the image's blobs. The config's blob is
+// checked too, since Open may have read the config from the cache.
 func Whole(ctx context.Context, repo registry.Repository, offer Offer) (v1.Image, error) {
 	img, err := Open(ctx, repo, offer)
 	if err != nil {

@@ -21,7 +21,7 @@ import (
 	"github.com/viaduct-build/viaduct/platforms"
 )
 
-// Engine is the program that loads images. Without one, nothing is checked or loaded.
+// Engine describes the container engine to load images into. If Program is empty, Check and Load do nothing.
 type Engine struct {
 	Program    string
 	VersionTag string // for an image that has no tag of its own
@@ -29,10 +29,10 @@ type Engine struct {
 	Log        *progress.Log
 }
 
-// NotLoaded is a failure to load, which comes after the release is done.
+// NotLoaded reports that loading failed. The release itself is already complete by then.
 type NotLoaded struct{ error }
 
-// Engines run Linux containers on every desktop.
+// hostPlatform is always a Linux platform, because engines run Linux containers on macOS and Windows too.
 func hostPlatform() platforms.Platform {
 	p, _ := platforms.Parse("linux/" + runtime.GOARCH)
 	return p
@@ -65,7 +65,7 @@ func (e Engine) Load(ctx context.Context, from staging.Site, release *record.Rel
 	}
 	loaded := map[string]bool{}
 	for _, c := range release.Components {
-		if len(c.Tags) == 0 { // a part has none
+		if len(c.Tags) == 0 { // for example, in a build of only some targets
 			variant := record.ComponentSpec{Name: c.Name, Variant: loaded[c.Repository]}
 			c.Tags = []string{variant.TrialTag(e.VersionTag)}
 		}
@@ -87,7 +87,7 @@ func (e Engine) loadComponent(ctx context.Context, from staging.Site, c record.C
 	for _, img := range c.Images {
 		offers = append(offers, verify.Offer{Platform: img.Platform, Digest: img.Digest})
 	}
-	offer, _ := verify.Best(offers, hostPlatform()) // Check has seen to it
+	offer, _ := verify.Best(offers, hostPlatform()) // Check has made sure that there is a match
 	img, err := verify.Open(ctx, repo, offer)
 	if err != nil {
 		return err

@@ -14,7 +14,7 @@ import (
 	"github.com/viaduct-build/viaduct/platforms"
 )
 
-// Before runs a plan's commands, and returns the tracked files that they have changed.
+// Before runs the plan's "before" commands, and returns the tracked files that the commands changed.
 func Before(ctx context.Context, plan *config.Plan, environ []string, log *progress.Log) (changed []string, err error) {
 	earlier, err := version.ReadEdits(ctx, plan.Dir, environ)
 	if err != nil {
@@ -27,7 +27,8 @@ func Before(ctx context.Context, plan *config.Plan, environ []string, log *progr
 	return now.Since(earlier), err
 }
 
-// forBefore leaves out what differs from job to job, and what a package manager's scripts have no need of.
+// forBefore returns the environment of the "before" commands. It omits the platform variables, such as GOARCH, which
+// differ from job to job. It also omits the forge tokens, which a package manager's scripts must not see.
 func forBefore(environ []string) []string {
 	withheld := slices.Concat(platforms.GoVariables(), forge.TokenVariables())
 	return slices.DeleteFunc(slices.Clone(environ), func(setting string) bool {
@@ -36,7 +37,8 @@ func forBefore(environ []string) []string {
 	})
 }
 
-// runAll leaves nothing running that could write to the sources while they are read.
+// runAll runs the commands in order. It then kills their leftover processes, which could otherwise edit the sources
+// during the build.
 func runAll(ctx context.Context, plan *config.Plan, environ []string, log *progress.Log) error {
 	var batch process.Batch
 	defer batch.Close()

@@ -16,7 +16,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/oci/verify"
 )
 
-// linkingCure says how a dynamic binary can come to start.
+// linkingCure returns advice for a dynamic binary whose loader or libraries the image lacks.
 func linkingCure(p config.Program, bin builder.Binary) string {
 	const supply = `use a base that has it, add it under "image.files", or `
 	isPIE := bin.BuildInfo != nil &&
@@ -28,7 +28,7 @@ func linkingCure(p config.Program, bin builder.Binary) string {
 	case isPIE:
 		return supply + "leave out -buildmode=pie, which needs a loader even without cgo"
 	}
-	// Go's own linker, which serves where only the standard library uses cgo, ignores -extldflags.
+	// If only the standard library uses cgo, Go links internally and ignores -extldflags. Hence -linkmode=external.
 	return supply + `link statically with ldflags: [-linkmode=external, "-extldflags -static"]`
 }
 
@@ -42,7 +42,7 @@ func (w *Work) checkImage(ctx context.Context, t config.Target, result builder.R
 		return err
 	}
 	trusted := t.Image.Trust && !t.Image.Base.BuiltIn()
-	if trusted || needsNothing(t, result.Binaries, file.Config) {
+	if trusted || startsAlone(t, result.Binaries, file.Config) {
 		return nil
 	}
 	inside, err := w.options.Inspector.Look(ctx, result.Image)
@@ -50,11 +50,11 @@ func (w *Work) checkImage(ctx context.Context, t config.Target, result builder.R
 		return err
 	}
 	for i, bin := range result.Binaries {
-		outOfTheWay, err := inside.CheckLinked(t.Programs[i].Path, bin.Loader, bin.Libraries, file.Config, t.Platform)
+		outsideSearchPath, err := inside.CheckLinked(t.Programs[i].Path, bin.Loader, bin.Libraries, file.Config, t.Platform)
 		if err != nil {
 			return fmt.Errorf("%w\n  %s", err, linkingCure(t.Programs[i], bin))
 		}
-		for _, library := range outOfTheWay {
+		for _, library := range outsideSearchPath {
 			const only = "only through an rpath, ld.so.conf or LD_LIBRARY_PATH"
 			w.options.Log.Warn("%s: the loader finds %s %s", t.Component, library, only)
 		}
@@ -65,7 +65,8 @@ func (w *Work) checkImage(ctx context.Context, t config.Target, result builder.R
 	return nil
 }
 
-// checkUser takes a base's word for its own user, unless files were laid over it.
+// checkUser refuses an image whose user is not defined in the image. A user that the base sets is not checked, unless
+// files were added to a base that is not trusted.
 func (w *Work) checkUser(ctx context.Context, t config.Target, img v1.Image) error {
 	if t.Image.Config.User == "" && (t.Image.Trust || !t.Image.HasFiles()) {
 		return nil
@@ -78,15 +79,16 @@ func (w *Work) checkUser(ctx context.Context, t config.Target, img v1.Image) err
 	return err
 }
 
-// needsNothing reports whether the programs are static, and one is the entrypoint. That spares most images a look.
-func needsNothing(t config.Target, binaries []builder.Binary, image v1.Config) bool {
+// startsAlone reports whether the programs are all static, and one of them is the entrypoint. Such an image starts on
+// any base, so its layers need not be inspected.
+func startsAlone(t config.Target, binaries []builder.Binary, image v1.Config) bool {
 	entrypoint := strings.TrimPrefix(strings.ReplaceAll(verify.Entrypoint(image), `\`, "/"), "C:")
 	ours := slices.ContainsFunc(t.Programs, func(p config.Program) bool { return p.Path == entrypoint })
 	dynamic := slices.ContainsFunc(binaries, func(bin builder.Binary) bool { return bin.Loader != "" })
 	return ours && !dynamic
 }
 
-// checkBuilt checks a Dockerfile's image as it would a stranger's.
+// checkBuilt checks that a Dockerfile's image can start, and holds no foreign code. It assumes nothing about the image.
 func (w *Work) checkBuilt(ctx context.Context, t config.Target, img v1.Image, binaries []builder.Binary) error {
 	file, err := img.ConfigFile()
 	if err != nil {

@@ -20,7 +20,7 @@ import (
 
 var stateNotes = map[builder.State]string{builder.Cached: "cached", builder.Reused: "reused", builder.ToBuild: "built"}
 
-// deliver checks one target's result, and puts its image and files in place without naming them.
+// deliver checks one target's result, and stages its image and files. It moves no tag.
 func (d delivery) deliver(ctx context.Context, i int, result builder.Result) (record.Built, []push, error) {
 	t := d.plan.Targets[i]
 	built := record.Built{Target: t.Target}
@@ -82,7 +82,8 @@ func (d delivery) checkedImage(
 	return result.Image, func() {}, err
 }
 
-// place pushes an image by its digest, or returns the push that it has withheld.
+// place pushes an image by its digest. If an earlier run already pushed the image, place skips the push and returns it,
+// so that Repair can still perform it.
 func (d delivery) place(ctx context.Context, t config.Target, img v1.Image) (*record.Image, []push, error) {
 	repo, err := d.to.Images(d.plan.Release.Qualify(t.Repository))
 	if err != nil {
@@ -101,7 +102,7 @@ func (d delivery) place(ctx context.Context, t config.Target, img v1.Image) (*re
 	entry.Reads = d.options.Bases.Reads(t)
 
 	p := push{target: t, repo: repo, image: img}
-	// A worker's image cannot be read once its target is done.
+	// A Dockerfile's image cannot be read once its target is done, so its push is never postponed.
 	if d.trusted[record.Subject{Repository: repo.String(), Digest: m.Digest}] && t.Dockerfile == nil {
 		return &entry, []push{p}, nil
 	}
@@ -131,7 +132,7 @@ func (w *Work) smoke(ctx context.Context, t config.Target, result builder.Result
 	if t.Dockerfile == nil {
 		test.Program = t.Programs[0].Path
 	}
-	if test.Image == nil { // a raw binary runs from its layer alone
+	if test.Image == nil { // there is no image, so make one from the binary's layer
 		test.Image, err = manifest.Image(manifest.Base{}, t.Platform, manifest.Config{}, result.Binaries[0].Layer)
 		if err != nil {
 			return nil, err

@@ -18,8 +18,8 @@ import (
 	"github.com/viaduct-build/viaduct/manifest"
 )
 
-// earlierImage returns the Dockerfile result of an earlier run from this very
-// source. A Dockerfile need not build the same twice, and a rerun must.
+// earlierImage returns the image that an earlier run built from the same Dockerfile and the same clean commit. A
+// Dockerfile may not build reproducibly, but a rerun must give the same digests.
 func earlierImage(earlier *record.Release, spec record.Spec, t config.Target) (verify.Offer, bool) {
 	cleanCommit := spec.Commit != "" && !spec.IsDirty()
 	if t.Dockerfile == nil || earlier == nil || !cleanCommit || earlier.Difference(spec.Source) != "" {
@@ -48,7 +48,7 @@ func (d delivery) dockerfileImage(
 			return nil, nil, err
 		}
 		img, err := verify.Whole(ctx, repo, offer)
-		if !verify.IsMismatch(err) { // one that has been deleted since is built again
+		if !verify.IsMismatch(err) { // an image that has since been deleted is built again
 			return img, func() {}, err
 		}
 	}
@@ -84,7 +84,7 @@ func (d delivery) buildDockerfile(
 	return d.pool.Build(ctx, jobOf(t), dockerfile, in)
 }
 
-// finish lays the component's "image" keys over a Dockerfile's result, and checks that.
+// finish applies the component's "image" keys to a Dockerfile's image, and checks the result.
 func (w *Work) finish(ctx context.Context, t config.Target, built v1.Image, bins []builder.Binary) (v1.Image, error) {
 	if err := w.refuseStrays(ctx, built, t.Strays); err != nil {
 		return nil, err
@@ -95,8 +95,8 @@ func (w *Work) finish(ctx context.Context, t config.Target, built v1.Image, bins
 	}
 	err = w.checkBuilt(ctx, t, img, bins)
 	if verify.IsMismatch(err) {
-		const trust = `if it would, "trustBase: true" skips this check`
-		return nil, fmt.Errorf("the Dockerfile's image would not run there: %w\n  %s", err, trust)
+		const trust = `if the image does run, "trustBase: true" skips this check`
+		return nil, fmt.Errorf("the Dockerfile's image would not run on this platform: %w\n  %s", err, trust)
 	}
 	return img, err
 }

@@ -14,19 +14,20 @@ import (
 	"github.com/viaduct-build/viaduct/internal/sys/cache"
 )
 
-// job is one entry of what the builder is asked for: a target of the plan, or a member of one of its outputs.
+// job is one target of the builder: either a target of the plan, or the extra programs that an output contains.
 type job struct {
 	config.Target
 	member *member // nil for a target of the plan
 }
 
-// member is a set of programs that an output waits for.
+// member is a set of extra programs that an output, such as a bundle, contains. The output waits until done is closed.
 type member struct {
 	done     chan struct{}
 	binaries []builder.Binary
 }
 
-// jobsOf returns the plan's targets, at their own indexes, and then the members. It also gives each output's members.
+// jobsOf returns the plan's targets, at their indexes in the plan, followed by the members. It also returns the members
+// of each output.
 func jobsOf(plan *config.Plan) (jobs []job, members map[*config.Output][]*member) {
 	members = map[*config.Output][]*member{}
 	for _, t := range plan.Targets {

@@ -10,7 +10,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/sys/cache"
 )
 
-// describePrograms returns the records of a target's binaries, and passes their warnings on.
+// describePrograms returns the records of a target's binaries, and logs the binaries' warnings.
 func (w *Work) describePrograms(target int, binaries []builder.Binary) ([]record.Program, error) {
 	t := w.plan.Targets[target]
 	programs := make([]record.Program, len(binaries))
@@ -31,7 +31,7 @@ func (w *Work) describePrograms(target int, binaries []builder.Binary) ([]record
 		if bin.BuildInfo != nil {
 			p.GoVersion = bin.BuildInfo.GoVersion
 		}
-		if t.Dockerfile == nil { // else the Dockerfile alone knows where it went
+		if t.Dockerfile == nil { // with a Dockerfile, the binary's layer is unknown
 			var err error
 			p.Layer, err = describeLayer(bin)
 			if err != nil {
@@ -59,7 +59,7 @@ func buildInfo(binaries []builder.Binary, c *cache.Cache) (map[string]string, er
 		if info == nil {
 			continue
 		}
-		if info.Path == "" { // it was reused, and a release's record holds only the Go version
+		if info.Path == "" { // a reused binary has only the Go version, which comes from the record
 			var err error
 			info, err = readBuildInfo(bin, c)
 			if err != nil {

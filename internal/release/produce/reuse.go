@@ -17,13 +17,13 @@ import (
 	"github.com/viaduct-build/viaduct/internal/sys/disk"
 )
 
-// Reuse is asked for a binary by the key of its inputs.
+// Reuse looks up a binary by the key of its inputs, and reports whether it found one.
 type Reuse = func(ctx context.Context, key string) (builder.Binary, bool, error)
 
 // source is one place that may still have a binary.
 type source func(context.Context) (builder.Binary, bool, error)
 
-// ReuseFrom offers the binaries of a stored release: out of its images, or else its files.
+// ReuseFrom returns a Reuse that finds binaries in a stored release: first in its images, and then in its files.
 func ReuseFrom(at staging.Site, release *record.Release, c *cache.Cache) Reuse {
 	sources := map[string][]source{}
 	for _, component := range release.Components {

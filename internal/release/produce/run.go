@@ -21,20 +21,20 @@ import (
 
 // Earlier is what an earlier run of this version left in the registry. Either record may be nil.
 type Earlier struct {
-	// Repeat is one that this run must end as, so its Dockerfile results are kept.
+	// Repeat is the record that this run must reproduce. The run reuses its Dockerfile images.
 	Repeat *record.Release
-	// Trust is one whose images are not pushed again. The gate asks for
-	// every blob anyway, and [Work.Repair] is for when one has gone.
+	// Trust is a record whose images are assumed to be in the registry, and are not pushed again. The gate still checks
+	// every blob, and [Work.Repair] pushes the images if a blob is missing.
 	Trust *record.Release
 }
 
-// Produced is what a run has left at its site.
+// Produced describes the images and files that a run has staged.
 type Produced struct {
 	Built    []record.Built // in the plan's order
 	withheld []push
 }
 
-// Trusting reports whether any image was taken to be in the registry, and not pushed.
+// Trusting reports whether any image was assumed to be in the registry, and so was not pushed.
 func (o Produced) Trusting() bool { return len(o.withheld) > 0 }
 
 // push sends one image.
@@ -44,7 +44,7 @@ type push struct {
 	image  v1.Image
 }
 
-// delivery is one Run, and where its targets go.
+// delivery holds the state of one call of Run.
 type delivery struct {
 	*Work
 	to      staging.Site
@@ -52,7 +52,7 @@ type delivery struct {
 	trusted map[record.Subject]bool
 }
 
-// Run produces every target, each as soon as its programs are ready. It names nothing.
+// Run builds and stages every target, each as soon as its programs are ready. It moves no tag and no marker.
 func (w *Work) Run(ctx context.Context, to staging.Site, earlier Earlier) (Produced, error) {
 	targets := w.plan.Targets
 	defer w.options.Log.Watch(watched(targets))()
@@ -95,7 +95,8 @@ func (w *Work) Run(ctx context.Context, to staging.Site, earlier Earlier) (Produ
 	return Produced{Built: built, withheld: slices.Concat(withheld...)}, nil
 }
 
-// stageGiven stages the copied assets and the sources, so that whoever publishes needs no checkout.
+// stageGiven stages the copied assets, and the sources of charts and rendered assets, so that the publishing job needs
+// no checkout.
 func (d delivery) stageGiven(ctx context.Context, basesPassed <-chan struct{}) error {
 	select {
 	case <-basesPassed:
@@ -108,7 +109,7 @@ func (d delivery) stageGiven(ctx context.Context, basesPassed <-chan struct{}) e
 	})
 }
 
-// Repair pushes the images that Run took on trust.
+// Repair pushes the images that Run assumed to be in the registry.
 func (w *Work) Repair(ctx context.Context, out Produced) error {
 	return parallel.Each(ctx, out.withheld, w.send)
 }

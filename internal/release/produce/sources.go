@@ -16,13 +16,14 @@ import (
 	"github.com/viaduct-build/viaduct/internal/sys/progress"
 )
 
-// sourceCheck applies the rule on which files ship to the Go programs of a plan.
+// sourceCheck checks the source files of a plan's Go programs against the rules of package shipping, which decide which
+// files a release may contain.
 type sourceCheck struct {
 	plan     *config.Plan
 	log      *progress.Log
 	problems config.Problems
 	read     map[string]bool
-	selected map[embedding][]string // the files that it must go without
+	selected map[embedding][]string // the embedded files that must be left out of each package
 }
 
 type embedding struct {
@@ -33,7 +34,8 @@ type embedding struct {
 // programIndex is a program's place among the targets that are compiled.
 type programIndex struct{ target, program int }
 
-// checkSources notes each file that the programs read, and returns the embedded files that each must go without.
+// checkSources records each file that the programs read. It returns, for each program, the embedded files that must be
+// left out.
 func (w *Work) checkSources(ctx context.Context) (map[programIndex][]string, error) {
 	c := sourceCheck{plan: w.plan, log: w.options.Log, read: map[string]bool{}, selected: map[embedding][]string{}}
 	leftOut := map[programIndex][]string{}
@@ -105,8 +107,8 @@ func (c *sourceCheck) checkPackage(
 // withoutFiles returns the flag that hides files from the go command.
 func (w *Work) withoutFiles(p config.Program, names []string) (flag string, err error) {
 	if slices.ContainsFunc(p.Flags, func(flag string) bool { return strings.Contains(flag, "-overlay") }) {
-		const cure = "move it, or embed less"
-		return "", fmt.Errorf("%s would be embedded, and -overlay leaves no way to hide it; %s", names[0], cure)
+		const cure = "move the file, or narrow the go:embed pattern"
+		return "", fmt.Errorf("%s would be embedded, and cannot be hidden while -overlay is set; %s", names[0], cure)
 	}
 	overlay := struct{ Replace map[string]string }{Replace: map[string]string{}}
 	for _, name := range names {

@@ -16,8 +16,8 @@ import (
 	"github.com/viaduct-build/viaduct/internal/oci/rootfs"
 )
 
-// refuseStrays fails if a Dockerfile's result holds a copy of an ignored file, beside the tracked files around it.
-// Only the result tells what "COPY --from" or a RUN step has brought along from the context.
+// refuseStrays fails if a Dockerfile's image contains a stray: a file that git ignores, copied along with the tracked
+// files around it. Only the built image shows what "COPY --from" or a RUN step has taken from the context.
 func (w *Work) refuseStrays(ctx context.Context, img v1.Image, strays []shipping.Stray) error {
 	if len(strays) == 0 {
 		return nil
@@ -54,11 +54,12 @@ func leakError(leaks []string) error {
 	isGitConfig := func(name string) bool { return strings.HasSuffix(name, "/.git/config") }
 	example := leaks[max(0, slices.IndexFunc(leaks, isGitConfig))]
 	const cure = `list such files in .dockerignore, copy less, or say "ignored: ship" under "dockerfile"`
-	const leak = "%s in the image is a file of the checkout that git ignores, and may hold a secret (%d such in all)"
+	const leak = "%s in the image is a file of the checkout that git ignores, and may hold a secret (total: %d)"
 	return fmt.Errorf(leak+"\n  %s", example, len(leaks), cure)
 }
 
-// suspectsIn returns the files that lie in an image as strays lie in the checkout, and the path of each stray.
+// suspectsIn returns the image's files that have the same name and neighbours as a stray in the checkout. originals
+// holds the path of the matching stray for each suspect.
 func suspectsIn(inside *rootfs.Tree, strays []shipping.Stray) (suspects []rootfs.File, originals []string) {
 	byBase := map[string][]shipping.Stray{}
 	for _, s := range strays {

@@ -17,9 +17,9 @@ import (
 
 // goEnviron returns the environment of the go command.
 //
-// With -buildvcs, go stamps a program as modified if "git status" lists any file, even one that Viaduct has written.
-// So if git lists nothing else, go's own git is told to list no untracked files. That also covers what this run has yet
-// to write, and it changes no file and no setting of the user's.
+// With -buildvcs, go stamps a program as modified if "git status" lists any file, even a file that Viaduct wrote. So if
+// git lists only Viaduct's files, the environment tells git to list no untracked files. This also covers the files that
+// this run will write later, and it changes none of the user's files or settings.
 func goEnviron(ctx context.Context, plan *config.Plan, o Options) []string {
 	roots := stampedCheckouts(plan)
 	if len(roots) == 0 {
@@ -47,7 +47,7 @@ func setsBuildVCS(p config.Program) bool {
 func stampedCheckouts(plan *config.Plan) (roots []string) {
 	for _, t := range plan.Compiled() {
 		for _, p := range t.Programs {
-			if t.Toolchain != nil || !setsBuildVCS(p) { // a worker gets none of our files
+			if t.Toolchain != nil || !setsBuildVCS(p) { // a worker receives none of Viaduct's own files
 				continue
 			}
 			if root, ok := version.CheckoutRoot(disk.Real(p.Dir)); ok && !slices.Contains(roots, root) {
@@ -58,7 +58,7 @@ func stampedCheckouts(plan *config.Plan) (roots []string) {
 	return roots
 }
 
-// isCleanWithout reports whether all that git lists in a checkout is untracked, and ours.
+// isCleanWithout reports whether "git status" lists only untracked files that Viaduct wrote.
 func isCleanWithout(ctx context.Context, root string, ours ownFiles, environ []string) bool {
 	cmd := process.Command(ctx, "git", "--no-optional-locks", "status", "--porcelain", "-z", "--untracked-files=all")
 	cmd.Dir = root
@@ -78,7 +78,7 @@ func isCleanWithout(ctx context.Context, root string, ours ownFiles, environ []s
 
 // ownFiles tells the files that Viaduct has written from the user's.
 type ownFiles struct {
-	paths   []string              // files and folders that are all ours
+	paths   []string              // files and folders that Viaduct alone writes
 	outputs map[string]*owned.Set // by folder; nil for a folder that holds no run's output
 }
 

@@ -1,4 +1,4 @@
-// Package produce takes targets from source to images and files, which it leaves at a site by digest.
+// Package produce builds targets from source into images and files, and stages them by digest.
 package produce
 
 import (
@@ -20,12 +20,12 @@ import (
 	"github.com/viaduct-build/viaduct/platforms"
 )
 
-// Options are what targets are produced with.
+// Options holds the dependencies and settings of a Work.
 type Options struct {
 	Cache     *cache.Cache
 	Log       *progress.Log
 	Inspector *verify.Inspector
-	Bases     *bases.Set // must have chosen before Run
+	Bases     *bases.Set // call Bases.Choose before Run
 	Workers   buildkit.Options
 	Environ   []string
 	Jobs      int
@@ -76,7 +76,8 @@ func Prepare(ctx context.Context, plan *config.Plan, o Options) (*Work, error) {
 	return w, nil
 }
 
-// preparePrograms goes a second time if a program would embed a file that does not ship.
+// preparePrograms prepares the builder's work. If a program would embed a file that must not ship, it prepares the work
+// again with that file hidden.
 func (w *Work) preparePrograms(ctx context.Context) error {
 	prepare := func(leftOut map[programIndex][]string) error {
 		targets, err := w.builderTargets(leftOut)
@@ -96,7 +97,7 @@ func (w *Work) preparePrograms(ctx context.Context) error {
 	return prepare(leftOut)
 }
 
-// Close hangs up on the workers, and lets the cache be pruned.
+// Close disconnects from the workers, and lets the cache be pruned.
 func (w *Work) Close() {
 	w.pool.Close()
 	w.builder.Close()
@@ -128,7 +129,7 @@ func (w *Work) builderTargets(leftOut map[programIndex][]string) ([]builder.Targ
 	return targets, nil
 }
 
-// placeInFile turns errors about packages into mistakes at their lines of build.yaml.
+// placeInFile turns the builder's package errors into problems with a position in build.yaml.
 func (w *Work) placeInFile(err error) error {
 	var joined interface{ Unwrap() []error }
 	if !errors.As(err, new(*builder.PackageError)) || !errors.As(err, &joined) {
@@ -150,7 +151,8 @@ func (w *Work) CheckLoads() error { return w.programs.CheckLoads() }
 // CheckCompilers fails if cgo needs a compiler that this machine lacks.
 func (w *Work) CheckCompilers(ctx context.Context) error { return w.programs.CheckCompilers(ctx) }
 
-// Status says where a target, by its index in the plan, will come from. Its program with the most work to do decides.
+// Status says where a target, given by its index in the plan, will come from. If the target has several programs, the
+// one that needs the most work decides.
 func (w *Work) Status(target int) builder.Status {
 	t := w.plan.Targets[target]
 	if t.Dockerfile != nil {

@@ -33,7 +33,8 @@ func jobOf(t config.Target) buildkit.Job {
 	return buildkit.Job{Component: t.Component, Platform: t.Platform}
 }
 
-// compileOnWorker hides leftOut from the worker, beside what no worker gets.
+// compileOnWorker returns a function that compiles p on a BuildKit worker. The worker receives the checkout without the
+// files in leftOut, the plan's hidden files and the cache.
 func (w *Work) compileOnWorker(
 	t config.Target, p config.Program, leftOut []string,
 ) func(context.Context, builder.Command, string) error {
@@ -54,10 +55,11 @@ func (w *Work) compileOnWorker(
 	}
 }
 
-// Settings that say where modules come from. They may hold passwords, and change no binary.
+// moduleSettings are the variables that say where modules come from. They may hold passwords, and affect no binary.
 var moduleSettings = []string{"GOPROXY", "GOPRIVATE", "GONOPROXY", "GONOSUMDB", "GOSUMDB", "GOINSECURE"}
 
-// workerEnv returns an environment that builds the binary that would be built here, with the module settings apart.
+// workerEnv returns the environment in which a worker builds the same binary as this machine would. The module settings
+// are returned separately, in private, to be passed as secrets.
 func workerEnv(tc record.Toolchain, here, command []string) (open []string, private map[string][]byte) {
 	private = map[string][]byte{}
 	for _, setting := range slices.Concat(here, command) {
@@ -66,7 +68,7 @@ func workerEnv(tc record.Toolchain, here, command []string) (open []string, priv
 		}
 	}
 	open = []string{"GOFLAGS=" + tc.Flags, "GOEXPERIMENT=" + tc.Experiment, "GOFIPS140=" + tc.FIPS140}
-	if process.Getenv(here, "GOWORK") == "off" { // a path would name nothing on the worker
+	if process.Getenv(here, "GOWORK") == "off" { // any other value is a local path, which the worker does not have
 		open = append(open, "GOWORK=off")
 	}
 	for _, setting := range command {

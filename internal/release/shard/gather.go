@@ -14,7 +14,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/sys/progress"
 )
 
-// Means are what it takes to reach where a shard left its content.
+// Means holds the clients that Gather needs to read a shard's images and files.
 type Means struct {
 	Registry  *registry.Client
 	Cache     *cache.Cache
@@ -22,7 +22,7 @@ type Means struct {
 	OpenStore func(ctx context.Context, location string, use store.Use) (store.Store, error)
 }
 
-// Gather brings each shard's images and files to where spec's release goes, if they lie elsewhere.
+// Gather copies each shard's images and files to the release's registry and store, unless they are already there.
 func (s Set) Gather(ctx context.Context, spec record.Spec, to staging.Site, m Means) error {
 	for _, each := range s.Shards {
 		if each.Failed {
@@ -64,7 +64,8 @@ func (s Set) Gather(ctx context.Context, spec record.Spec, to staging.Site, m Me
 	return nil
 }
 
-// siteOf returns where a shard left its content. One that came from no folder was found in the release's store.
+// siteOf returns where a shard left its images and files. A shard that was not read from a folder came from the
+// release's store, ours.
 func (s Set) siteOf(ctx context.Context, each *record.Shard, ours store.Store, m Means) (staging.Site, error) {
 	dir, inFolder := s.folders[each]
 	files := ours

@@ -1,4 +1,5 @@
-// Package shard is the barrier: what one job built, and the join of several.
+// Package shard stores and joins shards. A shard describes what one job built. The join is the barrier of a release: it
+// succeeds only if the shards agree and cover every target.
 package shard
 
 import (
@@ -32,7 +33,8 @@ func (j Joined) BuildInfo() map[string]string {
 	return all
 }
 
-// Join refuses shards that do not agree, or that leave out any of the spec's targets. It passes over failed ones.
+// Join combines the shards. It refuses shards that disagree, or that leave out any of the spec's targets. Failed shards
+// are ignored.
 func Join(spec record.Spec, shards []*record.Shard) (Joined, error) {
 	joined, err := merge(shards)
 	if err != nil {
@@ -40,7 +42,7 @@ func Join(spec record.Spec, shards []*record.Shard) (Joined, error) {
 	}
 	for _, s := range shards {
 		if difference := spec.Difference(s.Spec.Source); !s.Failed && difference != "" {
-			return Joined{}, stranger(s, difference)
+			return Joined{}, mismatchError(s, difference)
 		}
 	}
 	if missing := Missing(spec, shards); len(missing) > 0 {
@@ -55,18 +57,18 @@ func merge(shards []*record.Shard) (Joined, error) {
 	good := slices.DeleteFunc(slices.Clone(shards), func(s *record.Shard) bool { return s.Failed })
 	for i, s := range good {
 		if difference := j.difference(good[0].Spec, s); difference != "" {
-			return j, stranger(s, difference)
+			return j, mismatchError(s, difference)
 		}
 		for _, other := range good[:i] {
 			if difference := cmp.Or(variableDifference(other, s), variableDifference(s, other)); difference != "" {
-				return j, stranger(s, difference)
+				return j, mismatchError(s, difference)
 			}
 		}
 		j.Viaduct = cmp.Or(j.Viaduct, s.Viaduct)
 		j.Go = cmp.Or(j.Go, s.Go)
 		maps.Copy(j.Bases, s.Bases)
 		for _, b := range s.Built {
-			if twin, ok := j.Built[b.Target]; ok && !sameResult(twin, b) {
+			if duplicate, ok := j.Built[b.Target]; ok && !sameResult(duplicate, b) {
 				return j, exitcode.Refuse("two shards built %s, with different results", b.Target)
 			}
 			j.Built[b.Target] = b
@@ -75,11 +77,11 @@ func merge(shards []*record.Shard) (Joined, error) {
 	return j, nil
 }
 
-func stranger(s *record.Shard, difference string) error {
+func mismatchError(s *record.Shard, difference string) error {
 	return exitcode.Refuse("the shard of %s does not belong with the others: %s", ListTargets(s.Targets), difference)
 }
 
-// difference names the first thing that keeps a shard out of those joined so far, or returns "".
+// difference describes the first way in which s disagrees with the shards joined so far, or returns "".
 func (j Joined) difference(spec record.Spec, s *record.Shard) string {
 	var bases []record.Setting
 	for _, key := range slices.Sorted(maps.Keys(s.Bases)) {
@@ -102,12 +104,13 @@ func kindDifference(ours, theirs record.Spec) string {
 	case ours.IsPreview() == theirs.IsPreview():
 		return ""
 	case theirs.IsPreview():
-		return "it is a preview, and they are of a release"
+		return "it is a preview, but the others were built as a release"
 	}
-	return "it is of a release, and they are previews"
+	return "it was built as a release, but the others are previews"
 }
 
-// variableDifference names the first -X value that one shard has built with, and another would not have, or returns "".
+// variableDifference describes the first -X value that theirs was built with and that differs from the value that ours
+// expected for the same target. It returns "" if there is none.
 func variableDifference(ours, theirs *record.Shard) string {
 	for _, target := range theirs.Targets {
 		built, isKnown := theirs.Variables[target.String()]
@@ -115,7 +118,7 @@ func variableDifference(ours, theirs *record.Shard) string {
 		for _, symbol := range slices.Sorted(maps.Keys(expected)) {
 			if isKnown && built[symbol] != expected[symbol] {
 				const cure = `give every job the same variables, or let "ldflags" say how platforms differ`
-				const differs = "%s has another value for -X %s than the job for %s gave it; %s"
+				const differs = "%s has another value for -X %s than the job that built %s expected; %s"
 				return fmt.Sprintf(differs, target, symbol, ListTargets(ours.Targets), cure)
 			}
 		}
@@ -124,11 +127,12 @@ func variableDifference(ours, theirs *record.Shard) string {
 }
 
 func expansion(s record.Spec) string {
-	s.AddedRegistries = nil // a flag of one job adds its registry for all
+	s.AddedRegistries = nil // one job's extra registry applies to all, so jobs may differ here
 	return cache.Key(s.Components, s.Markers, s.Payload, s.Attest, s.Gates, s.TagBranches, s.Templates, s.Places)
 }
 
-// givenDifference names the first thing that two jobs have read differently from their checkouts, or returns "".
+// givenDifference describes the first asset, chart or release notes that differ between two jobs' checkouts, or returns
+// "".
 func givenDifference(ours, theirs record.Spec) string {
 	a, b := givenBy(ours), givenBy(theirs)
 	for _, name := range slices.Sorted(maps.Keys(a)) {
@@ -191,7 +195,7 @@ func Missing(spec record.Spec, shards []*record.Shard) []record.Target {
 	return slices.DeleteFunc(spec.Targets(), func(t record.Target) bool { return have[t] })
 }
 
-// ListTargets words targets for a message.
+// ListTargets formats targets for a message.
 func ListTargets(targets []record.Target) string {
 	const most = 40
 	var names []string

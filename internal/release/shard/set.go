@@ -19,16 +19,17 @@ import (
 // Set is the shards to publish. It has at least one.
 type Set struct {
 	Shards  []*record.Shard
-	folders map[*record.Shard]string // of those that came from one
+	folders map[*record.Shard]string // the folder of each shard that was read from a folder
 }
 
-// Spec returns the one that the shards carry: that of the first that will be joined.
+// Spec returns the spec of the first shard that has not failed, or of the first shard if all have failed.
 func (s Set) Spec() record.Spec {
 	joined := slices.IndexFunc(s.Shards, func(each *record.Shard) bool { return !each.Failed })
 	return s.Shards[max(joined, 0)].Spec
 }
 
-// ReadFolders reads dist folders. A folder of such folders will do, as CI downloads them.
+// ReadFolders reads the shards in dist folders. It also accepts a folder whose subfolders are dist folders, which is
+// how CI systems download artifacts.
 func ReadFolders(ctx context.Context, dirs []string) (Set, error) {
 	set := Set{folders: map[*record.Shard]string{}}
 	for _, dir := range dirs {
@@ -48,7 +49,7 @@ func ReadFolders(ctx context.Context, dirs []string) (Set, error) {
 	return set, nil
 }
 
-// add takes the shard of each folder that has one.
+// add reads the shard of each folder that has one.
 func (s *Set) add(ctx context.Context, dirs ...string) error {
 	for _, dir := range dirs {
 		found, _, err := store.ReadRecord[record.Shard](ctx, store.NewFolder(dir, nil), owned.ShardKey)
@@ -64,7 +65,7 @@ func (s *Set) add(ctx context.Context, dirs ...string) error {
 }
 
 func subfolders(dir string) (dirs []string) {
-	entries, _ := os.ReadDir(dir) // what is no folder holds no shard
+	entries, _ := os.ReadDir(dir) // a path that cannot be listed holds no shard
 	for _, e := range entries {
 		if e.IsDir() {
 			dirs = append(dirs, filepath.Join(dir, e.Name()))
@@ -73,13 +74,14 @@ func subfolders(dir string) (dirs []string) {
 	return dirs
 }
 
-// Wanted overrides where shards go, and says what they must be of. Empty fields leave it to them.
+// Wanted holds what the publishing command asks for: it overrides the shards' destinations, and names the version and
+// profile that the shards must have. An empty field keeps the shards' value.
 type Wanted struct {
 	Registry, Store  string
-	StoreRegistry    string // as in a spec, where Store comes from build.yaml
+	StoreRegistry    string // replaces the spec's StoreRegistry if Store is set
 	Version, Profile string
-	ExtraRegistries  []string // beside the shards'
-	PullRequest      bool     // the CI run that publishes is for one, which makes any shards a preview
+	ExtraRegistries  []string // added to the shards' extra registries
+	PullRequest      bool     // the publishing run belongs to a pull request, so the result is a preview
 	AsRelease        bool
 	AllowDirty       bool
 }
@@ -99,7 +101,7 @@ func (s Set) SpecFor(want Wanted) (record.Spec, error) {
 			record.Setting{Name: "registry", Want: spec.Registry, Got: cmp.Or(want.Registry, theirs.Registry)},
 			record.Setting{Name: "store", Want: spec.Store, Got: cmp.Or(want.Store, theirs.Store)},
 		)
-		if each.Failed { // Join passes over it, but whoever named its folder took it for a part of this release
+		if each.Failed { // Join ignores a failed shard, but the user named it as part of this release
 			difference = cmp.Or(difference, spec.Difference(theirs.Source))
 		}
 		if difference != "" {
@@ -145,7 +147,8 @@ func (s Set) SpecFor(want Wanted) (record.Spec, error) {
 	return spec, errors.Join(problems.Err(""), config.CheckVersion(spec.Version))
 }
 
-// addKnowledge joins what the shards know of their checkouts. Each has fetched at its own time, and read its own files.
+// addKnowledge merges into spec what the shards know about their checkouts. The shards can differ, because each job
+// fetched at a different time and read different files.
 func (s Set) addKnowledge(spec *record.Spec) {
 	spec.IsOn = map[string]bool{}
 	spec.Uncommitted = nil

@@ -15,8 +15,8 @@ import (
 
 func folder(source record.Source) string { return path.Join(source.Folder(), record.ShardsDir) }
 
-// Save leaves a shard in the store. Its name comes from its targets, so one that runs again replaces it.
-// A pull request's never replaces a release's, which may have the same version.
+// Save writes a shard to the store. The shard's name comes from its targets, so a job that runs again replaces its
+// earlier shard. A pull request's shard never replaces a release's shard, which may have the same version.
 func Save(ctx context.Context, s store.Store, built *record.Shard) error {
 	name := cache.Key(built.Targets)[:16]
 	if built.Spec.PullRequest {
@@ -42,11 +42,11 @@ func List(ctx context.Context, s store.Store, source record.Source) ([]*record.S
 	return slices.DeleteFunc(shards, func(s *record.Shard) bool { return s == nil }), err
 }
 
-// Select returns the shards that count, and says why any other does not. want has
-// at least a version; with a commit or a config too, shards of others are not taken for it.
+// Select returns the shards to join, and the reason why a shard was set aside, if one was. want must have a version. If
+// want also has a commit or a config, the shards must match those too.
 //
-// Those of this attempt must agree. One of another attempt fills a gap if it
-// agrees too; otherwise it is set aside, since its job may be running again right now.
+// The shards of this CI attempt (runID) must agree. A shard of another attempt is taken if it agrees too. Otherwise it
+// is set aside, since its job may be running again right now.
 func Select(found []*record.Shard, want record.Source, runID string) ([]*record.Shard, string, error) {
 	var current, others []*record.Shard
 	for _, s := range ofOneKind(found, want, runID) {
@@ -80,8 +80,8 @@ func Select(found []*record.Shard, want record.Source, runID string) ([]*record.
 	return taken, setAside, nil
 }
 
-// ofOneKind returns the previews or the release's shards, since one version can have both.
-// Shards of the kind that is not wanted count only if there are no others, and they are known to be of this attempt.
+// ofOneKind returns either the preview shards or the release shards, as want asks, since one version can have both. If
+// there is no shard of the wanted kind, it returns this attempt's shards of the other kind.
 func ofOneKind(found []*record.Shard, want record.Source, runID string) []*record.Shard {
 	var wanted, others []*record.Shard
 	for _, s := range found {

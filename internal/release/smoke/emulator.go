@@ -33,10 +33,10 @@ func CheckHost(targets []config.Target) error {
 	return parallel.Distinct(failures)
 }
 
-// emulator returns the program that runs p's code here, or "" where the machine itself does.
+// emulator returns the path of the emulator for p, or "" if this machine runs p's code natively.
 func emulator(p platforms.Platform) (string, error) {
 	if runtime.GOOS != "linux" {
-		return "", errors.New(`smoke tests run on Linux alone; run them on such a host, or set "optional: true"`)
+		return "", errors.New(`smoke tests run only on Linux; use a Linux host, or set "optional: true"`)
 	}
 	if p.Arch == runtime.GOARCH && p.Variant == "" {
 		return "", nil
@@ -47,7 +47,7 @@ func emulator(p platforms.Platform) (string, error) {
 			return path, nil
 		}
 	}
-	if p.Arch == runtime.GOARCH { // most machines have the variant
+	if p.Arch == runtime.GOARCH { // most machines support the variant, such as amd64/v3
 		return "", nil
 	}
 	const cure = `install the package qemu-user-static, or set "optional: true"`

@@ -19,8 +19,8 @@ import (
 	"github.com/viaduct-build/viaduct/internal/sys/process"
 )
 
-// Test is one target's smoke test. It needs no root, and so is no
-// container: the program sees the host's files, but none of its environment.
+// Test is one target's smoke test. It runs without root privileges, and so without a container: the program sees the
+// host's files, but none of the host's environment variables.
 type Test struct {
 	config.Smoke
 	record.Target
@@ -28,7 +28,7 @@ type Test struct {
 	Program string // empty for the image's entrypoint
 }
 
-// Run returns an error for a test that fails, and an outcome for one that passes or may be left out.
+// Run runs the test. It returns an error if the test fails, and an outcome if the test passes or is skipped.
 func (t Test) Run(ctx context.Context, inspector *verify.Inspector) (record.Smoke, error) {
 	if t.Platform.OS != "linux" {
 		return record.Smoke{Target: t.Target, Note: "only Linux programs can be run"}, nil
@@ -82,8 +82,8 @@ func (t Test) run(ctx context.Context, root string, args, env []string) error {
 	return errors.New(strings.TrimSpace(message))
 }
 
-// whileBusy starts a program again while its file is busy. One that was just
-// written is, while another goroutine's child, not yet executed, holds it open.
+// whileBusy retries start while it fails with ETXTBSY. A newly written program is busy if another goroutine has forked
+// a child that inherited the open file and has not yet called exec.
 func whileBusy(start func() error) error {
 	err := start()
 	for attempt := 1; errors.Is(err, syscall.ETXTBSY) && attempt < 100; attempt++ {

@@ -15,7 +15,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/oci/verify"
 )
 
-// Linux follows no longer a chain of interpreters.
+// maxChain is the longest chain of interpreters that Linux follows.
 const maxChain = 4
 
 // unpack writes what the test needs below root, and returns the command that starts the program there.
@@ -32,14 +32,15 @@ func (t Test) unpack(ctx context.Context, inspector *verify.Inspector, root stri
 	if err != nil {
 		return nil, nil, err
 	}
-	// Only a static program that we built is known to start without the rest.
+	// A static program that Viaduct built is unpacked alone. Any other program may need the whole image.
 	if len(needed) > 1 || t.Program == "" {
 		needed = slices.Collect(inside.Files("/"))
 	}
 	return args, file.Config.Env, inside.Unpack(ctx, t.Image, needed, root)
 }
 
-// command follows a script to its interpreter, and that to its loader. It returns each of those files too.
+// command returns the command line that starts the program below root. It follows a script to its interpreter, and a
+// dynamic program to its loader. It also returns the files of that chain.
 func (t Test) command(inside verify.Inside, image v1.Config, root string) ([]string, []rootfs.File, error) {
 	name := cmp.Or(t.Program, verify.Entrypoint(image))
 	if name == "" {
@@ -58,7 +59,7 @@ func (t Test) command(inside verify.Inside, image v1.Config, root string) ([]str
 		start := []string{filepath.Join(root, f.Path)}
 		unpackedAlone := t.Program != "" && len(chain) == 0 && f.Code.Loader == ""
 		if filepath.IsAbs(name) && !unpackedAlone {
-			start[0] = filepath.Join(root, name) // a program such as busybox goes by the name that it was asked for
+			start[0] = filepath.Join(root, name) // a program such as busybox acts on the name that it is called by
 		}
 		if isLoader := len(chain) > 0 && chain[len(chain)-1].Code.Format != rootfs.Script; isLoader {
 			start = append(start, "--library-path", libraryPath(inside, image, root))

@@ -42,7 +42,7 @@ func Open(ctx context.Context, dir string) (*Cache, error) {
 	}
 	release, err := disk.Share(ctx, filepath.Join(dir, lockName))
 	if err != nil {
-		return nil, fmt.Errorf("opening the cache: %w\n  VIADUCT_CACHE names another folder", err)
+		return nil, fmt.Errorf("opening the cache: %w\n  set VIADUCT_CACHE to use another folder", err)
 	}
 	return &Cache{dir: dir, release: release}, nil
 }
@@ -78,7 +78,8 @@ func Key(parts ...any) string {
 	return hex.EncodeToString(h.Sum(nil))
 }
 
-// addRawText writes the strings that are not UTF-8, which JSON makes all alike.
+// addRawText writes the strings in v that are not valid UTF-8. JSON replaces all invalid bytes with one character, so
+// such strings would otherwise get equal keys.
 func addRawText(w io.Writer, v reflect.Value) {
 	switch kind := v.Kind(); {
 	case kind == reflect.String && !utf8.ValidString(v.String()):
@@ -128,7 +129,7 @@ func WriteNote[T any](c *Cache, key string, note T) error {
 	return disk.Write(filepath.Join(c.dir, notesDir, key), sealed)
 }
 
-// seal covers the key too, so that a note under another's name is damage.
+// seal returns a note's checksum. It covers the key too, so that a note stored under the wrong key counts as damaged.
 func seal(key string, body []byte) []byte {
 	h := sha256.New()
 	h.Write([]byte(key))
@@ -139,7 +140,7 @@ func seal(key string, body []byte) []byte {
 // BlobPath returns the file of a blob, for readers that seek.
 func (c *Cache) BlobPath(digest v1.Hash) string { return filepath.Join(c.dir, blobsDir, digest.Hex) }
 
-// HasBlob reports whether the blob is there, whole.
+// HasBlob reports whether the cache has the blob, and the blob matches its digest.
 func (c *Cache) HasBlob(digest v1.Hash) bool {
 	if _, ok := c.sound.Load(digest); ok {
 		return true
@@ -151,11 +152,12 @@ func (c *Cache) HasBlob(digest v1.Hash) bool {
 	return true
 }
 
-// NewChecksum returns the hash that HasIntact goes by.
+// NewChecksum returns the hash that HasIntact uses.
 func NewChecksum() hash.Hash32 { return crc32.New(crc32.MakeTable(crc32.Castagnoli)) }
 
-// HasIntact is HasBlob, several times as fast, for a blob whose checksum was taken as it was
-// written. That finds damage, and the digest is still checked wherever the blob is sent.
+// HasIntact reports whether the cache has the blob, and the blob matches the checksum that was taken when it was
+// written. It is several times as fast as HasBlob. The checksum detects damage, and the digest is still checked
+// wherever the blob is sent.
 func (c *Cache) HasIntact(digest v1.Hash, checksum uint32) bool {
 	h := NewChecksum()
 	return c.feed(digest, h) && h.Sum32() == checksum
@@ -172,7 +174,7 @@ func (c *Cache) feed(digest v1.Hash, h hash.Hash) bool {
 	return err == nil
 }
 
-// OpenBlob opens a blob that HasBlob, HasIntact or PutBlob has vouched for.
+// OpenBlob opens a blob without checking it. Call it only after HasBlob, HasIntact or PutBlob has succeeded.
 func (c *Cache) OpenBlob(digest v1.Hash) (io.ReadCloser, error) { return os.Open(c.BlobPath(digest)) }
 
 // PutBlob stores what write produces, and hashes it on the way.
@@ -198,7 +200,7 @@ func (c *Cache) PutBlob(write func(io.Writer) error) (digest v1.Hash, size int64
 	return digest, size, nil
 }
 
-// Keep is PutBlob for a stream.
+// Keep stores the content of r as a blob.
 func (c *Cache) Keep(r io.Reader) (digest v1.Hash, size int64, err error) {
 	return c.PutBlob(func(w io.Writer) error {
 		_, err := io.Copy(w, r)
@@ -217,7 +219,7 @@ func (c *Cache) Workdir(ctx context.Context, key string) (dir string, unlock fun
 	return dir, unlock, nil
 }
 
-// Folder is Workdir for one that runs may use at once.
+// Folder returns a folder that keeps its path between runs. Unlike Workdir it takes no lock, so runs can share it.
 func (c *Cache) Folder(key string) (string, error) {
 	dir := filepath.Join(c.dir, workDir, key)
 	err := os.MkdirAll(dir, 0o777)
@@ -225,5 +227,5 @@ func (c *Cache) Folder(key string) (string, error) {
 	return dir, err
 }
 
-// touch marks an entry as used. Failing to only makes it an earlier victim of pruning.
+// touch marks an entry as used. If that fails, the entry is only pruned sooner.
 func touch(path string) { _ = os.Chtimes(path, time.Time{}, time.Now()) }

@@ -24,7 +24,7 @@ const (
 	lockName = ".lock"
 )
 
-// Only these are ever deleted, in case the folder holds other things too.
+// entryName matches the cache's own entries. Prune leaves other names alone, in case the folder holds a user's files.
 var entryName = regexp.MustCompile(`^[0-9a-f]{64}$`)
 
 // Usage is how much a cache holds.
@@ -72,7 +72,7 @@ func Prune(ctx context.Context, dir string, limit int64, waiting func()) (Usage,
 	return usage, nil
 }
 
-// Trim is Prune for the end of a run: it leaves the work to any run still going.
+// Trim prunes the cache at the end of a run. If another run is using the cache, Trim does nothing and does not wait.
 func Trim(ctx context.Context, dir string, limit int64) error {
 	ctx, giveUp := context.WithCancel(ctx)
 	defer giveUp()

@@ -12,7 +12,7 @@ import (
 // ErrMismatch means that content is not what its hash promised.
 var ErrMismatch = errors.New("the content does not match its hash")
 
-// Checked returns a reader that fails, instead of ending, unless r has the given SHA-256.
+// Checked returns a reader that returns ErrMismatch instead of io.EOF if r's content does not have the given SHA-256.
 func Checked(r io.ReadCloser, sha256Hex string) io.ReadCloser {
 	return &checked{ReadCloser: r, sum: sha256.New(), want: sha256Hex}
 }

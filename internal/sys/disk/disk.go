@@ -54,7 +54,7 @@ func Write(path string, r io.Reader) error {
 	return f.Commit(path)
 }
 
-// TryWriting fails unless a file can be written and locked in dir. It leaves none.
+// TryWriting fails unless a file can be written and locked in dir. It leaves no file behind.
 func TryWriting(ctx context.Context, dir string) error {
 	f, err := Begin(dir)
 	if err != nil {
@@ -72,14 +72,14 @@ func TryWriting(ctx context.Context, dir string) error {
 	return nil
 }
 
-// Lock takes a lock that other processes respect and that a kill releases.
-// It calls waiting, if not nil, when it has to wait.
+// Lock takes an exclusive file lock, which the system releases if the process is killed. If the lock is busy, Lock
+// calls waiting, which may be nil, and then waits.
 func Lock(ctx context.Context, path string, waiting func()) (unlock func(), err error) {
 	lock := flock.New(path, flock.SetPermissions(0o666))
 	return take(ctx, lock, lock.TryLock, lock.TryLockContext, waiting)
 }
 
-// Share is Lock for holders that exclude only those who call Lock.
+// Share takes a shared file lock. Many callers of Share can hold it at once, and they exclude callers of Lock.
 func Share(ctx context.Context, path string) (unlock func(), err error) {
 	lock := flock.New(path, flock.SetPermissions(0o666))
 	return take(ctx, lock, lock.TryRLock, lock.TryRLockContext, nil)

@@ -4,7 +4,7 @@ import (
 	"path/filepath"
 )
 
-// Real returns an absolute path with its symlinks followed, as far as it exists.
+// Real resolves the symlinks in an absolute path. The part of the path that does not exist is kept as it is.
 func Real(name string) string {
 	if resolved, err := filepath.EvalSymlinks(name); err == nil {
 		return resolved

@@ -9,7 +9,7 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// ReadText reads what a user saved, in UTF-8 or in what its byte order mark says.
+// ReadText reads at most limit bytes of a user's text, as UTF-8. Text with a UTF-16 byte order mark is converted.
 func ReadText(r io.Reader, limit int) ([]byte, error) {
 	data, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), int64(limit)+1))
 	if len(data) > limit {
@@ -18,7 +18,7 @@ func ReadText(r io.Reader, limit int) ([]byte, error) {
 	return data, err
 }
 
-// ReadTextFile is ReadText for a file, which its errors name.
+// ReadTextFile reads a file as ReadText does. Its errors name the file.
 func ReadTextFile(name string, limit int) ([]byte, error) {
 	f, err := os.Open(name)
 	if err != nil {

@@ -1,4 +1,5 @@
-// Package exitcode marks the answer "no" to what a command was asked, which scripts tell from a failure by exit code 3.
+// Package exitcode marks the errors that mean "the answer is no", such as an incomplete release. A command exits with
+// code 3 for such an error, so that scripts can tell a refusal from a failure.
 package exitcode
 
 import (

@@ -18,17 +18,17 @@ const (
 	DefaultStall    = 30 * time.Second
 )
 
-// Policy says how patient to be.
+// Policy sets the timeouts and retries of network operations.
 type Policy struct {
 	RetryFor time.Duration // counted from an operation's first failure
-	Stall    time.Duration // how long a connection may make no progress; 0 for ever
+	Stall    time.Duration // how long a connection may make no progress; 0 for no limit
 	Log      *progress.Log
 }
 
-// Passing marks a fault that another attempt may not meet.
+// Passing marks a transient error: another attempt may succeed.
 type Passing struct {
 	Err    error
-	Status int           // of the answer, if there was one
+	Status int           // the HTTP status, if there was a response
 	After  time.Duration // the wait that the server asked for
 }
 
@@ -60,7 +60,7 @@ func (p Policy) Do(ctx context.Context, what string, op func() error) error {
 		}
 		left := time.Until(deadline)
 		cause := redacted{error: fault}.Error()
-		// These do not wrap the fault, or an enclosing Do would start all over.
+		// These errors do not wrap the transient error, because an enclosing Do would then retry again.
 		if left <= 0 {
 			return fmt.Errorf("%s\n  gave up after %s; --retry-for allows longer", cause, p.RetryFor)
 		}

@@ -20,11 +20,11 @@ import (
 	"github.com/viaduct-build/viaduct/internal/sys/progress"
 )
 
-// Connections is the most that is open to one host at a time.
+// Connections is the maximum number of open connections to one host.
 const Connections = 32
 
-// Transport returns a transport that drops a stalled connection, and turns
-// every passing fault into an error that Do retries.
+// Transport returns a transport that drops a stalled connection, and returns every transient failure as a *Passing
+// error, which Do retries.
 func (p Policy) Transport() http.RoundTripper {
 	dialer := net.Dialer{Timeout: p.Stall}
 	inner := &http.Transport{
@@ -46,7 +46,7 @@ func (p Policy) Transport() http.RoundTripper {
 	return transport{inner: inner, stall: p.Stall, log: p.Log}
 }
 
-// watchedConn pushes its deadline back whenever bytes move, either way.
+// watchedConn extends its deadline on every read and write.
 type watchedConn struct {
 	net.Conn
 	stall time.Duration
@@ -68,7 +68,7 @@ type transport struct {
 	log   *progress.Log
 }
 
-// 499 is nginx's and 520-524 are Cloudflare's words for a lost upstream.
+// passingStatus lists the transient HTTP statuses. nginx uses 499 and Cloudflare uses 520-524 for a lost upstream.
 var passingStatus = []int{408, 429, 499, 500, 502, 503, 504, 520, 521, 522, 523, 524}
 
 func (t transport) RoundTrip(req *http.Request) (*http.Response, error) {
@@ -84,7 +84,7 @@ func (t transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	return resp, nil
 }
 
-// passingAnswer closes the response, and quotes the start of it on one line.
+// passingAnswer closes the response, and returns a transient error that quotes the start of the body on one line.
 func passingAnswer(host string, resp *http.Response) error {
 	defer resp.Body.Close()
 	start, _ := io.ReadAll(io.LimitReader(resp.Body, 300))
@@ -103,13 +103,13 @@ func (t transport) classify(req *http.Request, err error) error {
 	return &Passing{Err: err}
 }
 
-// lasting reports whether another attempt would meet the same fault.
+// lasting reports whether an error is permanent, so that a retry would fail in the same way.
 func lasting(err error) bool {
 	_, badCertificate := errors.AsType[*tls.CertificateVerificationError](err)
 	_, notTLS := errors.AsType[tls.RecordHeaderError](err)
 	dns, isDNS := errors.AsType[*net.DNSError](err)
 	noSuchHost := isDNS && dns.IsNotFound
-	_, isFile := errors.AsType[*os.PathError](err) // of a request's body
+	_, isFile := errors.AsType[*os.PathError](err) // the file of a request's body cannot be read
 	unreadable := isFile && !errors.Is(err, os.ErrClosed)
 	return badCertificate || notTLS || noSuchHost || unreadable
 }

@@ -5,7 +5,7 @@ import (
 	"sync"
 )
 
-// Memo works out a result, or an error, once for each key, however many goroutines ask. The zero Memo is ready for use.
+// Memo computes a result or an error once for each key, however many goroutines ask. The zero Memo is ready for use.
 type Memo[K comparable, V any] struct {
 	mu     sync.Mutex
 	values map[K]func() (V, error)
@@ -26,7 +26,8 @@ func (m *Memo[K, V]) Get(key K, compute func() (V, error)) (V, error) {
 	return value()
 }
 
-// Peek returns a value that has been asked for, if that went well.
+// Peek returns the value for a key that Get has been called with, and waits if the value is still being computed. ok is
+// false if the key is unknown or its computation failed.
 func (m *Memo[K, V]) Peek(key K) (value V, ok bool) {
 	m.mu.Lock()
 	compute := m.values[key]
@@ -38,7 +39,7 @@ func (m *Memo[K, V]) Peek(key K) (value V, ok bool) {
 	return value, err == nil
 }
 
-// All is Peek for every key. Nothing may call Get meanwhile.
+// All yields every key whose computation succeeded, with its value. It must not run concurrently with Get.
 func (m *Memo[K, V]) All() iter.Seq2[K, V] {
 	return func(yield func(K, V) bool) {
 		for key := range m.values {

@@ -1,4 +1,4 @@
-// Package parallel works through a list, as many items at a time as there are connections to a host.
+// Package parallel processes the items of a list concurrently, at most network.Connections at a time.
 package parallel
 
 import (
@@ -18,12 +18,12 @@ func Each[T any](ctx context.Context, items []T, f func(context.Context, T) erro
 	return err
 }
 
-// Do is Each for a list of different jobs.
+// Do runs the jobs concurrently, and stops at the first error.
 func Do(ctx context.Context, jobs ...func(context.Context) error) error {
 	return Each(ctx, jobs, func(ctx context.Context, job func(context.Context) error) error { return job(ctx) })
 }
 
-// Map is Each for an f that has a result. The results are in the order of the items.
+// Map runs f for every item as Each does, and returns the results in the order of the items.
 func Map[T, R any](ctx context.Context, items []T, f func(context.Context, T) (R, error)) ([]R, error) {
 	results := make([]R, len(items))
 	group, ctx := errgroup.WithContext(ctx)

@@ -17,9 +17,9 @@ import (
 
 // group is the process group of one command.
 //
-// A watcher leads the group, and reads from a pipe that only this process can write to. The kernel closes the pipe
-// however this process dies, and the watcher then kills the group. The watcher starts first, so the command is never
-// unwatched. The watcher is reaped last, so the group's number cannot pass to a stranger.
+// A watcher process leads the group, and reads from a pipe that only this process can write to. However this process
+// dies, the kernel closes the pipe, and the watcher then kills the group. The watcher starts first, so the command is
+// never unwatched. The watcher is reaped last, so the group's ID cannot be reused by an unrelated process.
 type group struct {
 	id       int
 	watcher  *exec.Cmd // nil on a system without a shell
@@ -33,11 +33,12 @@ func killAsGroup(cmd *exec.Cmd) {
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 }
 
-// startGroup starts cmd in a new group. With daemons, the children that leave the group end with it all the same.
+// startGroup starts cmd in a new group. If daemons is set, children that leave the group are also killed when the group
+// ends.
 func startGroup(cmd *exec.Cmd, daemons bool) (*group, error) {
 	var mark string
 	if daemons {
-		// The name is unique, and not only the value, so that the commands of a nested run carry both marks.
+		// The variable's name is unique, and not only its value, so that the commands of a nested run carry both marks.
 		mark = "VIADUCT_COMMAND_" + rand.Text() + "=1"
 		cmd.Env = append(cmd.Environ(), mark)
 	}
@@ -70,7 +71,7 @@ func startWatcher(mark string) (*group, error) {
 	if err != nil {
 		return nil, err
 	}
-	// The mark is no argument, or the watcher would find itself in the list of processes.
+	// Send the mark through the pipe. If it were an argument, the watcher would find itself in the process list.
 	if _, err := fmt.Fprintln(lifeline, mark); err != nil {
 		return nil, err
 	}
@@ -80,7 +81,7 @@ func startWatcher(mark string) (*group, error) {
 	return &group{id: watcher.Process.Pid, watcher: watcher, lifeline: lifeline, daemons: mark != ""}, nil
 }
 
-// startUnwatched is for a system without a shell, such as a distroless image.
+// startUnwatched starts cmd without a watcher, on a system that has no shell, such as a distroless image.
 func startUnwatched(cmd *exec.Cmd) (*group, error) {
 	dieWithParent(cmd.SysProcAttr)
 	if err := cmd.Start(); err != nil {

@@ -2,5 +2,5 @@ package process
 
 import "syscall"
 
-// dieWithParent reaches the command alone, and none of its children.
+// dieWithParent makes the kernel kill the command when this process dies. The command's children are not killed.
 func dieWithParent(attributes *syscall.SysProcAttr) { attributes.Pdeathsig = syscall.SIGKILL }

@@ -4,5 +4,5 @@ package process
 
 import "syscall"
 
-// These systems always have a shell.
+// dieWithParent does nothing: these systems always have a shell, so the watcher does the job.
 func dieWithParent(*syscall.SysProcAttr) {}

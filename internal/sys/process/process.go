@@ -15,10 +15,10 @@ import (
 // Cmd is an exec.Cmd whose children end when it has been waited for, when its context ends, or when this process dies.
 type Cmd struct {
 	*exec.Cmd
-	group *group // from Start on
+	group *group // set by Start
 }
 
-// Command is exec.CommandContext for a Cmd.
+// Command returns a Cmd, as exec.CommandContext does.
 func Command(ctx context.Context, name string, args ...string) *Cmd {
 	cmd := exec.CommandContext(ctx, name, args...)
 	cmd.WaitDelay = time.Second // for a child that was left behind, and still holds the output open
@@ -40,7 +40,7 @@ func (c *Cmd) Wait() error {
 	return c.Cmd.Wait()
 }
 
-// Run is Start and Wait.
+// Run starts the command and waits for it.
 func (c *Cmd) Run() error {
 	if err := c.Start(); err != nil {
 		return err
@@ -74,7 +74,7 @@ func (c *Cmd) CombinedOutput() ([]byte, error) {
 // The zero value is ready for use, and must be closed.
 type Batch struct{ groups []*group }
 
-// Run runs a command whose exit code alone counts, even if it leaves a child that holds its output open.
+// Run runs a command. Only the exit code decides the result, even if a leftover child holds the output open.
 func (b *Batch) Run(cmd *Cmd) error {
 	started, err := startGroup(cmd.Cmd, true)
 	if err != nil {
@@ -95,14 +95,14 @@ func (b *Batch) Close() {
 	b.groups = nil
 }
 
-// Verdict runs a Batch of one command.
+// RunAlone runs one user's command as a Batch does, and then kills all that the command left running.
 func Verdict(cmd *Cmd) error {
 	var batch Batch
 	defer batch.Close()
 	return batch.Run(cmd)
 }
 
-// Indent sets a program's output under the first line of a message.
+// Indent indents a program's output, so that it can follow the first line of a message.
 func Indent(output string) string { return strings.ReplaceAll(strings.TrimSpace(output), "\n", "\n  ") }
 
 // Getenv returns a variable of an environment. As for a process, the last setting wins.
@@ -115,10 +115,11 @@ func Getenv(environ []string, name string) (value string) {
 	return value
 }
 
-// NoShellHint is for a user's command whose program has spaces in its name.
+// NoShellHint is the advice to show when a user's command fails to start and its program name contains spaces.
 const NoShellHint = `"run" is a list of arguments, which no shell reads; for a shell, write [sh, -c, "..."]`
 
-// Program returns what to start for a user's command that runs in dir.
+// Program returns the program to start for a user's command that runs in dir. A relative path is resolved against dir,
+// and a bare name is left for the PATH search.
 func Program(dir, name string) string {
 	if strings.ContainsAny(name, `/\`) && !filepath.IsAbs(name) {
 		return filepath.Join(dir, name)

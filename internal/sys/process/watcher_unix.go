@@ -2,13 +2,15 @@
 
 package process
 
-// watcherScript reads a mark, waits for the end of its input, and kills its own process group.
-// The watcher is a shell because a library cannot run its caller's program again.
+// watcherScript reads a mark, waits for the end of its input, and kills its own process group. The watcher is a shell
+// because a library cannot run its caller's program again.
 //
-// A child can leave the group, as under setsid or timeout, but it keeps its environment. So unless the mark is empty,
-// the watcher first kills each process that has the mark there. It looks again, since those may have forked meanwhile.
+// A child can leave the group, as under setsid or timeout, but the child keeps its environment. So unless the mark is
+// empty, the watcher first kills each process that has the mark in its environment. The search is repeated, since those
+// processes may have forked meanwhile.
 //
-// The traps are for signals to the whole group: a script's "kill 0", or a command that reads from the terminal.
+// The traps ignore signals that are sent to the whole group, as by a script's "kill 0", or when a command reads from
+// the terminal.
 const watcherScript = `
 trap '' HUP INT QUIT TERM TSTP TTIN TTOU
 marked() {

@@ -28,7 +28,7 @@ func (l *Log) Annotate(file string, line, column int, message string) {
 	l.write(command("error", properties, message))
 }
 
-// group folds the lines that follow, on GitHub, until its result is called.
+// group starts a collapsible section in a GitHub Actions log. Calling end closes the section.
 func (l *Log) group(title string) (end func()) {
 	if !l.GitHub || l.Quiet {
 		return func() {}

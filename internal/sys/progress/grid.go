@@ -12,13 +12,13 @@ import (
 )
 
 const (
-	maxRows   = 16 // a larger release shows the components that are being worked on
+	maxRows   = 16 // with more components, the grid shows the most active ones
 	nameWidth = 24
 	cellWidth = 16
-	wordWidth = 10 // below this, a cell is one sign
+	wordWidth = 10 // a narrower cell shows one symbol instead of a word
 )
 
-// draw shows the grid until stop is called. Each row is one of the library's bars, with a filler of ours.
+// draw shows the grid until stop is called. Each row is an mpb bar with a custom filler.
 func (l *Log) draw(t *targets) (stop func()) {
 	start := time.Now()
 	t.grid = mpb.New(mpb.WithOutput(l.out), mpb.WithRefreshRate(100*time.Millisecond))

@@ -13,7 +13,7 @@ func Markdown(text string) string {
 	return strings.ReplaceAll(markdownSyntax.ReplaceAllString(text, `\$0`), "www.", `www\.`)
 }
 
-// MarkdownTable returns a table whose first row is its heading. Every cell stays text.
+// MarkdownTable returns a table whose first row is its heading. Every cell is escaped with Markdown.
 func MarkdownTable(rows [][]string) string {
 	var out strings.Builder
 	for i, row := range rows {

@@ -10,7 +10,7 @@ import (
 	"time"
 )
 
-// Options say how much to tell, and to what.
+// Options says how much to report, and what kind of output receives it.
 type Options struct {
 	Quiet   bool // warnings and errors alone
 	Verbose bool
@@ -26,19 +26,19 @@ type Log struct {
 	out     io.Writer
 	said    map[string]bool
 	spoke   time.Time
-	targets *targets // while they are being built
+	targets *targets // set only during Watch
 }
 
 // New returns a Log that writes to out.
 func New(out io.Writer, o Options) *Log { return &Log{Options: o, out: out, said: map[string]bool{}} }
 
-// write takes text that is safe already.
+// write prints one line. The caller must already have passed any untrusted text through Plain.
 func (l *Log) write(text string) {
 	l.mu.Lock()
 	out := l.out
 	l.spoke = time.Now()
 	if l.targets != nil && l.targets.grid != nil {
-		out = l.targets.grid // prints above the grid, whose drawing needs the lock
+		out = l.targets.grid // prints above the grid; unlock first, because drawing takes the lock
 		l.mu.Unlock()
 	} else {
 		defer l.mu.Unlock()
@@ -53,14 +53,14 @@ func (l *Log) Info(format string, args ...any) {
 	}
 }
 
-// Detail reports what only --verbose shows.
+// Detail reports a step only with --verbose.
 func (l *Log) Detail(format string, args ...any) {
 	if l != nil && l.Verbose {
 		l.Info(format, args...)
 	}
 }
 
-// Once is Info for what many targets would each report.
+// Once reports a step like Info, but skips a text that it has already reported.
 func (l *Log) Once(format string, args ...any) {
 	if text := fmt.Sprintf(format, args...); l != nil && l.first(text) {
 		l.Info("%s", text)
@@ -75,7 +75,7 @@ func (l *Log) first(text string) bool {
 	return !repeated
 }
 
-// Warn reports something that the user should mend, once.
+// Warn reports something that the user should fix. Each distinct text is reported once.
 func (l *Log) Warn(format string, args ...any) {
 	switch text := fmt.Sprintf(format, args...); {
 	case l == nil || !l.first(text):
@@ -89,7 +89,7 @@ func (l *Log) Warn(format string, args ...any) {
 // Error reports why the run has failed.
 func (l *Log) Error(text string) { l.write(Plain(text)) }
 
-// Lines returns a writer for another program's output, whose lines it reports after a prefix.
+// Lines returns a writer for another program's output. Each line is reported with prefix before it.
 func (l *Log) Lines(prefix string) io.WriteCloser { return &lines{log: l, prefix: prefix} }
 
 type lines struct {
@@ -106,7 +106,7 @@ func (w *lines) Write(p []byte) (int, error) {
 			return len(p), nil
 		}
 		w.pending = rest
-		if w.log != nil { // even when quiet: it may be the only word on why a gate failed
+		if w.log != nil { // even when quiet, because the output may be the only explanation of a failed gate
 			w.log.write(Plain(w.prefix + strings.TrimSuffix(string(line), "\r")))
 		}
 	}

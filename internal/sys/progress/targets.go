@@ -37,10 +37,10 @@ type targets struct {
 	grid                  *mpb.Progress
 }
 
-// CI systems end jobs that are silent for long, and people wonder.
+// heartbeat is the longest silence in a log. Some CI systems cancel a job that prints nothing for too long.
 const heartbeat = 30 * time.Second
 
-// Watch follows targets until its result is called: as a grid on a terminal, and otherwise as lines.
+// Watch shows the targets' progress until end is called: as a grid on a terminal, and otherwise as lines.
 func (l *Log) Watch(list []Target) (end func()) {
 	if l == nil || l.Quiet {
 		return func() {}
@@ -122,7 +122,7 @@ func (l *Log) update(target Target, change func(*state)) {
 	}
 }
 
-// Stage reports that components have come to a stage on a platform.
+// Stage reports that components have reached a stage on a platform.
 func (l *Log) Stage(stage Stage, platform, note string, components ...string) {
 	if l == nil {
 		return

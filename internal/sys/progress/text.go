@@ -5,8 +5,8 @@ import (
 	"unicode"
 )
 
-// Plain keeps text from a file, a compiler or a server from acting on the
-// terminal or on a CI runner, which obeys lines such as "::add-mask::".
+// Plain makes text from a file, a compiler or a server safe to print. It replaces control characters, which a terminal
+// would act on, and breaks up commands such as "::add-mask::", which a CI runner would obey.
 func Plain(text string) string {
 	lines := strings.Split(strings.ReplaceAll(text, "\r\n", "\n"), "\n")
 	for i, line := range lines {

@@ -26,7 +26,8 @@ func Steps(key string) []string {
 	return steps
 }
 
-// Replace puts other text where a node stands. The caller checks the result.
+// Replace returns text with the node old replaced by written. It returns text unchanged if it cannot locate the node on
+// one line, so the caller must check the result.
 func Replace(text []byte, old *yaml.Node, written string) []byte {
 	lines := strings.Split(string(text), "\n")
 	if old.Line > len(lines) {

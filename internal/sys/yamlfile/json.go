@@ -11,8 +11,8 @@ import (
 	"go.yaml.in/yaml/v4"
 )
 
-// DocumentsOrJSON is Documents for text that may also be JSON. Not all JSON is
-// YAML: jq writes one value after another, and Python escapes emoji in halves.
+// DocumentsOrJSON yields the documents of YAML or JSON text. Not all JSON is valid YAML: jq writes one value after
+// another, and Python escapes emoji as surrogate pairs.
 func DocumentsOrJSON(data []byte) iter.Seq2[*yaml.Node, *Error] {
 	docs, ok := jsonDocuments(data)
 	if !ok {
@@ -34,7 +34,7 @@ func jsonDocuments(data []byte) (docs []*yaml.Node, ok bool) {
 	top := &yaml.Node{}
 	open := []*yaml.Node{top}
 	line := 1
-	var counted int64 // bytes whose lines are in line
+	var counted int64 // the offset up to which newlines have been counted
 	for len(open) < maxDepth {
 		token, err := dec.Token()
 		if err != nil {

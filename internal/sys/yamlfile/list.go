@@ -13,11 +13,11 @@ import (
 const (
 	batchSize = 1 << 18
 	parsers   = 4       // batches at once
-	maxFrame  = 1 << 10 // of what a List has before its items, and after them
+	maxFrame  = 1 << 10 // the most bytes that a List may have before its items, or after them
 )
 
-// Objects is DocumentsOrJSON for Kubernetes objects. A large List, as kubectl prints
-// one, comes as several smaller ones, because nodes take 30 times the room of their text.
+// Objects yields the documents of YAML or JSON text that holds Kubernetes objects. A large List, as kubectl prints it,
+// is yielded as several smaller Lists, because nodes take 30 times as much memory as their text.
 func Objects(data []byte) iter.Seq2[*yaml.Node, *Error] {
 	list, ok := cutList(data)
 	if !ok {
@@ -34,7 +34,7 @@ func Objects(data []byte) iter.Seq2[*yaml.Node, *Error] {
 			result := <-ahead[0]
 			ahead = ahead[1:]
 			for _, doc := range result.docs {
-				if result.failed { // the cut may be to blame, so all the rest decides
+				if result.failed { // the split may have caused the error, so parse all the remaining text at once
 					DocumentsOrJSON(slices.Concat(list.head, bytes.Repeat([]byte("\n"), skipped), rest))(yield)
 					return
 				}
@@ -49,7 +49,7 @@ func Objects(data []byte) iter.Seq2[*yaml.Node, *Error] {
 	}
 }
 
-// parsed is a batch's documents. There is at least one, even if it has failed.
+// parsed holds the documents of one batch. There is at least one document, even if parsing failed.
 type parsed struct {
 	docs   []*yaml.Node
 	failed bool
@@ -96,7 +96,7 @@ var (
 	otherObject = regexp.MustCompile(`\n(---|\{)`)
 )
 
-// cutList reports false for any text whose batches might not mean what the whole does.
+// cutList splits a large List into batches. It reports false if the batches might not mean the same as the whole text.
 func cutList(data []byte) (l list, ok bool) {
 	at := firstItem.FindSubmatchIndex(data[:min(len(data), maxFrame)])
 	if at == nil || len(data) < 2*batchSize {
@@ -132,7 +132,8 @@ func cutList(data []byte) (l list, ok bool) {
 	return l, !mayHaveAnchor(data)
 }
 
-// endsItems reports whether a line that opens no item lies outside the items, which stand at indent.
+// endsItems reports whether a line, which does not start an item, comes after the last item. The items are indented by
+// indent.
 func (l list) endsItems(line []byte, indent int) bool {
 	text := bytes.TrimLeft(line, " \r\n")
 	if len(text) == 0 || text[0] == '#' || l.json && text[0] == '}' {
@@ -141,7 +142,7 @@ func (l list) endsItems(line []byte, indent int) bool {
 	return len(line)-len(text) <= indent
 }
 
-// mayHaveAnchor passes over the "&" of a shell's command or of a URL.
+// mayHaveAnchor reports whether data may contain a YAML anchor. It ignores the "&" in a shell command or a URL.
 func mayHaveAnchor(data []byte) bool {
 	for {
 		before, after, found := bytes.Cut(data, []byte("&"))

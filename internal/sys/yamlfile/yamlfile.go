@@ -58,7 +58,8 @@ func syntaxError(err error) *Error {
 	return &Error{Line: max(load.Mark.Line, 1), Column: max(load.Mark.Column, 1), Message: load.Message}
 }
 
-// Hint names a likely cause of a syntax error, as a clause to end its message with, and returns the line too.
+// Hint returns a likely cause of a syntax error, as a clause to append to the error's message. It also returns the text
+// of the line.
 func Hint(data []byte, line int) (hint, source string) {
 	lines := bytes.SplitN(data, []byte("\n"), line+1)
 	lines = lines[max(min(line, len(lines))-2, 0):min(line, len(lines))] // the parser may notice a line late
@@ -79,7 +80,7 @@ func Hint(data []byte, line int) (hint, source string) {
 	return hint, source
 }
 
-// What aliases may add to a document, counting nodeWeight for each node beside its text.
+// Aliases may expand a document by at most maxExpansion bytes. Each node counts as nodeWeight bytes plus its text.
 const (
 	maxExpansion = 32 << 20
 	nodeWeight   = 16
@@ -134,8 +135,8 @@ func IsNull(n *yaml.Node) bool {
 	return n == nil || n.Kind == yaml.DocumentNode || n.Kind == yaml.ScalarNode && n.ShortTag() == "!!null"
 }
 
-// Pairs yields a mapping's keys and resolved values: its own, and then those
-// that "<<" merges in and that it has not given itself.
+// Pairs yields a mapping's keys and resolved values. The mapping's own keys come first. Keys merged in with "<<"
+// follow, unless the mapping already has them.
 func Pairs(mapping *yaml.Node) iter.Seq2[*yaml.Node, *yaml.Node] {
 	return func(yield func(key, value *yaml.Node) bool) {
 		if mapping == nil || mapping.Kind != yaml.MappingNode {
@@ -186,7 +187,7 @@ func Get(n *yaml.Node, keys ...string) *yaml.Node {
 	return n
 }
 
-// Text is Get for a scalar, and returns "" for anything else.
+// Text returns the scalar that the keys lead to, or "" if they lead to anything else.
 func Text(n *yaml.Node, keys ...string) string {
 	n = Get(n, keys...)
 	if IsNull(n) || n.Kind != yaml.ScalarNode {
@@ -195,7 +196,7 @@ func Text(n *yaml.Node, keys ...string) string {
 	return n.Value
 }
 
-// Items is Get for a list, and returns its resolved items.
+// Items returns the resolved items of the list that the keys lead to, or nil.
 func Items(n *yaml.Node, keys ...string) []*yaml.Node {
 	n = Get(n, keys...)
 	if n == nil || n.Kind != yaml.SequenceNode {
