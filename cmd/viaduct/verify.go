@@ -83,7 +83,7 @@ func (a *app) verify(
 	for _, ref := range refs {
 		found, err := inspector.Check(ctx, s.Registry, ref, wanted)
 		if err != nil { // one that cannot be read does not stop the rest
-			failures = append(failures, fmt.Errorf("%s: %w", ref, verify.Verdict(err)))
+			failures = append(failures, fmt.Errorf("%s: %w", ref, verify.AsRefusal(err)))
 		}
 		for _, report := range found {
 			reports = append(reports, report)

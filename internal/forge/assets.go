@@ -161,7 +161,7 @@ func (c *Client) upload(ctx context.Context, page *Release, f record.File, open 
 	}
 	a, _, err := decode[Asset](c, request)
 	if hasStatus(err, http.StatusUnprocessableEntity) && strings.Contains(err.Error(), "already_exists") {
-		return &network.Passing{Err: errors.New("another run is uploading it too")}
+		return &network.TransientError{Err: errors.New("another run is uploading it too")}
 	}
 	if err != nil {
 		return err
@@ -172,7 +172,7 @@ func (c *Client) upload(ctx context.Context, page *Release, f record.File, open 
 	if same, err := c.holds(ctx, a, f); err != nil || same {
 		return err
 	}
-	return &network.Passing{Err: errors.New("it does not read back")}
+	return &network.TransientError{Err: errors.New("it does not read back")}
 }
 
 // SeemToHold reports whether the page has the file, judged by its size and any hash that the forge tells. It downloads

@@ -114,7 +114,7 @@ func (c *Client) send(request *http.Request) (*http.Response, error) {
 	}
 	err = &refusal{status: response.StatusCode, text: request.URL.Host + " answered " + response.Status + " " + said}
 	if wait, isLimited := rateLimit(response, said); isLimited {
-		return nil, &network.Passing{Err: errors.New(err.Error()), Status: response.StatusCode, After: wait}
+		return nil, &network.TransientError{Err: errors.New(err.Error()), Status: response.StatusCode, After: wait}
 	}
 	return nil, err
 }

@@ -113,7 +113,7 @@ func (c *Client) create(ctx context.Context, notes string) (page *Release, spare
 	draft := changes{Tag: tag, Name: tag, Body: notes, Draft: new(true), Prerelease: isPrerelease(tag)}
 	made, _, err := call[Release](ctx, c, http.MethodPost, "/releases", &draft)
 	if hasStatus(err, http.StatusConflict) { // Gitea's answer to the second of two runs
-		return nil, nil, &network.Passing{Err: errors.New(err.Error())}
+		return nil, nil, &network.TransientError{Err: errors.New(err.Error())}
 	}
 	if err != nil {
 		return nil, nil, err

@@ -24,7 +24,7 @@ func Lock(ctx context.Context, s Services, project *config.Project, update bool)
 	}
 	lock, err := s.bases(ctx, project.File, verify.NewInspector(s.Cache, 0)).Lock(ctx, needs, old)
 	if err != nil {
-		return nil, verify.Verdict(err)
+		return nil, verify.AsRefusal(err)
 	}
 	return lock, bases.WriteLock(project.Dir, lock)
 }

@@ -28,7 +28,7 @@ func readWhole(ctx context.Context, s Services, from history.Releases, v string)
 	}
 	passed, err := gate.Released(ctx, from.Site(release, s.Registry), release)
 	if err != nil {
-		return gate.Passed{}, fmt.Errorf("release %s: %w", v, verify.Verdict(err))
+		return gate.Passed{}, fmt.Errorf("release %s: %w", v, verify.AsRefusal(err))
 	}
 	return passed, nil
 }
@@ -43,7 +43,7 @@ func SetMarker(ctx context.Context, s Services, in history.Releases, m record.Ma
 		return err
 	}
 	if err := history.CheckVersionTags(ctx, passed.Site(), passed.Release()); err != nil {
-		return fmt.Errorf("release %s: %w", v, verify.Verdict(err))
+		return fmt.Errorf("release %s: %w", v, verify.AsRefusal(err))
 	}
 	return publish.SetMarker(ctx, passed, m, publish.Options{Force: force, Log: s.Log})
 }
@@ -97,7 +97,7 @@ func stateOf(
 	}
 	state.Commit = release.Commit
 	err = check(release)
-	if exitcode.IsRefusal(verify.Verdict(err)) {
+	if exitcode.IsRefusal(verify.AsRefusal(err)) {
 		state.Problem = fmt.Sprintf("%s names %s, but %v", marker, release.Version, err)
 		return state, nil
 	}

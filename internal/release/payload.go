@@ -20,7 +20,7 @@ func ReadPayload(ctx context.Context, s Services, ref registry.Reference) (*reco
 	}
 	found, err := verify.NewInspector(s.Cache, 0).Payload(ctx, repo, ref.Identifier())
 	if err != nil || found == nil {
-		return nil, verify.Verdict(err)
+		return nil, verify.AsRefusal(err)
 	}
 	found.Payload.Name = strings.TrimPrefix(ref.Repository, found.Registry+"/")
 	found.Payload.Repository = ref.Repository

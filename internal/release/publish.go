@@ -62,7 +62,7 @@ func Publish(ctx context.Context, s Services, shards shard.Set, p Publication) (
 	if err := r.probe(ctx, publish.Probe{Writes: !isReleased(earlier, r.spec), StoreUse: store.Committing}); err != nil {
 		return Result{}, err
 	}
-	means := shard.Means{Registry: s.Registry, Cache: s.Cache, Log: s.Log, OpenStore: s.OpenStore}
+	means := shard.Clients{Registry: s.Registry, Cache: s.Cache, Log: s.Log, OpenStore: s.OpenStore}
 	if err := shards.Gather(ctx, spec, r.site, means); err != nil {
 		return Result{}, err
 	}

@@ -72,7 +72,7 @@ func (b *bucketStore) explain(err error) error {
 	case refusal.Conflict():
 		return ErrChanged
 	case refusal.Passing():
-		return &network.Passing{Err: err}
+		return &network.TransientError{Err: err}
 	case refusal.Status == http.StatusNotImplemented:
 		return fmt.Errorf("%w: %w", errors.ErrUnsupported, err)
 	case refusal.Status == http.StatusUnauthorized, refusal.Status == http.StatusForbidden:

@@ -132,7 +132,7 @@ func (c *Cache) download(s *source, p pack) {
 	if err == nil || c.ctx.Err() != nil {
 		return
 	}
-	if errors.As(err, new(*network.Passing)) {
+	if errors.As(err, new(*network.TransientError)) {
 		s.down.Store(true)
 	} else {
 		s.damaged.Store(p.SHA256, true)

@@ -109,7 +109,7 @@ func readIndex(ctx context.Context, s store.Store, key string) (*index, error) {
 	var corrupt bool // the store has it, and it does not match its size or its digest
 	_, err := s.Read(ctx, key, func(r io.Reader) (err error) {
 		content, err = disk.ReadText(r, record.MaxSize)
-		corrupt = err != nil && ctx.Err() == nil && !errors.As(err, new(*network.Passing))
+		corrupt = err != nil && ctx.Err() == nil && !errors.As(err, new(*network.TransientError))
 		return err
 	})
 	if errors.Is(err, store.ErrNotFound) {

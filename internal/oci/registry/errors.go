@@ -62,7 +62,7 @@ const (
 // that the user must act on. For the second kind it says how.
 func explain(err error, kind access, repo name.Repository) error {
 	var (
-		passing     *network.Passing
+		passing     *network.TransientError
 		certificate *tls.CertificateVerificationError
 		notTLS      tls.RecordHeaderError
 		refusal     *transport.Error
@@ -95,10 +95,10 @@ func explainRefusal(e *transport.Error, kind access, host string) error {
 	immutable := has["TAG_IMMUTABLE"] || has[transport.TagInvalidErrorCode]
 	switch {
 	case lostUpload, e.StatusCode == http.StatusRequestedRangeNotSatisfiable:
-		return &network.Passing{Err: fmt.Errorf("%s lost the upload (%s)", host, answer)}
+		return &network.TransientError{Err: fmt.Errorf("%s lost the upload (%s)", host, answer)}
 	case has[transport.DigestInvalidErrorCode] && has[transport.ManifestBlobUnknownErrorCode]:
 		// What distribution answers when it reads a child's link while another request rewrites it.
-		return &network.Passing{Err: fmt.Errorf("%s could not read a part that it holds (%s)", host, answer)}
+		return &network.TransientError{Err: fmt.Errorf("%s could not read a part that it holds (%s)", host, answer)}
 	case kind == writing && (immutable || e.StatusCode == http.StatusPreconditionFailed):
 		const cure = `release a new version, or take moving tags such as "latest" out of the registry's rule`
 		return fmt.Errorf("%w (%s)\n  %s", ErrImmutable, answer, cure)

@@ -67,7 +67,7 @@ func (a *referrersAPI) ask(req *http.Request) (*http.Response, error) {
 		if !isTooMany(err) || a.serves(req.URL.Host) {
 			return resp, err
 		}
-		limit, _ := errors.AsType[*network.Passing](err)
+		limit, _ := errors.AsType[*network.TransientError](err)
 		if err := network.Sleep(req.Context(), max(pause, min(limit.After, longestPause))); err != nil {
 			return nil, err
 		}
@@ -76,7 +76,7 @@ func (a *referrersAPI) ask(req *http.Request) (*http.Response, error) {
 }
 
 func isTooMany(err error) bool {
-	passing, ok := errors.AsType[*network.Passing](err)
+	passing, ok := errors.AsType[*network.TransientError](err)
 	return ok && passing.Status == http.StatusTooManyRequests
 }
 

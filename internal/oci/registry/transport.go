@@ -65,7 +65,7 @@ func (g *greeting) answer(inner http.RoundTripper, req *http.Request) (*http.Res
 			g.body, g.err = io.ReadAll(io.LimitReader(g.resp.Body, 4<<10))
 			_ = g.resp.Body.Close()
 		}
-		var passing *network.Passing
+		var passing *network.TransientError
 		g.done = g.err == nil || req.Context().Err() == nil && !errors.As(g.err, &passing)
 	}
 	if g.err != nil {

@@ -32,7 +32,7 @@ func IsMismatch(err error) bool { return errors.As(err, new(*Mismatch)) }
 
 // AsRefusal turns a Mismatch into a refusal, for a command whose purpose was to check that image. Any other error is
 // returned unchanged.
-func Verdict(err error) error {
+func AsRefusal(err error) error {
 	if IsMismatch(err) {
 		return &exitcode.Refusal{Reason: err}
 	}

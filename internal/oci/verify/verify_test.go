@@ -75,10 +75,10 @@ func TestOnlyAMismatchIsARefusal(t *testing.T) {
 		{registry.ErrNotFound, false},
 		{registry.ErrDenied, false},
 	} {
-		got := verify.Verdict(test.err)
+		got := verify.AsRefusal(test.err)
 		Equal(t, "refusal for "+test.err.Error(), exitcode.IsRefusal(got), test.refusal)
 		Equal(t, "message", got.Error(), test.err.Error())
 		Equal(t, "keeps its cause", errors.Is(got, test.err), true)
 	}
-	Equal(t, "the verdict on no error", verify.Verdict(nil), nil)
+	Equal(t, "the verdict on no error", verify.AsRefusal(nil), nil)
 }

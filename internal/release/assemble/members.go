@@ -33,7 +33,7 @@ func Members(
 	found, err := parallel.Map(ctx, sources, func(_ context.Context, source registry.Reference) ([]Member, error) {
 		// Under the outer context, since the images are read again when they are pushed.
 		members, err := membersOf(ctx, client, inspector, source)
-		return members, about(source.String(), verify.Verdict(err))
+		return members, about(source.String(), verify.AsRefusal(err))
 	})
 	if err != nil {
 		return nil, err

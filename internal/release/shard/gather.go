@@ -14,8 +14,8 @@ import (
 	"github.com/viaduct-build/viaduct/internal/sys/progress"
 )
 
-// Means holds the clients that Gather needs to read a shard's images and files.
-type Means struct {
+// Clients holds the clients that Gather needs to read a shard's images and files.
+type Clients struct {
 	Registry  *registry.Client
 	Cache     *cache.Cache
 	Log       *progress.Log
@@ -23,7 +23,7 @@ type Means struct {
 }
 
 // Gather copies each shard's images and files to the release's registry and store, unless they are already there.
-func (s Set) Gather(ctx context.Context, spec record.Spec, to staging.Site, m Means) error {
+func (s Set) Gather(ctx context.Context, spec record.Spec, to staging.Site, m Clients) error {
 	for _, each := range s.Shards {
 		if each.Failed {
 			const why = "the other shards cover every target, so it is left out"
@@ -66,7 +66,7 @@ func (s Set) Gather(ctx context.Context, spec record.Spec, to staging.Site, m Me
 
 // siteOf returns where a shard left its images and files. A shard that was not read from a folder came from the
 // release's store, ours.
-func (s Set) siteOf(ctx context.Context, each *record.Shard, ours store.Store, m Means) (staging.Site, error) {
+func (s Set) siteOf(ctx context.Context, each *record.Shard, ours store.Store, m Clients) (staging.Site, error) {
 	dir, inFolder := s.folders[each]
 	files := ours
 	switch {

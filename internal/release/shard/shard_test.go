@@ -154,7 +154,7 @@ func TestGatherFromAFolderOfFolders(t *testing.T) {
 
 	to := fixture.Site(t)
 	set := Must(shard.ReadFolders(t.Context(), []string{downloads}))
-	Check(t, set.Gather(t.Context(), spec, to, shard.Means{Cache: fixture.Cache(t)}))
+	Check(t, set.Gather(t.Context(), spec, to, shard.Clients{Cache: fixture.Cache(t)}))
 	for _, b := range built.Built {
 		repo := Must(to.Images(spec.Repository(b.Component)))
 		Equal(t, b.String(), Must(repo.Digest(t.Context(), b.Image.Digest.String())), b.Image.Digest)

@@ -66,7 +66,7 @@ func (t Test) run(ctx context.Context, root string, args, env []string) error {
 		cmd.Dir = root
 		cmd.Env = append([]string{"HOME=" + root}, env...)
 		cmd.Stdout, cmd.Stderr = output, output
-		return process.Verdict(cmd)
+		return process.RunAlone(cmd)
 	})
 	switch {
 	case ctx.Err() != nil:

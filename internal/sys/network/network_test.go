@@ -15,7 +15,7 @@ import (
 	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
-var errDown = &Passing{Err: errors.New("down")}
+var errDown = &TransientError{Err: errors.New("down")}
 
 func TestDefaultOutlastsAMinute(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
@@ -55,7 +55,7 @@ func TestRetryAfter(t *testing.T) {
 			var attempts []time.Time
 			err := Policy{RetryFor: time.Minute}.Do(t.Context(), "", func() error {
 				attempts = append(attempts, time.Now())
-				return &Passing{Err: errDown, After: retryAfter(http.Header{"Retry-After": {value()}})}
+				return &TransientError{Err: errDown, After: retryAfter(http.Header{"Retry-After": {value()}})}
 			})
 			Equal(t, "it waited", attempts[1].Sub(attempts[0]) >= 40*time.Second, true)
 			Equal(t, "attempts", len(attempts), 2)
@@ -82,5 +82,5 @@ func TestStallInABody(t *testing.T) {
 	Check(t, err)
 	defer resp.Body.Close()
 	_, err = io.ReadAll(resp.Body)
-	Equal(t, "worth retrying", errors.As(err, new(*Passing)), true)
+	Equal(t, "worth retrying", errors.As(err, new(*TransientError)), true)
 }

@@ -25,15 +25,15 @@ type Policy struct {
 	Log      *progress.Log
 }
 
-// Passing marks a transient error: another attempt may succeed.
-type Passing struct {
+// TransientError marks a failure after which another attempt may succeed.
+type TransientError struct {
 	Err    error
 	Status int           // the HTTP status, if there was a response
 	After  time.Duration // the wait that the server asked for
 }
 
-func (e *Passing) Error() string { return e.Err.Error() }
-func (e *Passing) Unwrap() error { return e.Err }
+func (e *TransientError) Error() string { return e.Err.Error() }
+func (e *TransientError) Unwrap() error { return e.Err }
 
 // Do runs op until it succeeds, fails for good or runs out of time. It retries
 // whole operations, because half an upload cannot be sent again by itself.
@@ -47,7 +47,7 @@ func (p Policy) Do(ctx context.Context, what string, op func() error) error {
 	var deadline time.Time
 	for {
 		err := op()
-		var fault *Passing
+		var fault *TransientError
 		switch {
 		case err == nil:
 			return nil

@@ -23,8 +23,8 @@ import (
 // Connections is the maximum number of open connections to one host.
 const Connections = 32
 
-// Transport returns a transport that drops a stalled connection, and returns every transient failure as a *Passing
-// error, which Do retries.
+// Transport returns a transport that drops a stalled connection, and returns every transient failure as a
+// TransientError, which Do retries.
 func (p Policy) Transport() http.RoundTripper {
 	dialer := net.Dialer{Timeout: p.Stall}
 	inner := &http.Transport{
@@ -68,8 +68,8 @@ type transport struct {
 	log   *progress.Log
 }
 
-// passingStatus lists the transient HTTP statuses. nginx uses 499 and Cloudflare uses 520-524 for a lost upstream.
-var passingStatus = []int{408, 429, 499, 500, 502, 503, 504, 520, 521, 522, 523, 524}
+// transientStatus lists the statuses to retry. nginx uses 499 and Cloudflare uses 520-524 for a lost upstream.
+var transientStatus = []int{408, 429, 499, 500, 502, 503, 504, 520, 521, 522, 523, 524}
 
 func (t transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	resp, err := t.inner.RoundTrip(req)
@@ -77,34 +77,35 @@ func (t transport) RoundTrip(req *http.Request) (*http.Response, error) {
 		return nil, t.classify(req, err)
 	}
 	t.log.Detail("%s %s%s: %s", req.Method, req.URL.Host, req.URL.Path, resp.Status) // no query, which may be signed
-	if slices.Contains(passingStatus, resp.StatusCode) {
-		return nil, passingAnswer(req.URL.Host, resp)
+	if slices.Contains(transientStatus, resp.StatusCode) {
+		return nil, transientAnswer(req.URL.Host, resp)
 	}
 	resp.Body = body{ReadCloser: resp.Body, transport: t, req: req}
 	return resp, nil
 }
 
-// passingAnswer closes the response, and returns a transient error that quotes the start of the body on one line.
-func passingAnswer(host string, resp *http.Response) error {
+// transientAnswer closes the response, and returns an error that quotes the start of the body on one line.
+func transientAnswer(host string, resp *http.Response) error {
 	defer resp.Body.Close()
 	start, _ := io.ReadAll(io.LimitReader(resp.Body, 300))
 	detail := strings.Join(strings.Fields(string(start)), " ")
 	text := fmt.Sprintf("%s answered %s %s", host, resp.Status, detail)
-	return &Passing{Err: errors.New(strings.TrimSpace(text)), Status: resp.StatusCode, After: retryAfter(resp.Header)}
+	err := errors.New(strings.TrimSpace(text))
+	return &TransientError{Err: err, Status: resp.StatusCode, After: retryAfter(resp.Header)}
 }
 
 func (t transport) classify(req *http.Request, err error) error {
-	if req.Context().Err() != nil || lasting(err) {
+	if req.Context().Err() != nil || isPermanent(err) {
 		return err
 	}
 	if errors.Is(err, os.ErrDeadlineExceeded) {
-		return &Passing{Err: fmt.Errorf("%s made no progress for %s", req.URL.Host, t.stall)}
+		return &TransientError{Err: fmt.Errorf("%s made no progress for %s", req.URL.Host, t.stall)}
 	}
-	return &Passing{Err: err}
+	return &TransientError{Err: err}
 }
 
-// lasting reports whether an error is permanent, so that a retry would fail in the same way.
-func lasting(err error) bool {
+// isPermanent reports whether an error is permanent, so that a retry would fail in the same way.
+func isPermanent(err error) bool {
 	_, badCertificate := errors.AsType[*tls.CertificateVerificationError](err)
 	_, notTLS := errors.AsType[tls.RecordHeaderError](err)
 	dns, isDNS := errors.AsType[*net.DNSError](err)

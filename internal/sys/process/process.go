@@ -96,7 +96,7 @@ func (b *Batch) Close() {
 }
 
 // RunAlone runs one user's command as a Batch does, and then kills all that the command left running.
-func Verdict(cmd *Cmd) error {
+func RunAlone(cmd *Cmd) error {
 	var batch Batch
 	defer batch.Close()
 	return batch.Run(cmd)

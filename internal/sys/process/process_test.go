@@ -41,7 +41,7 @@ func TestMain(m *testing.M) {
 	case "tool":
 		_ = cmd.Run()
 	case "user's command":
-		_ = process.Verdict(cmd)
+		_ = process.RunAlone(cmd)
 	default:
 		m.Run()
 	}
@@ -78,7 +78,7 @@ func TestABatchKeepsItsChildrenUntilClose(t *testing.T) {
 		var batch process.Batch
 		Check(t, batch.Run(shell(t.Context(), dir, inBackground(launcher))))
 		pid := AwaitProcess(t, filepath.Join(dir, "pid"))
-		Check(t, process.Verdict(shell(t.Context(), dir, "true")))
+		Check(t, process.RunAlone(shell(t.Context(), dir, "true")))
 		Equal(t, launcher+": it runs after another batch has ended", IsRunning(t, pid), true)
 		batch.Close()
 		AwaitEnd(t, pid)
