@@ -74,7 +74,8 @@ type project struct {
 }
 
 func newProject(t *testing.T) project {
-	tool := gotool.Tool{Dir: t.TempDir(), Environ: testenv.Environ(t)}.With("GOOS=linux", "GOARCH=amd64", "CGO_ENABLED=0")
+	tool := gotool.Tool{Dir: t.TempDir(), Environ: testenv.Environ(t)}
+	tool = tool.With("GOOS=linux", "GOARCH=amd64", "CGO_ENABLED=0")
 	testenv.Write(t, tool.Dir, testenv.Files{
 		"go.mod":       goMod + "\ngo 1.24\n",
 		"main.go":      mainFile,

@@ -124,7 +124,7 @@ func (in Inside) LibraryPath(config v1.Config) (dirs []string) {
 // only outside the loader's default folders. The loader finds those only through a setting such as an rpath.
 func (in Inside) CheckLinked(
 	program, loader string, libraries []string, config v1.Config, p platforms.Platform,
-) (outsideSearchPath []string, err error) {
+) (unsearched []string, err error) {
 	if err := in.checkLoader(program, loader, p); err != nil || loader == "" {
 		return nil, err
 	}
@@ -146,8 +146,8 @@ func (in Inside) CheckLinked(
 		case found[name] == "":
 			return nil, Mismatchf("%s is dynamically linked, and the image has no %s for %s", program, name, p)
 		case !searched[name]:
-			outsideSearchPath = append(outsideSearchPath, found[name])
+			unsearched = append(unsearched, found[name])
 		}
 	}
-	return outsideSearchPath, nil
+	return unsearched, nil
 }

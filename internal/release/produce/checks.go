@@ -50,11 +50,11 @@ func (w *Work) checkImage(ctx context.Context, t config.Target, result builder.R
 		return err
 	}
 	for i, bin := range result.Binaries {
-		outsideSearchPath, err := inside.CheckLinked(t.Programs[i].Path, bin.Loader, bin.Libraries, file.Config, t.Platform)
+		unsearched, err := inside.CheckLinked(t.Programs[i].Path, bin.Loader, bin.Libraries, file.Config, t.Platform)
 		if err != nil {
 			return fmt.Errorf("%w\n  %s", err, linkingCure(t.Programs[i], bin))
 		}
-		for _, library := range outsideSearchPath {
+		for _, library := range unsearched {
 			const only = "only through an rpath, ld.so.conf or LD_LIBRARY_PATH"
 			w.options.Log.Warn("%s: the loader finds %s %s", t.Component, library, only)
 		}

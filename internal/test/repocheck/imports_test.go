@@ -50,7 +50,8 @@ var homes = map[string]string{
 // Reading a Dockerfile takes BuildKit's parser, and nothing that talks to a daemon.
 func parsesDockerfiles(pkg, imported string) bool {
 	part, isPart := strings.CutPrefix(imported, "github.com/moby/buildkit/frontend/dockerfile/")
-	return pkg == "internal/compile/dockerfile" && isPart && slices.Contains([]string{"parser", "instructions", "shell"}, part)
+	isParser := isPart && slices.Contains([]string{"parser", "instructions", "shell"}, part)
+	return pkg == "internal/compile/dockerfile" && isParser
 }
 
 func TestImportsPointDown(t *testing.T) {
