@@ -55,7 +55,8 @@ only unknowns remain. Every report says what was not audited.`,
 	flags.BoolVar(&f.deep, "deep", false, "also download each image, and read its entrypoint's machine code")
 	flags.BoolVar(&f.suggest, "suggest", false,
 		"look for later versions and per-architecture images that close each gap")
-	flags.BoolVar(&f.fix, "fix", false, "print a kustomize patch that pins each workload with a gap")
+	flags.BoolVar(&f.fix, "fix", false,
+		"print a kustomize patch that keeps each workload off its unsupported platforms")
 	flags.BoolVar(&f.gaps, "gaps", false, "show only what needs work, and where each is set")
 	flags.BoolVar(&f.strict, "strict", false, "exit 3 if anything in the input was not audited")
 	flags.StringArrayVar(&f.input.Exclude, "exclude", nil, "in folders, pass over what matches this `GLOB`")

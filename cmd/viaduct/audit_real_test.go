@@ -19,7 +19,7 @@ func TestAuditExampleAndFix(t *testing.T) {
 	p := example(t, "audit")
 	out, err := p.command("sh", "run.sh", registry.Host).CombinedOutput()
 	Contains(t, string(out), "linux/arm64 since v1.2.0", "inferred", "agent-arm64:v0.9.0")
-	Contains(t, string(out), "pinned away from linux/arm64")
+	Contains(t, string(out), "restricted to platforms other than linux/arm64")
 	Contains(t, fmt.Sprint(err), "exit status 3")
 
 	mirror := "--mirror=registry.example.com=" + registry.Host
@@ -27,7 +27,7 @@ func TestAuditExampleAndFix(t *testing.T) {
 	zoned := pod("zoned", zones, "migrate:v1.0.0")
 	p.write(Files{"stack/zoned.yaml": strings.ReplaceAll(zoned, "example.com", "registry.example.com")})
 	fix := p.exits(3, "audit", "stack", mirror, "--fix")
-	Contains(t, fix.stderr, "Deployment/operator has a gap in an image that it passes on")
+	Contains(t, fix.stderr, "Deployment/operator has a gap in an inferred image")
 	p.write(Files{
 		"stack/fix.yaml":           fix.stdout,
 		"stack/kustomization.yaml": "resources: [shop.yaml, zoned.yaml]\npatches: [{path: fix.yaml}]\n",
@@ -90,7 +90,7 @@ func TestAuditFixesAChart(t *testing.T) {
 			"'{{.Release.Name}}-db', namespace: '{{.Release.Namespace}}'", "", "{{.Values.db.image}}"),
 	})
 	Contains(t, s.audit(3, "shop", "--gaps").stdout, "shop/values.yaml:2 (db.image)")
-	Contains(t, s.audit(3, "shop", "--fix").stderr, "see --release-name and --namespace")
+	Contains(t, s.audit(3, "shop", "--fix").stderr, "set --release-name and --namespace")
 	s.write(Files{
 		"out/fix.yaml":           s.audit(3, "shop", "--fix", "--release-name=live", "--namespace=prod").stdout,
 		"out/all.yaml":           s.output("helm", "template", "live", "shop", "--namespace=prod"),

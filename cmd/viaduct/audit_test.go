@@ -142,7 +142,7 @@ func TestAuditScheduling(t *testing.T) {
 	}
 }
 
-func TestPinDoesNotHoldInferredImages(t *testing.T) {
+func TestARestrictionDoesNotCoverInferredImages(t *testing.T) {
 	t.Parallel()
 	s := newStack(t)
 	const spec = "nodeSelector: {kubernetes.io/arch: amd64}, initContainers: [{args: [--agent=example.com/narrow:1]}],"

@@ -56,7 +56,7 @@ func (a *app) initProject(ctx context.Context, f initFlags, ownVersion string) e
 	}
 	a.log.Info("wrote %s, with %s", strings.Join(written, " and "), strings.Join(draft.Names(), ", "))
 	if err := a.tryPlan(ctx); err != nil {
-		a.log.Warn("before it builds here, see to this:\n%v", err)
+		a.log.Warn("the project does not build here yet; fix this first:\n%v", err)
 	}
 	a.log.Info(`next: add %s/ to .gitignore, and run "viaduct build"`, draft.Output())
 	return nil

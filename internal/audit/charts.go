@@ -33,7 +33,7 @@ func (a *Auditor) suggestChart(ctx context.Context, c chart, q Question) string 
 		candidate.version = strings.ReplaceAll(r.tag, "_", "+")
 		reader := newReader(q.Input)
 		reader.helm(ctx, candidate)
-		reader.inventory.settle()
+		reader.inventory.finish()
 		report, err := a.Audit(ctx, reader.inventory, q)
 		unread := err != nil || len(reader.problems) > 0 || len(report.Services) == 0
 		if unread || report.Gaps == 0 && report.Unknowns > 0 {
@@ -48,12 +48,12 @@ func (a *Auditor) suggestChart(ctx context.Context, c chart, q Question) string 
 		advice = fmt.Sprintf("%s: all images pass from chart version %s%s", c.arg, version, caveats(now, next, exact))
 	}
 	if unsure > 0 {
-		advice += fmt.Sprintf("; %d could not be rendered or checked", unsure)
+		advice += fmt.Sprintf("; %d version(s) could not be rendered or checked", unsure)
 	}
 	return advice
 }
 
-// chartVersions spells them as tags, with "_" for "+".
+// chartVersions lists the versions in a chart's repository. They are spelled as OCI tags, with "_" in place of "+".
 func (a *Auditor) chartVersions(ctx context.Context, c chart) (versions []string, err error) {
 	if c.repository == "" {
 		return a.listTags(ctx, registry.Reference{Repository: strings.TrimPrefix(c.name, "oci://")})

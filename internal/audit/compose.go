@@ -18,7 +18,8 @@ import (
 
 var composeName = regexp.MustCompile(`^((?:docker-)?compose)(\.override)?\.ya?ml$`)
 
-// composePair returns the file that Compose reads together with this one, if that is being audited too.
+// composePair returns the override of a Compose file, or the base file of an override. It returns "" unless the other
+// file is audited too.
 func (r *reader) composePair(file string) (other string, isOverride bool) {
 	m := composeName.FindStringSubmatch(filepath.Base(file))
 	if m == nil {
@@ -35,7 +36,7 @@ func (r *reader) composePair(file string) (other string, isOverride bool) {
 			return other, isOverride
 		}
 		if exists(other) && !isOverride && !r.inFolder {
-			r.omit(Place{File: other}, "Compose lays it over %s; name both, or their folder", file)
+			r.omit(Place{File: other}, "Compose merges this file into %s; name both files, or their folder", file)
 		}
 	}
 	return "", false
@@ -71,14 +72,15 @@ func addServices(services []composeService, file string, doc *yaml.Node) []compo
 	return services
 }
 
-func (r *reader) compose(file string, doc *yaml.Node) {
+// readCompose adds a workload for each service of a Compose file, after applying the file's override.
+func (r *reader) readCompose(file string, doc *yaml.Node) {
 	other, isOverride := r.composePair(file)
 	if isOverride {
 		return
 	}
 	services := addServices(nil, file, doc)
 	if other != "" {
-		override := readSettings(other)
+		override := readYAML(other)
 		services = addServices(services, other, override)
 		r.refuseInclude(other, override)
 	}
@@ -101,17 +103,17 @@ func (r *reader) composeService(project string, s composeService, env map[string
 	image, unset := interpolate(s.text("image"), env)
 	switch {
 	case s.values["build"] != nil && (image == "" || s.text("pull_policy") != "always"):
-		r.omit(s.at, "%s is built from source, so only its Dockerfile can tell", s.name)
+		r.omit(s.at, "%s is built from source; audit its Dockerfile", s.name)
 	case unset != "":
 		r.fail(s.files["image"], s.values["image"].Line, "the image of %s needs the variable %s", s.name, unset)
 	case image == "" && s.values["extends"] != nil:
 		r.fail(s.at.File, s.at.Line, "%s extends another service; pipe in \"docker compose config\"", s.name)
 	case image != "":
 		w := &workload{service: project, name: s.name, at: s.at}
-		u := w.use(use{image: image, at: Place{File: s.files["image"], Line: s.values["image"].Line}})
+		u := w.addImage(imageUse{image: image, at: Place{File: s.files["image"], Line: s.values["image"].Line}})
 		fixed, _ := interpolate(s.text("platform"), env)
-		u.fixedTo, _ = platforms.Parse(fixed) // a system alone fixes nothing
-		finder{reader: r, file: s.files["environment"]}.infer(w, s.environment(env))
+		u.forcedPlatform, _ = platforms.Parse(fixed) // an OS without an architecture forces no platform
+		finder{reader: r, file: s.files["environment"]}.fromSettings(w, s.environment(env))
 		r.inventory.add(w)
 		if s.values["extends"] != nil && s.values["platform"] == nil {
 			r.omit(s.at, "%s extends a service that may set its platform; pipe in \"docker compose config\"", s.name)
@@ -121,7 +123,8 @@ func (r *reader) composeService(project string, s composeService, env map[string
 	}
 }
 
-// environment takes a map, or a list of NAME=value.
+// environment returns the service's variables that mention an image. Compose accepts a mapping, or a list of
+// NAME=value.
 func (s composeService) environment(env map[string]string) []setting {
 	settings := scalarsOf(s.values["environment"], 0)
 	for _, item := range yamlfile.Items(s.values["environment"]) {

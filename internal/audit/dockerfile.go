@@ -26,10 +26,11 @@ func isDockerfile(name string) bool {
 	return dockerfileName.MatchString(base) && !aboutOne.MatchString(base)
 }
 
-// readDockerfile takes the bases of the last stage and of those that it needs, which may differ by platform.
+// readDockerfile adds the base images of the last stage and of the stages that it depends on. The bases may differ by
+// platform.
 func (r *reader) readDockerfile(d dockerfile) {
-	r.inFolder, r.forgiving = !d.named, true
-	defer func() { r.forgiving = false }()
+	r.inFolder, r.bestEffort = !d.named, true
+	defer func() { r.bestEffort = false }()
 	folder, _ := filepath.Abs(filepath.Dir(d.file))
 	w := &workload{service: filepath.Base(folder), name: d.file, at: Place{File: d.file}}
 	list := r.Platforms
@@ -68,7 +69,7 @@ var (
 	copyFrom = regexp.MustCompile(`(?i)^\s*COPY\s`)
 )
 
-// omitOtherStages lists those that only a build with --target would reach.
+// omitOtherStages reports the stages that only a build with --target would reach as not audited.
 func (r *reader) omitOtherStages(file string, lines []string, needed map[int]bool) {
 	stages := map[string]bool{"scratch": true}
 	for i, line := range lines {
@@ -89,9 +90,9 @@ func (w *workload) takeBase(read worker.Read, p platforms.Platform) {
 	if read.Platform.OS == "" { // it runs on the build machine, or only gives files
 		return
 	}
-	u := w.use(use{image: read.Name, at: Place{File: w.at.File, Line: read.Line}})
-	u.only = append(u.only, p)
+	u := w.addImage(imageUse{image: read.Name, at: Place{File: w.at.File, Line: read.Line}})
+	u.onlyOn = append(u.onlyOn, p)
 	if read.Platform != p {
-		u.fixedTo = read.Platform
+		u.forcedPlatform = read.Platform
 	}
 }

@@ -15,7 +15,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/sys/yamlfile"
 )
 
-// stream reads one file. One that was named may be a list of references; one that lay in a folder may be anything.
+// stream reads one file. Only a file that the user named may be a plain list of references.
 func (r *reader) stream(name string, source io.Reader, named bool) {
 	data, err := disk.ReadText(source, maxInput)
 	if err != nil {
@@ -23,14 +23,14 @@ func (r *reader) stream(name string, source io.Reader, named bool) {
 		return
 	}
 	if len(data) > maxSettings {
-		runtime.GC() // reading held the text twice, and the collector would aim at twice that
+		runtime.GC() // reading left a second copy of the text, which would double the collector's heap target
 	}
 	if named && !slices.Contains(manifestExtensions, extension(name)) && startsWithReference(data) {
 		r.list(name, data)
 		return
 	}
 	if r.inFolder && extension(name) == ".json" && isLooseSettings(data) {
-		r.omit(Place{File: name}, "it is JSON with comments, and no manifest")
+		r.omit(Place{File: name}, "it is JSON with comments, so it is not a manifest")
 		return
 	}
 	for doc, problem := range yamlfile.Objects(data) {
@@ -42,6 +42,7 @@ func (r *reader) stream(name string, source io.Reader, named bool) {
 	}
 }
 
+// unrendered is the message for a manifest that still holds template actions.
 const unrendered = "this is a template that has not been rendered; " +
 	`name the chart's folder, or pipe in "helm template"`
 
@@ -75,13 +76,13 @@ func (r *reader) syntaxError(name string, data []byte, problem *yamlfile.Error) 
 func (r *reader) document(name string, doc *yaml.Node, named bool) {
 	switch {
 	case yamlfile.Text(doc, "kind") != "":
-		r.object(name, doc)
+		r.readObject(name, doc)
 	case yamlfile.Get(doc, "apiVersion") != nil && yamlfile.Get(doc, "spec") != nil && yamlfile.Get(doc, "kind") == nil:
 		r.fail(name, doc.Line, `this object has no "kind"`)
 	case yamlfile.Text(doc, "schema") != "" && yamlfile.Get(doc, "complete") != nil:
 		r.releaseRecord(name, doc)
 	case yamlfile.Get(doc, "services") != nil && yamlfile.Get(doc, "services").Kind == yaml.MappingNode:
-		r.compose(name, doc)
+		r.readCompose(name, doc)
 	case yamlfile.IsTemplate(doc), yamlfile.Get(doc, "kind") != nil && yamlfile.IsTemplate(yamlfile.Get(doc, "kind")):
 		r.fail(name, doc.Line, unrendered)
 	case doc.Kind == yaml.MappingNode:
@@ -97,11 +98,12 @@ func (r *reader) document(name string, doc *yaml.Node, named bool) {
 	}
 }
 
-// otherDocument lists one that names an image, such as a chart's values or a CI's settings.
+// otherDocument reports a document of an unknown format as not audited, if the document has an "image" key. Examples
+// are a chart's values and CI settings.
 func (r *reader) otherDocument(name string, doc *yaml.Node) {
 	for n := range scalarsIn(doc) {
 		if n.Value == "image" || n.Value == "images" {
-			r.omit(Place{File: name, Line: doc.Line}, "it speaks of images, and is neither Kubernetes' nor Compose's")
+			r.omit(Place{File: name, Line: doc.Line}, "it mentions images, but is not a Kubernetes or Compose file")
 			return
 		}
 	}

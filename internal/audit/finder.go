@@ -23,7 +23,7 @@ var containerLists = []string{"containers", "initContainers", "ephemeralContaine
 
 func (f finder) search(obj *yaml.Node, whole *workload) {
 	if whole.kind == "ConfigMap" {
-		f.embedded(whole, yamlfile.Get(obj, "data"), 0)
+		f.fromData(whole, yamlfile.Get(obj, "data"), 0)
 		return
 	}
 	if !f.builtIn {
@@ -33,7 +33,7 @@ func (f finder) search(obj *yaml.Node, whole *workload) {
 			f.takeContainerImage(whole, value.Value, value.Line)
 		}
 	}
-	f.inferFromAnnotations(whole, yamlfile.Get(obj, "metadata"))
+	f.fromAnnotations(whole, yamlfile.Get(obj, "metadata"))
 	for key, value := range yamlfile.Pairs(obj) {
 		if key.Value != "metadata" && key.Value != "status" {
 			f.walk(value, []string{key.Value}, whole)
@@ -41,7 +41,8 @@ func (f finder) search(obj *yaml.Node, whole *workload) {
 	}
 }
 
-// holdsNothingThatRuns is for an image that is mounted, and for one that a build makes.
+// holdsNothingThatRuns reports whether a field can be skipped. Examples are an image volume and the output image of a
+// build.
 func holdsNothingThatRuns(kind, key string, value *yaml.Node) bool {
 	switch key {
 	case "affinity", "nodeSelector", "openAPIV3Schema", "volumes":
@@ -85,16 +86,16 @@ func (f finder) walk(n *yaml.Node, path []string, unit *workload) {
 			f.takeContainerImage(unit, text, value.Line)
 		case key.Value == "args" || key.Value == "command" || key.Value == "env" && value.Kind == yaml.SequenceNode:
 			if !hasInferred {
-				f.inferFromContainer(unit, n)
+				f.fromContainer(unit, n)
 			}
 			hasInferred = true
 		case key.Value == "metadata":
-			f.inferFromAnnotations(unit, value)
+			f.fromAnnotations(unit, value)
 		case holdsNothingThatRuns(unit.kind, key.Value, value):
 		case value.Kind == yaml.ScalarNode && f.builtIn:
 		default:
 			if !f.builtIn {
-				f.takeField(unit, n, key.Value, value)
+				f.fromField(unit, n, key.Value, value)
 			}
 			f.walk(value, append(slices.Clip(path), key.Value), unit)
 		}
@@ -109,6 +110,6 @@ func (f finder) takeContainerImage(unit *workload, image string, line int) {
 	case !f.builtIn && strings.ContainsAny(image, "${"):
 		f.omit(at, "the image %.100s is known only in the cluster", image)
 	default:
-		unit.use(use{image: image, at: at})
+		unit.addImage(imageUse{image: image, at: at})
 	}
 }

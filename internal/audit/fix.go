@@ -15,14 +15,14 @@ import (
 	"github.com/viaduct-build/viaduct/platforms"
 )
 
-// Fix writes a kustomize patch that pins each workload with a gap to the architectures that it supports.
+// Fix writes a kustomize patch that restricts each workload with a gap to the architectures that it supports.
 func (a *Auditor) Fix(ctx context.Context, out io.Writer, report *Report) error {
 	enc := yaml.NewEncoder(out)
 	enc.SetIndent(2)
 	wrote := false
 	for _, service := range report.Services {
 		for _, w := range service.Workloads {
-			supported := a.pinTo(ctx, w)
+			supported := a.restrictTo(ctx, w)
 			if len(supported) == 0 {
 				continue
 			}
@@ -38,44 +38,46 @@ func (a *Auditor) Fix(ctx context.Context, out io.Writer, report *Report) error 
 	return enc.Close()
 }
 
-// pinTo returns the platforms that a patch should hold w to. It warns of a gap that no patch mends.
-func (a *Auditor) pinTo(ctx context.Context, w Workload) []platforms.Platform {
-	// An inferred image runs in some other pod, so pinning this one would not help it.
+// restrictTo returns the platforms that a patch should restrict w to. It warns about a gap that no patch can close.
+func (a *Auditor) restrictTo(ctx context.Context, w Workload) []platforms.Platform {
+	// An inferred image runs in some other pod, so restricting this workload would not help.
 	own := slices.DeleteFunc(slices.Clone(w.Images), func(img Image) bool { return img.Inferred })
 	if !slices.ContainsFunc(own, Image.hasGap) {
 		if slices.ContainsFunc(w.Images, Image.hasGap) {
-			a.log.Warn("%s has a gap in an image that it passes on, which no patch of its own mends", w.Name)
+			a.log.Warn("%s has a gap in an inferred image; "+
+				"that image runs in another pod, so patching this workload would not help", w.Name)
 		}
 		return nil
 	}
-	if w.from.lostAffinity() {
-		a.log.Warn("%s has a gap, and its pods do not show its affinity; audit the DaemonSet itself", w.Name)
+	if w.from.affinityIsHidden() {
+		a.log.Warn("%s has a gap, but its pods do not show its affinity; add the DaemonSet to the input", w.Name)
 		return nil
 	}
-	if c := w.from.chart; c != nil && !c.isNamed {
-		a.log.Warn("the patch for %s takes its release to be %s; see --release-name and --namespace", c.arg, c.release)
+	if c := w.from.chart; c != nil && !c.hasRealName {
+		const guess = "the patch for %s assumes the release name %s; set --release-name and --namespace if yours differ"
+		a.log.Warn(guess, c.arg, c.release)
 	}
 	supported := a.supported(ctx, w.from, own)
 	if w.from.specPath == nil {
-		a.log.Warn("%s has a gap, and no pod spec that a patch can reach", w.Name)
+		a.log.Warn("%s has a gap, but no pod spec that a kustomize patch can address", w.Name)
 		return nil
 	}
 	if len(supported) == 0 {
-		a.log.Warn("%s has a gap, and no architecture is known to run all its images and to take its pods", w.Name)
+		a.log.Warn("%s has a gap, but no known architecture both runs all its images and accepts its pods", w.Name)
 	}
 	return supported
 }
 
-// supported returns the platforms, of one system, on which all the images run.
+// supported returns the platforms on which all the images run and w can be scheduled. All results have the same OS.
 func (a *Auditor) supported(ctx context.Context, w *workload, images []Image) (list []platforms.Platform) {
 	first, err := a.resolve(ctx, images[0].Reference)
 	if err != nil {
 		return nil
 	}
 	for _, p := range slices.SortedFunc(slices.Values(verify.Platforms(first.offers)), platforms.Compare) {
-		p = platforms.FromOCI(v1.Platform{OS: p.OS, Architecture: p.Arch}) // nodes are labelled with no more
+		p = platforms.FromOCI(v1.Platform{OS: p.OS, Architecture: p.Arch}) // node labels have no variant
 		sameSystem := len(list) == 0 || list[0].OS == p.OS
-		admitted, hasNodes := w.reach[labelled(p)]
+		admitted, hasNodes := w.reach[withoutVariant(p)]
 		if slices.Contains(list, p) || !sameSystem || !w.scheduling.allows(p) || hasNodes && !admitted {
 			continue
 		}
@@ -86,7 +88,8 @@ func (a *Auditor) supported(ctx context.Context, w *workload, images []Image) (l
 	return list
 }
 
-// patch adds our expression to every term, since terms are alternatives and a patch replaces the whole list.
+// patch builds the patch for one workload. It adds the restriction to every existing affinity term, since terms are
+// alternatives and a patch replaces the whole list.
 func patch(w *workload, supported, audited []platforms.Platform) *yaml.Node {
 	var archs []string
 	for _, p := range supported {
@@ -98,7 +101,7 @@ func patch(w *workload, supported, audited []platforms.Platform) *yaml.Node {
 	}
 	terms := sequence()
 	for _, term := range w.scheduling.terms {
-		if isEmptyTerm(term) { // it matches nothing, and would match more with ours
+		if isEmptyTerm(term) { // an empty term matches no node, but would match some with our expression
 			continue
 		}
 		theirs := plain(sequence(yamlfile.Items(term, "matchExpressions")...)).Content
@@ -152,11 +155,12 @@ func mapping(keysAndValues ...*yaml.Node) *yaml.Node {
 	return &yaml.Node{Kind: yaml.MappingNode, Content: keysAndValues}
 }
 
-// plain copies a node without its anchors, which the patch would not have. Every value becomes a string.
+// plain copies a node with its aliases resolved, since the patch lacks their anchors. Every value becomes a string.
 func plain(n *yaml.Node) *yaml.Node {
 	return withoutAnchors(n, func(n *yaml.Node) *yaml.Node { return scalar(n.Value) })
 }
 
+// plainKeepingTypes copies a node with its aliases resolved, and keeps each value's type.
 func plainKeepingTypes(n *yaml.Node) *yaml.Node {
 	return withoutAnchors(n, func(n *yaml.Node) *yaml.Node {
 		return &yaml.Node{Kind: n.Kind, Tag: n.Tag, Style: n.Style, Value: n.Value}

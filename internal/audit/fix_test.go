@@ -62,23 +62,23 @@ func TestFix(t *testing.T) {
 	Equal(t, "among two systems", normal(s.fix(pod("web", "", "amd:1"))), normal(want))
 }
 
-func TestFixSaysWhatItCannotMend(t *testing.T) {
+func TestFixWarnsOfGapsThatNoPatchCloses(t *testing.T) {
 	s := newStack(t)
 	for _, test := range []struct{ input, warning string }{
 		{
 			node("a", "amd64") + node("b", "arm64, pool: arm") + pod("held", "nodeSelector: {pool: arm}", "amd:1"),
-			"and to take its pods",
+			"and accepts its pods",
 		},
 		{pod("sound", "", "both:1"), ""},
-		{pod("torn", "", "amd:1", "arm:1"), "no architecture is known to run all its images"},
-		{pod("unsure", "", "amd:1", "gone:1"), "no architecture is known to run all its images"},
-		{pod("operator", "args: [--image=example.test/amd:1]", "both:1"), "an image that it passes on"},
+		{pod("torn", "", "amd:1", "arm:1"), "no known architecture both runs all its images"},
+		{pod("unsure", "", "amd:1", "gone:1"), "no known architecture both runs all its images"},
+		{pod("operator", "args: [--image=example.test/amd:1]", "both:1"), "a gap in an inferred image"},
 		{
 			node("n1", "arm64") + object("Pod", "name: log-x, ownerReferences: [{kind: DaemonSet, name: log}]",
 				podSpec("nodeName: n1", "amd:1")),
 			"its pods do not show its affinity",
 		},
-		{object("Database", "name: db", "{image: example.test/amd:1}"), "no pod spec that a patch can reach"},
+		{object("Database", "name: db", "{image: example.test/amd:1}"), "no pod spec that a kustomize patch can address"},
 	} {
 		s.warnings.Reset()
 		Equal(t, test.input, s.fix(test.input), "")

@@ -22,7 +22,7 @@ import (
 var (
 	manifestExtensions = []string{".yaml", ".yml", ".json"}
 	kustomizations     = []string{"kustomization.yaml", "kustomization.yml", "Kustomization"}
-	// Other tools make manifests of these.
+	// Other tools render such files into manifests.
 	foreignExtensions = []string{".jsonnet", ".libsonnet", ".cue", ".tf", ".nomad", ".j2", ".gotmpl", ".tmpl", ".tpl"}
 )
 
@@ -33,7 +33,8 @@ type tree struct {
 	kustomizations []string // their files
 }
 
-// folder leaves its charts for later, since a HelmRelease or an Application may yet say how one is deployed.
+// folder reads the manifests and kustomizations below dir. It queues the charts, since a HelmRelease or an Application
+// may still supply their values.
 func (r *reader) folder(ctx context.Context, dir string) {
 	var t tree
 	was := r.inFolder
@@ -41,27 +42,28 @@ func (r *reader) folder(ctx context.Context, dir string) {
 	defer func() { r.inFolder = was }()
 	r.scan(ctx, dir, dir, &t)
 	for _, file := range t.kustomizations {
-		for _, read := range filesReadBy(file) { // those are deployed as they come out of it, and not as they lie
-			r.taken[disk.Real(read)] = true
+		for _, read := range filesReadBy(file) { // only the kustomization's output is deployed
+			r.deployedIndirectly[disk.Real(read)] = true
 		}
 	}
 	for _, file := range t.kustomizations {
 		own := filepath.Dir(file)
-		if r.taken[disk.Real(own)] && own != filepath.Clean(dir) {
+		if r.deployedIndirectly[disk.Real(own)] && own != filepath.Clean(dir) {
 			r.bases = append(r.bases, file)
 		} else if r.isNew(file) {
 			r.kustomize(ctx, file)
 		}
 	}
 	for _, file := range t.files {
-		if !r.taken[disk.Real(file)] && ctx.Err() == nil && r.isNew(file) {
+		if !r.deployedIndirectly[disk.Real(file)] && ctx.Err() == nil && r.isNew(file) {
 			r.file(file, false)
 		}
 	}
 	r.foundCharts = append(r.foundCharts, t.charts...)
 }
 
-// omitOverlays lists each that was seen only through a further overlay, since it may be deployed by itself too.
+// omitOverlays reports each overlay that was read only through another overlay as not audited, since it may also be
+// deployed on its own.
 func (r *reader) omitOverlays() {
 	for _, file := range r.bases {
 		isOutside := func(read string) bool {
@@ -69,12 +71,12 @@ func (r *reader) omitOverlays() {
 			return !filepath.IsLocal(below) && isDir(read)
 		}
 		if slices.ContainsFunc(filesReadBy(file), isOutside) && r.isNew(file) {
-			r.omit(Place{File: file}, "this overlay is audited only as another changes it; name it as an argument")
+			r.omit(Place{File: file}, "this overlay was audited only through another one; name it as an argument")
 		}
 	}
 }
 
-// omitIfImages lists a folder that is passed over, if a YAML file near its top has an image.
+// omitIfImages reports a skipped folder as not audited, if a YAML file in its top two levels names an image.
 func (r *reader) omitIfImages(dir, reason string) {
 	names, _ := doublestar.Glob(os.DirFS(dir), "{*,*/*}.{yaml,yml}")
 	for _, name := range names {
@@ -85,7 +87,8 @@ func (r *reader) omitIfImages(dir, reason string) {
 	}
 }
 
-// isNew keeps a file from being read twice, as through an Application that names its own folder.
+// isNew marks a file as read, and reports whether this is the first time. An Application that names its own folder
+// would otherwise be read forever.
 func (r *reader) isNew(file string) bool {
 	key := disk.Real(file)
 	wasRead := r.read[key]
@@ -118,13 +121,13 @@ func (r *reader) scan(ctx context.Context, top, dir string, t *tree) {
 			t.files = append(t.files, name)
 		case slices.Contains(foreignExtensions, extension(name)):
 			if text, _ := disk.ReadTextFile(name, maxSettings); bytes.Contains(text, []byte("image")) {
-				r.omit(Place{File: name}, "it speaks of images in another tool's language; pipe in what it gives")
+				r.omit(Place{File: name}, "it mentions images, but another tool must render it; pipe in that output")
 			}
 		}
 	}
 }
 
-// excludes takes a pattern for a name at any depth, for a path from the audited folder, or for one as it is printed.
+// excludes reports whether an --exclude pattern matches a file's base name, its path below top, or its path as printed.
 func (r *reader) excludes(top, name string) bool {
 	below, _ := filepath.Rel(top, name)
 	return slices.ContainsFunc(r.Exclude, func(pattern string) bool {
@@ -135,12 +138,13 @@ func (r *reader) excludes(top, name string) bool {
 	})
 }
 
-// readSettings returns a small file's first document, or nil.
-func readSettings(file string) *yaml.Node {
-	text, _ := disk.ReadTextFile(file, maxSettings) // its own tool says what is wrong with it
+// readYAML returns the first YAML document of a small file, or nil if the file cannot be read.
+func readYAML(file string) *yaml.Node {
+	text, _ := disk.ReadTextFile(file, maxSettings) // helm or kustomize reports any error
 	return firstDocument(text)
 }
 
+// firstDocument returns the first valid YAML document of a text, or nil.
 func firstDocument(text []byte) *yaml.Node {
 	for doc, problem := range yamlfile.Documents(bytes.NewReader(text)) {
 		if problem == nil {
@@ -153,7 +157,7 @@ func firstDocument(text []byte) *yaml.Node {
 // filesReadBy returns the files and folders that a kustomization names.
 func filesReadBy(kustomization string) (files []string) {
 	dir := filepath.Dir(kustomization)
-	for key, value := range yamlfile.Pairs(readSettings(kustomization)) {
+	for key, value := range yamlfile.Pairs(readYAML(kustomization)) {
 		if !slices.Contains(keysWithFiles, key.Value) {
 			continue
 		}
@@ -173,7 +177,7 @@ var keysWithFiles = strings.Fields(`resources bases components crds patches patc
 
 func (r *reader) kustomize(ctx context.Context, file string) {
 	dir := filepath.Dir(file)
-	if yamlfile.Text(readSettings(file), "kind") == "Component" {
+	if yamlfile.Text(readYAML(file), "kind") == "Component" {
 		r.omit(Place{File: file}, "it is a kustomize Component, which no kustomization here uses")
 		return
 	}
@@ -197,11 +201,13 @@ func scalarsIn(n *yaml.Node) iter.Seq[*yaml.Node] {
 	}
 }
 
+// exists reports whether a file or folder exists.
 func exists(name string) bool {
 	_, err := os.Stat(name)
 	return err == nil
 }
 
+// isDir reports whether a name is a folder, or a symlink to one.
 func isDir(name string) bool {
 	info, err := os.Stat(name)
 	return err == nil && info.IsDir()

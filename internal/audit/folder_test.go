@@ -42,8 +42,8 @@ func TestOddFilesAreListedAndTheRestIsRead(t *testing.T) {
 		"tsconfig.json: it is JSON with comments",
 		"lib/Chart.yaml: it is a library chart",
 		"part/kustomization.yaml: it is a kustomize Component",
-		"main.jsonnet: it speaks of images",
-		"values.yaml:1: it speaks of images",
+		"main.jsonnet: it mentions images",
+		"values.yaml:1: it mentions images",
 	)
 	Contains(t, fmt.Sprint(inventory.NotAudited.Broken()), "old/broken.yaml:")
 
@@ -69,7 +69,7 @@ func TestAMistypedNameIsPointedOut(t *testing.T) {
 	var warnings strings.Builder
 	input := audit.Input{Log: progress.New(&warnings, progress.Options{})}
 	Must(input.Read(t.Context(), []string{"deplyo"}))
-	Contains(t, warnings.String(), "taken for an image on Docker Hub", `did you mean "deploy"?`)
+	Contains(t, warnings.String(), "audited as an image on Docker Hub", `did you mean "deploy"?`)
 
 	input.Values = []string{"nope.yaml"}
 	_, err := input.Read(t.Context(), []string{"deploy"})

@@ -13,9 +13,9 @@ import (
 	"github.com/viaduct-build/viaduct/platforms"
 )
 
-var marks = map[Verdict]string{Supported: "✅", Missing: "❌", Mislabelled: "❌", Unknown: "❓", Pinned: "📌"}
+var marks = map[Verdict]string{Supported: "✅", Missing: "❌", Mislabelled: "❌", Unknown: "❓", Restricted: "📌"}
 
-// Rows returns the report as a table with a heading. Marks are for Markdown; a terminal gets words.
+// Rows returns the report as a table with a heading. With withMarks, verdicts are emoji in place of words.
 func (r *Report) Rows(withMarks bool) [][]string {
 	heading := []string{"Service", "Workload", "Image"}
 	for _, p := range r.Platforms {
@@ -49,6 +49,14 @@ func cell(v Verdict, withMarks bool) string {
 	if withMarks {
 		return marks[v]
 	}
+	return v.label()
+}
+
+// label returns the word for a verdict in tables and HTML.
+func (v Verdict) label() string {
+	if v == Restricted {
+		return "restricted"
+	}
 	return string(v)
 }
 
@@ -77,7 +85,7 @@ func (r *Report) countServices() (lines []string) {
 		line := fmt.Sprintf("%s: %d of %d services supported", p, counts[Supported], len(r.Services))
 		for _, v := range severity[2:] {
 			if counts[v] > 0 {
-				line += fmt.Sprintf(", %d %s", counts[v], v)
+				line += fmt.Sprintf(", %d %s", counts[v], v.label())
 			}
 		}
 		lines = append(lines, line)
@@ -94,7 +102,7 @@ func (r *Report) Markdown() string {
 	return text
 }
 
-// LineRows is Rows for a repository's release lines.
+// LineRows returns the result of Versions as a table with a heading.
 func LineRows(lines []Line, list []platforms.Platform, withMarks bool) [][]string {
 	rows := [][]string{{"Line", "Latest"}}
 	for _, p := range list {
@@ -125,7 +133,7 @@ func (r *Report) Prometheus() string {
 
 	gauge("viaduct_workload_supported", "Whether all of a workload's images run on a platform.")
 	for _, s := range r.Services {
-		// Two files may define one workload, and a series may stand only once.
+		// Two files may define one workload, and a series may appear only once.
 		merged := map[string]Verdicts{}
 		for _, w := range s.Workloads {
 			if merged[w.Name] == nil {
@@ -163,7 +171,8 @@ var page string
 
 // HTML writes the report as one page that needs no other file.
 func (r *Report) HTML(w io.Writer) error {
-	t, err := template.New("").Funcs(template.FuncMap{"comment": Image.comment, "text": oneLine}).Parse(page)
+	funcs := template.FuncMap{"comment": Image.comment, "label": Verdict.label, "text": oneLine}
+	t, err := template.New("").Funcs(funcs).Parse(page)
 	if err != nil {
 		return err
 	}

@@ -26,7 +26,7 @@ func TestFormats(t *testing.T) {
 	Equal(t, "table", table(report.Rows(false)), lines(
 		"Service|Workload|Image|linux/amd64|linux/arm64|Comment",
 		"-|-|example.test/gone:1|unknown|unknown|not found",
-		"shop|shop/Pod/db|example.test/amd:1|supported|pinned|pinned away from linux/arm64",
+		"shop|shop/Pod/db|example.test/amd:1|supported|restricted|restricted to platforms other than linux/arm64",
 		"shop|shop/Pod/web|example.test/both:1|supported|supported|",
 		"shop|shop/Pod/web|example.test/amd:1|supported|missing|inferred; it offers linux/amd64",
 	))
@@ -63,8 +63,8 @@ func TestANameStaysTextInEveryFormat(t *testing.T) {
 }
 
 func TestASeriesStandsOnce(t *testing.T) {
-	pinned := pod("web", "nodeSelector: {kubernetes.io/arch: amd64}", "amd:1")
-	metrics := newStack(t).audit(pod("web", "", "amd:1") + pinned).Prometheus()
+	restricted := pod("web", "nodeSelector: {kubernetes.io/arch: amd64}", "amd:1")
+	metrics := newStack(t).audit(pod("web", "", "amd:1") + restricted).Prometheus()
 	Equal(t, "series for arm64", strings.Count(metrics, `platform="linux/arm64"`), 1)
 	Contains(t, metrics, `platform="linux/arm64",verdict="missing"} 0`)
 }

@@ -27,7 +27,7 @@ func (img Image) where() string {
 	return cmp.Or(img.At.String(), "-")
 }
 
-// OnlyGaps returns the report without the images that need no work. Its summary is still of the whole.
+// OnlyGaps returns the report without the images that need no work. The summary still counts every service.
 func (r *Report) OnlyGaps() *Report {
 	gaps := *r
 	gaps.onlyGaps = true
@@ -49,7 +49,7 @@ func (r *Report) OnlyGaps() *Report {
 	return &gaps
 }
 
-// EachGap yields the place of each that is not accepted, and what to say there.
+// EachGap yields the place and a description of each gap that is not accepted.
 func (r *Report) EachGap() iter.Seq2[Place, string] {
 	return func(yield func(Place, string) bool) {
 		for _, s := range r.Services {

@@ -21,14 +21,15 @@ import (
 	"github.com/viaduct-build/viaduct/internal/version"
 )
 
-// gitopsObject is one that has a controller deploy something else, or that says where from.
+// gitopsObject is a Flux or Argo CD object. It either tells a controller to deploy something, or names a source to
+// deploy from.
 type gitopsObject struct {
 	node                  *yaml.Node
 	kind, namespace, name string
 	at                    Place
 }
 
-// takeGitOps reports whether an object is one of Flux's, Argo CD's or another's, which is kept for later.
+// takeGitOps reports whether an object is a GitOps object, and if so queues it until the rest of the input is read.
 func (r *reader) takeGitOps(file string, obj *yaml.Node, kind string) bool {
 	group, _, _ := strings.Cut(yamlfile.Text(obj, "apiVersion"), "/")
 	o := gitopsObject{node: obj, kind: kind, at: Place{File: file, Line: obj.Line}}
@@ -45,10 +46,10 @@ func (r *reader) takeGitOps(file string, obj *yaml.Node, kind string) bool {
 	return true
 }
 
-// deployGitOps reads what each deploys, which may hold more of them.
+// deployGitOps reads what the queued GitOps objects deploy. That may add further objects to the queue.
 func (r *reader) deployGitOps(ctx context.Context) {
-	r.forgiving = true
-	defer func() { r.forgiving = false }()
+	r.bestEffort = true
+	defer func() { r.bestEffort = false }()
 	for len(r.gitops) > 0 && ctx.Err() == nil {
 		o := r.gitops[0]
 		r.gitops = r.gitops[1:]
@@ -75,7 +76,7 @@ func (r *reader) deploy(ctx context.Context, o gitopsObject) error {
 			return err
 		}
 		r.folder(ctx, dir)
-		return overrides(spec, "images", "patches", "components", "postBuild")
+		return refuseOverrides(spec, "images", "patches", "components", "postBuild")
 	case "Application":
 		var failures []error
 		for _, source := range append(yamlfile.Items(spec, "sources"), yamlfile.Get(spec, "source")) {
@@ -87,11 +88,12 @@ func (r *reader) deploy(ctx context.Context, o gitopsObject) error {
 			return errors.Join(failures...)
 		}
 	}
-	return errors.New("what it deploys is known only in the cluster")
+	return errors.New("only the cluster knows what it deploys")
 }
 
-// overrides fails for settings that may change the images, and that are not applied here.
-func overrides(settings *yaml.Node, keys ...string) error {
+// refuseOverrides returns an error if one of the keys is set. The audit does not apply these keys, and they may change
+// the images.
+func refuseOverrides(settings *yaml.Node, keys ...string) error {
 	for _, key := range keys {
 		if n := yamlfile.Get(settings, key); n != nil && len(n.Content) > 0 {
 			return fmt.Errorf("its %s are not applied, and may change the images", key)
@@ -100,10 +102,11 @@ func overrides(settings *yaml.Node, keys ...string) error {
 	return nil
 }
 
-// inferFromValues takes the images that an object's own values name, where no chart could be given them.
+// inferFromValues adds the images in a GitOps object's inline values. It is the fallback when the chart cannot be
+// rendered.
 func (r *reader) inferFromValues(o gitopsObject) {
 	w := &workload{service: cmp.Or(o.namespace, o.name), kind: o.kind, namespace: o.namespace, name: o.name, at: o.at}
-	finder{reader: r, file: o.at.File}.embedded(w, yamlfile.Get(o.node, "spec"), 0)
+	finder{reader: r, file: o.at.File}.fromData(w, yamlfile.Get(o.node, "spec"), 0)
 	r.inventory.add(w)
 }
 
@@ -130,7 +133,7 @@ func (r *reader) helmRelease(ctx context.Context, o gitopsObject, spec *yaml.Nod
 		return err
 	}
 	chartSpec := yamlfile.Get(spec, "chart", "spec")
-	return cmp.Or(overrides(spec, "valuesFrom", "postRenderers"), overrides(chartSpec, "valuesFiles"))
+	return cmp.Or(refuseOverrides(spec, "valuesFrom", "postRenderers"), refuseOverrides(chartSpec, "valuesFiles"))
 }
 
 func (r *reader) fluxChart(o gitopsObject, spec *yaml.Node) (chart, error) {
@@ -160,7 +163,7 @@ func (r *reader) fluxPath(o gitopsObject, ref *yaml.Node, dir string) (string, e
 	if kind := yamlfile.Text(ref, "kind"); kind != "GitRepository" {
 		return "", fmt.Errorf("its source, the %s %s, cannot be read here", kind, yamlfile.Text(ref, "name"))
 	}
-	source, _ := r.source(o, ref) // a cluster's own repository is often not in it
+	source, _ := r.source(o, ref) // optional: a repository often lacks its own GitRepository
 	return inThisRepository(o.at.File, yamlfile.Text(source, "url"), dir)
 }
 
@@ -168,7 +171,7 @@ func chartAt(repository, name, version string) (chart, error) {
 	repository = strings.TrimRight(repository, "/")
 	u, err := url.Parse(repository + "/" + name)
 	if err != nil || !isChartURL(u) || strings.HasPrefix(name, "-") {
-		return chart{}, errors.New("its chart has no address that can be read here")
+		return chart{}, errors.New("its chart has no usable oci://, http:// or https:// URL")
 	}
 	if u.Scheme == "oci" {
 		return chart{name: u.String(), version: version}, nil
@@ -193,7 +196,7 @@ func (r *reader) application(ctx context.Context, o gitopsObject, source *yaml.N
 	if isDir(c.name) && !exists(filepath.Join(c.name, chartFile)) {
 		r.folder(ctx, c.name)
 		kustomize := yamlfile.Get(source, "kustomize")
-		return cmp.Or(overrides(kustomize, "images", "patches", "components"), overrides(source, "plugin"))
+		return cmp.Or(refuseOverrides(kustomize, "images", "patches", "components"), refuseOverrides(source, "plugin"))
 	}
 	c.release = cmp.Or(yamlfile.Text(helm, "releaseName"), o.name)
 	c.namespace = yamlfile.Text(o.node, "spec", "destination", "namespace")
@@ -208,10 +211,10 @@ func (r *reader) application(ctx context.Context, o gitopsObject, source *yaml.N
 		c.set = append(c.set, yamlfile.Text(p, "name")+"="+strings.ReplaceAll(yamlfile.Text(p, "value"), ",", `\,`))
 	}
 	values := cmp.Or(yamlfile.Get(helm, "valuesObject"), yamlfile.Get(helm, "values"))
-	return cmp.Or(r.helmFor(ctx, o, c, values), overrides(helm, "fileParameters"))
+	return cmp.Or(r.helmFor(ctx, o, c, values), refuseOverrides(helm, "fileParameters"))
 }
 
-// helmFor renders a chart with an object's own values, which are a map or its text.
+// helmFor renders a chart with a GitOps object's inline values, which are a mapping or YAML text.
 func (r *reader) helmFor(ctx context.Context, o gitopsObject, c chart, values *yaml.Node) error {
 	c.arg = fmt.Sprintf("%s of %s", c.name, o.at)
 	c.deployedBy = o.at
@@ -224,18 +227,19 @@ func (r *reader) helmFor(ctx context.Context, o gitopsObject, c chart, values *y
 		c.inline = string(text)
 		c.inlineNode = values
 	}
-	output, err := r.template(ctx, c)
+	output, err := r.renderChart(ctx, c)
 	if err != nil {
 		return err
 	}
-	r.taken[disk.Real(c.name)] = true
+	r.deployedIndirectly[disk.Real(c.name)] = true
 	r.readOutput(&c, output)
 	return nil
 }
 
 var repositoryName = regexp.MustCompile(`[^/:]+/[^/:]+$`)
 
-// inThisRepository finds a path of a git repository, if the file that names it lies in a checkout of that one.
+// inThisRepository returns the local folder for the path dir of the git repository at address. It fails unless file
+// lies in a checkout of that repository.
 func inThisRepository(file, address, dir string) (string, error) {
 	start, _ := filepath.Abs(strings.TrimSuffix(file, rendered))
 	elsewhere := fmt.Errorf("its path %s is not in this checkout", dir)
@@ -249,7 +253,7 @@ func inThisRepository(file, address, dir string) (string, error) {
 	if isKnown && !bytes.Contains(bytes.ToLower(remotes), bytes.ToLower([]byte(name))) {
 		return "", elsewhere
 	}
-	// Every checkout has a top, so that alone tells nothing.
+	// The path "." exists in every checkout, so it does not show that this is the right repository.
 	if !isKnown && filepath.Clean(dir) == "." {
 		return "", elsewhere
 	}

@@ -24,7 +24,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/sys/yamlfile"
 )
 
-// chart is a folder, an archive, or a chart in a repository.
+// chart is a Helm chart with the settings to render it. The chart is a folder, an archive, or an entry of a repository.
 type chart struct {
 	arg        string // as the user gave it
 	name       string // as helm takes it
@@ -32,11 +32,11 @@ type chart struct {
 	version    string
 
 	release, namespace string
-	isNamed            bool     // the release's name is the real one
+	hasRealName        bool     // the release name was given, not guessed
 	values, set        []string // as helm's flags
-	inline             string   // further values,
+	inline             string   // the YAML text of a GitOps object's values
 	inlineNode         *yaml.Node
-	deployedBy         Place // from this object
+	deployedBy         Place // the GitOps object, if any
 	valuesFiles        func() []valuesFile
 }
 
@@ -45,6 +45,7 @@ const (
 	rendered  = " (rendered)"
 )
 
+// releaseName returns the name of the Helm release, or "" for a nil chart.
 func (c *chart) releaseName() string {
 	if c == nil {
 		return ""
@@ -52,35 +53,36 @@ func (c *chart) releaseName() string {
 	return c.release
 }
 
-// byItself returns a chart that no object deploys, with the user's settings.
-func (r *reader) byItself(c chart) chart {
+// standalone applies the user's Helm flags to a chart that no GitOps object deploys.
+func (r *reader) standalone(c chart) chart {
 	base := path.Base(c.name)
 	if c.isLocal() {
 		abs, _ := filepath.Abs(c.name)
 		base = filepath.Base(abs)
 	}
-	c.release = cmp.Or(r.ReleaseName, releaseName(base))
-	c.isNamed = r.ReleaseName != ""
+	c.release = cmp.Or(r.ReleaseName, defaultReleaseName(base))
+	c.hasRealName = r.ReleaseName != ""
 	c.namespace, c.values, c.set = r.Namespace, r.Values, r.Set
 	r.usedValues = true
 	return c
 }
 
+// isLocal reports whether the chart is a folder or an archive on this machine.
 func (c *chart) isLocal() bool { return c.repository == "" && !strings.Contains(c.name, "://") }
 
 func (r *reader) localChart(ctx context.Context, dir string) {
-	if file := filepath.Join(dir, chartFile); yamlfile.Text(readSettings(file), "type") == "library" {
+	if file := filepath.Join(dir, chartFile); yamlfile.Text(readYAML(file), "type") == "library" {
 		r.omit(Place{File: file}, "it is a library chart, which deploys nothing by itself")
 		return
 	}
-	r.helm(ctx, r.byItself(chart{arg: dir, name: dir}))
+	r.helm(ctx, r.standalone(chart{arg: dir, name: dir}))
 	r.omitBeside(dir)
 }
 
-// omitBeside lists what lies in a chart's folder and is not the chart's.
+// omitBeside reports what lies in a chart's folder, but is no part of the chart, as not audited.
 func (r *reader) omitBeside(dir string) {
-	const reason = "it lies in a chart's folder"
-	entries, _ := os.ReadDir(dir) // helm has said so
+	const reason = "it is in a chart's folder, but is not part of the chart"
+	entries, _ := os.ReadDir(dir) // helm has already reported any error
 	for _, e := range entries {
 		switch name := filepath.Join(dir, e.Name()); {
 		case slices.Contains(chartFolders, e.Name()), r.excludes(dir, name), slices.Contains(r.args, name):
@@ -111,11 +113,12 @@ func (r *reader) remoteChart(ctx context.Context, arg string) {
 		} else {
 			c.repository = strings.TrimRight(parent, "/")
 		}
-		r.inventory.charts = append(r.inventory.charts, r.byItself(c))
+		r.inventory.charts = append(r.inventory.charts, r.standalone(c))
 	}
-	r.helm(ctx, r.byItself(c))
+	r.helm(ctx, r.standalone(c))
 }
 
+// isChartURL reports whether a URL can name a chart. A URL with credentials or a query cannot.
 func isChartURL(u *url.URL) bool {
 	knownScheme := slices.Contains([]string{"oci", "http", "https"}, u.Scheme)
 	return knownScheme && u.User == nil && u.RawQuery == "" && strings.Trim(u.Path, "/") != ""
@@ -123,8 +126,8 @@ func isChartURL(u *url.URL) bool {
 
 var notInReleaseName = regexp.MustCompile(`[^a-z0-9]+`)
 
-// releaseName makes a name that helm takes from that of a chart's folder or archive.
-func releaseName(base string) string {
+// defaultReleaseName derives a valid release name from the name of a chart's folder or archive.
+func defaultReleaseName(base string) string {
 	name := strings.ToLower(strings.TrimSuffix(base, ".tgz"))
 	name = notInReleaseName.ReplaceAllString(name, "-")
 	name = strings.Trim(fmt.Sprintf("%.40s", name), "-")
@@ -132,7 +135,7 @@ func releaseName(base string) string {
 }
 
 func (r *reader) helm(ctx context.Context, c chart) {
-	output, err := r.template(ctx, c)
+	output, err := r.renderChart(ctx, c)
 	if err != nil {
 		r.fail(c.arg, 0, "%v", err)
 		return
@@ -141,31 +144,32 @@ func (r *reader) helm(ctx context.Context, c chart) {
 }
 
 func (r *reader) readOutput(c *chart, output []byte) {
-	c.isNamed = c.isNamed || c.deployedBy != Place{}
+	c.hasRealName = c.hasRealName || c.deployedBy != Place{}
 	c.valuesFiles = sync.OnceValue(func() []valuesFile { return r.valuesOf(*c) })
 	r.chart = c
 	r.stream(c.arg+rendered, bytes.NewReader(output), false)
 	r.chart = nil
 }
 
-// valuesOf returns a chart's own values, and then those that were laid over them.
+// valuesOf returns a chart's default values, followed by the values that override them.
 func (r *reader) valuesOf(c chart) []valuesFile {
 	own := valuesFile{name: filepath.Join(c.name, "values.yaml")}
-	own.root = readSettings(own.name)
+	own.root = readYAML(own.name)
 	if !isDir(c.name) {
 		ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
 		defer cancel()
-		text, _ := r.run(ctx, "", "helm", r.helmArgs(c, []string{"show", "values"}, nil)...) // only a hint hangs on it
+		text, _ := r.run(ctx, "", "helm", r.helmArgs(c, []string{"show", "values"}, nil)...) // best effort: for a hint
 		own = valuesFile{root: firstDocument(text)}
 	}
 	files := []valuesFile{own}
 	for _, name := range c.values {
-		files = append(files, valuesFile{name: name, root: readSettings(name)})
+		files = append(files, valuesFile{name: name, root: readYAML(name)})
 	}
 	return append(files, valuesFile{name: c.deployedBy.File, root: c.inlineNode})
 }
 
-func (r *reader) template(ctx context.Context, c chart) ([]byte, error) {
+// renderChart returns the output of "helm template".
+func (r *reader) renderChart(ctx context.Context, c chart) ([]byte, error) {
 	args := []string{"template", "--skip-tests"}
 	args = append(args, flags("values", c.values...)...)
 	if c.inline != "" {
@@ -176,7 +180,7 @@ func (r *reader) template(ctx context.Context, c chart) ([]byte, error) {
 	return r.run(ctx, c.inline, "helm", r.helmArgs(c, args, []string{c.release})...)
 }
 
-// helmArgs ends a command with what names the chart.
+// helmArgs appends the arguments that identify the chart to a helm command.
 func (r *reader) helmArgs(c chart, start, release []string) []string {
 	args := slices.Concat(start, flags("repo", c.repository), flags("version", c.version))
 	if u, err := url.Parse(c.name); err == nil && u.Scheme == "oci" && registry.AllowsPlainHTTP(u, r.Insecure) {
@@ -198,7 +202,8 @@ func flags(name string, values ...string) (args []string) {
 	return args
 }
 
-// localPath keeps a tool from taking a folder for a flag, or for a repository's chart.
+// localPath starts a relative path with "./", so that a tool does not mistake the path for a flag or for a chart in a
+// repository.
 func localPath(name string) string {
 	if filepath.IsAbs(name) {
 		return name
@@ -206,7 +211,7 @@ func localPath(name string) string {
 	return "." + string(filepath.Separator) + name
 }
 
-// render reads what the user's own tool makes of a source.
+// render runs a tool such as kustomize, and reads the manifests that the tool prints.
 func (r *reader) render(ctx context.Context, source, tool string, args ...string) {
 	output, err := r.run(ctx, "", tool, args...)
 	if err != nil {

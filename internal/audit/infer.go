@@ -15,9 +15,9 @@ import (
 )
 
 var (
-	// The name says that its value is an image,
+	// namesImage matches the name of a setting whose value is an image.
 	namesImage = regexp.MustCompile(`(?i)(image|img)s?([-_]?(name|ref|reference|url|override))?$|^RELATED_IMAGE_`)
-	// or that it may be one, once it has a tag.
+	// namesRepository matches the name of a setting whose value may be an image without its tag.
 	namesRepository      = regexp.MustCompile(`(?i)(image|img|[-_.])[-_.]?repo(sitory)?$`)
 	namesOtherRepository = regexp.MustCompile(`(?i)git|chart|helm|source|code|maven|restic|backup`)
 	versionLike          = regexp.MustCompile(`\d|^(latest|stable|main|master)$`)
@@ -30,8 +30,8 @@ func hasHost(repository string) bool {
 	return hasPath && (strings.ContainsAny(host, ".:") || host == "localhost")
 }
 
-// looksLikeImage judges a value by its own shape and by the name that it goes under.
-// The less the name says, the more the value must: URLs, host:port and label keys all parse as references.
+// looksLikeImage reports whether a value is probably an image reference. URLs, host:port pairs and label keys all parse
+// as references, so the value needs a registry and a version unless the setting's name suggests an image.
 func looksLikeImage(name, value string) bool {
 	if !strings.ContainsAny(value, ":/") || strings.Contains(value, "=") {
 		return false
@@ -52,10 +52,12 @@ func looksLikeImage(name, value string) bool {
 	return mentionsImage(name) && hasPath && ref.Tag != ""
 }
 
+// mentionsImage reports whether a setting's name contains "image", in any case.
 func mentionsImage(name string) bool { return strings.Contains(strings.ToLower(name), "image") }
 
-// infer takes the images among settings that stand side by side.
-func (f finder) infer(w *workload, settings []setting) {
+// fromSettings adds the images that a group of settings names. One image may be spread over several settings of the
+// group.
+func (f finder) fromSettings(w *workload, settings []setting) {
 	beside := sync.OnceValue(func() siblings { return siblingsOf(settings) })
 	for _, s := range settings {
 		const longest = 4096
@@ -98,7 +100,7 @@ func (f finder) inferOne(w *workload, s setting, beside func() siblings) {
 			}
 		}
 		if looksLikeImage(key, word) {
-			w.use(use{image: word, inferred: true, at: at})
+			w.addImage(imageUse{image: word, inferred: true, at: at})
 		} else if namesImage.MatchString(key) && untaggedOnHub.MatchString(word) {
 			f.omit(at, "%s is %s, which may be an image without its tag", key, word)
 		}
@@ -109,7 +111,7 @@ var untaggedOnHub = regexp.MustCompile(`^[a-z0-9]+/[a-z0-9_-]+$`)
 
 var pushFlag = regexp.MustCompile(`(?i)^(--?(destination|output|push|cache-(repo|to)|t)|-*(output|dest\w*)[-_]?image)$`)
 
-// isPushedTo reports whether a setting names what a build makes, and so nothing that runs.
+// isPushedTo reports whether a setting names the output of a build. Nothing runs that image here.
 func isPushedTo(name string) bool { return pushFlag.MatchString(name) }
 
 // argumentsOf pairs each flag with its value, which is joined to it or follows it.
@@ -130,8 +132,8 @@ func argumentsOf(args []*yaml.Node, variables map[string]string) (settings []set
 	return settings
 }
 
-// inferFromContainer takes the images in its variables and its arguments, where $(NAME) is an earlier variable.
-func (f finder) inferFromContainer(w *workload, container *yaml.Node) {
+// fromContainer adds the images in a container's variables and arguments. $(NAME) expands to an earlier variable.
+func (f finder) fromContainer(w *workload, container *yaml.Node) {
 	variables := map[string]string{}
 	var env []setting
 	for _, item := range yamlfile.Items(container, "env") {
@@ -143,21 +145,22 @@ func (f finder) inferFromContainer(w *workload, container *yaml.Node) {
 			f.omit(Place{File: f.file, Line: item.Line}, "%s takes its value from another object", s.name)
 		}
 	}
-	f.infer(w, env)
+	f.fromSettings(w, env)
 	args := append(yamlfile.Items(container, "command"), yamlfile.Items(container, "args")...)
-	f.infer(w, argumentsOf(args, variables))
+	f.fromSettings(w, argumentsOf(args, variables))
 }
 
-// inferFromAnnotations takes those of sidecar injectors. Others repeat the object, or list images to watch.
-func (f finder) inferFromAnnotations(w *workload, metadata *yaml.Node) {
+// fromAnnotations adds the images in the annotations of sidecar injectors. It skips other annotations, which may repeat
+// the whole object or list images to watch.
+func (f finder) fromAnnotations(w *workload, metadata *yaml.Node) {
 	settings := slices.DeleteFunc(scalarsOf(yamlfile.Get(metadata, "annotations"), 0), func(s setting) bool {
 		isPart := strings.HasSuffix(s.name, "version") || strings.HasSuffix(s.name, "tag")
 		return !mentionsImage(s.name) && !isPart || strings.Contains(s.name, "image-updater")
 	})
-	f.infer(w, settings)
+	f.fromSettings(w, settings)
 }
 
-// scalarsOf gives them all the line that is given, if that is not 0.
+// scalarsOf returns the scalar entries of a mapping as settings. If line is not 0, it replaces each entry's own line.
 func scalarsOf(mapping *yaml.Node, line int) (settings []setting) {
 	for key, value := range yamlfile.Pairs(mapping) {
 		if value.Kind == yaml.ScalarNode {
@@ -167,11 +170,11 @@ func scalarsOf(mapping *yaml.Node, line int) (settings []setting) {
 	return settings
 }
 
-// embedded takes images from settings of any shape, such as a ConfigMap's or a chart's values, whose text may be a
-// whole file. line is that of the text in which n was found, or 0.
-func (f finder) embedded(w *workload, n *yaml.Node, line int) {
+// fromData adds the images in data of any shape, such as a ConfigMap or a chart's values. A value may hold a whole
+// file. If n was parsed from such a value, line is the value's line; otherwise line is 0.
+func (f finder) fromData(w *workload, n *yaml.Node, line int) {
 	for _, item := range yamlfile.Items(n) {
-		f.embedded(w, item, line)
+		f.fromData(w, item, line)
 	}
 	var plain []setting
 	for _, s := range scalarsOf(n, line) {
@@ -182,19 +185,19 @@ func (f finder) embedded(w *workload, n *yaml.Node, line int) {
 	if name, value := yamlfile.Text(n, "name"), yamlfile.Text(n, "value"); name != "" && value != "" {
 		plain = append(plain, setting{name: name, value: value, line: cmp.Or(line, n.Line)})
 	}
-	f.infer(w, plain)
+	f.fromSettings(w, plain)
 	for key, value := range yamlfile.Pairs(n) {
 		if image := fieldsOf(value); image != "" && namesImage.MatchString(key.Value) {
 			image += tagAndDigest(value)
 			if looksLikeImage(key.Value, image) || yamlfile.Text(value, "repository") != "" && isReference(image) {
-				w.use(use{image: image, inferred: true, at: Place{File: f.file, Line: cmp.Or(line, value.Line)}})
+				w.addImage(imageUse{image: image, inferred: true, at: Place{File: f.file, Line: cmp.Or(line, value.Line)}})
 			}
 			continue
 		}
 		for _, item := range yamlfile.Items(value) {
-			f.infer(w, []setting{{name: key.Value, value: yamlfile.Text(item), line: cmp.Or(line, item.Line)}})
+			f.fromSettings(w, []setting{{name: key.Value, value: yamlfile.Text(item), line: cmp.Or(line, item.Line)}})
 		}
-		f.embedded(w, value, line)
+		f.fromData(w, value, line)
 	}
 }
 
@@ -203,7 +206,8 @@ func isReference(image string) bool {
 	return err == nil && ref.Layout == "" && !strings.Contains(image, "=")
 }
 
-// embeddedFile reports whether a value is a file of its own. One that is no YAML or JSON is read line by line.
+// embeddedFile reports whether a value holds a whole file, and if so adds the file's images. A file that is neither
+// YAML nor JSON is read line by line.
 func (f finder) embeddedFile(w *workload, s setting) bool {
 	text := strings.TrimSpace(s.value)
 	if !strings.Contains(text, "\n") && !strings.HasPrefix(text, "{") && !strings.HasPrefix(text, "[") {
@@ -218,9 +222,9 @@ func (f finder) embeddedFile(w *workload, s setting) bool {
 	}
 	for _, doc := range docs {
 		for _, item := range yamlfile.Items(doc) {
-			f.infer(w, []setting{{name: s.name, value: yamlfile.Text(item), line: s.line}})
+			f.fromSettings(w, []setting{{name: s.name, value: yamlfile.Text(item), line: s.line}})
 		}
-		f.embedded(w, doc, s.line)
+		f.fromData(w, doc, s.line)
 	}
 	return true
 }
@@ -237,13 +241,13 @@ func (f finder) inferByLine(w *workload, s setting) bool {
 		}
 		settings = append(settings, setting{name: strings.Trim(name, ` "`), value: value, line: s.line})
 	}
-	f.infer(w, settings)
+	f.fromSettings(w, settings)
 	return true
 }
 
-// takeField takes the images that a field of a custom resource names.
-func (f finder) takeField(w *workload, parent *yaml.Node, key string, value *yaml.Node) {
-	if strings.HasPrefix(key, "values") && value.Kind == yaml.ScalarNode { // a chart's, as text
+// fromField adds the images that a field of a custom resource names.
+func (f finder) fromField(w *workload, parent *yaml.Node, key string, value *yaml.Node) {
+	if strings.HasPrefix(key, "values") && value.Kind == yaml.ScalarNode { // a chart's values, as text
 		f.embeddedFile(w, setting{name: key, value: value.Value, line: value.Line})
 	}
 	if !mentionsImage(key) || isPushedTo(key) {
@@ -272,16 +276,17 @@ func (f finder) takeField(w *workload, parent *yaml.Node, key string, value *yam
 		if err == nil && ref.Tag == "" && ref.Digest == "" {
 			image += suffixFor(key, beside, beside == n)
 		}
-		// Under this very key, anything but a machine's image, such as ubuntu-22.04, is a container's.
+		// The key "image" holds a container image, unless the value looks like a VM image such as ubuntu-22.04.
 		underImageKey := key == "image" && (n == value || beside == n)
 		ofMachine := !strings.ContainsAny(image, "/:") && digits.MatchString(image)
 		if underImageKey && isReference(image) && !ofMachine || looksLikeImage(key, image) {
-			w.use(use{image: image, inferred: key != "image", split: beside == n || n != value, at: at})
+			w.addImage(imageUse{image: image, inferred: key != "image", split: beside == n || n != value, at: at})
 		}
 	}
 }
 
-// suffixFor returns the tag and the digest of a field's image. The "version" beside agentImage is another image's.
+// suffixFor returns the tag and digest that neighbouring fields give an image. A plain "version" beside "agentImage" is
+// not used, since it belongs to another image.
 func suffixFor(key string, beside *yaml.Node, isOwn bool) string {
 	if isOwn || key == "image" || key == "imageName" || key == "baseImage" {
 		return tagAndDigest(beside)

@@ -24,7 +24,7 @@ const (
 	maxSettings = 4 << 20 // of a .env or an --ignore file
 )
 
-// Input says how to read what is to be audited.
+// Input holds the settings for reading the arguments of an audit.
 type Input struct {
 	Stdin     io.Reader
 	Environ   []string
@@ -47,14 +47,14 @@ type reader struct {
 	problems  []error
 	args      []string
 
-	inFolder  bool   // what is being read was found, and not named
-	forgiving bool   // and nothing says that it should be readable here
-	chart     *chart // the one whose output is being read
+	inFolder   bool   // the current input was found in a folder, not named by the user
+	bestEffort bool   // a failure to read the current input does not make the audit fail
+	chart      *chart // the chart whose output is being read
 
-	read, taken map[string]bool // by real path: files that have been read, and what is deployed by way of another
+	read, deployedIndirectly map[string]bool // by real path
 	// These wait until all else is read.
 	foundCharts []string
-	bases       []string // kustomizations that another reads
+	bases       []string // kustomizations that another kustomization includes
 	dockerfiles []dockerfile
 	gitops      []gitopsObject
 	sources     []gitopsObject
@@ -62,10 +62,11 @@ type reader struct {
 }
 
 func newReader(in Input) *reader {
-	return &reader{Input: in, inventory: newInventory(), read: map[string]bool{}, taken: map[string]bool{}}
+	return &reader{Input: in, inventory: newInventory(), read: map[string]bool{}, deployedIndirectly: map[string]bool{}}
 }
 
-// Read takes any mix of references, files, folders, charts, and "-".
+// Read returns what the arguments deploy. Each is an image reference, a file, a folder, a chart, or "-" for standard
+// input.
 func (in Input) Read(ctx context.Context, args []string) (*Inventory, error) {
 	r := newReader(in)
 	r.args = args
@@ -82,12 +83,12 @@ func (in Input) Read(ctx context.Context, args []string) (*Inventory, error) {
 	}
 	r.finish(ctx)
 	if len(in.Values)+len(in.Set) > 0 && !r.usedValues {
-		in.Log.Warn("--values and --set have no effect, since no chart was rendered by itself")
+		in.Log.Warn("--values and --set have no effect: they apply only to charts that no GitOps object deploys")
 	}
 	if len(r.problems) == 0 && len(r.inventory.workloads) == 0 {
 		r.fail("", 0, "there are no images in %s", strings.Join(args, ", "))
 	}
-	return r.inventory, errors.Join(append(r.problems[:min(len(r.problems), mostProblems)], ctx.Err())...)
+	return r.inventory, errors.Join(append(r.problems[:min(len(r.problems), maxProblems)], ctx.Err())...)
 }
 
 func (r *reader) checkFlags() {
@@ -100,17 +101,17 @@ func (r *reader) checkFlags() {
 	}
 	for _, pattern := range r.Exclude {
 		if !doublestar.ValidatePattern(pattern) {
-			r.fail("", 0, "--exclude: %q is no pattern", pattern)
+			r.fail("", 0, "--exclude: %q is not a valid pattern", pattern)
 		}
 	}
 }
 
-// finish reads what had to wait.
+// finish reads the GitOps objects, charts and Dockerfiles, which depend on the rest of the input.
 func (r *reader) finish(ctx context.Context) {
 	r.inFolder = true
 	r.deployGitOps(ctx)
 	for _, dir := range r.foundCharts {
-		if !r.taken[disk.Real(dir)] && r.isNew(dir) {
+		if !r.deployedIndirectly[disk.Real(dir)] && r.isNew(dir) {
 			r.localChart(ctx, dir)
 		}
 	}
@@ -120,10 +121,10 @@ func (r *reader) finish(ctx context.Context) {
 	}
 	r.omitOverlays()
 	r.inFolder = false
-	r.inventory.settle()
+	r.inventory.finish()
 }
 
-// findings counts all that has been read so far. It only grows.
+// findings counts everything read so far, so that Read can tell whether an argument added anything.
 func (r *reader) findings() int {
 	inv := r.inventory
 	waiting := len(r.foundCharts) + len(r.dockerfiles) + len(r.gitops) + len(r.sources)
@@ -132,7 +133,8 @@ func (r *reader) findings() int {
 
 func extension(name string) string { return strings.ToLower(filepath.Ext(name)) }
 
-// looksLikePath keeps a mistyped file from being audited as an image.
+// looksLikePath reports whether an argument is meant as a file, so that a mistyped file name is not audited as an
+// image.
 func looksLikePath(arg string) bool {
 	knownExtension := slices.Contains(append(manifestExtensions, ".txt", ".tgz"), extension(arg))
 	return knownExtension || strings.HasPrefix(arg, ".") || strings.HasPrefix(arg, "/")
@@ -154,7 +156,7 @@ func (r *reader) argument(ctx context.Context, arg string) {
 	case err == nil && slices.Contains(kustomizations, base):
 		r.kustomize(ctx, arg)
 	case err == nil && extension(arg) == ".tgz":
-		r.helm(ctx, r.byItself(chart{arg: arg, name: arg}))
+		r.helm(ctx, r.standalone(chart{arg: arg, name: arg}))
 	case err == nil && info.Size() > maxInput:
 		r.fail(arg, 0, "it is larger than %d MiB, the limit", maxInput>>20)
 	case err == nil:
@@ -178,7 +180,7 @@ func (r *reader) namedImage(arg string) {
 			siblings = append(siblings, e.Name())
 		}
 		hint := suggest.Hint(filepath.Base(arg), siblings)
-		r.Log.Warn("there is no file or folder %s, so it is taken for an image on Docker Hub%s", arg, hint)
+		r.Log.Warn("there is no file or folder %s, so it is audited as an image on Docker Hub%s", arg, hint)
 	}
 	r.inventory.add(bareImage(arg, "", Place{}))
 }

@@ -11,59 +11,63 @@ import (
 	"github.com/viaduct-build/viaduct/platforms"
 )
 
-// Inventory is what the input deploys.
+// Inventory holds the workloads and nodes that the input describes.
 type Inventory struct {
 	NotAudited Omissions
 
 	workloads []*workload
 	byKey     map[string]*workload
 	nodes     map[string]node // by name
-	charts    []chart         // those from a repository, which may have later versions
+	charts    []chart         // the charts from repositories, which may have later versions
 }
 
+// newInventory returns an empty Inventory.
 func newInventory() *Inventory {
 	return &Inventory{byKey: map[string]*workload{}, nodes: map[string]node{}}
 }
 
-// workload is containers that are scheduled together.
+// workload is a group of containers that are scheduled together.
 type workload struct {
 	service         string
 	apiVersion      string
 	kind            string // empty for a bare reference
 	namespace, name string
 	part            string   // tells the pod specs of one custom resource apart
-	specPath        []string // where a patch finds its pod spec, or nil where none can
-	folded          bool     // it is known from its pods alone
-	hasNamesake     bool     // in another file
+	specPath        []string // the path to the pod spec, or nil if a patch cannot address it
+	fromPods        bool     // the input has its pods, but not the object itself
+	nameIsShared    bool     // with a workload in another file
 	at              Place
-	chart           *chart // that it was rendered from, if any
+	chart           *chart // the chart that it was rendered from, or nil
 	scheduling      scheduling
-	reach           reach // once the nodes are known
-	images          []*use
+	reach           reach // computed on first use, when all nodes have been read
+	images          []*imageUse
 }
 
-type use struct {
-	image    string
-	inferred bool
-	split    bool // it is given in parts, so whatever reads those may have a tag of its own
-	at       Place
-	fixedTo  platforms.Platform   // it runs as this one everywhere, by emulation if it must
-	only     []platforms.Platform // nil for all
+// imageUse is one image of a workload, with the place that names the image.
+type imageUse struct {
+	image          string
+	inferred       bool
+	split          bool // assembled from several fields, whose reader may have a default tag
+	at             Place
+	forcedPlatform platforms.Platform   // the image runs as this platform everywhere, emulated if need be
+	onlyOn         []platforms.Platform // nil for all
 }
 
-// lacksTag is for an image to which a program may add any tag.
-func (u *use) lacksTag() bool {
+// lacksTag reports whether an inferred or assembled image has neither tag nor digest. The program that starts such an
+// image may add any tag.
+func (u *imageUse) lacksTag() bool {
 	ref, err := registry.ParseReference(u.image, "")
 	return (u.inferred || u.split) && err == nil && ref.Tag == "" && ref.Digest == ""
 }
 
 func (w *workload) String() string {
-	if w.hasNamesake {
+	if w.nameIsShared {
 		return fmt.Sprintf("%s (%s)", w.withoutFile(), w.at.File)
 	}
 	return w.withoutFile()
 }
 
+// withoutFile returns the workload's name without the file that String may add.
 func (w *workload) withoutFile() string {
 	name := w.name
 	if w.kind != "" {
@@ -78,8 +82,10 @@ func (w *workload) withoutFile() string {
 	return name
 }
 
-func (w *workload) use(u use) *use {
-	i := slices.IndexFunc(w.images, func(other *use) bool { return other.image == u.image })
+// addImage records that the workload uses an image, and returns the record. Each image is recorded once, and a declared
+// use replaces an inferred one.
+func (w *workload) addImage(u imageUse) *imageUse {
+	i := slices.IndexFunc(w.images, func(other *imageUse) bool { return other.image == u.image })
 	if i < 0 {
 		w.images = append(w.images, &u)
 		return &u
@@ -92,21 +98,22 @@ func (w *workload) use(u use) *use {
 
 func (w *workload) merge(other *workload) {
 	for _, u := range other.images {
-		w.use(*u)
+		w.addImage(*u)
 	}
 	w.scheduling.nodes = append(w.scheduling.nodes, other.scheduling.nodes...)
 }
 
-// add folds the replicas of one workload into one. Workloads of two files stay apart, whatever they are called.
+// add records a workload, and merges replicas into one. Workloads from different files stay separate, even if they have
+// the same name.
 func (inv *Inventory) add(w *workload) {
 	if len(w.images) == 0 {
 		return
 	}
 	origin := w.at.File + " " + w.service
-	if w.folded || w.service == w.images[0].image {
+	if w.fromPods || w.service == w.images[0].image {
 		origin = ""
 	}
-	key := fmt.Sprintln(origin, w, w.folded, w.scheduling.rules, w.scheduling.tolerations)
+	key := fmt.Sprintln(origin, w, w.fromPods, w.scheduling.rules, w.scheduling.tolerations)
 	if first, ok := inv.byKey[key]; ok {
 		first.merge(w)
 		return
@@ -115,19 +122,20 @@ func (inv *Inventory) add(w *workload) {
 	inv.workloads = append(inv.workloads, w)
 }
 
-// settle folds pods into their owners, whose spec is the one to patch, and tells namesakes apart.
-func (inv *Inventory) settle() {
+// finish merges pods into the workloads that own them, since a patch must change the owner. It also marks the workloads
+// whose name occurs in several files.
+func (inv *Inventory) finish() {
 	owners := map[string][]*workload{}
 	for _, w := range inv.workloads {
-		if !w.folded {
+		if !w.fromPods {
 			owners[w.String()] = append(owners[w.String()], w)
 		}
 	}
 	inv.workloads = slices.DeleteFunc(inv.workloads, func(pods *workload) bool {
 		for _, owner := range owners[pods.String()] {
-			// A DaemonSet's pods have lost its affinity. Another's may be of an earlier rollout.
+			// Pods with other rules may come from an earlier rollout. A DaemonSet's pods never show its rules.
 			sameRules := fmt.Sprint(owner.scheduling.rules) == fmt.Sprint(pods.scheduling.rules)
-			if pods.folded && (sameRules || pods.kind == "DaemonSet") {
+			if pods.fromPods && (sameRules || pods.kind == "DaemonSet") {
 				owner.merge(pods)
 				return true
 			}
@@ -138,7 +146,7 @@ func (inv *Inventory) settle() {
 		for _, w := range namesakes {
 			isTwin := func(other *workload) bool { return other.service == w.service && other.at.File != w.at.File }
 			if slices.ContainsFunc(namesakes, isTwin) {
-				w.hasNamesake = true
+				w.nameIsShared = true
 			}
 		}
 	}
@@ -156,7 +164,7 @@ func (inv *Inventory) Images() []string {
 	return slices.Compact(images)
 }
 
-// DefaultPlatforms are those of the input's nodes, or else linux/amd64 and linux/arm64.
+// DefaultPlatforms returns the platforms of the input's nodes. Without nodes, it returns UsualPlatforms.
 func (inv *Inventory) DefaultPlatforms() (list []platforms.Platform) {
 	for _, n := range inv.nodes {
 		list = append(list, n.platform)
@@ -173,7 +181,7 @@ func UsualPlatforms() []platforms.Platform {
 	return []platforms.Platform{{OS: "linux", Arch: "amd64"}, {OS: "linux", Arch: "arm64"}}
 }
 
-// InputError is input that cannot be read. Where it was named, nothing is audited.
+// InputError describes input that cannot be read.
 type InputError struct {
 	File    string
 	Line    int
@@ -190,6 +198,7 @@ func (e *InputError) Error() string {
 	return e.Message
 }
 
+// bareImage returns a workload for an image reference that belongs to no manifest.
 func bareImage(image, service string, at Place) *workload {
-	return &workload{service: cmp.Or(service, image), name: image, at: at, images: []*use{{image: image, at: at}}}
+	return &workload{service: cmp.Or(service, image), name: image, at: at, images: []*imageUse{{image: image, at: at}}}
 }

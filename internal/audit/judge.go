@@ -10,20 +10,20 @@ import (
 	"github.com/viaduct-build/viaduct/platforms"
 )
 
-// withoutAsking returns what is known of an image on a platform, where no registry could change that.
-func (inv *Inventory) withoutAsking(w *workload, u *use, p platforms.Platform) (found finding, isKnown bool) {
+// findOffline returns the verdict for an image on a platform, if the input alone decides the verdict.
+func (inv *Inventory) findOffline(w *workload, u *imageUse, p platforms.Platform) (found finding, isKnown bool) {
 	switch {
-	case u.only != nil && !slices.Contains(u.only, p):
-		return finding{Pinned, "not a base for " + p.String()}, true
-	case !u.inferred && !inv.mayRun(w, p): // an inferred image runs in some other pod, which these pins do not hold
+	case u.onlyOn != nil && !slices.Contains(u.onlyOn, p):
+		return finding{Restricted, "not a base for " + p.String()}, true
+	case !u.inferred && !inv.mayRun(w, p): // an inferred image runs in some other pod, with its own rules
 		if w.scheduling.allows(p) {
-			return finding{Pinned, fmt.Sprintf("no %s node takes it", p)}, true
+			return finding{Restricted, fmt.Sprintf("no %s node accepts the workload", p)}, true
 		}
-		return finding{verdict: Pinned}, true
-	case u.fixedTo.OS != "" && labelled(u.fixedTo) != labelled(p):
-		return finding{Missing, fmt.Sprintf("its platform is set to %s, so it would be emulated", u.fixedTo)}, true
+		return finding{verdict: Restricted}, true
+	case u.forcedPlatform.OS != "" && withoutVariant(u.forcedPlatform) != withoutVariant(p):
+		return finding{Missing, fmt.Sprintf("its platform is set to %s, so it would be emulated", u.forcedPlatform)}, true
 	case u.lacksTag():
-		return finding{Unknown, "it has no tag here, and whatever runs it may add one"}, true
+		return finding{Unknown, "the image has no tag here, and the program that starts it may add one"}, true
 	}
 	return finding{}, false
 }
@@ -32,7 +32,7 @@ func (a *Auditor) judge(ctx context.Context, inv *Inventory, w *workload, q Ques
 	judged := Workload{Name: w.String(), Source: w.at.String(), Verdicts: Verdicts{}, from: w}
 	nowhere := inv.runsNowhere(w, q.Platforms)
 	if !nowhere && !slices.ContainsFunc(append(UsualPlatforms(), q.Platforms...), w.scheduling.allows) {
-		const reason = "%s is pinned away from every audited platform, so its images are not checked"
+		const reason = "%s is restricted to platforms outside this audit, so its images are not checked"
 		report.NotAudited = append(report.NotAudited, Omission{Place: w.at, Reason: fmt.Sprintf(reason, w)})
 	}
 	for _, u := range w.images {
@@ -41,12 +41,12 @@ func (a *Auditor) judge(ctx context.Context, inv *Inventory, w *workload, q Ques
 			Details: map[platforms.Platform]string{}, Accepted: map[platforms.Platform]string{},
 		}
 		for _, p := range q.Platforms {
-			found, isKnown := inv.withoutAsking(w, u, p)
+			found, isKnown := inv.findOffline(w, u, p)
 			if nowhere && !u.inferred {
-				found = finding{Missing, "no node can run it: its selector, its affinity or their taints rule out all"}
+				found = finding{Missing, "every node is ruled out by the node selector, the affinity or a taint"}
 			} else if !isKnown {
 				found = a.ask(ctx, &img, p, q)
-				found = inv.doubt(w, u, p, found)
+				found = inv.allowForHiddenAffinity(w, u, p, found)
 			}
 			report.enter(&img, p, found, func() string { return q.Ignore.reason(w, u.image, p) })
 		}
@@ -70,22 +70,23 @@ func (a *Auditor) ask(ctx context.Context, img *Image, p platforms.Platform, q Q
 	return found
 }
 
-// doubt turns a gap into an unknown where an affinity that cannot be seen may keep the pods away.
-func (inv *Inventory) doubt(w *workload, u *use, p platforms.Platform, found finding) finding {
-	_, hasNodes := inv.reachOf(w)[labelled(p)]
-	if found.verdict.isGap() && w.lostAffinity() && !u.inferred && !hasNodes {
-		return finding{Unknown, found.detail + ", but only the DaemonSet itself shows whether it is pinned"}
+// allowForHiddenAffinity turns a gap into an unknown if only a DaemonSet's pods are in the input. The DaemonSet's
+// affinity may keep the pods off the platform.
+func (inv *Inventory) allowForHiddenAffinity(w *workload, u *imageUse, p platforms.Platform, found finding) finding {
+	_, hasNodes := inv.reachOf(w)[withoutVariant(p)]
+	if found.verdict.isGap() && w.affinityIsHidden() && !u.inferred && !hasNodes {
+		return finding{Unknown, found.detail + "; add the DaemonSet to the input, since it may avoid this platform"}
 	}
 	return found
 }
 
-// enter gives an image its verdict for a platform, and counts that.
+// enter records an image's verdict for a platform, and updates the report's counts.
 func (r *Report) enter(img *Image, p platforms.Platform, found finding, accepted func() string) {
 	img.Verdicts[p] = found.verdict
 	if found.detail != "" {
 		img.Details[p] = found.detail
 	}
-	if found.verdict == Supported || found.verdict == Pinned {
+	if found.verdict == Supported || found.verdict == Restricted {
 		return
 	}
 	switch reason := accepted(); {
@@ -99,8 +100,9 @@ func (r *Report) enter(img *Image, p platforms.Platform, found finding, accepted
 	}
 }
 
-// whereIsSet returns the line to edit. One of a tool's output is of no use, so that gives its source.
-func (w *workload) whereIsSet(u *use) (at Place, valuesKey string) {
+// whereIsSet returns the line to edit in order to change an image. For output of helm or kustomize, it looks for the
+// line in their source files.
+func (w *workload) whereIsSet(u *imageUse) (at Place, valuesKey string) {
 	source, isRendered := strings.CutSuffix(u.at.File, rendered)
 	switch {
 	case !isRendered:

@@ -27,10 +27,11 @@ var podSpecs = map[string][]string{
 
 var inTemplate = []string{"spec", "template", "spec"}
 
-// Kinds that speak of images and run none.
+// imageless lists the kinds that may mention images but run none.
 var imageless = []string{"CustomResourceDefinition", "Secret", "Event", "ControllerRevision", "Kustomization"}
 
-func (r *reader) object(file string, obj *yaml.Node) {
+// readObject adds the workloads or the node that a Kubernetes object describes. The object may be a list.
+func (r *reader) readObject(file string, obj *yaml.Node) {
 	kind := yamlfile.Text(obj, "kind")
 	itemKind, isList := strings.CutSuffix(kind, "List")
 	items := yamlfile.Items(obj, "items")
@@ -50,7 +51,7 @@ func (r *reader) item(file string, obj *yaml.Node, kind string) {
 	}
 	switch {
 	case kind == "List":
-		r.object(file, obj)
+		r.readObject(file, obj)
 		return
 	case kind == "Node":
 		r.node(obj)
@@ -70,7 +71,7 @@ func (r *reader) item(file string, obj *yaml.Node, kind string) {
 		at:         Place{File: file, Line: obj.Line},
 		chart:      r.chart,
 	}
-	whole.folded = whole.foldIntoOwner(obj)
+	whole.fromPods = whole.foldIntoOwner(obj)
 	whole.service = serviceOf(obj, cmp.Or(r.chart.releaseName(), whole.namespace, whole.name))
 	f := finder{reader: r, file: file, units: &[]*workload{whole}, builtIn: podSpecs[kind] != nil}
 	f.search(obj, whole)
@@ -79,7 +80,7 @@ func (r *reader) item(file string, obj *yaml.Node, kind string) {
 		if len(units) == 1 {
 			w.part = ""
 		}
-		if w.folded {
+		if w.fromPods {
 			w.specPath = podSpecs[w.kind]
 		}
 		r.inventory.add(w)
@@ -124,7 +125,7 @@ func controller(obj *yaml.Node) *yaml.Node {
 	return nil
 }
 
-// foldIntoOwner names a live cluster's pod after the workload that made it.
+// foldIntoOwner gives a pod from a live cluster the name and kind of its owner. It reports whether there is an owner.
 func (w *workload) foldIntoOwner(obj *yaml.Node) bool {
 	owner := controller(obj)
 	if owner == nil || !slices.Contains([]string{"Pod", "ReplicaSet", "Job"}, w.kind) {

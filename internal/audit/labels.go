@@ -6,13 +6,14 @@ import (
 	"github.com/viaduct-build/viaduct/internal/sys/yamlfile"
 )
 
-// labelRules are all that a pod spec asks of a node's labels.
+// labelRules holds a pod spec's requirements on node labels.
 type labelRules struct {
 	selector []expression
 	terms    [][]expression // any one will do
 }
 
-// labelRulesOf leaves out what no node meets, since a pool may be scaled to zero. A platform's labels always count.
+// labelRulesOf collects a pod spec's label requirements. It drops a requirement that no node meets, since the pool may
+// be scaled to zero. It always keeps the requirements on architecture and OS.
 func (inv *Inventory) labelRulesOf(s scheduling) (rules labelRules) {
 	keep := func(list []expression, e expression) []expression {
 		_, counts := platformLabel(e.key)

@@ -7,7 +7,8 @@ import (
 	"github.com/viaduct-build/viaduct/internal/oci/registry"
 )
 
-// words splits a line of a list, as "kubectl -o jsonpath" or a spreadsheet may have written it.
+// words splits a line of a reference list at spaces, commas, semicolons and quotes. Such lists come from "kubectl -o
+// jsonpath" or from spreadsheets.
 func words(line string) []string {
 	line, _, _ = strings.Cut(line, "#")
 	return strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(" \t\r\n,;\"'\u00a0", r) })

@@ -11,13 +11,14 @@ import (
 	"github.com/viaduct-build/viaduct/platforms"
 )
 
+// node is a cluster node from the input.
 type node struct {
 	platform platforms.Platform
 	labels   *yaml.Node
 	taints   []taint
 }
 
-// taint is also a toleration, which has an operator.
+// taint holds a node's taint or a pod's toleration. Only a toleration has an operator.
 type taint struct{ key, value, effect, operator string }
 
 func taintOf(n *yaml.Node) taint {
@@ -25,7 +26,8 @@ func taintOf(n *yaml.Node) taint {
 	return taint{key: text("key"), value: text("value"), effect: text("effect"), operator: text("operator")}
 }
 
-// taintsOf leaves out those that only prefer, and those of a passing state, such as a node that is not ready.
+// taintsOf returns the taints that keep pods off a node. It skips PreferNoSchedule, and temporary taints such as
+// not-ready.
 func taintsOf(obj *yaml.Node) (taints []taint) {
 	passing := []string{"node.kubernetes.io/", "node.cloudprovider.kubernetes.io/", "ToBeDeleted", "karpenter.sh/"}
 	for _, item := range yamlfile.Items(obj, "spec", "taints") {
@@ -48,15 +50,16 @@ func (t taint) tolerates(other taint) bool {
 	return t.key == other.key && t.value == other.value
 }
 
-// placement is what a pod spec says of particular nodes.
+// placement holds the parts of a pod spec that can only be checked against actual nodes.
 type placement struct {
 	// heedsTaints is false for a custom resource, whose controller may add any toleration.
 	heedsTaints bool
 	tolerations []taint
-	nodes       []string // those that its pods are on
+	nodes       []string // the names of the nodes that its pods are bound to
 	selector    *yaml.Node
 }
 
+// placementOf reads a pod spec's tolerations, node selector and node names. builtIn is false for a custom resource.
 func placementOf(spec *yaml.Node, builtIn bool) (p placement) {
 	p.heedsTaints = builtIn
 	p.selector = yamlfile.Get(spec, "nodeSelector")
@@ -80,8 +83,9 @@ func placementOf(spec *yaml.Node, builtIn bool) (p placement) {
 	return p
 }
 
-// lostAffinity reports whether w is known only from pods that have their nodes' names in place of its affinity.
-func (w *workload) lostAffinity() bool { return w.folded && w.kind == "DaemonSet" }
+// affinityIsHidden reports whether w is a DaemonSet that is known only from its pods. Kubernetes replaces the affinity
+// of such a pod with the name of its node.
+func (w *workload) affinityIsHidden() bool { return w.fromPods && w.kind == "DaemonSet" }
 
 // admits reports whether a node can get one of w's pods.
 func (w *workload) admits(name string, n node, wanted labelRules) bool {
@@ -89,7 +93,7 @@ func (w *workload) admits(name string, n node, wanted labelRules) bool {
 	if slices.Contains(s.nodes, name) {
 		return true
 	}
-	if w.lostAffinity() && len(s.nodes) > 0 || !s.allows(n.platform) { // it has a pod wherever it can
+	if w.affinityIsHidden() && len(s.nodes) > 0 || !s.allows(n.platform) { // it has a pod on each node it allows
 		return false
 	}
 	if !wanted.holdOn(n) {
@@ -100,35 +104,38 @@ func (w *workload) admits(name string, n node, wanted labelRules) bool {
 	})
 }
 
-// reach is where a workload's pods can go, by the system and architecture of each node in the input.
+// reach says, for each OS and architecture among the input's nodes, whether some node accepts a workload's pods.
 type reach map[platforms.Platform]bool
 
-func labelled(p platforms.Platform) platforms.Platform {
+// withoutVariant reduces a platform to the OS and architecture, which is all that node labels hold.
+func withoutVariant(p platforms.Platform) platforms.Platform {
 	return platforms.Platform{OS: p.OS, Arch: p.Arch}
 }
 
+// reachOf returns the platforms of the input's nodes, and for each whether w can be scheduled there.
 func (inv *Inventory) reachOf(w *workload) reach {
 	if w.reach == nil {
 		w.reach = reach{}
 		wanted := inv.labelRulesOf(w.scheduling)
 		for name, n := range inv.nodes {
-			p := labelled(n.platform)
+			p := withoutVariant(n.platform)
 			w.reach[p] = w.reach[p] || w.admits(name, n, wanted)
 		}
 	}
 	return w.reach
 }
 
-// mayRun goes by the nodes where the input has some of that platform, and by the workload's own rules elsewhere.
+// mayRun reports whether w can be scheduled on a platform. If the input has nodes of that platform, the nodes decide.
+// Otherwise the workload's selector and affinity decide.
 func (inv *Inventory) mayRun(w *workload, p platforms.Platform) bool {
-	admitted, hasNodes := inv.reachOf(w)[labelled(p)]
+	admitted, hasNodes := inv.reachOf(w)[withoutVariant(p)]
 	if hasNodes && w.kind != "" {
 		return admitted
 	}
 	return w.scheduling.allows(p)
 }
 
-// runsNowhere reports whether the cluster has no node for a workload, and the audit plans for none that would do.
+// runsNowhere reports whether the input has nodes, and w can be scheduled neither on them nor on any audited platform.
 func (inv *Inventory) runsNowhere(w *workload, audited []platforms.Platform) bool {
 	inCluster := slices.Collect(maps.Keys(inv.reachOf(w)))
 	mayRun := func(p platforms.Platform) bool { return inv.mayRun(w, p) }

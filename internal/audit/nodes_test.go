@@ -18,24 +18,24 @@ func TestTheClustersNodesDecide(t *testing.T) {
 	agent := object("Pod", "name: log-x, ownerReferences: [{kind: DaemonSet, name: log}]", podSpec(onA, "amd:1"))
 	pools := node("a", "amd64, pool: x86") + node("b", "arm64, pool: arm")
 	torn := web("nodeSelector: {pool: arm, kubernetes.io/arch: amd64}")
-	const pinned, gap = "supported pinned", "supported missing"
+	const restricted, gap = "supported pinned", "supported missing"
 
 	for name, test := range map[string]struct{ input, want string }{
-		"a pin to no node":      {arm + web("nodeSelector: {kubernetes.io/arch: s390x}"), "missing missing"},
-		"a taint":               {tainted("arm", "NoSchedule") + web(""), pinned},
-		"one that only prefers": {tainted("arm", "PreferNoSchedule") + web(""), gap},
-		"one that will pass":    {tainted("node.kubernetes.io/not-ready", "NoSchedule") + web(""), gap},
-		"a toleration":          {tainted("arm", "NoSchedule") + web("tolerations: [{key: arm, value: x}]"), gap},
-		"one of everything":     {tainted("arm", "NoExecute") + web("tolerations: [{operator: Exists}]"), gap},
-		"one of another value":  {tainted("arm", "NoSchedule") + web("tolerations: [{key: arm, value: y}]"), pinned},
-		"one untainted node":    {tainted("arm", "NoSchedule") + node("c", "arm64") + web(""), gap},
-		"a pool of amd64":       {pools + web("nodeSelector: {pool: x86}"), pinned},
-		"a pool with no node":   {pools + web("nodeSelector: {pool: gpu}"), gap},
-		"a pool by affinity":    {pools + web(affinity(term(expression("pool", "NotIn", "arm")))), pinned},
-		"a pool against a pin":  {pools + torn, "missing missing"},
-		"os.name pins nothing":  {web("os: {name: windows}"), gap},
-		"a DaemonSet's pods":    {amd + arm + agent, pinned},
-		"without their nodes":   {agent, "supported unknown"},
+		"a selector of no node":  {arm + web("nodeSelector: {kubernetes.io/arch: s390x}"), "missing missing"},
+		"a taint":                {tainted("arm", "NoSchedule") + web(""), restricted},
+		"one that only prefers":  {tainted("arm", "PreferNoSchedule") + web(""), gap},
+		"one that will pass":     {tainted("node.kubernetes.io/not-ready", "NoSchedule") + web(""), gap},
+		"a toleration":           {tainted("arm", "NoSchedule") + web("tolerations: [{key: arm, value: x}]"), gap},
+		"one of everything":      {tainted("arm", "NoExecute") + web("tolerations: [{operator: Exists}]"), gap},
+		"one of another value":   {tainted("arm", "NoSchedule") + web("tolerations: [{key: arm, value: y}]"), restricted},
+		"one untainted node":     {tainted("arm", "NoSchedule") + node("c", "arm64") + web(""), gap},
+		"a pool of amd64":        {pools + web("nodeSelector: {pool: x86}"), restricted},
+		"a pool with no node":    {pools + web("nodeSelector: {pool: gpu}"), gap},
+		"a pool by affinity":     {pools + web(affinity(term(expression("pool", "NotIn", "arm")))), restricted},
+		"a pool against an arch": {pools + torn, "missing missing"},
+		"os.name is ignored":     {web("os: {name: windows}"), gap},
+		"a DaemonSet's pods":     {amd + arm + agent, restricted},
+		"without their nodes":    {agent, "supported unknown"},
 	} {
 		Equal(t, name, verdicts(firstImage(s.audit(test.input)).Verdicts), test.want)
 	}

@@ -31,22 +31,24 @@ type Omission struct {
 
 func (o Omission) String() string { return oneLine(o.Place.String() + ": " + o.Reason) }
 
-// Omissions are all of an input's, in the order in which they were met.
+// Omissions lists what was not audited, in the order of reading.
 type Omissions []Omission
 
-// Broken returns an error for each that could not be read.
+// Broken returns the errors of the files that could not be read, or nil.
 func (all Omissions) Broken() error {
 	var broken []error
 	for _, o := range all {
-		if o.Broken && len(broken) < mostProblems {
+		if o.Broken && len(broken) < maxProblems {
 			broken = append(broken, &InputError{File: o.File, Line: o.Line, Message: o.Reason})
 		}
 	}
 	return errors.Join(broken...)
 }
 
-const mostProblems = 50
+// maxProblems limits the number of input errors that are shown.
+const maxProblems = 50
 
+// omit records that something in the input was not audited, and why.
 func (r *reader) omit(at Place, format string, args ...any) {
 	r.inventory.omit(Omission{Place: at, Reason: fmt.Sprintf(format, args...)})
 }
@@ -57,14 +59,16 @@ func (inv *Inventory) omit(o Omission) {
 	}
 }
 
-// fail stops the audit for what was named. What merely lay in a folder is listed, and the rest goes on.
+// fail records input that cannot be read. If the user named the input, the audit stops. If the input was found in a
+// folder, it is listed as not audited and the audit goes on.
 func (r *reader) fail(file string, line int, format string, args ...any) {
 	message := fmt.Sprintf(format, args...)
 	if r.inFolder {
-		r.inventory.omit(Omission{Place: Place{File: file, Line: line}, Reason: message, Broken: !r.forgiving})
+		r.inventory.omit(Omission{Place: Place{File: file, Line: line}, Reason: message, Broken: !r.bestEffort})
 		return
 	}
 	r.problems = append(r.problems, &InputError{File: file, Line: line, Message: message})
 }
 
+// oneLine joins the lines of a text, and removes control characters.
 func oneLine(text string) string { return progress.Plain(strings.Join(strings.Fields(text), " ")) }

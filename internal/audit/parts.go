@@ -12,13 +12,14 @@ import (
 	"github.com/viaduct-build/viaduct/internal/sys/yamlfile"
 )
 
-// setting is a variable, a flag, an annotation or a key, and its value.
+// setting is a name and a value: a variable, a flag, an annotation or a key.
 type setting struct {
 	name, value string
 	line        int
 }
 
-// siblings are settings that stand side by side, by their names in plain letters. An image may be spread over several.
+// siblings maps the names in one group of settings, in lower case and without punctuation, to their values. One image
+// may be spread over several settings.
 type siblings map[string]string
 
 func letters(name string) string {
@@ -40,13 +41,14 @@ func siblingsOf(settings []setting) siblings {
 
 var imageSuffix = regexp.MustCompile(`(image|img)?(name|repository|repo|ref|reference|url)?$`)
 
-// part returns the setting that goes with an image's: AGENT_IMAGE_TAG or else AGENT_TAG, for AGENT_IMAGE.
+// part returns the value of a setting that belongs to an image setting. For AGENT_IMAGE and the word "tag", it tries
+// AGENT_IMAGE_TAG and then AGENT_TAG.
 func (all siblings) part(name string, words ...string) string {
 	name = letters(name)
 	bare := imageSuffix.ReplaceAllString(name, "")
 	for _, stem := range []string{name, bare + "image", bare} {
 		for _, word := range words {
-			isOwnVersion := stem == "" && word == "version" // as likely the program's own
+			isOwnVersion := stem == "" && word == "version" // a bare VERSION may be the program's own version
 			if value := all[stem+word]; value != "" && !isOwnVersion {
 				return value
 			}
@@ -64,13 +66,13 @@ func (all siblings) repositoryOf(name string) string {
 	return cmp.Or(all[stem+"imagerepository"], all[stem+"imagerepo"])
 }
 
-// hasName reports whether AGENT_IMAGE_REPOSITORY is only the start of an AGENT_IMAGE_NAME.
+// hasName reports whether a setting such as AGENT_IMAGE_REPOSITORY is only a prefix, which AGENT_IMAGE_NAME completes.
 func (all siblings) hasName(repository string) bool {
 	name := all[imageSuffix.ReplaceAllString(letters(repository), "")+"imagename"]
 	return name != "" && !hasHost(name)
 }
 
-// complete adds to a repository's name what its siblings say.
+// complete adds the registry, tag and digest from sibling settings to an image's name.
 func (all siblings) complete(name, image string) string {
 	ref, err := registry.ParseReference(image, "")
 	if err != nil || ref.Layout != "" {
@@ -98,7 +100,7 @@ func (all siblings) complete(name, image string) string {
 var placeholder = regexp.MustCompile(`\$\((?:(?:inputs\.)?params\.)?([\w.-]+)\)|` +
 	`\{\{\s*(?:inputs|workflow)\.parameters\.([\w.-]+)\s*\}\}|\$\{\{?(\w+)\}\}?`)
 
-// expand leaves a placeholder that has no value as it is.
+// expand replaces the placeholders in a text. A placeholder without a value stays unchanged.
 func expand(text string, values map[string]string) string {
 	if len(values) == 0 || !strings.ContainsAny(text, "${") {
 		return text
@@ -111,7 +113,7 @@ func expand(text string, values map[string]string) string {
 
 var parameterLists = [][]string{{"params"}, {"parameters"}, {"inputs", "parameters"}, {"arguments", "parameters"}}
 
-// passedImages returns the values that are given, anywhere in an object, to a parameter that stands for a whole image.
+// passedImages returns the arguments, anywhere in an object, for parameters that are used as a whole image reference.
 func passedImages(obj *yaml.Node) (values []*yaml.Node) {
 	isImage := map[string]bool{}
 	var given []*yaml.Node
@@ -130,7 +132,8 @@ func passedImages(obj *yaml.Node) (values []*yaml.Node) {
 	return values
 }
 
-// applyDefaults puts each parameter's default where the parameter is used, below where it is declared.
+// applyDefaults replaces each use of a parameter with the parameter's value or default. A declaration applies to the
+// node that holds it and to all nodes below.
 func applyDefaults(n *yaml.Node, outer map[string]string) {
 	values, isOwn := outer, false
 	for _, keys := range parameterLists {

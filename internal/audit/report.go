@@ -21,26 +21,26 @@ type Report struct {
 	Charts     []string                   `json:"charts,omitempty"` // advice, from --suggest
 	NotAudited Omissions                  `json:"notAudited"`
 
-	// Each counts an image in a workload on a platform. What is accepted counts only as that.
+	// These count combinations of workload, image and platform. An accepted gap or unknown counts only as accepted.
 	Gaps     int `json:"gaps"`
 	Unknowns int `json:"unknowns"`
 	Accepted int `json:"accepted"`
 
 	onlyGaps bool
-	totals   []string // of the whole, where only gaps are left
+	totals   []string // the summary of the full report, if onlyGaps is set
 }
 
-// Verdicts has one for each platform of the report.
+// Verdicts maps each platform of the report to a verdict.
 type Verdicts map[platforms.Platform]Verdict
 
-// Service is workloads that belong together.
+// Service is a group of workloads that belong together.
 type Service struct {
 	Name      string     `json:"name"`
 	Verdicts  Verdicts   `json:"verdicts"`
 	Workloads []Workload `json:"workloads"`
 }
 
-// Workload runs where all its images can.
+// Workload holds the verdicts for one workload. A workload supports a platform if all its images do.
 type Workload struct {
 	Name     string   `json:"name"`
 	Source   string   `json:"source,omitempty"`
@@ -60,12 +60,12 @@ type Image struct {
 	Accepted    map[platforms.Platform]string `json:"accepted,omitempty"` // the ignore file's reasons
 	Suggestions []string                      `json:"suggestions,omitempty"`
 
-	// For one that needs work.
+	// These are set only for an image with a gap or an unknown.
 	At        Place  `json:"at,omitzero"`
-	ValuesKey string `json:"valuesKey,omitempty"` // that sets it, in a chart
+	ValuesKey string `json:"valuesKey,omitempty"` // the chart's key that sets the image
 }
 
-// Question is what to ask of an inventory.
+// Question holds the settings of one audit.
 type Question struct {
 	Platforms []platforms.Platform
 	Ignore    *Ignore
@@ -73,9 +73,10 @@ type Question struct {
 	Input     Input // for rendering a chart's later versions
 }
 
-// Audit answers q. An image that cannot be read is unknown, and does not stop the rest.
+// Audit checks every image of the inventory. An image that cannot be read gets the verdict Unknown, and the audit goes
+// on.
 func (a *Auditor) Audit(ctx context.Context, inv *Inventory, q Question) (*Report, error) {
-	a.askAhead(ctx, inv, q)
+	a.prefetch(ctx, inv, q)
 
 	report := &Report{Platforms: q.Platforms, Nodes: map[platforms.Platform]int{}}
 	report.NotAudited = append(Omissions{}, inv.NotAudited...)
@@ -102,8 +103,8 @@ func (a *Auditor) Audit(ctx context.Context, inv *Inventory, q Question) (*Repor
 	return report, ctx.Err()
 }
 
-// askAhead asks all at once, and only about platforms that a workload can be scheduled on.
-func (a *Auditor) askAhead(ctx context.Context, inv *Inventory, q Question) {
+// prefetch fetches the images in parallel. It skips the platforms that a workload cannot be scheduled on.
+func (a *Auditor) prefetch(ctx context.Context, inv *Inventory, q Question) {
 	asked := map[findingKey]bool{}
 	var group errgroup.Group
 	group.SetLimit(4 * network.Connections)
@@ -111,7 +112,7 @@ func (a *Auditor) askAhead(ctx context.Context, inv *Inventory, q Question) {
 		for _, u := range w.images {
 			for _, p := range q.Platforms {
 				key := findingKey{u.image, p}
-				if _, isKnown := inv.withoutAsking(w, u, p); asked[key] || isKnown {
+				if _, isKnown := inv.findOffline(w, u, p); asked[key] || isKnown {
 					continue
 				}
 				asked[key] = true
@@ -127,7 +128,7 @@ func (a *Auditor) askAhead(ctx context.Context, inv *Inventory, q Question) {
 	_ = group.Wait()
 }
 
-var severity = []Verdict{"", Supported, Pinned, Unknown, Missing, Mislabelled}
+var severity = []Verdict{"", Supported, Restricted, Unknown, Missing, Mislabelled}
 
 func (v Verdicts) worsen(other Verdicts) {
 	for p, verdict := range other {
@@ -157,7 +158,7 @@ func (img Image) hasGap() bool {
 	return false
 }
 
-// comment is what a person would write in the table's last column.
+// comment returns the text of the table's last column.
 func (img Image) comment(list []platforms.Platform) string {
 	var notes []string
 	note := func(text string) {
@@ -172,8 +173,8 @@ func (img Image) comment(list []platforms.Platform) string {
 		switch img.Verdicts[p] {
 		case Mislabelled:
 			note(fmt.Sprintf("mislabelled as %s: %s", p, img.Details[p]))
-		case Pinned:
-			note(cmp.Or(img.Details[p], "pinned away from "+p.String()))
+		case Restricted:
+			note(cmp.Or(img.Details[p], "restricted to platforms other than "+p.String()))
 		default:
 			note(img.Details[p])
 		}

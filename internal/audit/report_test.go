@@ -80,12 +80,12 @@ func TestScheduling(t *testing.T) {
 	}
 }
 
-func TestAPinCoversOnlyThePodsOwnImages(t *testing.T) {
-	const pinned = "nodeSelector: {kubernetes.io/arch: amd64}"
+func TestARestrictionCoversOnlyThePodsOwnImages(t *testing.T) {
+	const onAMD = "nodeSelector: {kubernetes.io/arch: amd64}"
 	s := newStack(t)
-	Equal(t, "its own", counts(s.audit(pod("web", pinned, "amd:1"))), "0 gaps, 0 unknown, 0 accepted")
+	Equal(t, "its own", counts(s.audit(pod("web", onAMD, "amd:1"))), "0 gaps, 0 unknown, 0 accepted")
 
-	report := s.audit(pod("web", pinned+", args: [--image=example.test/amd:1]", "both:1"))
+	report := s.audit(pod("web", onAMD+", args: [--image=example.test/amd:1]", "both:1"))
 	Equal(t, "one that it passes on", verdicts(report.Services[0].Verdicts), "supported missing")
 }
 

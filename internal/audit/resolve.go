@@ -21,7 +21,7 @@ type Verdict string
 // The verdicts. Unknown never counts as supported.
 const (
 	Supported   Verdict = "supported"
-	Pinned      Verdict = "pinned" // scheduled away from the platform
+	Restricted  Verdict = "pinned" // to other platforms; scripts rely on this value in JSON and metrics
 	Unknown     Verdict = "unknown"
 	Missing     Verdict = "missing"
 	Mislabelled Verdict = "mislabelled"
@@ -29,7 +29,7 @@ const (
 
 func (v Verdict) isGap() bool { return v == Missing || v == Mislabelled }
 
-// Auditor asks registries about images, about each only once.
+// Auditor checks images against their registries. It fetches each image once.
 type Auditor struct {
 	client    *registry.Client
 	policy    network.Policy
@@ -42,7 +42,7 @@ type Auditor struct {
 	tags     parallel.Memo[string, []string]
 }
 
-// Options are what an Auditor works with.
+// Options configures an Auditor.
 type Options struct {
 	Registry *registry.Client
 	Cache    *cache.Cache

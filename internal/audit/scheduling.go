@@ -15,12 +15,13 @@ const (
 	osLabel   = "kubernetes.io/os"
 )
 
+// requiredAffinity is the path from a pod spec to the terms of its required node affinity.
 var requiredAffinity = []string{
 	"affinity", "nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution", "nodeSelectorTerms",
 }
 
-// scheduling is what a pod spec says of architectures and systems. Any other
-// label is taken to be on some node of every platform, unless the input's nodes tell.
+// scheduling holds a pod spec's requirements on architecture and OS. Any other label is assumed to exist on every
+// platform, unless the input's nodes show otherwise.
 type scheduling struct {
 	rules [][][]expression // every rule must hold, by any of its terms, with all of that term's expressions
 	terms []*yaml.Node     // the required affinity as it was written, for a patch to keep
@@ -42,6 +43,7 @@ func (s *scheduling) require(label, value string) {
 	s.rules = append(s.rules, [][]expression{{only}})
 }
 
+// schedulingOf reads the requirements on architecture and OS from a pod spec's node selector and affinity.
 func schedulingOf(spec *yaml.Node) (s scheduling) {
 	for key, value := range yamlfile.Pairs(yamlfile.Get(spec, "nodeSelector")) {
 		if label, ok := platformLabel(key.Value); ok {
@@ -80,10 +82,12 @@ func expressionOf(key string, n *yaml.Node) expression {
 	return e
 }
 
+// isEmptyTerm reports whether an affinity term has no requirements. Kubernetes matches such a term to no node.
 func isEmptyTerm(term *yaml.Node) bool {
 	return len(yamlfile.Items(term, "matchExpressions"))+len(yamlfile.Items(term, "matchFields")) == 0
 }
 
+// allows reports whether the node selector and the affinity permit a platform.
 func (s scheduling) allows(p platforms.Platform) bool {
 	labels := map[string]string{archLabel: p.Arch, osLabel: p.OS} // the label has no variant
 	fails := func(e expression) bool {

@@ -81,8 +81,9 @@ func later(now release, tags []string) (found []release) {
 	return found
 }
 
-// lowest returns the first release that passes, and a prerelease only if no final one does.
-// Backports make support come and go, so the nearest are all tried. Past those, exact is false.
+// lowest returns the first release that passes. It returns a prerelease only if no final release passes. Backports make
+// support come and go, so it tries each of the first oneByOne releases, and bisects the rest. exact is false if
+// bisection may have missed an earlier release.
 func lowest(releases []release, oneByOne int, passes func(release) bool) (found release, exact, ok bool) {
 	for _, final := range []bool{true, false} {
 		list := slices.DeleteFunc(slices.Clone(releases), func(r release) bool { return (r.prerelease == "") != final })
@@ -135,7 +136,8 @@ func (a *Auditor) listTags(ctx context.Context, ref registry.Reference) ([]strin
 	})
 }
 
-// suggest finds a way to have the image on p: a later version, or a sibling for that architecture.
+// suggest looks for a replacement that runs on p: a later version of the image, or a separate image for that
+// architecture.
 func (a *Auditor) suggest(ctx context.Context, image string, p platforms.Platform) (suggestions []string) {
 	ref, err := registry.ParseReference(image, "")
 	if err != nil || ref.Repository == "" || ref.Tag == "" && ref.Digest != "" {
@@ -160,7 +162,7 @@ func (a *Auditor) suggestVersion(
 	ctx context.Context, repository string, now release, tags []string, p platforms.Platform,
 ) string {
 	passes := func(r release) bool { return a.supports(ctx, repository+":"+r.tag, p) }
-	// The very flavour comes first, then its later minor versions, and only then another.
+	// Prefer the same suffix, then a suffix with the same major versions, and then any suffix of the same shape.
 	for _, differs := range []func(release) bool{
 		func(r release) bool { return r.suffix != now.suffix },
 		func(r release) bool { return r.majors() != now.majors() },

@@ -9,13 +9,14 @@ import (
 	"github.com/viaduct-build/viaduct/internal/sys/yamlfile"
 )
 
-// valuesFile is one that a chart was rendered with.
+// valuesFile is a set of values that a chart was rendered with.
 type valuesFile struct {
 	name string
 	root *yaml.Node
 }
 
-// keyOf returns the key that sets an image, and where. Later files win, and in one file the longest part of its name.
+// keyOf returns the values key that sets an image, and the key's place. The value that matches the longest part of the
+// reference wins. Among equal matches, the last file wins.
 func (c *chart) keyOf(image string) (key string, at Place) {
 	longest := 0
 	for _, file := range c.valuesFiles() {

@@ -13,8 +13,9 @@ import (
 	"github.com/viaduct-build/viaduct/internal/sys/yamlfile"
 )
 
+// addCharts adds the project's Helm charts, and notes the charts that it leaves out.
 func (d *Draft) addCharts() {
-	for _, name := range d.filesNamed(func(name string) bool { return name == "Chart.yaml" }, passedOver) {
+	for _, name := range d.filesNamed(func(name string) bool { return name == "Chart.yaml" }, isSkippedFolder) {
 		dir := path.Dir(name)
 		isInAnother := path.Base(path.Dir(dir)) == "charts" && d.glob(path.Join(dir, "../../Chart.yaml")) != nil
 		if isInAnother {

@@ -9,11 +9,11 @@ import (
 	"github.com/viaduct-build/viaduct/internal/sys/process"
 )
 
-// checkout is what git knows of the project. Outside git it is empty.
+// checkout holds what git knows about the project. It is empty outside a git checkout.
 type checkout struct {
-	branch string // the default one
+	branch string // the default branch
 	remote string // origin's URL, without credentials
-	prefix string // of the project's folder in it, with a closing slash
+	prefix string // the project's path in the checkout, with a trailing slash
 }
 
 func readCheckout(ctx context.Context, dir string) checkout {
@@ -45,8 +45,8 @@ func readCheckout(ctx context.Context, dir string) checkout {
 var hosted = regexp.MustCompile(`^(?:\w+://)?(?:[^@/]+@)?([\w.-]+\.\w+)(?::\d+)?` + // the host
 	`[:/]([^/]+)/([^/]+?)(?:\.git)?(?:/.*)?$`) // the owner and the name
 
-// repositoryOf takes a remote's URL, or a module's path.
-func repositoryOf(address string) (host, owner, name string) {
+// splitRepository splits a remote's URL, or a module path, into host, owner and name.
+func splitRepository(address string) (host, owner, name string) {
 	if m := hosted.FindStringSubmatch(address); m != nil {
 		return m[1], m[2], m[3]
 	}

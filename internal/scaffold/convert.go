@@ -18,23 +18,24 @@ import (
 	"github.com/viaduct-build/viaduct/internal/sys/disk"
 )
 
-// imageSource is a Dockerfile, and how the project builds it.
+// imageSource is a Dockerfile, with the options that the project builds it with.
 type imageSource struct {
 	*dockerfile.File
 	name, context, target string
 	args                  map[string]string
 	// prebuilt returns the program that lies at a path of the context by the time of the build.
-	prebuilt func(copied string) (built, bool)
+	prebuilt func(copied string) (builtProgram, bool)
 }
 
-// built is a program, and how it is compiled.
-type built struct {
+// builtProgram is a program, with the settings that compile it.
+type builtProgram struct {
 	program   program
 	file      string // its name in the context
 	settings  goSettings
 	isGuessed bool // the settings are not the project's own
 }
 
+// readDockerfile parses the Dockerfile at a path relative to the project's root.
 func (d *Draft) readDockerfile(name string) (imageSource, error) {
 	text, err := disk.ReadTextFile(filepath.Join(d.root, name), maxConfig)
 	if err != nil {
@@ -44,14 +45,15 @@ func (d *Draft) readDockerfile(name string) (imageSource, error) {
 	return imageSource{File: file, name: name, context: "."}, err
 }
 
-// convert does without a daemon where it can. It returns the programs that Viaduct compiles for the image.
-func (d *Draft) convert(source imageSource) (keys, []built, error) {
+// convertDockerfile returns the keys that build a Dockerfile's image, and the programs that Viaduct compiles for the
+// image. The keys use a BuildKit daemon only if the Dockerfile needs one.
+func (d *Draft) convertDockerfile(source imageSource) (keys, []builtProgram, error) {
 	c := converter{Draft: d, imageSource: source}
 	err := c.withoutDaemon()
 	if err != nil {
 		line, why := explain(err)
 		c = converter{Draft: d, imageSource: source}
-		c.remark(line, "it is built on a BuildKit daemon, since %s", why)
+		c.remark(line, "%s, so this Dockerfile needs a BuildKit daemon", why)
 		if err := c.onDaemon(); err != nil {
 			return keys{}, nil, err
 		}
@@ -59,7 +61,7 @@ func (d *Draft) convert(source imageSource) (keys, []built, error) {
 	open := source.OpenArgs()
 	for _, name := range slices.Sorted(maps.Keys(open)) {
 		if _, isGiven := source.args[name]; !isGiven {
-			c.remark(open[name], "any value that your build gives the argument %s", name)
+			c.remark(open[name], "the value of the build argument %s, if your build passes one", name)
 		}
 	}
 	for _, r := range c.remarks {
@@ -68,12 +70,12 @@ func (d *Draft) convert(source imageSource) (keys, []built, error) {
 	return c.keys, c.programs, nil
 }
 
-// converter is one try at an image. Its remarks count only if it succeeds.
+// converter holds one attempt to convert a Dockerfile. Its remarks become notes only if the attempt succeeds.
 type converter struct {
 	*Draft
 	imageSource
 	keys     keys
-	programs []built
+	programs []builtProgram
 	remarks  []dockerfile.Remark
 }
 
@@ -81,6 +83,7 @@ func (c *converter) remark(line int, format string, args ...any) {
 	c.remarks = append(c.remarks, dockerfile.Remark{Line: line, Text: fmt.Sprintf(format, args...)})
 }
 
+// obstacle returns an error that says why a line of a Dockerfile cannot be converted.
 func obstacle(line int, format string, args ...any) error {
 	return &dockerfile.Remark{Line: line, Text: fmt.Sprintf(format, args...)}
 }
@@ -112,9 +115,9 @@ func (c *converter) withoutDaemon() error {
 	}
 	switch {
 	case len(c.programs) == 0:
-		return obstacle(r.BaseLine, "it has no Go program of this project")
+		return obstacle(r.BaseLine, "the image holds no Go program of this project")
 	case r.Entrypoint == nil && !plainBase.MatchString(r.Base):
-		return obstacle(r.BaseLine, "it keeps the entrypoint of %s", r.Base)
+		return obstacle(r.BaseLine, "the image inherits the entrypoint of %s", r.Base)
 	case !slices.Equal(r.Entrypoint, []string{c.keys.Go.Path}):
 		entrypoint := append([]string{}, r.Entrypoint...)
 		c.keys.Image.Entrypoint = &entrypoint
@@ -130,17 +133,17 @@ func (c *converter) compile(p dockerfile.Program) error {
 	if !ok {
 		return obstacle(p.Line, "%s is in no Go module", p.Folder)
 	}
-	b := built{program: found, settings: goSettings{Env: byName(p.Env)}}
+	b := builtProgram{program: found, settings: goSettings{Env: byName(p.Env)}}
 	b.settings.takeFlags(p.Flags)
 	return c.place(b, p.Path, p.Line)
 }
 
-// place adds a program. Those of one image are built alike.
-func (c *converter) place(b built, at string, line int) error {
+// place adds a program to the image at a path. All programs of one image share their build settings.
+func (c *converter) place(b builtProgram, at string, line int) error {
 	if b.isGuessed {
 		c.remark(line, `the flags that %s was built with; see "go.ldflags"`, b.file)
 	}
-	b.settings.builds(b.program)
+	b.settings.setProgram(b.program)
 	if len(c.programs) == 0 {
 		c.keys.Go = b.settings
 		c.keys.Go.Path = at
@@ -152,7 +155,7 @@ func (c *converter) place(b built, at string, line int) error {
 		case isPrebuilt && b.settings.Dir == first.settings.Dir:
 			c.remark(line, "the flags of %s; in this image it gets those of %s", b.file, first.program.name())
 		default:
-			return obstacle(line, "it has two programs that are built differently")
+			return obstacle(line, "the image has two programs that are built differently")
 		}
 		c.keys.Go.Binaries = append(c.keys.Go.Binaries, furtherProgram{Main: b.program.main, Path: at})
 	}
@@ -162,7 +165,7 @@ func (c *converter) place(b built, at string, line int) error {
 
 var numericOwner = regexp.MustCompile(`^(\d+(:\d+)?)?$`)
 
-// The names whose numbers are the same in every usual base.
+// knownOwners replaces the user names that have the same ID in every common base image.
 var knownOwners = strings.NewReplacer("nonroot", "65532", "root", "0")
 
 func (c *converter) copy(copied dockerfile.Copy) error {
@@ -177,7 +180,7 @@ func (c *converter) copy(copied dockerfile.Copy) error {
 		Mode: copied.Mode, Owner: knownOwners.Replace(copied.Owner),
 	}
 	if !numericOwner.MatchString(f.Owner) {
-		return obstacle(copied.Line, "it gives files to %s, whose number only the base knows", copied.Owner)
+		return obstacle(copied.Line, "this line gives files to %s, whose ID only the base image knows", copied.Owner)
 	}
 	if f.From == "" {
 		f.Src = path.Join(c.context, f.Src)
@@ -189,21 +192,21 @@ func (c *converter) copy(copied dockerfile.Copy) error {
 	return nil
 }
 
-// checkSource refuses what "files" would copy differently.
+// checkSource fails if "image.files" would copy src differently from Docker.
 func (c *converter) checkSource(src string, line int) error {
 	matches := c.glob(src)
 	if len(matches) == 0 && c.Before == nil {
-		return obstacle(line, "it copies %s, which is not here", src)
+		return obstacle(line, "this line copies %s, which is not here", src)
 	}
 	for _, match := range matches {
 		info, err := fs.Stat(os.DirFS(c.root), match)
 		isFolder := err == nil && info.IsDir()
 		switch {
 		case match != src && (isFolder || path.Dir(match) != path.Dir(src)):
-			return obstacle(line, "its pattern %s takes in folders", src)
+			return obstacle(line, "the pattern %s reaches into folders", src)
 		case !isFolder || !c.hasIgnoreFile():
 		case src == c.context:
-			return obstacle(line, "it copies the whole context, less what .dockerignore names")
+			return obstacle(line, "this line copies the whole context, filtered by .dockerignore")
 		default:
 			c.remark(line, ".dockerignore; all of %s is copied", src)
 		}
@@ -215,7 +218,8 @@ func (c *converter) hasIgnoreFile() bool {
 	return c.glob(path.Join(c.context, ".dockerignore")) != nil || c.glob(c.name+".dockerignore") != nil
 }
 
-// onDaemon keeps the Dockerfile. If that copies programs from the context, it writes one that takes them from Viaduct.
+// onDaemon builds the image from its Dockerfile. If the Dockerfile copies prebuilt programs from the context, onDaemon
+// adds a copy of the Dockerfile that takes the programs from Viaduct's build.
 func (c *converter) onDaemon() error {
 	c.keys.Dockerfile = dockerfileKeys{Context: c.context, File: c.name, Target: c.target}
 	if len(c.args) > 0 {
@@ -228,10 +232,10 @@ func (c *converter) onDaemon() error {
 			continue
 		}
 		if strings.Contains(b.file, "{{") {
-			return obstacle(source.Line, "it copies %s, whose name differs by platform", source.Written)
+			return obstacle(source.Line, "this line copies %s, whose name differs by platform", source.Written)
 		}
 		moved[source.Written] = b.file
-		if slices.ContainsFunc(c.programs, func(other built) bool { return other.file == b.file }) {
+		if slices.ContainsFunc(c.programs, func(other builtProgram) bool { return other.file == b.file }) {
 			continue
 		}
 		if err := c.place(b, "/"+b.file, source.Line); err != nil {
@@ -241,10 +245,10 @@ func (c *converter) onDaemon() error {
 	if len(moved) > 0 {
 		text := c.Redirect(worker.BinariesContext, moved)
 		name := c.name + ".viaduct"
-		for n := 2; cmp.Or(c.beside[name], text) != text; n++ {
+		for n := 2; cmp.Or(c.companions[name], text) != text; n++ {
 			name = fmt.Sprint(c.name, ".viaduct", n)
 		}
-		c.beside[name] = text
+		c.companions[name] = text
 		c.keys.Dockerfile.File = name
 	}
 	return nil

@@ -8,19 +8,20 @@ import (
 	"strings"
 )
 
-// dialect maps another tool's template values and functions to ours.
+// dialect maps another tool's template values and functions to Viaduct's.
 type dialect map[string]string
 
 const noCounterpart = ""
 
-// with returns the dialect with one word changed.
+// with returns a copy of the dialect in which one value or function translates differently.
 func (words dialect) with(theirs, ours string) dialect {
 	words = maps.Clone(words)
 	words[theirs] = ours
 	return words
 }
 
-// withEnv adds a file's own variables, which the other tools' templates see, and ours do not.
+// withEnv returns a copy of the dialect that inlines the config's own variables. The other tools' templates can read
+// those variables, but Viaduct's cannot.
 func (words dialect) withEnv(settings []value) dialect {
 	for _, setting := range settings {
 		name, theirs, _ := strings.Cut(setting.text, "=")
@@ -37,7 +38,9 @@ func (words dialect) withEnv(settings []value) dialect {
 const anAction = `\{\{.*?\}\}`
 
 var (
-	action    = regexp.MustCompile(anAction)
+	// action matches one template action.
+	action = regexp.MustCompile(anAction)
+	// condition matches the start of a condition or of a variable.
 	condition = regexp.MustCompile(`\{\{(if|with|\$)`)
 )
 
@@ -59,7 +62,7 @@ func asPipe(template string) string {
 	return `printf "` + strings.Repeat("%v", len(parts)) + `" ` + strings.Join(parts, " ")
 }
 
-// translate returns an item in our templates, and the words that have no counterpart.
+// translate returns an item as a Viaduct template, and lists the values and functions that Viaduct lacks.
 func (words dialect) translate(item string) (translated string, unknown []string) {
 	tree, err := parseTemplate(item)
 	if err != nil {
@@ -75,13 +78,13 @@ const (
 	armVariant = `{{if eq .Arch "arm"}}{{.Variant}}{{end}}`
 )
 
-// shorter has plain forms of what nearly every GoReleaser file says.
+// shorter simplifies the translations of expressions that nearly every GoReleaser config has.
 var shorter = strings.NewReplacer(
 	"{{if "+armVersion+"}}v{{"+armVersion+"}}{{end}}", armVariant,
 	"{{with "+armVersion+"}}v{{.}}{{end}}", armVariant,
 )
 
-// Flags whose value may be the next item of a list.
+// withValue lists the flags whose value may be the next item of a list.
 var withValue = []string{
 	"-X", "-B", "-H", "-buildid", "-extld", "-extldflags", "-linkmode",
 	"-tags", "-mod", "-pgo", "-buildmode", "-gcflags", "-asmflags", "-ldflags", "-installsuffix",
@@ -89,7 +92,7 @@ var withValue = []string{
 
 var readsClock = regexp.MustCompile(`\{\{[^}]*\B\.(Date|Timestamp)\b`)
 
-// translate drops the items whose templates have no counterpart, and notes them.
+// translate returns the items as Viaduct templates. It drops, with a note, each item that cannot be translated.
 func (d *Draft) translate(words dialect, items ...value) (kept []value) {
 	for _, item := range items {
 		translated, unknown := words.translate(item.text)

@@ -19,15 +19,17 @@ import (
 
 // program is a main package. Paths are relative, with forward slashes.
 type program struct {
-	dir, main  string // of its module, and from there
+	dir, main  string // the module's folder, and the package's path from there
 	importPath string
 	cgo        bool
 	hasVersion bool
-	env        []string // that it needs in order to build
+	env        []string // the variables that the build needs
 }
 
+// folder returns the package's folder, relative to the project's root.
 func (p program) folder() string { return path.Join(p.dir, p.main) }
 
+// name returns the file name that Go gives the program.
 func (p program) name() string { return dockerfile.ProgramName(p.importPath) }
 
 var (
@@ -36,7 +38,7 @@ var (
 	generator       = regexp.MustCompile(`(?m)^//(go:build| \+build) (ignore|generate|tools)\b`)
 )
 
-// findPrograms looks through nested modules too, and needs no toolchain.
+// findPrograms returns the main packages below the root, including those of nested modules. It needs no Go toolchain.
 func (d *Draft) findPrograms() (programs []program, err error) {
 	root := d.root
 	linux := build.Default
@@ -46,7 +48,7 @@ func (d *Draft) findPrograms() (programs []program, err error) {
 		if err != nil || !e.IsDir() {
 			return err
 		}
-		if dir != "." && passedOver(e.Name()) {
+		if dir != "." && isSkippedFolder(e.Name()) {
 			return fs.SkipDir
 		}
 		pkg, _ := linux.ImportDir(filepath.Join(root, dir), 0) // what go cannot read is no program
@@ -61,7 +63,7 @@ func (d *Draft) findPrograms() (programs []program, err error) {
 		case !ok || pkg.Name != "main" && pkg.Name != "":
 		case !has(slices.Concat(pkg.GoFiles, pkg.CgoFiles), mainFunction):
 			if has(pkg.IgnoredGoFiles, mainFunction) {
-				d.dropIn(dir, 0, `it is no program on linux/amd64; add it with its "platforms" or "go.tags"`)
+				d.dropIn(dir, 0, `this program does not build for linux/amd64; add it with its "platforms" or "go.tags"`)
 			}
 		case module.CheckImportPath(p.importPath) != nil:
 			d.dropIn(dir, 0, "Go cannot import a folder of that name")
@@ -78,8 +80,8 @@ func (d *Draft) findPrograms() (programs []program, err error) {
 	return programs, err
 }
 
-// passedOver reports whether a folder of that name holds none of the project's own programs.
-func passedOver(name string) bool {
+// isSkippedFolder reports whether a folder of that name holds none of the project's own programs.
+func isSkippedFolder(name string) bool {
 	hidden := strings.ContainsAny(name[:1], "._")
 	return hidden || slices.Contains([]string{"vendor", "testdata", "node_modules"}, name)
 }
@@ -99,11 +101,12 @@ func outsideWorkspace(moduleDir string) bool {
 	}
 }
 
+// dropCgo notes that a program is left out because it uses cgo.
 func (d *Draft) dropCgo(p program) {
 	d.dropIn(p.folder(), 0, `it uses cgo; add it with "go.cgo: true" and a C compiler for each platform`)
 }
 
-// locate finds the module of the package in dir.
+// locate returns the package in dir, with its module. It reports false if dir is in no module.
 func locate(root, dir string) (program, bool) {
 	for top := dir; ; top = path.Join(top, "..") {
 		abs := filepath.Join(root, top)
@@ -122,7 +125,8 @@ func locate(root, dir string) (program, bool) {
 	}
 }
 
-func (s *goSettings) builds(p program) {
+// setProgram makes p the main package to build.
+func (s *goSettings) setProgram(p program) {
 	if p.dir != "." {
 		s.Dir = p.dir
 	}
@@ -135,7 +139,7 @@ func (d *Draft) glob(pattern string) []string {
 	return found
 }
 
-// filesNamed walks the project's folders, but for those that are passed over or cannot be read.
+// filesNamed returns the project's files whose names are wanted. It does not enter skipped or unreadable folders.
 func (d *Draft) filesNamed(isWanted, isPassedOver func(string) bool) (names []string) {
 	_ = fs.WalkDir(os.DirFS(d.root), ".", func(name string, e fs.DirEntry, err error) error { // it returns no error
 		switch {

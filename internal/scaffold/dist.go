@@ -24,7 +24,8 @@ var (
 	embedsDist = regexp.MustCompile(`(?m)^//go:embed .*(\s|:|")dist\b`)
 )
 
-// distIsInUse also counts a dist/ that is not there yet, but that the project's own build makes.
+// distIsInUse reports whether the project uses dist/ for something else. That includes a dist/ that the project's own
+// build has yet to create.
 func distIsInUse(root string) bool {
 	dist := filepath.Join(root, "dist")
 	if entries, _ := os.ReadDir(dist); len(entries) > 0 && !owned.IsOutput(dist) {
@@ -36,7 +37,7 @@ func distIsInUse(root string) bool {
 	entries, _ := os.ReadDir(root) // it has been walked already
 	for _, e := range entries {
 		switch name := e.Name(); {
-		case name == "package.json": // its bundlers write there without saying so
+		case name == "package.json": // JavaScript bundlers write to dist/ by default
 			return true
 		case filepath.Ext(name) == ".go" && holds(filepath.Join(root, name), embedsDist):
 			return true
@@ -50,6 +51,6 @@ func distIsInUse(root string) bool {
 var buildScript = regexp.MustCompile(`(?i)^((GNU)?Makefile|Justfile|Taskfile\.ya?ml|.*\.(sh|mk))$`)
 
 func holds(file string, wanted *regexp.Regexp) bool {
-	text, _ := disk.ReadTextFile(file, maxConfig) // what cannot be read says nothing
+	text, _ := disk.ReadTextFile(file, maxConfig) // an unreadable file counts as empty
 	return wanted.Match(text)
 }

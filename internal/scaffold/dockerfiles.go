@@ -31,10 +31,11 @@ func isDockerfile(name string) bool {
 	return dockerfileName.MatchString(name) && !slices.Contains([]string{".go", ".md", ".dockerignore"}, path.Ext(name))
 }
 
-// addDockerfiles returns the folders of the programs that they ship, and whether any of them builds with Go.
+// addDockerfiles adds a component for each Dockerfile. It returns the folders of the programs in those images, and
+// whether any Dockerfile builds Go code.
 func (d *Draft) addDockerfiles(programs []program) (inImages map[string]bool, usesGo bool) {
 	inImages = map[string]bool{}
-	for _, name := range d.filesNamed(isDockerfile, passedOver) {
+	for _, name := range d.filesNamed(isDockerfile, isSkippedFolder) {
 		variant := variantOf(name)
 		isOfAProgram := slices.ContainsFunc(programs, func(p program) bool { return p.name() == variant })
 		if isHelper(path.Dir(name)) || variant != "" && !isOfAProgram {
@@ -48,8 +49,8 @@ func (d *Draft) addDockerfiles(programs []program) (inImages map[string]bool, us
 		}
 		source.context = d.contextOf(source)
 		source.args = source.Stamps()
-		source.prebuilt = func(copied string) (built, bool) { return d.builtBefore(programs, source, copied) }
-		settings, shipped, err := d.convert(source)
+		source.prebuilt = func(copied string) (builtProgram, bool) { return d.builtBefore(programs, source, copied) }
+		settings, shipped, err := d.convertDockerfile(source)
 		if err != nil {
 			d.loseDockerfile(name, err)
 			continue
@@ -67,7 +68,7 @@ func (d *Draft) addDockerfiles(programs []program) (inImages map[string]bool, us
 	return inImages, usesGo
 }
 
-// Folders of these names say how an image is made, and not which.
+// packagingFolders lists folder names that are too general to name an image after.
 var packagingFolders = strings.Fields(". build package packaging docker deploy deployments image images container")
 
 func (d *Draft) imageName(dir string) string {
@@ -83,7 +84,8 @@ func (d *Draft) imageName(dir string) string {
 	return filepath.Base(d.root)
 }
 
-// contextOf picks the folder that has the most of what a Dockerfile copies, from its own up to the project's.
+// contextOf guesses a Dockerfile's build context. Among the Dockerfile's folder and the folders above, it picks the one
+// that holds the most copied files.
 func (d *Draft) contextOf(source imageSource) string {
 	var needed []string
 	for _, s := range source.Sources(nil) {
@@ -109,26 +111,26 @@ func (d *Draft) contextOf(source imageSource) string {
 	}
 }
 
-// builtBefore finds the program that a Makefile would have left at the path that a Dockerfile copies.
-func (d *Draft) builtBefore(programs []program, source imageSource, copied string) (built, bool) {
+// builtBefore finds the program that a Dockerfile expects at a copied path, where a Makefile would have built it.
+func (d *Draft) builtBefore(programs []program, source imageSource, copied string) (builtProgram, bool) {
 	name := path.Base(copied)
 	i := slices.IndexFunc(programs, func(p program) bool {
 		suffix, isNamed := strings.CutPrefix(name, p.name())
 		return isNamed && !p.cgo && platformSuffix.MatchString(suffix)
 	})
 	at := path.Join(source.context, copied)
-	// A package may have its program's name. A Dockerfile that compiles nothing has no use for the package.
+	// The path may also be the program's source folder. A Dockerfile that compiles nothing means the binary.
 	isNamesake := !source.UsesGo() && d.glob(at+"/*.go") != nil
 	if i < 0 || isText(filepath.Join(d.root, at)) && !isNamesake {
-		return built{}, false
+		return builtProgram{}, false
 	}
 	p := programs[i]
-	return built{program: p, file: name, settings: p.usualSettings(), isGuessed: true}, true
+	return builtProgram{program: p, file: name, settings: p.usualSettings(), isGuessed: true}, true
 }
 
 var platformSuffix = regexp.MustCompile(`^([._-](linux|amd64|\{\{\.\w+\}\}))*$`)
 
-// isText reports whether a path holds a folder or a script, and so no program that was built.
+// isText reports whether a path exists and is no executable binary, as with a folder or a script.
 func isText(name string) bool {
 	f, err := os.Open(name)
 	if err != nil {
@@ -140,6 +142,7 @@ func isText(name string) bool {
 	return !isCode
 }
 
+// loseDockerfile notes that a Dockerfile's image is not carried over because of err.
 func (d *Draft) loseDockerfile(name string, err error) {
 	line, why := explain(err)
 	d.loseImage(name, line, "%s", why)

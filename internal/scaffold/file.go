@@ -21,6 +21,7 @@ type buildFile struct {
 	Assets          []asset      `yaml:"assets,omitempty"`
 }
 
+// forge is the "forge" key of build.yaml.
 type forge struct {
 	URL   string `yaml:"url"`
 	Kind  string `yaml:"kind,omitempty"`
@@ -32,6 +33,7 @@ type marker struct {
 	Branch string `yaml:"branch,omitempty"`
 }
 
+// command is an item of "before".
 type command struct {
 	Run []string `yaml:"run,flow"`
 }
@@ -41,12 +43,14 @@ type chart struct {
 	Values map[string]string `yaml:"values,omitempty"`
 }
 
+// asset is an item of "assets".
 type asset struct {
 	Name   string `yaml:"name,omitempty"`
 	Src    string `yaml:"src,omitempty"`
 	Render string `yaml:"render,omitempty"`
 }
 
+// component is an item of "components".
 type component struct {
 	Name      string     `yaml:"name"`
 	Platforms []string   `yaml:"platforms,omitempty,flow"`
@@ -55,12 +59,13 @@ type component struct {
 	Overrides []override `yaml:"overrides,omitempty"`
 }
 
+// override is an item of a component's "overrides".
 type override struct {
 	Platforms []string `yaml:"platforms,flow"`
 	Keys      keys     `yaml:",inline"`
 }
 
-// keys are those that can differ between platforms.
+// keys holds the keys of a component that can differ between platforms.
 type keys struct {
 	Go         goSettings     `yaml:"go,omitempty"`
 	Dockerfile dockerfileKeys `yaml:"dockerfile,omitempty"`
@@ -68,6 +73,7 @@ type keys struct {
 	Bundle     bundle         `yaml:"bundle,omitempty"`
 }
 
+// goSettings is the "go" key of a component.
 type goSettings struct {
 	Dir      string            `yaml:"dir,omitempty"`
 	Main     string            `yaml:"main,omitempty"`
@@ -92,6 +98,7 @@ type dockerfileKeys struct {
 	Args    map[string]string `yaml:"args,omitempty"`
 }
 
+// image is the "image" key of a component.
 type image struct {
 	Base         string            `yaml:"base,omitempty"`
 	Repository   string            `yaml:"repository,omitempty"`
@@ -111,6 +118,7 @@ type image struct {
 	Capabilities []string          `yaml:"capabilities,omitempty,flow"`
 }
 
+// file is an item of "image.files" or "bundle.files".
 type file struct {
 	From  string `yaml:"from,omitempty"`
 	Src   string `yaml:"src,omitempty"`
@@ -119,6 +127,7 @@ type file struct {
 	Owner string `yaml:"owner,omitempty"`
 }
 
+// bundle is the "bundle" key of a component.
 type bundle struct {
 	Name   string `yaml:"name,omitempty"`
 	Format string `yaml:"format,omitempty"`
@@ -126,7 +135,7 @@ type bundle struct {
 	Files  []file `yaml:"files,omitempty"`
 }
 
-// byName takes NAME=value settings, of which the last for a name counts.
+// byName turns NAME=value settings into a map. The last value for a name wins.
 func byName(settings []string) map[string]string {
 	if len(settings) == 0 {
 		return nil
@@ -139,7 +148,8 @@ func byName(settings []string) map[string]string {
 	return values
 }
 
-func (f buildFile) text() (string, error) { return dump(f) }
+// marshal returns the keys as YAML, without comments.
+func (f buildFile) marshal() (string, error) { return dump(f) }
 
 func dump[T buildFile | workflow](content T) (string, error) {
 	text, err := yaml.Dump(content, yaml.WithV3Defaults(), yaml.WithIndent(2), yaml.WithLineWidth(-1))

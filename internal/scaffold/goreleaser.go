@@ -22,7 +22,7 @@ func goreleaserDialect(project, modulePath, remote string) dialect {
 		".Minor":      ".Minor",
 		".Patch":      ".Patch",
 		".Prerelease": ".Prerelease",
-		// Viaduct releases the commits after a tag too, and those must not take its name.
+		// Viaduct also releases the commits after a tag, and they must not be named like the tag.
 		".Tag":             ".Version",
 		".Summary":         ".Git.Describe",
 		".Branch":          ".Git.Branch",
@@ -55,7 +55,8 @@ func goreleaserDialect(project, modulePath, remote string) dialect {
 	return words
 }
 
-type goreleaser struct {
+// migration holds the state of one conversion of a GoReleaser config.
+type migration struct {
 	*Draft
 	project string
 	words   dialect
@@ -64,7 +65,7 @@ type goreleaser struct {
 
 // FromGoReleaser converts archives to bundles, and "dockers" and "kos" to images.
 func FromGoReleaser(ctx context.Context, root string) (*Draft, error) {
-	g := goreleaser{Draft: newDraft(ctx, root, "Converted from GoReleaser.")}
+	g := migration{Draft: newDraft(ctx, root, "Converted from GoReleaser.")}
 	config, err := g.readConfig(root,
 		".goreleaser.yaml", ".goreleaser.yml",
 		"goreleaser.yaml", "goreleaser.yml",
@@ -76,7 +77,7 @@ func FromGoReleaser(ctx context.Context, root string) (*Draft, error) {
 	top, _ := locate(root, ".")
 	g.project = g.projectName(config, top)
 	g.words = goreleaserDialect(g.project, top.importPath, g.checkout.remote)
-	for _, setting := range values(config, "env") { // each sees those before it
+	for _, setting := range values(config, "env") { // each variable can use the earlier ones
 		g.env = append(g.env, g.translate(g.words, setting)...)
 		g.words = g.words.withEnv([]value{setting})
 	}
@@ -86,7 +87,7 @@ func FromGoReleaser(ctx context.Context, root string) (*Draft, error) {
 	g.dropStamps()
 	g.before(get(config, "before"))
 
-	builds := itemsOr(get(config, "builds"))
+	builds := itemsOrDefault(get(config, "builds"))
 	var binaries []binary
 	for _, b := range builds {
 		binaries = append(binaries, g.binariesOf(b)...)
@@ -105,18 +106,18 @@ func FromGoReleaser(ctx context.Context, root string) (*Draft, error) {
 	return g.finish()
 }
 
-// one returns a key's template in our words, or "".
-func (g goreleaser) one(words dialect, n *yaml.Node, key string) string {
+// translateKey returns a key's value as a Viaduct template, or "".
+func (g migration) translateKey(words dialect, n *yaml.Node, key string) string {
 	return strings.Join(textsOf(g.translate(words, values(n, key)...)), "")
 }
 
-// projectName follows GoReleaser's default, since binaries and archives are named after it.
-func (g goreleaser) projectName(config *yaml.Node, top program) string {
+// projectName returns project_name, or GoReleaser's default for it. Programs and archives are named after the project.
+func (g migration) projectName(config *yaml.Node, top program) string {
 	name := text(config, "project_name")
 	for _, host := range []string{"github", "gitlab", "gitea"} {
 		name = cmp.Or(name, yamlfile.Text(config, "release", host, "name"))
 	}
-	_, _, ofRemote := repositoryOf(g.checkout.remote)
+	_, _, ofRemote := splitRepository(g.checkout.remote)
 	if top.importPath == "" {
 		return cmp.Or(name, ofRemote, filepath.Base(g.root))
 	}

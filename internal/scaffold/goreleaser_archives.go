@@ -12,7 +12,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/sys/yamlfile"
 )
 
-// packed is one program in one kind of file, on all the platforms that have it.
+// packed is one program in one kind of output, across its platforms.
 type packed struct {
 	binary   binary
 	output   string
@@ -20,16 +20,16 @@ type packed struct {
 	variants []variant
 }
 
-// archives makes a component of each program. A second file of it for the same platform makes another.
-func (g goreleaser) archives(list *yaml.Node, binaries []binary) {
-	archives := itemsOr(list)
+// archives adds a component for each program. A program that is packed twice for one platform gets a second component.
+func (g migration) archives(list *yaml.Node, binaries []binary) {
+	archives := itemsOrDefault(list)
 	var all []*packed
 	for _, a := range archives {
 		g.dropOthers("archives[].", a,
 			"id", "ids", "builds", "format", "formats", "format_overrides", "name_template", "wrap_in_directory",
 			"files", "allow_different_binary_count", "strip_binary_directory")
 		for _, b := range binaries {
-			if takes(a, b) {
+			if includesBuild(a, b) {
 				all = g.pack(all, a, b)
 			}
 		}
@@ -41,17 +41,17 @@ func (g goreleaser) archives(list *yaml.Node, binaries []binary) {
 		g.add(c, name, name+"-"+p.output, name+"-"+p.format)
 	}
 	for _, b := range binaries {
-		if !slices.ContainsFunc(archives, func(a *yaml.Node) bool { return takes(a, b) }) {
-			g.drop(b.line, "the files of the build %s, since no archive takes it", b.id)
+		if !slices.ContainsFunc(archives, func(a *yaml.Node) bool { return includesBuild(a, b) }) {
+			g.drop(b.line, "the files of the build %s, since no archive includes it", b.id)
 		}
 	}
 }
 
-func (g goreleaser) pack(all []*packed, a *yaml.Node, b binary) []*packed {
+func (g migration) pack(all []*packed, a *yaml.Node, b binary) []*packed {
 	for _, platform := range b.platforms {
 		for _, format := range g.formats(a, platform) {
 			output, v := "bundle", variant{platforms: []string{platform}, keys: keys{Go: b.settings}}
-			v.keys.Go.builds(b.program)
+			v.keys.Go.setProgram(b.program)
 			v.keys.Go.Path = "/" + b.file
 			if format == "binary" {
 				g.drop(a.Line, "the names of the raw binaries; on a page they are now <program>_<os>_<arch>")
@@ -73,7 +73,7 @@ func (g goreleaser) pack(all []*packed, a *yaml.Node, b binary) []*packed {
 	return all
 }
 
-func (g goreleaser) formats(a *yaml.Node, platform string) (formats []string) {
+func (g migration) formats(a *yaml.Node, platform string) (formats []string) {
 	for _, o := range yamlfile.Items(a, "format_overrides") {
 		if strings.HasPrefix(platform, text(o, "goos")+"/") {
 			a = o
@@ -93,16 +93,16 @@ func (g goreleaser) formats(a *yaml.Node, platform string) (formats []string) {
 	return formats
 }
 
-func (g goreleaser) bundle(a *yaml.Node, b binary, platform, format string) bundle {
+func (g migration) bundle(a *yaml.Node, b binary, platform, format string) bundle {
 	usual := g.project + "_{{" + withoutV + "}}_{{.OS}}_{{.Arch}}{{.Variant}}"
 	if strings.Contains(platform, "/mips") {
 		usual = strings.Replace(usual, "{{.Variant}}", `_{{or .Variant "hardfloat"}}`, 1)
 	}
-	made := bundle{Name: cmp.Or(g.one(b.words, a, "name_template"), usual), Files: g.archiveFiles(a, b.words)}
+	made := bundle{Name: cmp.Or(g.translateKey(b.words, a, "name_template"), usual), Files: g.archiveFiles(a, b.words)}
 	if isDefault := strings.HasPrefix(platform, "windows/") == (format == "zip"); !isDefault {
 		made.Format = format
 	}
-	switch wrap := g.one(b.words, a, "wrap_in_directory"); wrap {
+	switch wrap := g.translateKey(b.words, a, "wrap_in_directory"); wrap {
 	case "true":
 		made.WrapIn = made.Name
 	case "false":
@@ -114,7 +114,7 @@ func (g goreleaser) bundle(a *yaml.Node, b binary, platform, format string) bund
 
 var usualFiles = strings.Fields("license* LICENSE* readme* README* changelog* CHANGELOG*")
 
-func (g goreleaser) archiveFiles(a *yaml.Node, words dialect) (files []file) {
+func (g migration) archiveFiles(a *yaml.Node, words dialect) (files []file) {
 	items := yamlfile.Items(get(a, "files"))
 	if len(items) == 0 {
 		for _, pattern := range usualFiles {
@@ -127,7 +127,7 @@ func (g goreleaser) archiveFiles(a *yaml.Node, words dialect) (files []file) {
 		g.dropOthers("archives[].files[].", item, "src", "dst", "strip_parent")
 		for _, src := range g.translate(words, value{cmp.Or(yamlfile.Text(item), text(item, "src")), item.Line}) {
 			if top, isDeep := strings.CutSuffix(src.text, "/**/*"); isDeep {
-				g.drop(src.line, "leaving out the files that lie directly in %s, as GoReleaser 2.11 does", top)
+				g.drop(src.line, "GoReleaser 2.11's omission of the files directly in %s; they are now included", top)
 			}
 			if g.mayMatch(src) {
 				files = append(files, file{Src: src.text, Dst: g.destination(item, src, words)})
@@ -139,8 +139,9 @@ func (g goreleaser) archiveFiles(a *yaml.Node, words dialect) (files []file) {
 
 var writtenByHand = regexp.MustCompile(`(?i)^(licen[cs]e|readme|changelog|notice|copying)(\.\w+|\.?\*)?$`)
 
-// mayMatch is false for a pattern that would be an error, where GoReleaser passes over it.
-func (g goreleaser) mayMatch(pattern value) bool {
+// mayMatch reports whether a file pattern can match at build time. GoReleaser ignores a pattern without matches, but
+// Viaduct fails on one.
+func (g migration) mayMatch(pattern value) bool {
 	if g.glob(pattern.text) != nil || strings.Contains(pattern.text, "{{") {
 		return true
 	}
@@ -149,15 +150,15 @@ func (g goreleaser) mayMatch(pattern value) bool {
 	}
 	isNotGoMod := func(c command) bool { return len(c.Run) < 2 || c.Run[0] != "go" || c.Run[1] != "mod" }
 	if slices.ContainsFunc(g.Before, isNotGoMod) && !writtenByHand.MatchString(pattern.text) {
-		g.drop(pattern.line, "passing over %s if there is none; remove it unless a hook makes it", pattern.text)
+		g.drop(pattern.line, "ignoring %s when nothing matches; remove it unless a hook creates it", pattern.text)
 		return true
 	}
 	g.drop(pattern.line, "the files %s, since there are none", pattern.text)
 	return false
 }
 
-func (g goreleaser) destination(item *yaml.Node, src value, words dialect) string {
-	dst := g.one(words, item, "dst")
+func (g migration) destination(item *yaml.Node, src value, words dialect) string {
+	dst := g.translateKey(words, item, "dst")
 	if text(item, "strip_parent") != "true" {
 		return dst
 	}

@@ -13,14 +13,14 @@ import (
 
 // binary is one program of a build, for those of its platforms that have the same settings.
 type binary struct {
-	built
+	builtProgram
 	id        string
 	line      int
 	platforms []string
 	words     dialect
 }
 
-// name is for its component.
+// name returns the name for the binary's component.
 func (b binary) name() string {
 	if strings.Contains(b.file, "{{") {
 		return b.program.name()
@@ -31,7 +31,7 @@ func (b binary) name() string {
 var buildKeys = append(strings.Fields(`id builder dir main binary env flags ldflags tags gcflags asmflags buildmode
 	goos goarch ignore targets skip overrides mod_timestamp`), variantKeys...)
 
-func (g goreleaser) binariesOf(b *yaml.Node) (all []binary) {
+func (g migration) binariesOf(b *yaml.Node) (all []binary) {
 	if text(b, "skip") == "true" {
 		return nil
 	}
@@ -43,9 +43,9 @@ func (g goreleaser) binariesOf(b *yaml.Node) (all []binary) {
 		g.drop(lineOf(b, "skip"), "skip: %s; the build is kept", skip)
 	}
 	g.dropOthers("builds[].", b, buildKeys...)
-	file := cmp.Or(g.one(g.words, b, "binary"), g.project)
+	file := cmp.Or(g.translateKey(g.words, b, "binary"), g.project)
 	if strings.Contains(action.ReplaceAllString(file, ""), "/") {
-		g.drop(lineOf(b, "binary"), "the folder in %s; a program lies at the top of its bundle", file)
+		g.drop(lineOf(b, "binary"), "the folder in %s; the program is now at the top of its bundle", file)
 	}
 	for _, p := range g.programsOf(b) {
 		one := binary{id: cmp.Or(text(b, "id"), g.project), line: b.Line, platforms: g.targets(b), words: g.words}
@@ -62,7 +62,7 @@ func (g goreleaser) binariesOf(b *yaml.Node) (all []binary) {
 }
 
 // withOverrides splits off each platform that has settings of its own.
-func (g goreleaser) withOverrides(all binary, b *yaml.Node) (parts []binary) {
+func (g migration) withOverrides(all binary, b *yaml.Node) (parts []binary) {
 	for _, o := range yamlfile.Items(b, "overrides") {
 		g.dropOthers("builds[].overrides[].", o, buildKeys...)
 		platform := platformOf(o)
@@ -83,14 +83,14 @@ func (g goreleaser) withOverrides(all binary, b *yaml.Node) (parts []binary) {
 	return append([]binary{all}, parts...)
 }
 
-func (g goreleaser) programsOf(b *yaml.Node) []program {
-	main := g.one(g.words, b, "main")
+func (g migration) programsOf(b *yaml.Node) []program {
+	main := g.translateKey(g.words, b, "main")
 	top, isPattern := strings.CutSuffix(path.Join(text(b, "dir"), main), "...")
 	if !isPattern {
 		return g.program(text(b, "dir"), main, b.Line)
 	}
 	module, _ := locate(g.root, path.Clean(top))
-	// In a draft of its own, since its notes are about the whole project.
+	// Search with a throwaway draft, since the search adds notes about the whole project.
 	programs, err := (&Draft{root: g.root}).findPrograms()
 	programs = slices.DeleteFunc(programs, func(p program) bool {
 		return p.dir != module.dir || !strings.HasPrefix(p.folder()+"/", top)
@@ -101,8 +101,8 @@ func (g goreleaser) programsOf(b *yaml.Node) []program {
 	return programs
 }
 
-// program returns the one that a build names, or none.
-func (g goreleaser) program(dir, main string, line int) []program {
+// program returns the main package that a build names, as a list of one or none.
+func (g migration) program(dir, main string, line int) []program {
 	if module, ok := locate(g.root, path.Clean(dir)); ok {
 		if rest, isImportPath := strings.CutPrefix(main+"/", module.importPath+"/"); isImportPath {
 			main = rest
@@ -118,8 +118,8 @@ func (g goreleaser) program(dir, main string, line int) []program {
 
 const goreleaserLdflags = "-s -w -X main.version={{.Version}} -X main.commit={{.Commit}} -X main.date={{.Date}}"
 
-// settings returns those of a build, with an override's or a ko's own over them.
-func (g goreleaser) settings(words dialect, b, over *yaml.Node) (s goSettings) {
+// settings returns a build's Go settings. The keys of over, an override or an item of "kos", take precedence.
+func (g migration) settings(words dialect, b, over *yaml.Node) (s goSettings) {
 	env := slices.Clone(g.env)
 	for _, setting := range append(values(b, "env"), values(over, "env")...) {
 		env = append(env, g.translate(words, setting)...)
@@ -142,7 +142,7 @@ func (g goreleaser) settings(words dialect, b, over *yaml.Node) (s goSettings) {
 		}
 	}
 	if !slices.ContainsFunc(env, func(v value) bool { return strings.HasPrefix(v.text, "CGO_ENABLED=") }) {
-		g.drop(b.Line, `cgo, which was on when building for the machine itself; it is now off, see "go.cgo"`)
+		g.drop(b.Line, `cgo, which GoReleaser left on for native builds; it is now off, see "go.cgo"`)
 	}
 	if get(over, "ldflags") == nil && get(b, "ldflags") == nil {
 		g.drop(b.Line, "-X main.builtBy=goreleaser, of the default ldflags")
@@ -150,13 +150,14 @@ func (g goreleaser) settings(words dialect, b, over *yaml.Node) (s goSettings) {
 	return s
 }
 
-// takes reports whether an archive or an image is made of a build.
-func takes(n *yaml.Node, b binary) bool {
+// includesBuild reports whether an archive or an image includes a binary's build.
+func includesBuild(n *yaml.Node, b binary) bool {
 	ids := firstOf(texts(n, "ids"), texts(n, "builds"))
 	return ids == nil || slices.Contains(ids, b.id)
 }
 
-// itemsOr returns a list's items, or else one that has every default.
-func itemsOr(list *yaml.Node) []*yaml.Node {
+// itemsOrDefault returns a list's items. For an empty list, it returns one empty item, which stands for GoReleaser's
+// defaults.
+func itemsOrDefault(list *yaml.Node) []*yaml.Node {
 	return firstOf(yamlfile.Items(list), []*yaml.Node{{}})
 }

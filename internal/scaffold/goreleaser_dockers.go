@@ -16,7 +16,7 @@ type index struct {
 	members []member
 }
 
-// member is its image for one platform.
+// member is the image for one platform of an index.
 type member struct {
 	node                      *yaml.Node
 	platform, target          string
@@ -24,8 +24,8 @@ type member struct {
 	labels, annotations, args []value
 }
 
-// dockers joins the entries that the same manifests name.
-func (g goreleaser) dockers(config *yaml.Node) (all []*index) {
+// dockers groups the entries of "dockers" by the "docker_manifests" that list them.
+func (g migration) dockers(config *yaml.Node) (all []*index) {
 	entries := slices.DeleteFunc(yamlfile.Items(get(config, "dockers")), g.isSkipped)
 	inManifest := map[*yaml.Node]bool{}
 	for _, m := range slices.DeleteFunc(yamlfile.Items(get(config, "docker_manifests")), g.isSkipped) {
@@ -58,7 +58,7 @@ func (g goreleaser) dockers(config *yaml.Node) (all []*index) {
 	return all
 }
 
-func (g goreleaser) isSkipped(n *yaml.Node) bool {
+func (g migration) isSkipped(n *yaml.Node) bool {
 	for _, key := range []string{"skip_push", "disable"} {
 		switch text(n, key) {
 		case "", "false":
@@ -72,15 +72,15 @@ func (g goreleaser) isSkipped(n *yaml.Node) bool {
 	return false
 }
 
-// entriesOf returns those that a manifest names, in the file's order.
-func (g goreleaser) entriesOf(manifest *yaml.Node, entries []*yaml.Node) (held []*yaml.Node) {
+// entriesOf returns the entries of "dockers" that a manifest lists, in the file's order.
+func (g migration) entriesOf(manifest *yaml.Node, entries []*yaml.Node) (held []*yaml.Node) {
 	for _, wanted := range values(manifest, "image_templates") {
 		isWanted := func(name string) bool { return g.spelling(name) == g.spelling(wanted.text) }
 		i := slices.IndexFunc(entries, func(n *yaml.Node) bool {
 			return slices.ContainsFunc(texts(n, "image_templates"), isWanted)
 		})
 		if i < 0 {
-			g.loseImage(g.source, wanted.line, `no entry of "dockers" builds %s`, wanted.text)
+			g.loseImage(g.sourceFile, wanted.line, `no entry of "dockers" builds %s`, wanted.text)
 			return nil
 		}
 		held = append(held, entries[i])
@@ -88,13 +88,13 @@ func (g goreleaser) entriesOf(manifest *yaml.Node, entries []*yaml.Node) (held [
 	return slices.DeleteFunc(slices.Clone(entries), func(n *yaml.Node) bool { return !slices.Contains(held, n) })
 }
 
-// spelling is the same for two ways to write one template.
-func (g goreleaser) spelling(template string) string {
+// spelling normalizes a template, so that two ways to write it compare equal.
+func (g migration) spelling(template string) string {
 	ours, _ := g.words.translate(template)
 	return ours
 }
 
-func (g goreleaser) member(n *yaml.Node) member {
+func (g migration) member(n *yaml.Node) member {
 	g.dropOthers("dockers[].", n,
 		"id", "ids", "use", "dockerfile", "goos", "goarch", "goarm", "goamd64", "image_templates",
 		"build_flag_templates", "extra_files", "skip_push")
@@ -103,7 +103,7 @@ func (g goreleaser) member(n *yaml.Node) member {
 	return m
 }
 
-func (g goreleaser) takeDockerFlags(m *member, flags []value) {
+func (g migration) takeDockerFlags(m *member, flags []value) {
 	for i := 0; i < len(flags); i++ {
 		flag := flags[i]
 		name, setting, hasValue := strings.Cut(flag.text, "=")
@@ -132,7 +132,7 @@ func (g goreleaser) takeDockerFlags(m *member, flags []value) {
 	}
 }
 
-func (g goreleaser) dockersV2(config *yaml.Node) (all []*index) {
+func (g migration) dockersV2(config *yaml.Node) (all []*index) {
 	for _, n := range slices.DeleteFunc(yamlfile.Items(get(config, "dockers_v2")), g.isSkipped) {
 		g.dropOthers("dockers_v2[].", n,
 			"id", "ids", "dockerfile", "images", "tags", "platforms", "labels", "annotations", "build_args", "flags",

@@ -6,10 +6,11 @@ import (
 	"strings"
 )
 
-// extraFiles are all that a Dockerfile sees of the project under GoReleaser. What lies beside them may be secret.
+// extraFiles lists an image's "extra_files". GoReleaser shows a Dockerfile no other file of the project, and the other
+// files may be secret.
 type extraFiles []string
 
-// cover reports whether all that a source names is among them.
+// cover reports whether src is an extra file, or lies below one.
 func (extras extraFiles) cover(src string) bool {
 	return slices.ContainsFunc(extras, func(extra string) bool {
 		extra = path.Clean(extra)
@@ -17,7 +18,7 @@ func (extras extraFiles) cover(src string) bool {
 	})
 }
 
-// within returns a copy for each of them that lies in a folder, or matches a pattern.
+// within narrows the copy of a folder or pattern to one copy for each extra file that it matches.
 func (extras extraFiles) within(wide file) (files []file) {
 	for _, extra := range extras {
 		one := wide

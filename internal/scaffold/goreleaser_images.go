@@ -12,12 +12,13 @@ import (
 	"github.com/viaduct-build/viaduct/platforms"
 )
 
-// dockerImage returns the index as one component, or none. One that lacked a platform would be worse than none.
-func (g goreleaser) dockerImage(i *index, binaries []binary) []*published {
+// dockerImage converts an index to one component. If any platform fails to convert, it returns nothing, so that no
+// release lacks a platform unnoticed.
+func (g migration) dockerImage(i *index, binaries []binary) []*published {
 	p := &published{line: i.line, names: g.imageNames(i.names)}
 	var variants []variant
 	for _, m := range i.members {
-		name := path.Clean(cmp.Or(g.one(g.words, m.node, "dockerfile"), "Dockerfile"))
+		name := path.Clean(cmp.Or(g.translateKey(g.words, m.node, "dockerfile"), "Dockerfile"))
 		settings, err := g.memberKeys(name, m, binaries)
 		if err != nil {
 			g.loseDockerfile(name, err)
@@ -34,23 +35,23 @@ func (g goreleaser) dockerImage(i *index, binaries []binary) []*published {
 // What GoReleaser puts before a program's name in the context of "dockers_v2".
 var platformFolder = regexp.MustCompile(`^(` + regexp.QuoteMeta(dockerfile.TargetPlatform) + `|linux/[^/]+(/v\d)?)/`)
 
-func (g goreleaser) memberKeys(name string, m member, binaries []binary) (keys, error) {
+func (g migration) memberKeys(name string, m member, binaries []binary) (keys, error) {
 	source, err := g.readDockerfile(name)
 	if err != nil {
 		return keys{}, err
 	}
 	source.target = m.target
 	source.args = byName(textsOf(g.translate(g.words, m.args...)))
-	source.prebuilt = func(copied string) (built, bool) {
+	source.prebuilt = func(copied string) (builtProgram, bool) {
 		pattern := platformFolder.ReplaceAllString(copied, "")
 		found := slices.DeleteFunc(slices.Clone(binaries), func(b binary) bool {
 			matches, _ := path.Match(pattern, b.file)
-			return !matches || !takes(m.node, b) || !slices.Contains(b.platforms, m.platform)
+			return !matches || !includesBuild(m.node, b) || !slices.Contains(b.platforms, m.platform)
 		})
 		if len(found) != 1 {
-			return built{}, false
+			return builtProgram{}, false
 		}
-		return found[0].built, true
+		return found[0].builtProgram, true
 	}
 	// GoReleaser's context has the programs, their OS packages and "extra_files", and not the project.
 	extras := extraFiles(texts(m.node, "extra_files"))
@@ -62,23 +63,23 @@ func (g goreleaser) memberKeys(name string, m member, binaries []binary) (keys, 
 		case s.Path != "." && extras.within(file{Src: s.Path}) != nil:
 			wider = append(wider, s)
 		default:
-			return keys{}, obstacle(s.Line, "it copies %s, which is neither one program for %s nor an extra file",
+			return keys{}, obstacle(s.Line, "this line copies %s, which is neither one program for %s nor an extra file",
 				s.Written, m.platform)
 		}
 	}
-	settings, _, err := g.convert(source)
+	settings, _, err := g.convertDockerfile(source)
 	settings.Image.Files = extras.narrow(settings.Image.Files)
 	if settings.Dockerfile.File != "" && wider != nil {
-		const tooMuch = "it would copy all of %s; name only the extra files there"
+		const tooMuch = "this line would copy all of %s; make it name only the extra files"
 		return keys{}, obstacle(wider[0].Line, tooMuch, wider[0].Written)
 	}
-	settings.Image.Labels = g.over(settings.Image.Labels, m.labels)
+	settings.Image.Labels = g.overlay(settings.Image.Labels, m.labels)
 	settings.Image.Annotations = g.annotations(m.annotations)
 	return settings, err
 }
 
-// over lays NAME=value templates over a map.
-func (g goreleaser) over(under map[string]string, settings []value) map[string]string {
+// overlay translates NAME=value templates, and adds them to a map.
+func (g migration) overlay(under map[string]string, settings []value) map[string]string {
 	over := byName(textsOf(g.translate(g.words, settings...)))
 	if under == nil {
 		return over
@@ -89,7 +90,7 @@ func (g goreleaser) over(under map[string]string, settings []value) map[string]s
 
 var annotationLevel = regexp.MustCompile(`^((index|manifest)[\w-]*,?)+:`)
 
-func (g goreleaser) annotations(settings []value) map[string]string {
+func (g migration) annotations(settings []value) map[string]string {
 	var kept []value
 	for _, s := range settings {
 		s.text = annotationLevel.ReplaceAllString(s.text, "")
@@ -99,14 +100,15 @@ func (g goreleaser) annotations(settings []value) map[string]string {
 		}
 		kept = append(kept, s)
 	}
-	return g.over(nil, kept)
+	return g.overlay(nil, kept)
 }
 
 var onlyIf = regexp.MustCompile(`^(\{\{if .*?\}\})(.*)\{\{end\}\}$`)
 
-// archTags keeps the names of one platform's image. They go below the same registries as the index.
-func (g goreleaser) archTags(m member, ofIndex []imageName) (items []string) {
-	p, _ := platforms.Parse(m.platform) // the plan refuses one that is none
+// archTags converts the names of one platform's image to "image.archTags". It drops a name that is outside the index's
+// repositories.
+func (g migration) archTags(m member, ofIndex []imageName) (items []string) {
+	p, _ := platforms.Parse(m.platform) // loading build.yaml reports an invalid platform
 	slug := regexp.MustCompile(`\b` + regexp.QuoteMeta(p.Slug()) + `\b`)
 	for _, name := range g.imageNames(m.names) {
 		if !slices.ContainsFunc(ofIndex, func(other imageName) bool { return other.repository == name.repository }) {
@@ -118,7 +120,7 @@ func (g goreleaser) archTags(m member, ofIndex []imageName) (items []string) {
 		if parts := onlyIf.FindStringSubmatch(tag); parts != nil && parses(parts[2]) {
 			item = parts[1] + ":" + parts[2] + "{{end}}" // a lone colon would be an error
 		}
-		item, _ = guard(item) // as the index's tag is, which has the note
+		item, _ = guard(item) // the index's tag has added the note already
 		items = union(items, []string{item})
 	}
 	return items

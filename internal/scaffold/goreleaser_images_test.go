@@ -58,14 +58,14 @@ func TestADockerfileThatRunsCommandsGetsItsProgramFromViaduct(t *testing.T) {
 			"dockerfile: {context: ., file: Dockerfile.git.viaduct}, " +
 			"image: {repository: shop, tags: [{{.Version}}-git]}}",
 	})
-	Contains(t, d.beside["Dockerfile.git.viaduct"], "RUN apk add git\nCOPY --from=binaries shop /bin/\n")
+	Contains(t, d.companions["Dockerfile.git.viaduct"], "RUN apk add git\nCOPY --from=binaries shop /bin/\n")
 }
 
 func TestALostImageComesFirstAndKeepsTheMarkersStill(t *testing.T) {
 	for config, want := range map[string]string{
 		"dockers: [{image_templates: a/b, dockerfile: gone}]":            "gone: " + lostImage + "there is no such",
-		"dockers: [{image_templates: a/b, dockerfile: package}]":         "package:2: " + lostImage + "it copies *.apk",
-		"dockers: [{image_templates: a/b, dockerfile: all}]":             "all:2: " + lostImage + "it copies .,",
+		"dockers: [{image_templates: a/b, dockerfile: package}]":         "package:2: " + lostImage + "this line copies *.apk",
+		"dockers: [{image_templates: a/b, dockerfile: all}]":             "all:2: " + lostImage + "this line copies .,",
 		"dockers_v2: [{images: a/b, platforms: [linux/s390x]}]":          "neither one program for linux/s390x",
 		"dockers: [{image_templates: 'a/{{.Odd}}'}]":                     lostImage + "it has no name",
 		"docker_manifests: [{name_template: a, image_templates: a/b:1}]": `no entry of "dockers" builds a/b:1`,
@@ -126,12 +126,12 @@ func TestAnImageGetsNoFileBesideTheExtraOnes(t *testing.T) {
 
 	files["Dockerfile"] += "\nRUN apk add git"
 	d := fromGoReleaser(t, config, files)
-	Contains(t, d.Dropped()[0], "Dockerfile:4: "+lostImage+"it would copy all of conf/")
+	Contains(t, d.Dropped()[0], "Dockerfile:4: "+lostImage+"this line would copy all of conf/")
 }
 
 func TestTagsThatDifferByRegistryAreListed(t *testing.T) {
 	const names = `["a/b:{{.Tag}}", "x.test/a/b:{{.Tag}}", x.test/a/b, "a/b:{{if .IsNightly}}nightly{{end}}"]`
 	d := fromGoReleaser(t, oneBuild+"dockers: [{image_templates: "+names+"}]", Files{"Dockerfile": copiesShop})
 	Equal(t, "tags", at(t, d, "tags"), "[{{.Version}}, {{if not .Prerelease}}latest{{end}}]")
-	Contains(t, notes(d), ":2: each registry's own choice of tags")
+	Contains(t, notes(d), ":2: different tags for each registry")
 }

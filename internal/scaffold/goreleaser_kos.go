@@ -13,15 +13,15 @@ import (
 	"github.com/viaduct-build/viaduct/internal/sys/yamlfile"
 )
 
-// koImage returns one of "kos" as a component, or none.
-func (g goreleaser) koImage(ko *yaml.Node, builds []*yaml.Node) []*published {
+// koImage converts an item of "kos" to a list of one component, or none.
+func (g migration) koImage(ko *yaml.Node, builds []*yaml.Node) []*published {
 	if g.isSkipped(ko) {
 		return nil
 	}
 	id := cmp.Or(text(ko, "build"), text(ko, "id"), g.project)
 	i := slices.IndexFunc(builds, func(b *yaml.Node) bool { return cmp.Or(text(b, "id"), g.project) == id })
 	if i < 0 && text(ko, "build") != "" {
-		g.loseImage(g.source, ko.Line, "there is no build %s", id)
+		g.loseImage(g.sourceFile, ko.Line, "there is no build %s", id)
 		return nil
 	}
 	b := builds[max(i, 0)]
@@ -32,22 +32,22 @@ func (g goreleaser) koImage(ko *yaml.Node, builds []*yaml.Node) []*published {
 	dir := cmp.Or(text(ko, "working_dir"), text(b, "dir"))
 	programs := g.program(dir, cmp.Or(text(ko, "main"), text(b, "main")), ko.Line)
 	if programs == nil {
-		g.loseImage(g.source, ko.Line, "it has no program")
+		g.loseImage(g.sourceFile, ko.Line, "it has no program")
 		return nil
 	}
 	p := programs[0]
 	c := &component{Platforms: g.koPlatforms(firstOf(values(ko, "platforms"), defaults("linux/amd64")))}
 	c.Keys.Go = g.settings(g.words, b, withoutKey(ko, "tags"))
 	c.Keys.Go.Path = p.koPath()
-	c.Keys.Go.builds(p)
-	c.Keys.Image = koImage(g.root, p, g.one(g.words, ko, "base_image"))
+	c.Keys.Go.setProgram(p)
+	c.Keys.Image = koImage(g.root, p, g.translateKey(g.words, ko, "base_image"))
 	c.Keys.Image.User = text(ko, "user")
-	c.Keys.Image.Labels = g.over(nil, settingsOf(get(ko, "labels")))
+	c.Keys.Image.Labels = g.overlay(nil, settingsOf(get(ko, "labels")))
 	c.Keys.Image.Annotations = g.annotations(settingsOf(get(ko, "annotations")))
 	return []*published{{component: c, line: ko.Line, names: g.imageNames(koNames(ko, p)), variant: "ko"}}
 }
 
-// withoutKey hides one that means something else in a build.
+// withoutKey copies a mapping without one key. "tags" means image tags in "kos", but build tags in "builds".
 func withoutKey(mapping *yaml.Node, unwanted string) *yaml.Node {
 	rest := &yaml.Node{Kind: yaml.MappingNode, Line: mapping.Line}
 	for key, value := range yamlfile.Pairs(mapping) {

@@ -20,7 +20,7 @@ type imageName struct {
 	line            int
 }
 
-func (g goreleaser) imageNames(templates []value) (names []imageName) {
+func (g migration) imageNames(templates []value) (names []imageName) {
 	for _, v := range g.translate(g.words, templates...) {
 		masked := action.ReplaceAllStringFunc(v.text, func(a string) string { return strings.Repeat("x", len(a)) })
 		name := imageName{repository: v.text, tag: "latest", line: v.line}
@@ -56,16 +56,18 @@ func withHost(repository string) string {
 	return "docker.io/" + repository
 }
 
+// hostOf returns the first part of a repository's name.
 func hostOf(repository string) string {
 	host, _, _ := strings.Cut(repository, "/")
 	return host
 }
 
-// addImages finds the registry below which all of them lie, and makes the other places extra registries.
-func (g goreleaser) addImages(images []*published) {
+// addImages adds a component for each image. The images' common prefix becomes "registry", and their other prefixes
+// become "extraRegistries".
+func (g migration) addImages(images []*published) {
 	images = slices.DeleteFunc(images, func(p *published) bool {
 		if p.names == nil {
-			g.loseImage(g.source, p.line, "it has no name")
+			g.loseImage(g.sourceFile, p.line, "it has no name")
 		}
 		return p.names == nil
 	})
@@ -78,7 +80,7 @@ func (g goreleaser) addImages(images []*published) {
 		for _, name := range p.names {
 			registry, ok := strings.CutSuffix(name.repository, strings.TrimSuffix("/"+repository, "/."))
 			if !ok {
-				g.drop(name.line, "the repository %s; an image has one name below all registries", name.repository)
+				g.drop(name.line, "the repository %s; an image has the same name in every registry", name.repository)
 				continue
 			}
 			if registry != g.Registry {
@@ -90,7 +92,7 @@ func (g goreleaser) addImages(images []*published) {
 		}
 		for _, own := range byRegistry {
 			if len(own) < len(tags) {
-				g.drop(p.line, "each registry's own choice of tags; all get the same")
+				g.drop(p.line, "different tags for each registry; all registries now get the same tags")
 			}
 		}
 		g.ExtraRegistries = union(g.ExtraRegistries, extras[p])
@@ -98,21 +100,21 @@ func (g goreleaser) addImages(images []*published) {
 	}
 	for _, p := range images {
 		if len(extras[p]) < len(g.ExtraRegistries) {
-			g.drop(p.line, `this image's own choice of registries; it goes to all of "extraRegistries"`)
+			g.drop(p.line, `this image's own registries; it now goes to all of "extraRegistries"`)
 		}
 	}
 }
 
-// commonRegistry is the longest path above every image on the first one's host.
+// commonRegistry returns the longest prefix that the images share on the first image's host.
 func commonRegistry(images []*published) (registry string) {
 	for _, p := range images {
 		for _, name := range p.names {
-			registry = cmp.Or(registry, above(name.repository))
+			registry = cmp.Or(registry, parentOf(name.repository))
 			if hostOf(name.repository) != hostOf(registry) {
 				continue
 			}
 			for !strings.HasPrefix(name.repository+"/", registry+"/") {
-				registry = above(registry)
+				registry = parentOf(registry)
 			}
 			break
 		}
@@ -120,8 +122,9 @@ func commonRegistry(images []*published) (registry string) {
 	return registry
 }
 
-// above leaves a name of one part, such as a lone variable, as it is.
-func above(repository string) string {
+// parentOf removes the last part of a repository's path. A name with one part, such as a lone variable, stays
+// unchanged.
+func parentOf(repository string) string {
 	if i := strings.LastIndexByte(repository, '/'); i >= 0 && parses(repository[:i]) {
 		return repository[:i]
 	}
@@ -129,21 +132,22 @@ func above(repository string) string {
 }
 
 // repositoryOf returns an image's name below the registry.
-func (g goreleaser) repositoryOf(p *published) string {
+func (g migration) repositoryOf(p *published) string {
 	for _, name := range p.names {
 		if rest, ok := strings.CutPrefix(name.repository+"/", g.Registry+"/"); ok {
 			return path.Clean(rest)
 		}
 	}
-	g.drop(p.line, "this image's own choice of registries; it goes to %s too", g.Registry)
+	g.drop(p.line, "this image's own registries; it now goes to %s too", g.Registry)
 	if _, below, hasPath := strings.Cut(p.names[0].repository, "/"); hasPath {
 		return path.Base(below)
 	}
 	return g.project
 }
 
-// addImage moves the first image's tags to the top, where --extra-tag adds to them.
-func (g goreleaser) addImage(p *published, repository string, tags []string) {
+// addImage adds one image's component. The first image's tags become the top-level "tags", so that --extra-tag adds to
+// them.
+func (g migration) addImage(p *published, repository string, tags []string) {
 	name := path.Base(repository)
 	if name == "." || strings.Contains(name, "{{") {
 		name = g.project

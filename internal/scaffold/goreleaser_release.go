@@ -11,7 +11,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/sys/yamlfile"
 )
 
-func (g goreleaser) before(n *yaml.Node) {
+func (g migration) before(n *yaml.Node) {
 	g.dropOthers("before.", n, "hooks")
 	for _, hook := range yamlfile.Items(n, "hooks") {
 		g.dropOthers("before.hooks[].", hook, "cmd")
@@ -26,15 +26,15 @@ func (g goreleaser) before(n *yaml.Node) {
 	}
 }
 
-// hookEnv gives a hook the file's own variables, as GoReleaser does. "go mod" is the same without them.
-func (g goreleaser) hookEnv(run []string) []string {
+// hookEnv returns an "env" command that gives a hook the config's variables, as GoReleaser does. "go mod" needs none.
+func (g migration) hookEnv(run []string) []string {
 	if len(g.env) == 0 || strings.HasPrefix(strings.Join(run, " "), "go mod ") {
 		return nil
 	}
 	return append([]string{"env"}, textsOf(g.env)...)
 }
 
-// An action's own blanks and quotes split no words, and # starts no comment.
+// These hide characters from shlex: spaces and quotes inside a template action, and "#" anywhere.
 var (
 	hideBlanks = strings.NewReplacer(" ", "\x01", `"`, "\x02")
 	showBlanks = strings.NewReplacer("\x01", " ", "\x02", `"`, "\x03", "#")
@@ -52,7 +52,7 @@ func commandWords(line string) []string {
 	return words
 }
 
-func (g goreleaser) release(n *yaml.Node, modulePath string) {
+func (g migration) release(n *yaml.Node, modulePath string) {
 	g.dropOthers("release.", n, "github", "gitea", "draft", "disable", "extra_files", "prerelease")
 	if prerelease := text(n, "prerelease"); prerelease == "true" || prerelease == "false" {
 		g.drop(lineOf(n, "prerelease"), "release.prerelease; the version decides, as with auto")
@@ -60,7 +60,7 @@ func (g goreleaser) release(n *yaml.Node, modulePath string) {
 	for _, item := range yamlfile.Items(n, "extra_files") {
 		for _, src := range g.translate(g.words, values(item, "glob")...) {
 			if g.mayMatch(src) {
-				g.Assets = append(g.Assets, asset{Src: src.text, Name: g.one(g.words, item, "name_template")})
+				g.Assets = append(g.Assets, asset{Src: src.text, Name: g.translateKey(g.words, item, "name_template")})
 			}
 		}
 	}
@@ -77,11 +77,11 @@ func (g goreleaser) release(n *yaml.Node, modulePath string) {
 	}
 }
 
-// forge takes the repository that the file names, or else origin's, or else the module's.
-func (g goreleaser) forge(n *yaml.Node, modulePath string) forge {
-	host, owner, name := repositoryOf(g.checkout.remote)
+// forge returns the repository for release pages. It tries the config, then the remote "origin", then the module path.
+func (g migration) forge(n *yaml.Node, modulePath string) forge {
+	host, owner, name := splitRepository(g.checkout.remote)
 	if host == "" {
-		host, owner, name = repositoryOf(modulePath)
+		host, owner, name = splitRepository(modulePath)
 	}
 	f := forge{Draft: text(n, "draft") == "true"}
 	named := cmp.Or(get(n, "github"), get(n, "gitea"))
@@ -95,7 +95,7 @@ func (g goreleaser) forge(n *yaml.Node, modulePath string) forge {
 	case host != "github.com" || get(n, "gitea") != nil:
 		return forge{}
 	}
-	owner, name = cmp.Or(g.one(g.words, named, "owner"), owner), cmp.Or(g.one(g.words, named, "name"), name)
+	owner, name = cmp.Or(g.translateKey(g.words, named, "owner"), owner), cmp.Or(g.translateKey(g.words, named, "name"), name)
 	if owner == "" || name == "" {
 		return forge{}
 	}
@@ -105,7 +105,7 @@ func (g goreleaser) forge(n *yaml.Node, modulePath string) forge {
 
 const checksums = "checksums.txt.tmpl"
 
-func (g goreleaser) checksum(n *yaml.Node) {
+func (g migration) checksum(n *yaml.Node) {
 	g.dropOthers("checksum.", n, "name_template", "disable", "algorithm")
 	isBundle := func(c *component) bool { return slices.Contains(c.Outputs, "bundle") }
 	switch {
@@ -117,7 +117,7 @@ func (g goreleaser) checksum(n *yaml.Node) {
 	case text(n, "name_template") == "SHA256SUMS": // every release has that
 	default:
 		usual := g.project + "_{{" + withoutV + "}}_checksums.txt"
-		g.Assets = append(g.Assets, asset{Name: cmp.Or(g.one(g.words, n, "name_template"), usual), Render: checksums})
-		g.beside[checksums] = "{{range .Bundles}}{{.SHA256}}  {{.Name}}\n{{end -}}\n"
+		g.Assets = append(g.Assets, asset{Name: cmp.Or(g.translateKey(g.words, n, "name_template"), usual), Render: checksums})
+		g.companions[checksums] = "{{range .Bundles}}{{.SHA256}}  {{.Name}}\n{{end -}}\n"
 	}
 }

@@ -31,7 +31,7 @@ func TestGoReleasersDefaults(t *testing.T) {
 	_, err := FromGoReleaser(t.Context(), project(t, nil))
 	Equal(t, "without a file", fmt.Sprint(err), "there is no .goreleaser.yaml here")
 	_, err = FromGoReleaser(t.Context(), project(t, Files{".goreleaser.yml": "words"}))
-	Equal(t, "with another text", fmt.Sprint(err), ".goreleaser.yml:1: it holds no keys")
+	Equal(t, "with another text", fmt.Sprint(err), ".goreleaser.yml:1: the file is not a YAML mapping")
 	_, err = FromGoReleaser(t.Context(), project(t, Files{".goreleaser.yml": "builds:\n\t- id: a"}))
 	Contains(t, fmt.Sprint(err), ".goreleaser.yml:2:1:", "indent with spaces, not tabs")
 }
@@ -133,6 +133,6 @@ archives: [{files: [CHANGELOG*, man/*, docs/**/*]}]
 checksum: {name_template: SHA256SUMS}
 `, Files{"docs/a.md": ""})
 	expect(t, d, map[string]string{"components.0.bundle.files": "[{src: man/*}, {src: docs/**/*}]", "assets": ""})
-	Contains(t, notes(d), ":2: the branch in ldflags", ":3: the files CHANGELOG*", ":3: passing over man/*",
-		":3: leaving out the files that lie directly in docs")
+	Contains(t, notes(d), ":2: the branch in ldflags", ":3: the files CHANGELOG*", ":3: ignoring man/*",
+		":3: GoReleaser 2.11's omission of the files directly in docs")
 }

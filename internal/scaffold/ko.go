@@ -31,9 +31,10 @@ var koDialect = dialect{
 	".Git.TreeState":       treeState,
 }
 
+// treeState is the template expression that gives "dirty" or "clean".
 const treeState = `or (and .Git.Dirty "dirty") "clean"`
 
-// readKo finds ko's file as ko does.
+// readKo reads ko's config. override is the value of KO_CONFIG_PATH, which names a file or a folder.
 func (d *Draft) readKo(override string) (*yaml.Node, error) {
 	if override != "" {
 		if info, err := os.Stat(override); err != nil || !info.IsDir() {
@@ -42,14 +43,14 @@ func (d *Draft) readKo(override string) (*yaml.Node, error) {
 		return d.readConfig(override, ".ko.yaml", ".ko.yml")
 	}
 	config, err := d.readConfig(d.root, ".ko.yaml", ".ko.yml")
-	if errors.Is(err, noFile(".ko.yaml")) { // ko needs no file
+	if errors.Is(err, noFileError(".ko.yaml")) { // ko needs no file
 		d.drop(0, "any settings, since there is no .ko.yaml here, and KO_CONFIG_PATH names none")
 		return nil, nil
 	}
 	return config, err
 }
 
-// FromKo converts .ko.yaml. It takes the programs that the file, the manifests or the scripts name.
+// FromKo converts .ko.yaml to a draft. The draft builds the programs that .ko.yaml, the manifests or the scripts name.
 func FromKo(ctx context.Context, root string, getenv func(string) string) (*Draft, error) {
 	d := newDraft(ctx, root, "Converted from ko. KO_DOCKER_REPO serves as the registry, unless one is set here.\n"+
 		"Repositories are named as by ko's --base-import-paths.")
@@ -119,7 +120,7 @@ func (d *Draft) koBuilds(config *yaml.Node, programs []program) map[string]*yaml
 		folder := packageFolder(text(b, "dir"), main)
 		i := slices.IndexFunc(programs, func(p program) bool { return p.folder() == folder || p.importPath == main })
 		if i < 0 {
-			d.drop(b.Line, "this build, since %s is no main package here", folder)
+			d.drop(b.Line, "this build, since %s is not a main package here", folder)
 			continue
 		}
 		builds[programs[i].folder()] = b
@@ -133,15 +134,16 @@ func (d *Draft) koBases(config *yaml.Node, programs []program) map[string]string
 	for key, base := range yamlfile.Pairs(get(config, "baseImageOverrides")) {
 		bases[strings.ToLower(key.Value)] = base.Value
 		if !slices.ContainsFunc(programs, func(p program) bool { return strings.EqualFold(p.importPath, key.Value) }) {
-			d.drop(key.Line, "the base of %s, which is no main package here", key.Value)
+			d.drop(key.Line, "the base of %s, which is not a main package here", key.Value)
 		}
 	}
 	return bases
 }
 
-// koPath is where ko puts the program in its image.
+// koPath returns the path at which ko puts a program in its image.
 func (p program) koPath() string { return "/ko-app/" + path.Base(p.importPath) }
 
+// packageFolder returns the folder of a build's main package. main may name a Go file.
 func packageFolder(dir, main string) string {
 	if strings.HasSuffix(main, ".go") {
 		main = path.Dir(main)
@@ -149,7 +151,7 @@ func packageFolder(dir, main string) string {
 	return path.Join(".", dir, main)
 }
 
-// koImage keeps what a deployment of ko's image may rely on.
+// koImage returns the image settings that a deployment of a ko image may rely on: kodata, KO_DATA_PATH and PATH.
 func koImage(root string, p program, base string) image {
 	env := map[string]string{"KO_DATA_PATH": "/var/run/ko"}
 	if base == "" { // another base's PATH is not known here
@@ -162,6 +164,8 @@ func koImage(root string, p program, base string) image {
 	return image{Base: base, Env: env, Files: []file{data}}
 }
 
+// koPlatforms converts ko's list of platforms. A value such as "all" depends on the base image, so it gives the default
+// platforms and a note.
 func (d *Draft) koPlatforms(list []value) []string {
 	for _, p := range list {
 		if !strings.Contains(p.text, "/") {

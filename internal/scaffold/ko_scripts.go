@@ -29,10 +29,10 @@ var (
 
 func (d *Draft) findKoUses() (uses []koUse) {
 	isOfNoRelease := func(folder string) bool {
-		return passedOver(folder) && folder != ".github" || slices.Contains(testFolders, folder)
+		return isSkippedFolder(folder) && folder != ".github" || slices.Contains(testFolders, folder)
 	}
 	for _, name := range d.filesNamed(scriptName.MatchString, isOfNoRelease) {
-		data, _ := disk.ReadTextFile(filepath.Join(d.root, name), maxConfig) // what cannot be read names nothing
+		data, _ := disk.ReadTextFile(filepath.Join(d.root, name), maxConfig) // an unreadable file counts as empty
 		uses = append(uses, koUsesIn(name, string(data))...)
 	}
 	return uses
@@ -64,7 +64,7 @@ var (
 	mayBeAPackage  = regexp.MustCompile(`\s[^\s-]*[.$]`)
 )
 
-// paths returns the words that may name a package. Given none, ko builds the one here.
+// paths returns the words that may name a package. A call of ko without a package builds the current folder.
 func (use koUse) paths() []string {
 	if buildsPackages.MatchString(use.text) && !mayBeAPackage.MatchString(use.text) {
 		return []string{"."}
@@ -80,7 +80,7 @@ var (
 	idleFlags = strings.Fields("-B --base-import-paths -f --filename -R --recursive -j --jobs -v --verbose --push")
 )
 
-// takeKoFlags adds the platforms that a call of ko names, and lists its other flags.
+// takeKoFlags adds the platforms that a call of ko names, and notes the call's other flags.
 func (d *Draft) takeKoFlags(call koUse) {
 	if strings.HasPrefix(call.text, "ko://") {
 		return

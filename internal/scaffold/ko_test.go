@@ -44,10 +44,10 @@ sbom: none
 			"files: [{dst: /var/run/ko}], capabilities: [NET_ADMIN]}",
 	})
 	Equal(t, "dropped", lines(d.Dropped()[1:]...), lines(
-		".ko.yaml:2: the base of example.test/gone, which is no main package here",
-		`.ko.yaml:4: GOARM=6; say it in "platforms", such as linux/arm/v6`,
+		".ko.yaml:2: the base of example.test/gone, which is not a main package here",
+		`.ko.yaml:4: GOARM=6; set the variant in "platforms", such as linux/arm/v6`,
 		".ko.yaml:12: builds[].gcflags",
-		".ko.yaml:13: this build, since gone is no main package here",
+		".ko.yaml:13: this build, since gone is not a main package here",
 		".ko.yaml:14: sbom",
 		`tray: it uses cgo; add it with "go.cgo: true" and a C compiler for each platform`,
 	))

@@ -8,6 +8,7 @@ import (
 
 func forFinals(name string) string { return "{{if not .Prerelease}}" + name + "{{end}}" }
 
+// usualTags returns the default tags: the version, and "latest" for final releases.
 func usualTags() []string { return []string{"{{.Version}}", forFinals("latest")} }
 
 var (
@@ -19,22 +20,22 @@ var (
 	theCommit  = regexp.MustCompile(`\.(Date|Timestamp|Git\.\w*Commit)\b`)
 )
 
-// spells reports whether a tag holds a value whichever way its conditions go.
-func spells(tag string, wanted *regexp.Regexp) bool {
+// alwaysContains reports whether a tag template contains a wanted value in every branch of its conditions.
+func alwaysContains(tag string, wanted *regexp.Regexp) bool {
 	branches := elseBranch.Split(opening.ReplaceAllString(tag, ""), -1)
 	lacks := func(branch string) bool { return !wanted.MatchString(branch) }
 	return wanted.MatchString(conditional.ReplaceAllString(tag, "")) || !slices.ContainsFunc(branches, lacks)
 }
 
-// guard keeps a tag such as latest from builds that the other tool never published, and from prereleases
-// unless it speaks of them. It reports whether prereleases lose the tag.
+// guard wraps a tag template in a condition, so that builds which the other tool never published cannot move a tag such
+// as "latest". Prereleases lose such a tag too, unless the template mentions .Prerelease. isLost reports that case.
 func guard(tag string) (guarded string, isLost bool) {
 	isForFinals := strings.HasPrefix(tag, "{{if not .Prerelease}}") && !elseBranch.MatchString(tag) &&
 		strings.Count(tag, "{{end}}") == 1 && strings.HasSuffix(tag, "{{end}}")
 	switch {
-	case isForFinals, spells(tag, theVersion):
+	case isForFinals, alwaysContains(tag, theVersion):
 		return tag, false
-	case spells(tag, theCommit):
+	case alwaysContains(tag, theCommit):
 		return "{{if not .Git.Dirty}}" + tag + "{{end}}", false
 	case strings.Contains(tag, ".Prerelease"):
 		return "{{if and .Git.Tag (not .Git.Dirty)}}" + tag + "{{end}}", false
@@ -42,6 +43,7 @@ func guard(tag string) (guarded string, isLost bool) {
 	return forFinals(tag), true
 }
 
+// safeTag returns the guarded tag, and adds a note if prereleases lose the tag.
 func (d *Draft) safeTag(tag value) string {
 	guarded, isLost := guard(tag.text)
 	if isLost {

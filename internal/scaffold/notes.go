@@ -40,7 +40,7 @@ func (n note) rank() int {
 	return 1
 }
 
-// Dropped lists what could not be carried over: any whole image, and then the rest by file and line.
+// Dropped lists what could not be carried over. Lost images come first, and the rest is sorted by file and line.
 func (d *Draft) Dropped() (list []string) {
 	slices.SortStableFunc(d.notes, func(a, b note) int {
 		return cmp.Or(cmp.Compare(a.rank(), b.rank()), cmp.Compare(a.file, b.file), cmp.Compare(a.line, b.line))
@@ -51,20 +51,24 @@ func (d *Draft) Dropped() (list []string) {
 	return list
 }
 
-// drop notes something on a line of the other tool's file.
-func (d *Draft) drop(line int, format string, args ...any) { d.dropIn(d.source, line, format, args...) }
+// drop notes that something on a line of the other tool's config is not carried over.
+func (d *Draft) drop(line int, format string, args ...any) {
+	d.dropIn(d.sourceFile, line, format, args...)
+}
 
+// dropIn notes that something in a file is not carried over. A line of 0 means the whole file.
 func (d *Draft) dropIn(file string, line int, format string, args ...any) {
 	if n := (note{file, line, fmt.Sprintf(format, args...)}); !slices.Contains(d.notes, n) {
 		d.notes = append(d.notes, n)
 	}
 }
 
+// loseImage notes that a whole image is not carried over, and why.
 func (d *Draft) loseImage(file string, line int, format string, args ...any) {
 	d.dropIn(file, line, lostImage+format, args...)
 }
 
-// hints say where Viaduct has something like a key that is not converted.
+// hints maps a key that is not converted to Viaduct's nearest equivalent.
 var hints = map[string]string{
 	"signs":              `"attest.sign" signs SHA256SUMS`,
 	"docker_signs":       `see "attest.sign"`,
@@ -81,7 +85,8 @@ var hints = map[string]string{
 	"KO_DOCKER_REPO":     `set it as "registry"`,
 }
 
-// dropOthers notes the keys of a mapping that the conversion does not know.
+// dropOthers notes each key of a mapping that is not among the known keys. where is the mapping's path, as in
+// "builds[].".
 func (d *Draft) dropOthers(where string, mapping *yaml.Node, known ...string) {
 	for key := range yamlfile.Pairs(mapping) {
 		if slices.ContainsFunc(known, func(k string) bool { return strings.EqualFold(k, key.Value) }) {

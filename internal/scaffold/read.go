@@ -14,9 +14,10 @@ import (
 	"github.com/viaduct-build/viaduct/internal/sys/yamlfile"
 )
 
+// maxConfig limits the size of a file that init reads.
 const maxConfig = 4 << 20
 
-// readConfig returns the first of another tool's files that exists. Notes are about that one from then on.
+// readConfig parses the first of the named files that exists in dir. Later calls of Drop refer to that file.
 func (d *Draft) readConfig(dir string, names ...string) (*yaml.Node, error) {
 	for _, name := range names {
 		data, err := disk.ReadTextFile(filepath.Join(dir, name), maxConfig)
@@ -25,16 +26,18 @@ func (d *Draft) readConfig(dir string, names ...string) (*yaml.Node, error) {
 		} else if err != nil {
 			return nil, err
 		}
-		d.source = name
+		d.sourceFile = name
 		return firstDocument(name, data)
 	}
-	return nil, noFile(names[0])
+	return nil, noFileError(names[0])
 }
 
-type noFile string
+// noFileError reports that the other tool's config does not exist.
+type noFileError string
 
-func (name noFile) Error() string { return "there is no " + string(name) + " here" }
+func (name noFileError) Error() string { return "there is no " + string(name) + " here" }
 
+// firstDocument returns the first YAML document that is not empty, or nil. The document must be a mapping.
 func firstDocument(name string, data []byte) (*yaml.Node, error) {
 	for doc, problem := range yamlfile.Documents(bytes.NewReader(data)) {
 		if problem != nil {
@@ -44,7 +47,7 @@ func firstDocument(name string, data []byte) (*yaml.Node, error) {
 		switch root := yamlfile.Resolve(doc); {
 		case yamlfile.IsNull(root):
 		case root.Kind != yaml.MappingNode:
-			return nil, fmt.Errorf("%s:%d: it holds no keys", name, root.Line)
+			return nil, fmt.Errorf("%s:%d: the file is not a YAML mapping", name, root.Line)
 		default:
 			return root, nil
 		}
@@ -52,7 +55,7 @@ func firstDocument(name string, data []byte) (*yaml.Node, error) {
 	return nil, nil
 }
 
-// get ignores the case of keys, as ko does.
+// get returns the value of a key, or nil. It ignores the case of keys, as ko does.
 func get(n *yaml.Node, wanted string) *yaml.Node {
 	for key, value := range yamlfile.Pairs(n) {
 		if strings.EqualFold(key.Value, wanted) {
@@ -62,6 +65,7 @@ func get(n *yaml.Node, wanted string) *yaml.Node {
 	return nil
 }
 
+// text returns the text of a key's value, or "".
 func text(n *yaml.Node, key string) string { return yamlfile.Text(get(n, key)) }
 
 // lineOf returns the line of a key's value, or else of the mapping.
@@ -75,13 +79,13 @@ func lineOf(n *yaml.Node, key string) int {
 	return n.Line
 }
 
-// value is a text of the other tool's file. A default has no line.
+// value is a string from the other tool's config, with its line. A default value has line 0.
 type value struct {
 	text string
 	line int
 }
 
-// values takes a lone value for a list of one.
+// values returns the items of a key's list. A single value counts as a list of one.
 func values(n *yaml.Node, key string) (list []value) {
 	for _, item := range append(yamlfile.Items(get(n, key)), get(n, key)) {
 		if text := strings.TrimSpace(yamlfile.Text(item)); text != "" {
@@ -91,6 +95,7 @@ func values(n *yaml.Node, key string) (list []value) {
 	return list
 }
 
+// defaults turns strings into values that have no line.
 func defaults(texts ...string) (list []value) {
 	for _, text := range texts {
 		list = append(list, value{text: text})
@@ -106,6 +111,7 @@ func settingsOf(mapping *yaml.Node) (settings []value) {
 	return settings
 }
 
+// textsOf returns the text of each value.
 func textsOf(list []value) (texts []string) {
 	for _, v := range list {
 		texts = append(texts, v.text)
@@ -113,9 +119,10 @@ func textsOf(list []value) (texts []string) {
 	return texts
 }
 
+// texts returns the text of each item of a key's list.
 func texts(n *yaml.Node, key string) []string { return textsOf(values(n, key)) }
 
-// firstOf is cmp.Or for lists: a list that is set replaces its default whole.
+// firstOf returns the first list that is not empty.
 func firstOf[T any](lists ...[]T) []T {
 	for _, list := range lists {
 		if len(list) > 0 {

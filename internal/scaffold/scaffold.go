@@ -12,24 +12,26 @@ import (
 	"strings"
 )
 
-// Draft is a build.yaml, and what could not be carried over into it.
+// Draft is a build.yaml in the making, with notes on what could not be carried over into it.
 type Draft struct {
 	buildFile
 
-	root     string // absolute
-	checkout checkout
-	source   string // the other tool's file
-	heading  string
-	notes    []note
-	spare    []*component      // programs that the project may not ship, which are written as a comment
-	beside   map[string]string // further files, by their paths
+	root       string // absolute
+	checkout   checkout
+	sourceFile string // the other tool's file
+	heading    string
+	notes      []note
+	spare      []*component      // programs that the project may not ship, which are written as a comment
+	companions map[string]string // further files, by their paths
 }
 
+// newDraft returns an empty draft for the project at the absolute path root. The heading becomes the file's first
+// comment.
 func newDraft(ctx context.Context, root, heading string) *Draft {
-	return &Draft{root: root, checkout: readCheckout(ctx, root), heading: heading, beside: map[string]string{}}
+	return &Draft{root: root, checkout: readCheckout(ctx, root), heading: heading, companions: map[string]string{}}
 }
 
-// Names returns those of the draft's components.
+// Names returns the names of the draft's components.
 func (d *Draft) Names() (names []string) {
 	for _, c := range d.Components {
 		names = append(names, c.Name)
@@ -42,7 +44,8 @@ var (
 	legalName = regexp.MustCompile(`^[a-z0-9]+([._-][a-z0-9]+)*$`)
 )
 
-// add gives a component the first of the wanted names that is free, made legal.
+// add appends a component, under the first wanted name that is free. It makes the name legal, and adds a number if all
+// are taken.
 func (d *Draft) add(c *component, wanted ...string) *component {
 	isTaken := func(other *component) bool { return other.Name == c.Name }
 	for n := 0; c.Name == "" || slices.ContainsFunc(slices.Concat(d.Components, d.spare), isTaken); n++ {
@@ -59,20 +62,22 @@ func (d *Draft) add(c *component, wanted ...string) *component {
 	return c
 }
 
-// addProgram names a component after a main package, and if need be after the folder above it too.
+// addProgram appends a component that builds a main package. If the name is taken, the name of the parent folder goes
+// in front.
 func (d *Draft) addProgram(c *component, p program, name string) *component {
-	c.Keys.Go.builds(p)
+	c.Keys.Go.setProgram(p)
 	return d.add(c, name, path.Base(path.Dir(p.importPath))+"-"+name)
 }
 
-// finish adds what every draft has. It refuses one without components, and says what was left out.
+// finish adds the markers and chooses the output folder. It fails if the draft has no components, and lists what was
+// left out.
 func (d *Draft) finish() (*Draft, error) {
 	if len(d.Components) == 0 {
 		const problem = "there is no main package in a Go module here; run init at the top of a Go repository"
 		return nil, errors.New(strings.Join(append([]string{problem}, d.Dropped()...), "\n"))
 	}
 	for _, c := range slices.Concat(d.Components, d.spare) {
-		// Beside a Dockerfile, "go" must stay to have an effect.
+		// Omit the default, except with a Dockerfile: there, an empty "go" key would build no program.
 		if c.Keys.Go.Main == "./cmd/"+c.Name && c.Keys.Dockerfile.File == "" {
 			c.Keys.Go.Main = ""
 		}

@@ -110,7 +110,7 @@ func TestWrite(t *testing.T) {
 	draft := func(files Files) *Draft {
 		d := newDraft(t.Context(), project(t, files), "Heading")
 		d.add(&component{}, "app")
-		d.beside["extra"] = "text"
+		d.companions["extra"] = "text"
 		return d
 	}
 	d := draft(nil)
@@ -148,7 +148,7 @@ func TestTheCheckout(t *testing.T) {
 	for _, address := range []string{
 		"git@github.com:acme/shop.git", "ssh://git@github.com:22/acme/shop", "github.com/acme/shop/v2", got.remote,
 	} {
-		host, owner, name := repositoryOf(address)
+		host, owner, name := splitRepository(address)
 		Equal(t, address, lines(host, owner, name), lines("github.com", "acme", "shop"))
 	}
 }

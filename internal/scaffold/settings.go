@@ -7,7 +7,8 @@ import (
 	"github.com/viaduct-build/viaduct/platforms"
 )
 
-// goEnv takes out the variables that Viaduct sets itself.
+// goEnv returns the variables for "go.env", and whether cgo is on. It leaves out the variables that Viaduct sets
+// itself.
 func (d *Draft) goEnv(settings []value) (_ map[string]string, cgo bool) {
 	var env []string
 	for _, s := range settings {
@@ -15,11 +16,11 @@ func (d *Draft) goEnv(settings []value) (_ map[string]string, cgo bool) {
 		case strings.Contains(name, "{{"), name == "CGO_ENABLED" && strings.Contains(value, "{{"):
 			d.drop(s.line, `%s; say what differs by platform under "overrides", with "go.cgo" and "go.env"`, s.text)
 		case strings.ContainsAny(name, " \t"):
-			d.drop(s.line, "%s, which had no effect, because of the blank in its name", s.text)
+			d.drop(s.line, "%s, which had no effect, because of the space in its name", s.text)
 		case name == "CGO_ENABLED":
 			cgo = value == "1"
 		case slices.Contains(platforms.GoVariables(), name):
-			d.drop(s.line, `%s; say it in "platforms", such as linux/arm/v6`, s.text)
+			d.drop(s.line, `%s; set the variant in "platforms", such as linux/arm/v6`, s.text)
 		default:
 			env = append(env, s.text)
 		}
@@ -27,7 +28,8 @@ func (d *Draft) goEnv(settings []value) (_ map[string]string, cgo bool) {
 	return byName(env), cgo
 }
 
-// takeFlags adds flags of go build, less those that change nothing here. Some have keys of their own.
+// takeFlags adds flags of "go build". It moves -ldflags and -tags to their own keys, and skips the flags that have no
+// effect in Viaduct.
 func (s *goSettings) takeFlags(flags []string) {
 	for i := 0; i < len(flags); i++ {
 		name, value, hasValue := strings.Cut(flags[i], "=")
@@ -49,6 +51,7 @@ func (s *goSettings) takeFlags(flags []string) {
 	}
 }
 
+// dropStamps notes that Go no longer records the commit in the program's build info.
 func (d *Draft) dropStamps() {
 	const cure = `if a program reads its commit from its build info, set "go.flags: [-buildvcs=true]"`
 	d.drop(0, "go now runs with -trimpath and -buildvcs=false; %s", cure)

@@ -13,14 +13,15 @@ var (
 
 var helperName = regexp.MustCompile(`(?i)^(gen-?docs?|docs?-?gen|gen-.*|.*-gen|test-.*|.*-test|help)$`)
 
-// isHelper goes by a folder's name, and those above it.
+// isHelper reports whether any part of a folder's path is a usual name for tests, examples or tools.
 func isHelper(folder string) bool {
 	return slices.ContainsFunc(strings.Split(folder, "/"), func(name string) bool {
 		return slices.Contains(testFolders, name) || slices.Contains(toolFolders, name)
 	})
 }
 
-// shipped returns the programs that are named, or else those that are no helpers, or else all.
+// shipped returns a test for the programs that the project ships. These are the programs that isNamed accepts. If there
+// are none, they are the programs that are no helpers. If there are still none, they are all programs.
 func shipped(programs []program, isNamed func(program) bool) func(program) bool {
 	isOwn := func(p program) bool { return !isHelper(p.folder()) && !helperName.MatchString(p.name()) }
 	for _, test := range []func(program) bool{isNamed, isOwn} {
@@ -31,6 +32,7 @@ func shipped(programs []program, isNamed func(program) bool) func(program) bool 
 	return func(program) bool { return true }
 }
 
+// notShipped is the reason that SetAside gives for a helper program.
 const notShipped = "a program that the project does not seem to ship"
 
 // setAside moves a component into the comment at the file's end.
@@ -40,7 +42,7 @@ func (d *Draft) setAside(c *component, p program, why string) {
 	d.dropIn(p.folder()+"/", 0, "%s; it is commented out", why)
 }
 
-// shippedFirst lets those that are shipped have the first choice of names.
+// shippedFirst sorts the shipped programs to the front, so that they get the first choice of names.
 func shippedFirst(programs []program, isShipped func(program) bool) []program {
 	isSpare := func(p program) bool { return !isShipped(p) }
 	own := slices.DeleteFunc(slices.Clone(programs), isSpare)

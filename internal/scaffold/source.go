@@ -34,6 +34,7 @@ func FromSource(ctx context.Context, root string) (*Draft, error) {
 	return d.finish()
 }
 
+// usualSettings returns the Go settings for a program whose real build flags are unknown.
 func (p program) usualSettings() goSettings {
 	s := goSettings{Ldflags: []string{"-s -w"}, Env: byName(p.env)}
 	if p.hasVersion {

@@ -44,7 +44,7 @@ func TestFromSource(t *testing.T) {
 	Equal(t, "dropped", notes(d), lines(
 		`cmd/db: it uses cgo; add it with "go.cgo: true" and a C compiler for each platform`,
 		"cmd/gendocs/: a program that the project does not seem to ship; it is commented out",
-		`cmd/tray: it is no program on linux/amd64; add it with its "platforms" or "go.tags"`,
+		`cmd/tray: this program does not build for linux/amd64; add it with its "platforms" or "go.tags"`,
 		"cmd/two words: Go cannot import a folder of that name",
 		"hack/api/: a program that the project does not seem to ship; it is commented out",
 	))
@@ -96,18 +96,18 @@ func TestADockerfileOfGoNeedsNoDaemon(t *testing.T) {
 
 func TestOtherDockerfilesKeepTheirDaemon(t *testing.T) {
 	for last, why := range map[string]string{
-		"RUN apk add git":                   "it runs apk",
-		"COPY --chown=app go.mod /":         "it gives files to app",
-		"COPY . /src":                       "it copies the whole context",
-		"COPY cmd/* /src/":                  "its pattern cmd/* takes in folders",
-		"COPY made.txt /":                   "it copies made.txt, which is not here",
-		"FROM nginx\nCOPY --from=0 /out /x": "it keeps the entrypoint of nginx",
-		"FROM alpine":                       "it has no Go program",
+		"RUN apk add git":                   `this line runs the command "apk", so this Dockerfile needs a BuildKit daemon`,
+		"COPY --chown=app go.mod /":         "this line gives files to app",
+		"COPY . /src":                       "this line copies the whole context",
+		"COPY cmd/* /src/":                  "the pattern cmd/* reaches into folders",
+		"COPY made.txt /":                   "this line copies made.txt, which is not here",
+		"FROM nginx\nCOPY --from=0 /out /x": "the image inherits the entrypoint of nginx",
+		"FROM alpine":                       "the image holds no Go program",
 	} {
 		d := fromSource(t, withPrograms(Files{"Dockerfile": buildsBoth + last, ".dockerignore": ".env"}))
 		Equal(t, last, at(t, d, "components"),
 			"[{name: shop, dockerfile: {context: ., file: Dockerfile, args: {VERSION: {{.Version}}}}}]")
-		Contains(t, notes(d), "Dockerfile:9: it is built on a BuildKit daemon, since "+why)
+		Contains(t, notes(d), "Dockerfile:9: "+why)
 	}
 }
 

@@ -35,8 +35,9 @@ func isPort(os, arch string) bool {
 
 const firstClass = "darwin_amd64 darwin_arm64 linux_386 linux_amd64 linux_arm_6 linux_arm64 windows_386 windows_amd64"
 
-// targets multiplies a build's matrix out, less what it ignores and what Go lacks.
-func (g goreleaser) targets(b *yaml.Node) (list []string) {
+// targets returns a build's platforms. It leaves out the combinations that the build ignores or that Go does not
+// support.
+func (g migration) targets(b *yaml.Node) (list []string) {
 	targets := listedTargets(b)
 	if targets == nil {
 		targets = g.matrix(b)
@@ -67,10 +68,10 @@ func listedTargets(b *yaml.Node) (list []value) {
 	return list
 }
 
-// GoReleaser's default, where ours is 7.
+// usualArm is GoReleaser's default ARM version. Viaduct's default is 7.
 const usualArm = "6"
 
-// variantKeys are those of a build that list an architecture's variants.
+// variantKeys lists the keys of a build that choose an architecture's variants.
 var variantKeys = strings.Fields("goarm goamd64 goarm64 go386 gomips goppc64 goriscv64")
 
 func variantKey(arch string) string {
@@ -87,7 +88,7 @@ func variantsOf(b *yaml.Node, arch string) []string {
 	return firstOf(texts(b, variantKey(arch)), []string{""})
 }
 
-func (g goreleaser) matrix(b *yaml.Node) (list []value) {
+func (g migration) matrix(b *yaml.Node) (list []value) {
 	for _, os := range firstOf(texts(b, "goos"), []string{"darwin", "linux", "windows"}) {
 		for _, arch := range firstOf(texts(b, "goarch"), []string{"386", "amd64", "arm64"}) {
 			for _, variant := range variantsOf(b, arch) {
@@ -96,7 +97,7 @@ func (g goreleaser) matrix(b *yaml.Node) (list []value) {
 				case slices.ContainsFunc(yamlfile.Items(get(b, "ignore")), ignores):
 				case isPort(os, arch):
 					list = append(list, value{path.Join(os, arch, strings.TrimSuffix(variant, ".0")), b.Line})
-				case os == "windows" && arch == "arm": // GoReleaser too passes over those that Go never had
+				case os == "windows" && arch == "arm": // pairs that Go never had are skipped, as in GoReleaser
 					g.drop(lineOf(b, "goarch"), "windows/arm, which Go 1.26 no longer has")
 				}
 			}
@@ -105,7 +106,7 @@ func (g goreleaser) matrix(b *yaml.Node) (list []value) {
 	return list
 }
 
-// applies reports whether all that a rule names is as in the target.
+// applies reports whether an "ignore" rule matches a target.
 func applies(rule *yaml.Node, os, arch, variant string) bool {
 	if arch == "amd64" {
 		variant = cmp.Or(variant, "v1")
@@ -118,13 +119,13 @@ func applies(rule *yaml.Node, os, arch, variant string) bool {
 	return cmp.Or(text(rule, "goos"), os) == os && cmp.Or(text(rule, "goarch"), arch) == arch
 }
 
-// platformOf reads an entry that names one with goos, goarch and a variant's key.
+// platformOf returns the platform that an entry names with goos, goarch and a key such as goarm.
 func platformOf(n *yaml.Node) string {
 	arch := cmp.Or(text(n, "goarch"), "amd64")
 	return normal(path.Join(cmp.Or(text(n, "goos"), "linux"), arch, variantsOf(n, arch)[0]))
 }
 
-// normal leaves a platform that is none for the plan to refuse.
+// normal returns a platform's canonical name. An invalid name stays unchanged, and loading build.yaml reports it.
 func normal(platform string) string {
 	if p, err := platforms.Parse(platform); err == nil {
 		return p.String()
@@ -132,6 +133,7 @@ func normal(platform string) string {
 	return platform
 }
 
+// union returns the items of a, followed by the items of b that a lacks.
 func union(a, b []string) []string {
 	a = slices.Clone(a)
 	for _, item := range b {

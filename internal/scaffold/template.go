@@ -13,12 +13,13 @@ func parseTemplate(text string) (*parse.Tree, error) {
 	return tree.Parse(text, "", "", map[string]*parse.Tree{})
 }
 
+// parses reports whether a text is a valid Go template.
 func parses(text string) bool {
 	_, err := parseTemplate(text)
 	return err == nil
 }
 
-// rewriter prints another tool's template in our words.
+// rewriter prints another tool's template as a Viaduct template.
 type rewriter struct {
 	words   dialect
 	unknown []string
@@ -163,7 +164,7 @@ func (r *rewriter) call(function string, args []string) string {
 	return strings.Join(append([]string{function}, args...), " ")
 }
 
-// variable reads one that may be unset.
+// variable returns an expression for an environment variable that may be unset.
 func (r *rewriter) variable(quoted string) string {
 	name := ".Env." + strings.Trim(quoted, `"`)
 	if _, isOwn := r.words[name]; isOwn {

@@ -12,7 +12,7 @@ type variant struct {
 	keys      keys
 }
 
-// widen adds a variant, or only its platforms where another has the same keys.
+// widen adds a variant. If an existing variant has the same keys, widen adds the platforms to that variant.
 func widen(variants []variant, v variant) []variant {
 	for i := range variants {
 		if reflect.DeepEqual(variants[i].keys, v.keys) {
@@ -30,7 +30,7 @@ func platformsOf(variants []variant) (all []string) {
 	return all
 }
 
-// join makes one component, with what the variants share at its top and the rest as overrides.
+// join merges variants into one component. Shared keys go on the component, and the others go into overrides.
 func join(variants []variant) *component {
 	c := &component{Platforms: platformsOf(variants)}
 	each := make([]reflect.Value, len(variants))
@@ -40,7 +40,7 @@ func join(variants []variant) *component {
 	hoist(reflect.ValueOf(&c.Keys).Elem(), each)
 	for _, v := range variants {
 		if !reflect.ValueOf(v.keys).IsZero() {
-			c.Overrides = append(c.Overrides, override{Platforms: shortly(v.platforms, c.Platforms), Keys: v.keys})
+			c.Overrides = append(c.Overrides, override{Platforms: platformPatterns(v.platforms, c.Platforms), Keys: v.keys})
 		}
 	}
 	return c
@@ -65,8 +65,8 @@ func hoist(shared reflect.Value, each []reflect.Value) {
 	}
 }
 
-// shortly names a system in place of all its platforms.
-func shortly(some, all []string) (patterns []string) {
+// platformPatterns replaces platforms with their OS, as in "windows", where some holds every platform of that OS.
+func platformPatterns(some, all []string) (patterns []string) {
 	for _, platform := range some {
 		system, _, _ := strings.Cut(platform, "/")
 		isOthers := func(p string) bool { return strings.HasPrefix(p, system+"/") && !slices.Contains(some, p) }

@@ -40,8 +40,9 @@ const (
 	isPush       = "github.event_name == 'push'"
 )
 
-// AddGitHubWorkflow keeps records and markers in ghcr.io, since a runner's own folder does not last.
-// It uses the action of the given version of Viaduct, if that is a release.
+// AddGitHubWorkflow adds a GitHub Actions workflow to the draft. The workflow keeps records and markers in ghcr.io,
+// since a runner's disk does not last. It uses the action of the given Viaduct version, or of "main" if the version is
+// not a release.
 func (d *Draft) AddGitHubWorkflow(version string) error {
 	if !semver.IsValid(version) || semver.Prerelease(version) != "" || semver.Build(version) != "" {
 		version = "main"
@@ -56,7 +57,7 @@ func (d *Draft) AddGitHubWorkflow(version string) error {
 	if d.Registry == "" {
 		build.With["registry"] = "ghcr.io/${{ github.repository_owner }}"
 	} else {
-		d.dropIn(workflowFile, 0, `publishing tags alone; remove "branches", or each commit there is pushed too`)
+		d.dropIn(workflowFile, 0, `publishing only on tags; remove "branches", or each commit there is pushed`)
 	}
 	if d.Forge.Kind == "gitea" {
 		build.With["forge-token"] = "${{ secrets.GITEA_TOKEN }}"
@@ -74,13 +75,13 @@ func (d *Draft) AddGitHubWorkflow(version string) error {
 		build.Env["BUILDKIT_HOST"] = "docker-container://buildkitd"
 	}
 	name := workflowFile
-	if prefix := d.checkout.prefix; prefix != "" { // GitHub looks at the checkout's top alone
+	if prefix := d.checkout.prefix; prefix != "" { // GitHub reads workflows only at the top of the checkout
 		build.With["working-directory"] = path.Clean(prefix)
 		name = strings.Repeat("../", strings.Count(prefix, "/")) + name
 	}
 	w.Jobs = map[string]job{"release": {RunsOn: "ubuntu-24.04", Steps: append(steps, build)}}
 	text, err := dump(w)
-	d.beside[name] = text
+	d.companions[name] = text
 	return err
 }
 
@@ -103,7 +104,7 @@ func (d *Draft) needsDaemon() bool {
 	})
 }
 
-// logins are for the registries that the job's own token is no good for.
+// logins returns a login step for each registry that the job's own token cannot access.
 func (d *Draft) logins() (steps []step) {
 	var hosts []string
 	for _, registry := range append([]string{d.Registry}, d.ExtraRegistries...) {
@@ -130,10 +131,10 @@ var (
 	ofTheRelease   = regexp.MustCompile(`^((APP|BUILD|GIT|IMAGE|RELEASE)_)?(VERSION|TAG|COMMIT|SHA|REVISION|DATE)$`)
 )
 
-// variables passes on those that build.yaml cannot do without.
+// variables returns the workflow's "env": the variables that the templates in build.yaml read.
 func (d *Draft) variables() map[string]string {
 	env := map[string]string{}
-	text, _ := d.buildFile.text() // Write reports that
+	text, _ := d.buildFile.marshal() // Write reports that
 	for _, m := range neededVariable.FindAllStringSubmatch(text, -1) {
 		switch name := m[1]; {
 		case strings.HasPrefix(name, "GITHUB_"), strings.HasPrefix(name, "RUNNER_"), name == "HOME":

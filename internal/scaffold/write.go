@@ -18,13 +18,13 @@ func comment(text string) string {
 	return "# " + strings.ReplaceAll(strings.TrimSuffix(text, "\n"), "\n", "\n# ") + "\n"
 }
 
-// text has the spare components and what was dropped as comments at its end.
+// text returns the content of build.yaml. The spare components and the notes are comments at the end.
 func (d *Draft) text() (string, error) {
-	text, err := d.buildFile.text()
+	text, err := d.buildFile.marshal()
 	text = comment(d.heading) + text
 	if len(d.spare) > 0 && err == nil {
 		var spare string
-		spare, err = buildFile{Components: d.spare}.text()
+		spare, err = buildFile{Components: d.spare}.marshal()
 		text += "\n" + comment(`Further programs. Move those that you ship to "components":`+
 			strings.TrimPrefix(spare, "components:"))
 	}
@@ -40,7 +40,7 @@ func (d *Draft) Write(ctx context.Context) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	names := append([]string{"build.yaml"}, slices.Sorted(maps.Keys(d.beside))...)
+	names := append([]string{"build.yaml"}, slices.Sorted(maps.Keys(d.companions))...)
 	for _, name := range append([]string{"build.yml"}, names...) {
 		if _, err := os.Lstat(filepath.Join(d.root, name)); !errors.Is(err, fs.ErrNotExist) {
 			return nil, fmt.Errorf("there is a %s here already, and init never overwrites one", name)
@@ -49,7 +49,7 @@ func (d *Draft) Write(ctx context.Context) ([]string, error) {
 	if err := check(ctx, text); err != nil {
 		return nil, fmt.Errorf("the converted file would not load, so nothing is written:\n%w", err)
 	}
-	for name, content := range d.beside {
+	for name, content := range d.companions {
 		if err := create(filepath.Join(d.root, name), content); err != nil {
 			return nil, err
 		}
@@ -57,6 +57,7 @@ func (d *Draft) Write(ctx context.Context) ([]string, error) {
 	return names, create(filepath.Join(d.root, "build.yaml"), text)
 }
 
+// check loads the text of a build.yaml, and returns its mistakes.
 func check(ctx context.Context, text string) error {
 	dir, err := os.MkdirTemp("", "viaduct-init")
 	if err != nil {

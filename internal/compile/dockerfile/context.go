@@ -16,7 +16,7 @@ func (f *File) UsesGo() bool {
 	return has("golang") || has("go build") || has("go install")
 }
 
-// contextCopies returns the steps that read the context.
+// contextCopies returns the COPY and ADD instructions that read the context, each as a COPY and as written.
 func (f *File) contextCopies() (copies []*instructions.CopyCommand, places []instructions.Command) {
 	for _, s := range f.Stages {
 		for _, command := range s.Commands {
@@ -39,7 +39,7 @@ type Source struct {
 	Line          int
 }
 
-// Sources returns those of every stage, whatever else the stages do.
+// Sources returns what any stage copies from the context. It works even if Read would fail.
 func (f *File) Sources(args map[string]string) (sources []Source) {
 	s := &stage{reader: &reader{File: f, Options: Options{Args: args}}, args: slices.Clone(platformArgs)}
 	s.global = s
@@ -57,8 +57,8 @@ func (f *File) Sources(args map[string]string) (sources []Source) {
 	return sources
 }
 
-// Redirect returns the Dockerfile with some sources taken from another context.
-// moved has their names there, by how they are written.
+// Redirect returns the Dockerfile's text with some sources copied from a named context. moved maps each such source, as
+// written, to its name in that context.
 func (f *File) Redirect(context string, moved map[string]string) string {
 	lines := strings.Split(string(f.source), "\n")
 	copies, places := f.contextCopies()
@@ -86,13 +86,13 @@ func step(verb string, like *instructions.CopyCommand, source string) string {
 		verb += " --chmod=" + like.Chmod
 	}
 	if strings.ContainsAny(source+like.DestPath, " \t") {
-		list, _ := json.Marshal([]string{source, like.DestPath}) // strings alone
+		list, _ := json.Marshal([]string{source, like.DestPath}) // cannot fail for strings
 		return verb + " " + string(list)
 	}
 	return verb + " " + source + " " + like.DestPath
 }
 
-// OtherImages returns the line of each stage that is not the last, and that no stage uses.
+// OtherImages returns the stages, other than the last, that no stage uses. It maps each name to its line.
 func (f *File) OtherImages() map[string]int {
 	lines := map[string]int{}
 	for i, s := range f.Stages {
@@ -109,7 +109,7 @@ func (f *File) OtherImages() map[string]int {
 	return lines
 }
 
-// stageName takes a stage's name or its number.
+// stageName returns the name of the stage that --from identifies by name or number.
 func (f *File) stageName(from string) string {
 	if i, err := strconv.Atoi(from); err == nil && i >= 0 && i < len(f.Stages) {
 		return cmp.Or(f.Stages[i].Name, from)

@@ -10,11 +10,12 @@ import (
 	"github.com/moby/buildkit/frontend/dockerfile/instructions"
 )
 
-// What is copied to one of these goes into it, even without a closing slash.
+// usualFolders lists folders that common base images have. A copy to one of them goes into the folder, even without a
+// trailing slash.
 var usualFolders = strings.Fields(`/bin /sbin /etc /etc/ssl/certs /home /home/nonroot /lib /opt /root /srv /tmp
 	/usr /usr/bin /usr/lib /usr/local /usr/local/bin /usr/local/sbin /usr/sbin /usr/share /var /var/lib`)
 
-// isFolder takes a destination as it is written, and as an absolute path.
+// isFolder reports whether a destination is a folder. It needs the destination both as written and as an absolute path.
 func (s *stage) isFolder(written, abs string) bool {
 	holds := func(name string) bool {
 		_, isBelow := below(abs, name)
@@ -34,7 +35,7 @@ var archiveOrURL = regexp.MustCompile(`://|^git@|\.(tar|tgz|tbz2?|txz|gz|bz2|xz|
 
 func (s *stage) add(c *instructions.AddCommand) {
 	if slices.ContainsFunc(s.words(c.SourcePaths), archiveOrURL.MatchString) {
-		s.refuse("its ADD downloads or unpacks")
+		s.refuse("this ADD downloads or unpacks a file")
 	}
 	s.copy(&instructions.CopyCommand{
 		SourcesAndDest: c.SourcesAndDest, Chown: c.Chown, Chmod: c.Chmod, ExcludePatterns: c.ExcludePatterns,
@@ -43,7 +44,7 @@ func (s *stage) add(c *instructions.AddCommand) {
 
 func (s *stage) copy(c *instructions.CopyCommand) {
 	if len(c.SourceContents) > 0 || len(c.ExcludePatterns) > 0 || c.Parents {
-		s.refuse("its COPY has a here-document, --exclude or --parents")
+		s.refuse("this COPY has a here-document, --exclude or --parents")
 	}
 	written := s.word(c.DestPath)
 	one := Copy{Destination: within(s.Workdir, written), Mode: s.word(c.Chmod), Owner: s.word(c.Chown), Line: s.line}
@@ -92,14 +93,14 @@ func (s *stage) copyFrom(other *stage, c Copy) {
 		c.Source = source
 		s.Copies = append(s.Copies, c)
 	case hasProgram && !other.hasCopiesBelow(c.Source):
-	case isTrust(c):
+	case isSystemData(c):
 		c.Image = other.Base
-		s.trust = append(s.trust, c)
-	case other.changed == nil && !isInContext && !other.hasCopiesBelow(c.Source) && !other.isFolder("-", c.Source):
+		s.systemData = append(s.systemData, c)
+	case other.sideEffect == nil && !isInContext && !other.hasCopiesBelow(c.Source) && !other.isFolder("-", c.Source):
 		c.Image = other.Base
 		s.Copies = append(s.Copies, c)
 	default:
-		s.refuse("it copies %s, which another stage has made", c.Source)
+		s.refuse("this line copies %s, which another stage has made", c.Source)
 	}
 }
 
@@ -130,8 +131,8 @@ func (s *stage) hasCopiesBelow(dir string) bool {
 	})
 }
 
-// origin returns the path in the context of what a stage has at name.
-// Where a copy covers name and the context lacks it, that is "".
+// origin returns the context path of the file that the stage has at name. covered reports whether any copy writes to
+// name. If a copy does, but the context lacks the file, source is "".
 func (s *stage) origin(name string, mounts []Copy) (source string, covered bool) {
 	for _, c := range slices.Backward(slices.Concat(s.Copies, mounts)) {
 		rest, isBelow := below(c.Destination, name)
@@ -153,24 +154,25 @@ func (s *stage) origin(name string, mounts []Copy) (source string, covered bool)
 	return "", covered
 }
 
-// isTrust reports whether a copy puts the system's certificates or time zones in their usual place.
-func isTrust(c Copy) bool {
+// isSystemData reports whether a copy puts the system's certificates or time zones in their usual place.
+func isSystemData(c Copy) bool {
 	usual := []string{"/etc/ssl/certs", "/etc/ssl/certs/ca-certificates.crt", "/usr/share/zoneinfo"}
 	inPlace := path.Clean(c.Destination) == c.Source || c.Target(c.Source) == c.Source
 	return inPlace && slices.Contains(usual, c.Source)
 }
 
-// withTrust puts the built-in base, which has certificates and time zones, in place of scratch with those added.
-func (s *stage) withTrust() (Recipe, error) {
-	if len(s.trust) == 0 {
+// recipe returns the stage's Recipe. If the stage adds certificates or time zones to scratch, the base becomes
+// "static", which has both.
+func (s *stage) recipe() (Recipe, error) {
+	if len(s.systemData) == 0 {
 		return s.Recipe, nil
 	}
-	s.line = s.trust[0].Line
+	s.line = s.systemData[0].Line
 	if s.Base != "scratch" {
-		return Recipe{}, &Remark{s.line, "it copies " + s.trust[0].Source + ", which another stage has installed"}
+		return Recipe{}, &Remark{s.line, "this line copies " + s.systemData[0].Source + ", which another stage has installed"}
 	}
 	const instead = `the base "static" has its own, and sets SSL_CERT_FILE`
-	s.note("the certificates and time zones of %s; %s", s.trust[0].Image, instead)
+	s.note("the certificates and time zones of %s; %s", s.systemData[0].Image, instead)
 	s.Base = "static"
 	if s.User == "" {
 		s.User = "0" // as on scratch

@@ -9,7 +9,7 @@ import (
 	"slices"
 )
 
-// Recipe is the last stage of a Dockerfile. Its values may hold the templates of build.yaml.
+// Recipe describes the image that a Dockerfile's target stage makes. Its values may hold build.yaml templates.
 type Recipe struct {
 	Base                      string
 	BaseLine                  int
@@ -22,7 +22,7 @@ type Recipe struct {
 	Notes                     []Remark // what the image will do differently
 }
 
-// Program is what one "go build" or "go install" leaves.
+// Program is the output of one "go build" or "go install".
 type Program struct {
 	Folder     string // of its main package, in the context
 	Path       string // in the image
@@ -30,15 +30,15 @@ type Program struct {
 	Line       int
 }
 
-// Copy is a file, a folder or a glob for the image.
+// Copy describes a file, a folder or a glob that is copied into the image.
 type Copy struct {
-	Image               string // that it comes from, or "" for the context
+	Image               string // the image to copy from, or "" for the context
 	Source, Destination string // a destination with a closing slash is a folder
 	Mode, Owner         string
 	Line                int
 }
 
-// Remark is about one line. As an error, it says why the Dockerfile needs a daemon.
+// Remark is a message about one line. As an error, it says why the Dockerfile is invalid or needs a BuildKit daemon.
 type Remark struct {
 	Line int
 	Text string
@@ -46,13 +46,13 @@ type Remark struct {
 
 func (r *Remark) Error() string { return fmt.Sprintf("line %d: %s", r.Line, r.Text) }
 
-// File is a parsed Dockerfile that has a stage.
+// File is a parsed Dockerfile with at least one stage.
 type File struct {
 	Syntax
 	source []byte
 }
 
-// Parse fails with a *Remark.
+// Parse parses a Dockerfile. Any error is a *Remark.
 func Parse(source []byte) (*File, error) {
 	syntax, problem := ParseSyntax(source)
 	if problem != nil {
@@ -64,17 +64,18 @@ func Parse(source []byte) (*File, error) {
 	return &File{Syntax: syntax, source: source}, nil
 }
 
-// Options are those of the build.
+// Options holds the settings that a Dockerfile is built with.
 type Options struct {
 	Context fs.FS
 	Args    map[string]string
 	Target  string // the stage to build, or "" for the last
 }
 
-// Read fails with a *Remark if the image needs more than Go and copies.
+// Read follows the Dockerfile's instructions, and returns the resulting image. It fails with a *Remark if the image
+// needs more than Go builds and file copies.
 func (f *File) Read(o Options) (Recipe, error) {
 	if before, _, found := bytes.Cut(f.source, []byte("{{")); found {
-		return Recipe{}, &Remark{1 + bytes.Count(before, []byte("\n")), "build.yaml would take {{ for a template"}
+		return Recipe{}, &Remark{1 + bytes.Count(before, []byte("\n")), "build.yaml would read {{ as a template"}
 	}
 	r := &reader{File: f, Options: o}
 	r.global = &stage{reader: r, args: slices.Clone(platformArgs)}
@@ -94,8 +95,8 @@ func (f *File) Read(o Options) (Recipe, error) {
 		return Recipe{}, &Remark{1, "there is no stage " + o.Target}
 	case last.obstacle != nil:
 		return Recipe{}, last.obstacle
-	case last.changed != nil:
-		return Recipe{}, last.changed
+	case last.sideEffect != nil:
+		return Recipe{}, last.sideEffect
 	}
-	return last.withTrust()
+	return last.recipe()
 }

@@ -15,7 +15,7 @@ import (
 // The flags of go build whose value may be the next word.
 var withValue = strings.Fields(`-o -p -asmflags -buildmode -gcflags -installsuffix -ldflags -mod -pgo -tags`)
 
-// The variables that change a program. Those that name its platform are Viaduct's to set.
+// goSettings lists the variables that affect a compiled program. Viaduct sets the platform's variables itself.
 var goSettings = strings.Fields("GOFLAGS GOEXPERIMENT GOFIPS140 GOWORK")
 
 func (sh *script) goCommand(args, env []string) {
@@ -28,7 +28,7 @@ func (sh *script) goCommand(args, env []string) {
 	case verb == "version", verb == "env" && !slices.Contains(args, "-w"):
 	case verb == "mod" && len(args) > 1 && slices.Contains([]string{"download", "verify", "tidy"}, args[1]):
 	default:
-		sh.refuse("it runs go %s", verb)
+		sh.refuse("this line runs the command %q", "go "+verb)
 	}
 }
 
@@ -55,7 +55,7 @@ func (sh *script) build(verb string, args []string, env shell.EnvGetter) {
 	}
 	for _, name := range []string{"GOAMD64", "GOARM64", "GOARM"} {
 		if value, _ := env.Get(name); value != "" && !strings.Contains(value, "{{") {
-			sh.note(`%s=%s; say it in "platforms", such as linux/amd64/v3`, name, value)
+			sh.note(`%s=%s; set the variant in "platforms", such as linux/amd64/v3`, name, value)
 		}
 	}
 	sh.checkCgo(env)
@@ -75,7 +75,7 @@ func (sh *script) build(verb string, args []string, env shell.EnvGetter) {
 func (sh *script) checkCgo(env shell.EnvGetter) {
 	switch cgo, _ := env.Get("CGO_ENABLED"); {
 	case cgo == "1":
-		sh.refuse("it builds with cgo")
+		sh.refuse("this line builds with cgo")
 	case cgo == "" && sh.hasCompiler:
 		sh.note(`cgo, which this builder has by default; set "go.cgo" if a dependency needs it`)
 	}
@@ -83,7 +83,7 @@ func (sh *script) checkCgo(env shell.EnvGetter) {
 
 var majorSuffix = regexp.MustCompile(`/v\d+$`)
 
-// ProgramName returns the file's name that go gives a main package.
+// ProgramName returns the file name that Go gives the program of a main package.
 func ProgramName(importPath string) string {
 	return path.Base(majorSuffix.ReplaceAllString(importPath, ""))
 }
@@ -93,7 +93,7 @@ func (sh *script) findPackage(p *Program, args []string) (name string) {
 	isFile := func(arg string) bool { return strings.HasSuffix(arg, ".go") || path.Base(arg) == "*" }
 	arg := cmp.Or(strings.Join(args[:min(len(args), 1)], ""), ".")
 	if len(args) > 1 && !isFile(arg) || strings.Contains(arg, "...") || strings.Contains(arg, "@") {
-		sh.refuse("it builds %s, which is not one package of the project", strings.Join(args, " "))
+		sh.refuse("this line builds %s, which is not one package of the project", strings.Join(args, " "))
 		return ""
 	}
 	if isFile(arg) {
@@ -104,7 +104,7 @@ func (sh *script) findPackage(p *Program, args []string) (name string) {
 	if rest, isOwn := strings.CutPrefix(arg+"/", importPath+"/"); isOwn && importPath != "" {
 		arg = path.Join(module, rest)
 	} else if !strings.HasPrefix(arg, ".") && !path.IsAbs(arg) {
-		sh.refuse("it builds %s, which is not one package of the project", arg)
+		sh.refuse("this line builds %s, which is not one package of the project", arg)
 	}
 	sh.checkSources(module)
 	folder := within(sh.dir, arg)
@@ -112,9 +112,9 @@ func (sh *script) findPackage(p *Program, args []string) (name string) {
 	p.Folder = sh.folderInContext(folder)
 	switch files := sh.goFiles(p.Folder); {
 	case p.Folder == "" || len(files) == 0:
-		sh.refuse("it builds %s, which is no package of the context", folder)
+		sh.refuse("this line builds %s, which is not a package in the context", folder)
 	case name != "" && name != "*" && len(files) > len(args):
-		sh.refuse("it builds only some files of %s", folder)
+		sh.refuse("this line builds only some files of %s", folder)
 	}
 	return cmp.Or(name, ProgramName(path.Join(importPath, rest)))
 }
@@ -124,7 +124,7 @@ func (sh *script) goFiles(folder string) []string {
 	return slices.DeleteFunc(files, func(name string) bool { return strings.HasSuffix(name, "_test.go") })
 }
 
-// module returns the folder of the image and the import path of the module that go runs in.
+// module returns the module that go runs in: its folder in the image, and its import path.
 func (sh *script) module() (dir, importPath string) {
 	for dir = sh.dir; ; dir = path.Dir(dir) {
 		source, _ := sh.origin(path.Join(dir, "go.mod"), sh.mounts)
@@ -137,7 +137,8 @@ func (sh *script) module() (dir, importPath string) {
 	}
 }
 
-// checkSources refuses a module whose files are not laid out as in the context, since a program may embed them.
+// checkSources refuses a module whose files are arranged differently from the context, since a program may embed those
+// files.
 func (sh *script) checkSources(module string) {
 	goMod, _ := sh.origin(path.Join(module, "go.mod"), sh.mounts)
 	for _, c := range sh.Copies {
@@ -145,12 +146,13 @@ func (sh *script) checkSources(module string) {
 		expected := path.Join(path.Dir(goMod), rest)
 		inPlace := c.Source == expected || path.Dir(c.Source) == expected || strings.HasSuffix(c.Source, ".go")
 		if isInModule && (c.Image != "" || !inPlace) {
-			sh.refuse("its sources are not the context's: see line %d", c.Line)
+			sh.refuse("line %d arranges the sources differently from the context", c.Line)
 		}
 	}
 }
 
-// folderInContext also finds a folder whose Go files were copied one by one.
+// folderInContext returns the context folder that a folder of the image was copied from. It also handles Go files that
+// were copied one by one.
 func (sh *script) folderInContext(folder string) string {
 	for _, c := range slices.Backward(sh.Copies) {
 		into := c.Destination

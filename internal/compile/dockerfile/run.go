@@ -2,6 +2,7 @@ package dockerfile
 
 import (
 	"cmp"
+	"fmt"
 	"path"
 	"regexp"
 	"slices"
@@ -16,7 +17,7 @@ var (
 	compiler   = regexp.MustCompile(`^(gcc|g\+\+|clang|build-base|alpine-sdk)\b`)
 )
 
-// script is the shell of one RUN step.
+// script holds the state of the shell during one RUN instruction.
 type script struct {
 	*stage
 	dir    string
@@ -32,9 +33,9 @@ func (s *stage) run(c *instructions.RunCommand) {
 	case !c.PrependShell:
 		sh.command(c.CmdLine)
 	case len(c.Files) > 0 || needsShell.MatchString(line):
-		s.refuse("its RUN needs a shell")
+		s.refuse("this RUN uses shell syntax")
 	default:
-		// A separator inside quotes leaves them open, which is refused.
+		// Splitting at a separator inside quotes leaves a quote open, and the lexer then refuses the command.
 		for command := range strings.SplitSeq(strings.ReplaceAll(line, "&&", ";"), ";") {
 			sh.command(s.split(command, sh.env))
 		}
@@ -52,7 +53,7 @@ func (sh *script) mount(c *instructions.RunCommand) {
 		case m.Type == instructions.MountTypeBind && m.From == "":
 			sh.mounts = append(sh.mounts, Copy{Source: inContext(m.Source), Destination: within(sh.dir, m.Target)})
 		default:
-			sh.refuse("its RUN mounts more than caches and the context")
+			sh.refuse("this RUN mounts something other than a cache or the context")
 		}
 	}
 }
@@ -87,10 +88,10 @@ func (sh *script) command(words []string) {
 	case "rm":
 		sh.change(words[0])
 		if slices.ContainsFunc(args, isNoPackageCache) {
-			sh.refuse("it runs rm")
+			sh.refuse("this line runs the command %q", "rm")
 		}
 	default:
-		sh.refuse("it runs %s", words[0])
+		sh.refuse("this line runs the command %q", words[0])
 	}
 }
 
@@ -99,10 +100,10 @@ func isNoPackageCache(arg string) bool {
 }
 
 func (sh *script) change(program string) {
-	sh.changed = cmp.Or(sh.changed, &Remark{sh.line, "it runs " + program})
+	sh.sideEffect = cmp.Or(sh.sideEffect, &Remark{sh.line, fmt.Sprintf("this line runs the command %q", program)})
 }
 
-// inContext is how Docker reads a source: it cannot leave the context.
+// inContext cleans a source path as Docker does, so that the path cannot leave the context.
 func inContext(source string) string {
 	return cmp.Or(strings.TrimPrefix(path.Join("/", source), "/"), ".")
 }

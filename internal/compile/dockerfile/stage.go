@@ -19,20 +19,20 @@ type reader struct {
 	read   []*stage
 }
 
-// stage is what is known of one after the steps so far.
+// stage holds the state of a build stage after the instructions read so far.
 type stage struct {
 	*reader
 	Recipe
 	name        string
-	line        int      // of the step at hand
+	line        int      // of the current instruction
 	args        []string // NAME=value
-	folders     []string // that steps have made
-	trust       []Copy   // certificates and time zones that another stage installed
+	folders     []string // the folders that instructions have created
+	systemData  []Copy   // certificates and time zones that another stage installed
 	inheritsCmd bool
 	hasCompiler bool // for C
 
-	obstacle *Remark // the first step whose effect is not known
-	changed  *Remark // the first step that is harmless in a builder, but would show in an image
+	obstacle   *Remark // the first step whose effect is not known
+	sideEffect *Remark // the first step that is harmless in a builder, but would show in an image
 }
 
 func (s *stage) refuse(format string, args ...any) {
@@ -43,7 +43,7 @@ func (s *stage) note(format string, args ...any) {
 	s.Notes = append(s.Notes, Remark{s.line, fmt.Sprintf(format, args...)})
 }
 
-// stage returns the earlier one with that name or number, or nil.
+// stage returns the earlier stage with that name or number, or nil.
 func (r *reader) stage(name string) *stage {
 	for i, s := range r.read {
 		if strconv.Itoa(i) == name || s.name != "" && strings.EqualFold(s.name, name) {
@@ -63,7 +63,7 @@ func (r *reader) follow(parsed instructions.Stage) *stage {
 		s.Workdir = "/go"
 	}
 	if s.Base == "" {
-		s.refuse("its base depends on an argument")
+		s.refuse("the base image depends on a build argument")
 	}
 	if parent := r.stage(s.Base); parent != nil {
 		s = parent.child()
@@ -81,14 +81,15 @@ func (s *stage) isGolang() bool {
 	return name == "golang"
 }
 
-// child starts a stage from this one. Its lists are clipped, so that the two cannot append to one array.
+// child returns a new stage that starts from s. The slices are clipped, so that the two stages cannot append to one
+// array.
 func (s *stage) child() *stage {
 	c := *s
 	for _, list := range []*[]string{&c.args, &c.folders, &c.Ports, &c.Volumes, &c.Env, &c.Labels} {
 		*list = slices.Clip(*list)
 	}
 	c.Programs, c.Copies = slices.Clip(c.Programs), slices.Clip(c.Copies)
-	c.Notes, c.trust = slices.Clip(c.Notes), slices.Clip(c.trust)
+	c.Notes, c.systemData = slices.Clip(c.Notes), slices.Clip(c.systemData)
 	c.inheritsCmd = true
 	return &c
 }
@@ -133,27 +134,27 @@ func (s *stage) take(command instructions.Command) {
 		s.Cmd = commandLine(c.ShellDependantCmdLine)
 		s.inheritsCmd = false
 	default:
-		s.refuse("it has %s", strings.ToUpper(command.Name()))
+		s.refuse("this line uses %s", strings.ToUpper(command.Name()))
 	}
 }
 
 var portRange = regexp.MustCompile(`^(\d{1,5})-(\d{1,5})(.*)$`)
 
-// expose spells a range out, as Docker does.
+// expose adds a port. It expands a range into single ports, as Docker does.
 func (s *stage) expose(port string) {
 	m := portRange.FindStringSubmatch(port)
 	if m == nil {
 		s.Ports = append(s.Ports, port)
 		return
 	}
-	first, _ := strconv.Atoi(m[1]) // digits alone
+	first, _ := strconv.Atoi(m[1]) // the pattern admits only digits
 	last, _ := strconv.Atoi(m[2])
 	for n := first; n <= last; n++ {
 		s.Ports = append(s.Ports, strconv.Itoa(n)+m[3])
 	}
 }
 
-// within makes a path of the image absolute.
+// within resolves a path in the image against the folder dir.
 func within(dir, name string) string {
 	if path.IsAbs(name) {
 		return path.Clean(name)
@@ -165,5 +166,5 @@ func commandLine(c instructions.ShellDependantCmdLine) []string {
 	if c.PrependShell {
 		return []string{"/bin/sh", "-c", strings.Join(c.CmdLine, " ")}
 	}
-	return append([]string{}, c.CmdLine...) // an empty one is set, too
+	return append([]string{}, c.CmdLine...) // not nil, since an empty command differs from an unset one
 }

@@ -16,7 +16,7 @@ type Syntax struct {
 	Lex        *shell.Lex
 }
 
-// ParseSyntax accepts a file without stages.
+// ParseSyntax parses a Dockerfile. Unlike Parse, it accepts a file without stages.
 func ParseSyntax(source []byte) (Syntax, *Remark) {
 	tree, err := parser.Parse(bytes.NewReader(source))
 	if err != nil {

@@ -18,7 +18,7 @@ var platformArgs = []string{
 	"TARGETPLATFORM=" + TargetPlatform, "TARGETOS={{.OS}}", "TARGETARCH={{.Arch}}", "TARGETVARIANT={{.Variant}}",
 }
 
-// stamps are the arguments that a release script passes by custom.
+// stamps maps the arguments that release scripts commonly pass to templates for their values.
 var stamps = map[string]string{
 	"VERSION": "{{.Version}}", "APP_VERSION": "{{.Version}}", "GIT_VERSION": "{{.Version}}",
 	"GIT_TAG": "{{.Version}}", "BUILD_VERSION": "{{.Version}}", "RELEASE_VERSION": "{{.Version}}",
@@ -45,8 +45,8 @@ func (f *File) declared() []instructions.ArgCommand {
 
 var setByBuildKit = regexp.MustCompile(`^(TARGET|BUILD)(PLATFORM|OS|ARCH|VARIANT)$`)
 
-// OpenArgs returns the first line of each argument that a build is meant to give.
-// One with a real default, as in VERSION=3.22, is not.
+// OpenArgs returns the arguments that a build is expected to pass, each with its first line. An argument with a real
+// default, as in VERSION=3.22, is left out.
 func (f *File) OpenArgs() map[string]int {
 	lines := map[string]int{}
 	var settled []string
@@ -97,7 +97,7 @@ func (s *stage) setEnv(pairs instructions.KeyValuePairs) {
 	s.Env = append(s.Env, settings...)
 }
 
-// variables returns those that a step sees. The last of a name counts.
+// variables returns the variables that an instruction sees. The last value for a name wins.
 func (s *stage) variables() []string {
 	var ofBase []string
 	if s.isGolang() {
@@ -121,7 +121,8 @@ func (s *stage) expand(text string, variables []string) string {
 
 var withModifier = regexp.MustCompile(`\$\{(\w+)([^\w}][^}]*)\}`)
 
-// split returns a command's words. BuildKit's lexer loses the start of a word at ${A:-b}, so those go first.
+// split returns a command's words. It expands expressions such as ${A:-b} first, because BuildKit's lexer loses the
+// start of a word that holds one.
 func (s *stage) split(command string, variables []string) []string {
 	variables = slices.Clone(variables)
 	command = withModifier.ReplaceAllStringFunc(command, func(expression string) string {
@@ -139,7 +140,7 @@ func (s *stage) split(command string, variables []string) []string {
 	return s.process(command, variables).Words
 }
 
-// process refuses a variable that only the base can know.
+// process expands the variables in a text. It refuses a variable whose value only the base image knows.
 func (s *stage) process(text string, variables []string) shell.ProcessWordResult {
 	result, err := s.Lex.ProcessWordWithMatches(text, shell.EnvsFromSlice(variables))
 	if err != nil {
@@ -147,7 +148,7 @@ func (s *stage) process(text string, variables []string) shell.ProcessWordResult
 	}
 	for _, name := range slices.Sorted(maps.Keys(result.Unmatched)) {
 		if hasDefault := strings.Contains(text, "${"+name+":-"); !hasDefault {
-			s.refuse("it needs the value of $%s", name)
+			s.refuse("this line needs the value of $%s", name)
 		}
 	}
 	return result
