@@ -16,11 +16,21 @@ import (
 	"github.com/viaduct-build/viaduct/platforms"
 )
 
+// composeReader adds the services of Compose files to an inventory.
+type composeReader struct {
+	*collector
+	environ []string // for the variables in a file
+	args    []string // the arguments of the audit
+	// excludes reports whether --exclude matches a file below the folder top.
+	excludes func(top, file string) bool
+}
+
+// composeName matches the usual names of a Compose file and of its override.
 var composeName = regexp.MustCompile(`^((?:docker-)?compose)(\.override)?\.ya?ml$`)
 
 // composePair returns the override of a Compose file, or the base file of an override. It returns "" unless the other
 // file is audited too.
-func (r *reader) composePair(file string) (other string, isOverride bool) {
+func (r composeReader) composePair(file string) (other string, isOverride bool) {
 	m := composeName.FindStringSubmatch(filepath.Base(file))
 	if m == nil {
 		return "", false
@@ -73,7 +83,7 @@ func addServices(services []composeService, file string, doc *yaml.Node) []compo
 }
 
 // readCompose adds a workload for each service of a Compose file, after applying the file's override.
-func (r *reader) readCompose(file string, doc *yaml.Node) {
+func (r composeReader) readCompose(file string, doc *yaml.Node) {
 	other, isOverride := r.composePair(file)
 	if isOverride {
 		return
@@ -93,13 +103,13 @@ func (r *reader) readCompose(file string, doc *yaml.Node) {
 	r.refuseInclude(file, doc)
 }
 
-func (r *reader) refuseInclude(file string, doc *yaml.Node) {
+func (r composeReader) refuseInclude(file string, doc *yaml.Node) {
 	if include := yamlfile.Get(doc, "include"); include != nil {
 		r.fail(file, include.Line, "this file includes others; pipe in \"docker compose config\"")
 	}
 }
 
-func (r *reader) composeService(project string, s composeService, env map[string]string) {
+func (r composeReader) composeService(project string, s composeService, env map[string]string) {
 	image, unset := interpolate(s.text("image"), env)
 	switch {
 	case s.values["build"] != nil && (image == "" || s.text("pull_policy") != "always"):
@@ -113,7 +123,7 @@ func (r *reader) composeService(project string, s composeService, env map[string
 		u := w.addImage(imageUse{image: image, at: Place{File: s.files["image"], Line: s.values["image"].Line}})
 		fixed, _ := interpolate(s.text("platform"), env)
 		u.forcedPlatform, _ = platforms.Parse(fixed) // an OS without an architecture forces no platform
-		finder{reader: r, file: s.files["environment"]}.fromSettings(w, s.environment(env))
+		imageFinder{collector: r.collector, file: s.files["environment"]}.fromSettings(w, s.environment(env))
 		r.inventory.add(w)
 		if s.values["extends"] != nil && s.values["platform"] == nil {
 			r.omit(s.at, "%s extends a service that may set its platform; pipe in \"docker compose config\"", s.name)
@@ -139,7 +149,7 @@ func (s composeService) environment(env map[string]string) []setting {
 	return settings
 }
 
-func (r *reader) composeEnv(file string) map[string]string {
+func (r composeReader) composeEnv(file string) map[string]string {
 	env := map[string]string{}
 	if f, err := os.Open(filepath.Join(filepath.Dir(file), ".env")); err == nil {
 		defer f.Close()
@@ -152,7 +162,7 @@ func (r *reader) composeEnv(file string) map[string]string {
 			return nil
 		}
 	}
-	for _, setting := range r.Environ {
+	for _, setting := range r.environ {
 		name, value, _ := strings.Cut(setting, "=")
 		env[name] = value
 	}

@@ -16,8 +16,8 @@ import (
 )
 
 // stream reads one file. Only a file that the user named may be a plain list of references.
-func (r *reader) stream(name string, source io.Reader, named bool) {
-	data, err := disk.ReadText(source, maxInput)
+func (r *reader) stream(name string, src io.Reader, named bool) {
+	data, err := disk.ReadText(src, maxInput)
 	if err != nil {
 		r.fail(name, 0, "%v", err)
 		return
@@ -41,10 +41,6 @@ func (r *reader) stream(name string, source io.Reader, named bool) {
 		r.document(name, yamlfile.Resolve(doc), named)
 	}
 }
-
-// unrendered is the message for a manifest that still holds template actions.
-const unrendered = "this is a template that has not been rendered; " +
-	`name the chart's folder, or pipe in "helm template"`
 
 // A tool's own settings may be JSON with comments, or with a comma at the end of a list.
 var (
@@ -76,13 +72,15 @@ func (r *reader) syntaxError(name string, data []byte, problem *yamlfile.Error) 
 func (r *reader) document(name string, doc *yaml.Node, named bool) {
 	switch {
 	case yamlfile.Text(doc, "kind") != "":
-		r.readObject(name, doc)
+		objects := objectReader{collector: r.collector, chart: r.chart, takeGitOps: r.takeGitOps}
+		objects.readObject(name, doc)
 	case yamlfile.Get(doc, "apiVersion") != nil && yamlfile.Get(doc, "spec") != nil && yamlfile.Get(doc, "kind") == nil:
 		r.fail(name, doc.Line, `this object has no "kind"`)
 	case yamlfile.Text(doc, "schema") != "" && yamlfile.Get(doc, "complete") != nil:
 		r.releaseRecord(name, doc)
 	case yamlfile.Get(doc, "services") != nil && yamlfile.Get(doc, "services").Kind == yaml.MappingNode:
-		r.readCompose(name, doc)
+		services := composeReader{collector: r.collector, environ: r.Environ, args: r.args, excludes: r.excludes}
+		services.readCompose(name, doc)
 	case yamlfile.IsTemplate(doc), yamlfile.Get(doc, "kind") != nil && yamlfile.IsTemplate(yamlfile.Get(doc, "kind")):
 		r.fail(name, doc.Line, unrendered)
 	case doc.Kind == yaml.MappingNode:

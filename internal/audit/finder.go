@@ -13,8 +13,7 @@ import (
 
 // finder looks for images anywhere in an object, since a custom resource may have any shape.
 type finder struct {
-	*reader
-	file    string
+	imageFinder
 	builtIn bool
 	units   *[]*workload
 }

@@ -159,24 +159,3 @@ func mapping(keysAndValues ...*yaml.Node) *yaml.Node {
 func plain(n *yaml.Node) *yaml.Node {
 	return withoutAnchors(n, func(n *yaml.Node) *yaml.Node { return scalar(n.Value) })
 }
-
-// plainKeepingTypes copies a node with its aliases resolved, and keeps each value's type.
-func plainKeepingTypes(n *yaml.Node) *yaml.Node {
-	return withoutAnchors(n, func(n *yaml.Node) *yaml.Node {
-		return &yaml.Node{Kind: n.Kind, Tag: n.Tag, Style: n.Style, Value: n.Value}
-	})
-}
-
-func withoutAnchors(n *yaml.Node, copyScalar func(*yaml.Node) *yaml.Node) *yaml.Node {
-	if n.Kind == yaml.ScalarNode {
-		return copyScalar(n)
-	}
-	copied := &yaml.Node{Kind: n.Kind}
-	for key, value := range yamlfile.Pairs(n) {
-		copied.Content = append(copied.Content, withoutAnchors(key, copyScalar), withoutAnchors(value, copyScalar))
-	}
-	for _, item := range yamlfile.Items(n) {
-		copied.Content = append(copied.Content, withoutAnchors(item, copyScalar))
-	}
-	return copied
-}

@@ -4,16 +4,13 @@ import (
 	"bytes"
 	"context"
 	"io/fs"
-	"iter"
 	"os"
-	"os/exec"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
-	"go.yaml.in/yaml/v4"
 
 	"github.com/viaduct-build/viaduct/internal/sys/disk"
 	"github.com/viaduct-build/viaduct/internal/sys/yamlfile"
@@ -21,7 +18,6 @@ import (
 
 var (
 	manifestExtensions = []string{".yaml", ".yml", ".json"}
-	kustomizations     = []string{"kustomization.yaml", "kustomization.yml", "Kustomization"}
 	// Other tools render such files into manifests.
 	foreignExtensions = []string{".jsonnet", ".libsonnet", ".cue", ".tf", ".nomad", ".j2", ".gotmpl", ".tmpl", ".tpl"}
 )
@@ -138,77 +134,16 @@ func (r *reader) excludes(top, name string) bool {
 	})
 }
 
-// readYAML returns the first YAML document of a small file, or nil if the file cannot be read.
-func readYAML(file string) *yaml.Node {
-	text, _ := disk.ReadTextFile(file, maxSettings) // helm or kustomize reports any error
-	return firstDocument(text)
-}
-
-// firstDocument returns the first valid YAML document of a text, or nil.
-func firstDocument(text []byte) *yaml.Node {
-	for doc, problem := range yamlfile.Documents(bytes.NewReader(text)) {
-		if problem == nil {
-			return yamlfile.Resolve(doc)
-		}
-	}
-	return nil
-}
-
-// filesReadBy returns the files and folders that a kustomization names.
-func filesReadBy(kustomization string) (files []string) {
-	dir := filepath.Dir(kustomization)
-	for key, value := range yamlfile.Pairs(readYAML(kustomization)) {
-		if !slices.Contains(keysWithFiles, key.Value) {
-			continue
-		}
-		for scalar := range scalarsIn(value) {
-			file := filepath.Join(dir, scalar.Value[strings.IndexByte(scalar.Value, '=')+1:])
-			if file != dir && exists(file) {
-				files = append(files, file)
-			}
-		}
-	}
-	return files
-}
-
-var keysWithFiles = strings.Fields(`resources bases components crds patches patchesStrategicMerge patchesJson6902
-	configMapGenerator secretGenerator generators transformers validators replacements configurations
-	helmCharts openapi`)
-
 func (r *reader) kustomize(ctx context.Context, file string) {
 	dir := filepath.Dir(file)
 	if yamlfile.Text(readYAML(file), "kind") == "Component" {
 		r.omit(Place{File: file}, "it is a kustomize Component, which no kustomization here uses")
 		return
 	}
-	_, noKustomize := exec.LookPath("kustomize")
-	if _, noKubectl := exec.LookPath("kubectl"); noKustomize != nil && noKubectl == nil {
-		r.render(ctx, dir, "kubectl", "kustomize", localPath(dir))
+	output, err := build(ctx, r.Environ, dir)
+	if err != nil {
+		r.fail(dir, 0, "%v", err)
 		return
 	}
-	r.render(ctx, dir, "kustomize", "build", localPath(dir))
-}
-
-func scalarsIn(n *yaml.Node) iter.Seq[*yaml.Node] {
-	return func(yield func(*yaml.Node) bool) {
-		for todo := []*yaml.Node{n}; len(todo) > 0; {
-			last := todo[len(todo)-1]
-			todo = append(todo[:len(todo)-1], last.Content...)
-			if last.Kind == yaml.ScalarNode && !yield(last) {
-				return
-			}
-		}
-	}
-}
-
-// exists reports whether a file or folder exists.
-func exists(name string) bool {
-	_, err := os.Stat(name)
-	return err == nil
-}
-
-// isDir reports whether a name is a folder, or a symlink to one.
-func isDir(name string) bool {
-	info, err := os.Stat(name)
-	return err == nil && info.IsDir()
+	r.stream(dir+rendered, bytes.NewReader(output), false)
 }

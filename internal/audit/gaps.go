@@ -4,11 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"iter"
-	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/viaduct-build/viaduct/internal/sys/disk"
 )
 
 func (img Image) needsWork() bool {
@@ -73,32 +70,4 @@ func (r *Report) describeGap(w Workload, img Image) string {
 	}
 	const form = "%s: %s cannot run on %s: %s"
 	return oneLine(fmt.Sprintf(form, w.Name, img.Reference, strings.Join(lacks, ", "), img.comment(r.Platforms)))
-}
-
-// findInKustomization returns the first line that names an image's repository, in a kustomization or what it reads.
-func findInKustomization(dir, image string) Place {
-	names := func(word string) bool { return strings.Contains(word, "/") && isPartOf(word, image) || word == image }
-	seen := map[string]bool{}
-	for todo := []string{dir}; len(todo) > 0; todo = todo[1:] {
-		file := todo[0]
-		for _, name := range kustomizations {
-			if exists(filepath.Join(file, name)) {
-				file = filepath.Join(file, name)
-			}
-		}
-		if seen[disk.Real(file)] {
-			continue
-		}
-		seen[disk.Real(file)] = true
-		text, _ := disk.ReadTextFile(file, maxSettings)
-		for i, line := range strings.Split(string(text), "\n") {
-			if slices.ContainsFunc(words(strings.NewReplacer("{", " ", "}", " ", "]", " ").Replace(line)), names) {
-				return Place{File: file, Line: i + 1}
-			}
-		}
-		if slices.Contains(kustomizations, filepath.Base(file)) {
-			todo = append(todo, filesReadBy(file)...)
-		}
-	}
-	return Place{File: dir}
 }

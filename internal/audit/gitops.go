@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/url"
 	"os"
 	"path"
 	"path/filepath"
@@ -79,9 +78,9 @@ func (r *reader) deploy(ctx context.Context, o gitopsObject) error {
 		return refuseOverrides(spec, "images", "patches", "components", "postBuild")
 	case "Application":
 		var failures []error
-		for _, source := range append(yamlfile.Items(spec, "sources"), yamlfile.Get(spec, "source")) {
-			if yamlfile.Text(source, "chart")+yamlfile.Text(source, "path") != "" {
-				failures = append(failures, r.application(ctx, o, source))
+		for _, src := range append(yamlfile.Items(spec, "sources"), yamlfile.Get(spec, "source")) {
+			if yamlfile.Text(src, "chart")+yamlfile.Text(src, "path") != "" {
+				failures = append(failures, r.application(ctx, o, src))
 			}
 		}
 		if len(failures) > 0 {
@@ -106,7 +105,7 @@ func refuseOverrides(settings *yaml.Node, keys ...string) error {
 // rendered.
 func (r *reader) inferFromValues(o gitopsObject) {
 	w := &workload{service: cmp.Or(o.namespace, o.name), kind: o.kind, namespace: o.namespace, name: o.name, at: o.at}
-	finder{reader: r, file: o.at.File}.fromData(w, yamlfile.Get(o.node, "spec"), 0)
+	imageFinder{collector: r.collector, file: o.at.File}.fromData(w, yamlfile.Get(o.node, "spec"), 0)
 	r.inventory.add(w)
 }
 
@@ -138,12 +137,12 @@ func (r *reader) helmRelease(ctx context.Context, o gitopsObject, spec *yaml.Nod
 
 func (r *reader) fluxChart(o gitopsObject, spec *yaml.Node) (chart, error) {
 	if ref := yamlfile.Get(spec, "chartRef"); ref != nil {
-		source, err := r.source(o, ref)
+		src, err := r.source(o, ref)
 		if err != nil {
 			return chart{}, err
 		}
-		repository, name := path.Split(yamlfile.Text(source, "url"))
-		tag := cmp.Or(yamlfile.Text(source, "ref", "semver"), yamlfile.Text(source, "ref", "tag"))
+		repository, name := path.Split(yamlfile.Text(src, "url"))
+		tag := cmp.Or(yamlfile.Text(src, "ref", "semver"), yamlfile.Text(src, "ref", "tag"))
 		return chartAt(repository, name, tag)
 	}
 	wanted := yamlfile.Get(spec, "chart", "spec")
@@ -152,66 +151,54 @@ func (r *reader) fluxChart(o gitopsObject, spec *yaml.Node) (chart, error) {
 		dir, err := r.fluxPath(o, ref, name)
 		return chart{name: dir}, err
 	}
-	source, err := r.source(o, ref)
+	src, err := r.source(o, ref)
 	if err != nil {
 		return chart{}, err
 	}
-	return chartAt(yamlfile.Text(source, "url"), name, yamlfile.Text(wanted, "version"))
+	return chartAt(yamlfile.Text(src, "url"), name, yamlfile.Text(wanted, "version"))
 }
 
 func (r *reader) fluxPath(o gitopsObject, ref *yaml.Node, dir string) (string, error) {
 	if kind := yamlfile.Text(ref, "kind"); kind != "GitRepository" {
 		return "", fmt.Errorf("its source, the %s %s, cannot be read here", kind, yamlfile.Text(ref, "name"))
 	}
-	source, _ := r.source(o, ref) // optional: a repository often lacks its own GitRepository
-	return inThisRepository(o.at.File, yamlfile.Text(source, "url"), dir)
+	src, _ := r.source(o, ref) // optional: a repository often lacks its own GitRepository
+	return inThisRepository(o.at.File, yamlfile.Text(src, "url"), dir)
 }
 
-func chartAt(repository, name, version string) (chart, error) {
-	repository = strings.TrimRight(repository, "/")
-	u, err := url.Parse(repository + "/" + name)
-	if err != nil || !isChartURL(u) || strings.HasPrefix(name, "-") {
-		return chart{}, errors.New("its chart has no usable oci://, http:// or https:// URL")
-	}
-	if u.Scheme == "oci" {
-		return chart{name: u.String(), version: version}, nil
-	}
-	return chart{name: name, repository: repository, version: version}, nil
-}
-
-func (r *reader) application(ctx context.Context, o gitopsObject, source *yaml.Node) (err error) {
-	address, helm := yamlfile.Text(source, "repoURL"), yamlfile.Get(source, "helm")
+func (r *reader) application(ctx context.Context, o gitopsObject, src *yaml.Node) (err error) {
+	address, helmKeys := yamlfile.Text(src, "repoURL"), yamlfile.Get(src, "helm")
 	var c chart
-	if name := yamlfile.Text(source, "chart"); name != "" {
+	if name := yamlfile.Text(src, "chart"); name != "" {
 		if !strings.Contains(address, "://") {
 			address = "oci://" + address
 		}
-		c, err = chartAt(address, name, yamlfile.Text(source, "targetRevision"))
+		c, err = chartAt(address, name, yamlfile.Text(src, "targetRevision"))
 	} else {
-		c.name, err = inThisRepository(o.at.File, address, yamlfile.Text(source, "path"))
+		c.name, err = inThisRepository(o.at.File, address, yamlfile.Text(src, "path"))
 	}
 	if err != nil {
 		return err
 	}
 	if isDir(c.name) && !exists(filepath.Join(c.name, chartFile)) {
 		r.folder(ctx, c.name)
-		kustomize := yamlfile.Get(source, "kustomize")
-		return cmp.Or(refuseOverrides(kustomize, "images", "patches", "components"), refuseOverrides(source, "plugin"))
+		kustomize := yamlfile.Get(src, "kustomize")
+		return cmp.Or(refuseOverrides(kustomize, "images", "patches", "components"), refuseOverrides(src, "plugin"))
 	}
-	c.release = cmp.Or(yamlfile.Text(helm, "releaseName"), o.name)
+	c.release = cmp.Or(yamlfile.Text(helmKeys, "releaseName"), o.name)
 	c.namespace = yamlfile.Text(o.node, "spec", "destination", "namespace")
-	for _, file := range yamlfile.Items(helm, "valueFiles") {
+	for _, file := range yamlfile.Items(helmKeys, "valueFiles") {
 		local := filepath.Join(c.name, file.Value)
 		if !exists(local) {
 			return fmt.Errorf("its values file %s is not here", file.Value)
 		}
 		c.values = append(c.values, local)
 	}
-	for _, p := range yamlfile.Items(helm, "parameters") {
+	for _, p := range yamlfile.Items(helmKeys, "parameters") {
 		c.set = append(c.set, yamlfile.Text(p, "name")+"="+strings.ReplaceAll(yamlfile.Text(p, "value"), ",", `\,`))
 	}
-	values := cmp.Or(yamlfile.Get(helm, "valuesObject"), yamlfile.Get(helm, "values"))
-	return cmp.Or(r.helmFor(ctx, o, c, values), refuseOverrides(helm, "fileParameters"))
+	values := cmp.Or(yamlfile.Get(helmKeys, "valuesObject"), yamlfile.Get(helmKeys, "values"))
+	return cmp.Or(r.helmFor(ctx, o, c, values), refuseOverrides(helmKeys, "fileParameters"))
 }
 
 // helmFor renders a chart with a GitOps object's inline values, which are a mapping or YAML text.
@@ -227,7 +214,7 @@ func (r *reader) helmFor(ctx context.Context, o gitopsObject, c chart, values *y
 		c.inline = string(text)
 		c.inlineNode = values
 	}
-	output, err := r.renderChart(ctx, c)
+	output, err := r.helmClient().renderChart(ctx, c)
 	if err != nil {
 		return err
 	}

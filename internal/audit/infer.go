@@ -2,7 +2,6 @@ package audit
 
 import (
 	"cmp"
-	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -24,6 +23,12 @@ var (
 	number               = regexp.MustCompile(`^\d\d+$`) // may be a port
 	portLike             = regexp.MustCompile(`^(80|\d{3,5})$`)
 )
+
+// imageFinder adds the images that it finds in one file's settings to workloads.
+type imageFinder struct {
+	*collector
+	file string
+}
 
 func hasHost(repository string) bool {
 	host, _, hasPath := strings.Cut(repository, "/")
@@ -57,7 +62,7 @@ func mentionsImage(name string) bool { return strings.Contains(strings.ToLower(n
 
 // fromSettings adds the images that a group of settings names. One image may be spread over several settings of the
 // group.
-func (f finder) fromSettings(w *workload, settings []setting) {
+func (f imageFinder) fromSettings(w *workload, settings []setting) {
 	beside := sync.OnceValue(func() siblings { return siblingsOf(settings) })
 	for _, s := range settings {
 		const longest = 4096
@@ -68,7 +73,7 @@ func (f finder) fromSettings(w *workload, settings []setting) {
 	}
 }
 
-func (f finder) inferOne(w *workload, s setting, beside func() siblings) {
+func (f imageFinder) inferOne(w *workload, s setting, beside func() siblings) {
 	at := Place{File: f.file, Line: s.line}
 	isSeparator := func(r rune) bool { return strings.ContainsRune(" \t\r\n,\"'", r) }
 	flag := ""
@@ -133,7 +138,7 @@ func argumentsOf(args []*yaml.Node, variables map[string]string) (settings []set
 }
 
 // fromContainer adds the images in a container's variables and arguments. $(NAME) expands to an earlier variable.
-func (f finder) fromContainer(w *workload, container *yaml.Node) {
+func (f imageFinder) fromContainer(w *workload, container *yaml.Node) {
 	variables := map[string]string{}
 	var env []setting
 	for _, item := range yamlfile.Items(container, "env") {
@@ -152,7 +157,7 @@ func (f finder) fromContainer(w *workload, container *yaml.Node) {
 
 // fromAnnotations adds the images in the annotations of sidecar injectors. It skips other annotations, which may repeat
 // the whole object or list images to watch.
-func (f finder) fromAnnotations(w *workload, metadata *yaml.Node) {
+func (f imageFinder) fromAnnotations(w *workload, metadata *yaml.Node) {
 	settings := slices.DeleteFunc(scalarsOf(yamlfile.Get(metadata, "annotations"), 0), func(s setting) bool {
 		isPart := strings.HasSuffix(s.name, "version") || strings.HasSuffix(s.name, "tag")
 		return !mentionsImage(s.name) && !isPart || strings.Contains(s.name, "image-updater")
@@ -168,151 +173,4 @@ func scalarsOf(mapping *yaml.Node, line int) (settings []setting) {
 		}
 	}
 	return settings
-}
-
-// fromData adds the images in data of any shape, such as a ConfigMap or a chart's values. A value may hold a whole
-// file. If n was parsed from such a value, line is the value's line; otherwise line is 0.
-func (f finder) fromData(w *workload, n *yaml.Node, line int) {
-	for _, item := range yamlfile.Items(n) {
-		f.fromData(w, item, line)
-	}
-	var plain []setting
-	for _, s := range scalarsOf(n, line) {
-		if !f.embeddedFile(w, s) {
-			plain = append(plain, s)
-		}
-	}
-	if name, value := yamlfile.Text(n, "name"), yamlfile.Text(n, "value"); name != "" && value != "" {
-		plain = append(plain, setting{name: name, value: value, line: cmp.Or(line, n.Line)})
-	}
-	f.fromSettings(w, plain)
-	for key, value := range yamlfile.Pairs(n) {
-		if image := fieldsOf(value); image != "" && namesImage.MatchString(key.Value) {
-			image += tagAndDigest(value)
-			if looksLikeImage(key.Value, image) || yamlfile.Text(value, "repository") != "" && isReference(image) {
-				w.addImage(imageUse{image: image, inferred: true, at: Place{File: f.file, Line: cmp.Or(line, value.Line)}})
-			}
-			continue
-		}
-		for _, item := range yamlfile.Items(value) {
-			f.fromSettings(w, []setting{{name: key.Value, value: yamlfile.Text(item), line: cmp.Or(line, item.Line)}})
-		}
-		f.fromData(w, value, line)
-	}
-}
-
-func isReference(image string) bool {
-	ref, err := registry.ParseReference(image, "")
-	return err == nil && ref.Layout == "" && !strings.Contains(image, "=")
-}
-
-// embeddedFile reports whether a value holds a whole file, and if so adds the file's images. A file that is neither
-// YAML nor JSON is read line by line.
-func (f finder) embeddedFile(w *workload, s setting) bool {
-	text := strings.TrimSpace(s.value)
-	if !strings.Contains(text, "\n") && !strings.HasPrefix(text, "{") && !strings.HasPrefix(text, "[") {
-		return strings.Contains(text, ": ") && f.inferByLine(w, s)
-	}
-	var docs []*yaml.Node
-	for doc, problem := range yamlfile.DocumentsOrJSON([]byte(s.value)) {
-		if problem != nil || yamlfile.Resolve(doc).Kind == yaml.ScalarNode {
-			return f.inferByLine(w, s)
-		}
-		docs = append(docs, yamlfile.Resolve(doc))
-	}
-	for _, doc := range docs {
-		for _, item := range yamlfile.Items(doc) {
-			f.fromSettings(w, []setting{{name: s.name, value: yamlfile.Text(item), line: s.line}})
-		}
-		f.fromData(w, doc, s.line)
-	}
-	return true
-}
-
-func (f finder) inferByLine(w *workload, s setting) bool {
-	var settings []setting
-	for line := range strings.Lines(s.value) {
-		name, value, ok := strings.Cut(strings.TrimLeft(line, " -"), ": ")
-		if !ok {
-			name, value, ok = strings.Cut(line, "=")
-		}
-		if !ok {
-			name, value = s.name, line
-		}
-		settings = append(settings, setting{name: strings.Trim(name, ` "`), value: value, line: s.line})
-	}
-	f.fromSettings(w, settings)
-	return true
-}
-
-// fromField adds the images that a field of a custom resource names.
-func (f finder) fromField(w *workload, parent *yaml.Node, key string, value *yaml.Node) {
-	if strings.HasPrefix(key, "values") && value.Kind == yaml.ScalarNode { // a chart's values, as text
-		f.embeddedFile(w, setting{name: key, value: value.Value, line: value.Line})
-	}
-	if !mentionsImage(key) || isPushedTo(key) {
-		return
-	}
-	candidates := append(yamlfile.Items(value), value)
-	if fieldsOf(value) == "" {
-		for _, inner := range yamlfile.Pairs(value) { // images: {operator: ..., agent: ...}
-			candidates = append(candidates, inner)
-		}
-	}
-	for _, n := range candidates {
-		at := Place{File: f.file, Line: n.Line}
-		image, beside := strings.TrimSpace(yamlfile.Text(n)), parent
-		if key == "image" && strings.ContainsAny(image, "${") {
-			f.omit(at, "the image %.100s is known only in the cluster", image)
-			continue
-		}
-		image = image[strings.LastIndexByte(image, '=')+1:] // as in name=image
-		if split := fieldsOf(n); split != "" {
-			image, beside = split, n
-		} else if image != "" && !strings.Contains(image, "/") {
-			image = path.Join(yamlfile.Text(parent, "registry"), yamlfile.Text(parent, "repository"), image)
-		}
-		ref, err := registry.ParseReference(image, "")
-		if err == nil && ref.Tag == "" && ref.Digest == "" {
-			image += suffixFor(key, beside, beside == n)
-		}
-		// The key "image" holds a container image, unless the value looks like a VM image such as ubuntu-22.04.
-		underImageKey := key == "image" && (n == value || beside == n)
-		ofMachine := !strings.ContainsAny(image, "/:") && digits.MatchString(image)
-		if underImageKey && isReference(image) && !ofMachine || looksLikeImage(key, image) {
-			w.addImage(imageUse{image: image, inferred: key != "image", split: beside == n || n != value, at: at})
-		}
-	}
-}
-
-// suffixFor returns the tag and digest that neighbouring fields give an image. A plain "version" beside "agentImage" is
-// not used, since it belongs to another image.
-func suffixFor(key string, beside *yaml.Node, isOwn bool) string {
-	if isOwn || key == "image" || key == "imageName" || key == "baseImage" {
-		return tagAndDigest(beside)
-	}
-	const stand = "a.test/a"
-	return strings.TrimPrefix(siblingsOf(scalarsOf(beside, 0)).complete(key, stand), stand)
-}
-
-// tagAndDigest returns what the fields of n add to a repository's name.
-func tagAndDigest(n *yaml.Node) (suffix string) {
-	if tag := cmp.Or(yamlfile.Text(n, "tag"), yamlfile.Text(n, "imageTag"), yamlfile.Text(n, "version")); tag != "" {
-		suffix += ":" + tag
-	}
-	if digest := yamlfile.Text(n, "digest"); digest != "" {
-		suffix += "@" + digest
-	} else if sha := yamlfile.Text(n, "sha"); sha != "" {
-		suffix += "@sha256:" + strings.TrimPrefix(sha, "sha256:")
-	}
-	return suffix
-}
-
-// fieldsOf joins an image that is given as {registry, repository, name}.
-func fieldsOf(n *yaml.Node) string {
-	repository := cmp.Or(yamlfile.Text(n, "repository"), yamlfile.Text(n, "repo"))
-	if repository == "" && (yamlfile.Text(n, "name") == "" || yamlfile.Get(n, "image") != nil) {
-		return ""
-	}
-	return path.Join(yamlfile.Text(n, "registry"), repository, yamlfile.Text(n, "name"))
 }

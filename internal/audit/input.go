@@ -19,11 +19,6 @@ import (
 	"github.com/viaduct-build/viaduct/platforms"
 )
 
-const (
-	maxInput    = 256 << 20
-	maxSettings = 4 << 20 // of a .env or an --ignore file
-)
-
 // Input holds the settings for reading the arguments of an audit.
 type Input struct {
 	Stdin     io.Reader
@@ -43,13 +38,10 @@ type Input struct {
 
 type reader struct {
 	Input
-	inventory *Inventory
-	problems  []error
-	args      []string
+	*collector
+	args []string
 
-	inFolder   bool   // the current input was found in a folder, not named by the user
-	bestEffort bool   // a failure to read the current input does not make the audit fail
-	chart      *chart // the chart whose output is being read
+	chart *chart // the chart whose output is being read
 
 	read, deployedIndirectly map[string]bool // by real path
 	// These wait until all else is read.
@@ -62,7 +54,12 @@ type reader struct {
 }
 
 func newReader(in Input) *reader {
-	return &reader{Input: in, inventory: newInventory(), read: map[string]bool{}, deployedIndirectly: map[string]bool{}}
+	return &reader{
+		Input:              in,
+		collector:          &collector{inventory: newInventory()},
+		read:               map[string]bool{},
+		deployedIndirectly: map[string]bool{},
+	}
 }
 
 // Read returns what the arguments deploy. Each is an image reference, a file, a folder, a chart, or "-" for standard
@@ -131,8 +128,6 @@ func (r *reader) findings() int {
 	return len(inv.workloads) + len(inv.nodes) + len(inv.NotAudited) + len(r.problems) + waiting
 }
 
-func extension(name string) string { return strings.ToLower(filepath.Ext(name)) }
-
 // looksLikePath reports whether an argument is meant as a file, so that a mistyped file name is not audited as an
 // image.
 func looksLikePath(arg string) bool {
@@ -156,7 +151,7 @@ func (r *reader) argument(ctx context.Context, arg string) {
 	case err == nil && slices.Contains(kustomizations, base):
 		r.kustomize(ctx, arg)
 	case err == nil && extension(arg) == ".tgz":
-		r.helm(ctx, r.standalone(chart{arg: arg, name: arg}))
+		r.chartAsInput(ctx, r.standalone(chart{arg: arg, name: arg}))
 	case err == nil && info.Size() > maxInput:
 		r.fail(arg, 0, "it is larger than %d MiB, the limit", maxInput>>20)
 	case err == nil:

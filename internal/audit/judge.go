@@ -103,16 +103,16 @@ func (r *Report) enter(img *Image, p platforms.Platform, found finding, accepted
 // whereIsSet returns the line to edit in order to change an image. For output of helm or kustomize, it looks for the
 // line in their source files.
 func (w *workload) whereIsSet(u *imageUse) (at Place, valuesKey string) {
-	source, isRendered := strings.CutSuffix(u.at.File, rendered)
+	src, isRendered := strings.CutSuffix(u.at.File, rendered)
 	switch {
 	case !isRendered:
 		return u.at, ""
 	case w.chart == nil:
-		return findInKustomization(source, u.image), ""
+		return findInKustomization(src, u.image), ""
 	}
 	valuesKey, at = w.chart.keyOf(u.image)
 	if at.File == "" {
-		at = cmp.Or(w.chart.deployedBy, Place{File: source})
+		at = cmp.Or(w.chart.deployedBy, Place{File: src})
 	}
 	return at, valuesKey
 }

@@ -12,7 +12,15 @@ import (
 	"github.com/viaduct-build/viaduct/platforms"
 )
 
-// Where each built-in kind has its pod spec.
+// objectReader adds Kubernetes objects to an inventory.
+type objectReader struct {
+	*collector
+	chart *chart // the chart that the objects were rendered from, or nil
+	// takeGitOps is offered each object, and reports whether the caller handles it as a GitOps object.
+	takeGitOps func(file string, obj *yaml.Node, kind string) bool
+}
+
+// podSpecs holds the path to the pod spec of each built-in kind.
 var podSpecs = map[string][]string{
 	"Pod":                   {"spec"},
 	"PodTemplate":           {"template", "spec"},
@@ -31,7 +39,7 @@ var inTemplate = []string{"spec", "template", "spec"}
 var imageless = []string{"CustomResourceDefinition", "Secret", "Event", "ControllerRevision", "Kustomization"}
 
 // readObject adds the workloads or the node that a Kubernetes object describes. The object may be a list.
-func (r *reader) readObject(file string, obj *yaml.Node) {
+func (r objectReader) readObject(file string, obj *yaml.Node) {
 	kind := yamlfile.Text(obj, "kind")
 	itemKind, isList := strings.CutSuffix(kind, "List")
 	items := yamlfile.Items(obj, "items")
@@ -44,7 +52,7 @@ func (r *reader) readObject(file string, obj *yaml.Node) {
 	}
 }
 
-func (r *reader) item(file string, obj *yaml.Node, kind string) {
+func (r objectReader) item(file string, obj *yaml.Node, kind string) {
 	if template := findTemplate(obj); template != nil {
 		r.fail(file, template.Line, unrendered)
 		return
@@ -73,7 +81,11 @@ func (r *reader) item(file string, obj *yaml.Node, kind string) {
 	}
 	whole.fromPods = whole.foldIntoOwner(obj)
 	whole.service = serviceOf(obj, cmp.Or(r.chart.releaseName(), whole.namespace, whole.name))
-	f := finder{reader: r, file: file, units: &[]*workload{whole}, builtIn: podSpecs[kind] != nil}
+	f := finder{
+		imageFinder: imageFinder{collector: r.collector, file: file},
+		units:       &[]*workload{whole},
+		builtIn:     podSpecs[kind] != nil,
+	}
 	f.search(obj, whole)
 	units := slices.DeleteFunc(*f.units, func(w *workload) bool { return len(w.images) == 0 })
 	for _, w := range units {
@@ -99,7 +111,7 @@ func findTemplate(n *yaml.Node) *yaml.Node {
 	return nil
 }
 
-func (r *reader) node(obj *yaml.Node) {
+func (r objectReader) node(obj *yaml.Node) {
 	labels := yamlfile.Get(obj, "metadata", "labels")
 	info := yamlfile.Get(obj, "status", "nodeInfo")
 	arch := cmp.Or(
@@ -158,3 +170,7 @@ func serviceOf(obj *yaml.Node, otherwise string) string {
 		otherwise,
 	)
 }
+
+// unrendered is the message for a manifest that still holds template actions.
+const unrendered = "this is a template that has not been rendered; " +
+	`name the chart's folder, or pipe in "helm template"`

@@ -7,13 +7,6 @@ import (
 	"github.com/viaduct-build/viaduct/internal/oci/registry"
 )
 
-// words splits a line of a reference list at spaces, commas, semicolons and quotes. Such lists come from "kubectl -o
-// jsonpath" or from spreadsheets.
-func words(line string) []string {
-	line, _, _ = strings.Cut(line, "#")
-	return strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(" \t\r\n,;\"'\u00a0", r) })
-}
-
 func startsWithReference(data []byte) bool {
 	for line := range bytes.Lines(data) {
 		if first := words(string(line[:min(len(line), 1000)])); len(first) > 0 {

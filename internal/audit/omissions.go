@@ -9,19 +9,6 @@ import (
 	"github.com/viaduct-build/viaduct/internal/sys/progress"
 )
 
-// Place is a file, and perhaps a line in it.
-type Place struct {
-	File string `json:"file"`
-	Line int    `json:"line,omitempty"`
-}
-
-func (p Place) String() string {
-	if p.Line > 0 {
-		return fmt.Sprintf("%s:%d", p.File, p.Line)
-	}
-	return p.File
-}
-
 // Omission is something in the input that may run an image, and was not audited.
 type Omission struct {
 	Place
@@ -48,9 +35,18 @@ func (all Omissions) Broken() error {
 // maxProblems limits the number of input errors that are shown.
 const maxProblems = 50
 
+// collector builds an Inventory. The readers of all input formats share one.
+type collector struct {
+	inventory *Inventory
+	problems  []error // these stop the audit
+
+	inFolder   bool // the current input was found in a folder, not named by the user
+	bestEffort bool // a failure to read input from a folder does not change the exit code
+}
+
 // omit records that something in the input was not audited, and why.
-func (r *reader) omit(at Place, format string, args ...any) {
-	r.inventory.omit(Omission{Place: at, Reason: fmt.Sprintf(format, args...)})
+func (c *collector) omit(at Place, format string, args ...any) {
+	c.inventory.omit(Omission{Place: at, Reason: fmt.Sprintf(format, args...)})
 }
 
 func (inv *Inventory) omit(o Omission) {
@@ -61,14 +57,31 @@ func (inv *Inventory) omit(o Omission) {
 
 // fail records input that cannot be read. If the user named the input, the audit stops. If the input was found in a
 // folder, it is listed as not audited and the audit goes on.
-func (r *reader) fail(file string, line int, format string, args ...any) {
+func (c *collector) fail(file string, line int, format string, args ...any) {
 	message := fmt.Sprintf(format, args...)
-	if r.inFolder {
-		r.inventory.omit(Omission{Place: Place{File: file, Line: line}, Reason: message, Broken: !r.bestEffort})
+	if c.inFolder {
+		c.inventory.omit(Omission{Place: Place{File: file, Line: line}, Reason: message, Broken: !c.bestEffort})
 		return
 	}
-	r.problems = append(r.problems, &InputError{File: file, Line: line, Message: message})
+	c.problems = append(c.problems, &InputError{File: file, Line: line, Message: message})
 }
 
 // oneLine joins the lines of a text, and removes control characters.
 func oneLine(text string) string { return progress.Plain(strings.Join(strings.Fields(text), " ")) }
+
+// InputError describes input that cannot be read.
+type InputError struct {
+	File    string
+	Line    int
+	Message string
+}
+
+func (e *InputError) Error() string {
+	switch {
+	case e.Line > 0:
+		return fmt.Sprintf("%s:%d: %s", e.File, e.Line, e.Message)
+	case e.File != "":
+		return e.File + ": " + e.Message
+	}
+	return e.Message
+}

@@ -1,3 +1,5 @@
+// Package audit checks the images of an inventory against their registries, and reports on which platforms each
+// workload can run. It also suggests versions and patches that close the gaps.
 package audit
 
 import (

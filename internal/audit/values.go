@@ -35,17 +35,6 @@ func (c *chart) keyOf(image string) (key string, at Place) {
 	return key, at
 }
 
-// isPartOf reports whether a value is an image's whole name, or its repository with or without the registry.
-func isPartOf(value, image string) bool {
-	name, _, _ := strings.Cut(image, "@")
-	repository := name
-	if i := strings.LastIndexByte(name, ':'); i > strings.LastIndexByte(name, '/') {
-		repository = name[:i]
-	}
-	endsIn := func(whole string) bool { return strings.HasSuffix("/"+whole, "/"+value) }
-	return value != "" && (endsIn(image) || endsIn(name) || endsIn(repository))
-}
-
 func walkValues(n *yaml.Node, path string, visit func(path string, scalar *yaml.Node)) {
 	if n != nil && n.Kind == yaml.ScalarNode {
 		visit(strings.TrimPrefix(path, "."), n)

@@ -1,0 +1,74 @@
+package audit
+
+import (
+	"context"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/viaduct-build/viaduct/internal/sys/disk"
+	"github.com/viaduct-build/viaduct/internal/sys/yamlfile"
+)
+
+// kustomizations lists the file names that kustomize reads.
+var kustomizations = []string{"kustomization.yaml", "kustomization.yml", "Kustomization"}
+
+// build returns the output of "kustomize build". It falls back to "kubectl kustomize" if only kubectl is installed.
+func build(ctx context.Context, environ []string, dir string) ([]byte, error) {
+	_, noKustomize := exec.LookPath("kustomize")
+	_, noKubectl := exec.LookPath("kubectl")
+	if noKustomize != nil && noKubectl == nil {
+		return runTool(ctx, environ, "", "kubectl", "kustomize", localPath(dir))
+	}
+	return runTool(ctx, environ, "", "kustomize", "build", localPath(dir))
+}
+
+// filesReadBy returns the files and folders that a kustomization names.
+func filesReadBy(kustomization string) (files []string) {
+	dir := filepath.Dir(kustomization)
+	for key, value := range yamlfile.Pairs(readYAML(kustomization)) {
+		if !slices.Contains(keysWithFiles, key.Value) {
+			continue
+		}
+		for scalar := range scalarsIn(value) {
+			file := filepath.Join(dir, scalar.Value[strings.IndexByte(scalar.Value, '=')+1:])
+			if file != dir && exists(file) {
+				files = append(files, file)
+			}
+		}
+	}
+	return files
+}
+
+var keysWithFiles = strings.Fields(`resources bases components crds patches patchesStrategicMerge patchesJson6902
+	configMapGenerator secretGenerator generators transformers validators replacements configurations
+	helmCharts openapi`)
+
+// findInKustomization returns the first line that names an image's repository, in a kustomization or what it reads.
+func findInKustomization(dir, image string) Place {
+	names := func(word string) bool { return strings.Contains(word, "/") && isPartOf(word, image) || word == image }
+	seen := map[string]bool{}
+	for todo := []string{dir}; len(todo) > 0; todo = todo[1:] {
+		file := todo[0]
+		for _, name := range kustomizations {
+			if exists(filepath.Join(file, name)) {
+				file = filepath.Join(file, name)
+			}
+		}
+		if seen[disk.Real(file)] {
+			continue
+		}
+		seen[disk.Real(file)] = true
+		text, _ := disk.ReadTextFile(file, maxSettings)
+		for i, line := range strings.Split(string(text), "\n") {
+			if slices.ContainsFunc(words(strings.NewReplacer("{", " ", "}", " ", "]", " ").Replace(line)), names) {
+				return Place{File: file, Line: i + 1}
+			}
+		}
+		if slices.Contains(kustomizations, filepath.Base(file)) {
+			todo = append(todo, filesReadBy(file)...)
+		}
+	}
+	return Place{File: dir}
+}
