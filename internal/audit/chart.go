@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v4"
+
+	"github.com/viaduct-build/viaduct/internal/audit/source"
 )
 
 // chartFile is the file that makes a folder a chart.
@@ -27,7 +29,7 @@ type chart struct {
 	values, set        []string // as helm's flags
 	inline             string   // the YAML text of a GitOps object's values
 	inlineNode         *yaml.Node
-	deployedBy         Place // the GitOps object, if any
+	deployedBy         source.Place // the GitOps object, if any
 	valuesFiles        func() []valuesFile
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/joho/godotenv"
 	"go.yaml.in/yaml/v4"
 
+	"github.com/viaduct-build/viaduct/internal/audit/source"
 	"github.com/viaduct-build/viaduct/internal/sys/disk"
 	"github.com/viaduct-build/viaduct/internal/sys/yamlfile"
 	"github.com/viaduct-build/viaduct/platforms"
@@ -42,11 +43,11 @@ func (r composeReader) composePair(file string) (other string, isOverride bool) 
 	}
 	for _, other := range []string{stem + ".yaml", stem + ".yml"} {
 		isNamed := slices.ContainsFunc(r.args, func(arg string) bool { return filepath.Clean(arg) == other })
-		if exists(other) && (isNamed || r.inFolder && !r.excludes(filepath.Dir(file), other)) {
+		if source.Exists(other) && (isNamed || r.inFolder && !r.excludes(filepath.Dir(file), other)) {
 			return other, isOverride
 		}
-		if exists(other) && !isOverride && !r.inFolder {
-			r.omit(Place{File: other}, "Compose merges this file into %s; name both files, or their folder", file)
+		if source.Exists(other) && !isOverride && !r.inFolder {
+			r.omit(source.Place{File: other}, "Compose merges this file into %s; name both files, or their folder", file)
 		}
 	}
 	return "", false
@@ -55,7 +56,7 @@ func (r composeReader) composePair(file string) (other string, isOverride bool) 
 // composeService is a service's keys, from a file and its override.
 type composeService struct {
 	name   string
-	at     Place
+	at     source.Place
 	values map[string]*yaml.Node
 	files  map[string]string // by key
 }
@@ -67,7 +68,7 @@ func addServices(services []composeService, file string, doc *yaml.Node) []compo
 		i := slices.IndexFunc(services, func(s composeService) bool { return s.name == name.Value })
 		if i < 0 {
 			i = len(services)
-			s := composeService{name: name.Value, at: Place{File: file, Line: name.Line}}
+			s := composeService{name: name.Value, at: source.Place{File: file, Line: name.Line}}
 			s.values, s.files = map[string]*yaml.Node{}, map[string]string{}
 			services = append(services, s)
 		}
@@ -90,7 +91,7 @@ func (r composeReader) readCompose(file string, doc *yaml.Node) {
 	}
 	services := addServices(nil, file, doc)
 	if other != "" {
-		override := readYAML(other)
+		override := source.ReadYAML(other)
 		services = addServices(services, other, override)
 		r.refuseInclude(other, override)
 	}
@@ -120,7 +121,7 @@ func (r composeReader) composeService(project string, s composeService, env map[
 		r.fail(s.at.File, s.at.Line, "%s extends another service; pipe in \"docker compose config\"", s.name)
 	case image != "":
 		w := &workload{service: project, name: s.name, at: s.at}
-		u := w.addImage(imageUse{image: image, at: Place{File: s.files["image"], Line: s.values["image"].Line}})
+		u := w.addImage(imageUse{image: image, at: source.Place{File: s.files["image"], Line: s.values["image"].Line}})
 		fixed, _ := interpolate(s.text("platform"), env)
 		u.forcedPlatform, _ = platforms.Parse(fixed) // an OS without an architecture forces no platform
 		imageFinder{collector: r.collector, file: s.files["environment"]}.fromSettings(w, s.environment(env))
@@ -153,7 +154,7 @@ func (r composeReader) composeEnv(file string) map[string]string {
 	env := map[string]string{}
 	if f, err := os.Open(filepath.Join(filepath.Dir(file), ".env")); err == nil {
 		defer f.Close()
-		data, err := disk.ReadText(f, maxSettings)
+		data, err := disk.ReadText(f, source.MaxSettings)
 		if err == nil {
 			env, err = godotenv.UnmarshalBytes(data)
 		}

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/viaduct-build/viaduct/internal/audit/source"
 	"github.com/viaduct-build/viaduct/internal/compile/worker"
 	"github.com/viaduct-build/viaduct/internal/sys/disk"
 	"github.com/viaduct-build/viaduct/platforms"
@@ -32,12 +33,12 @@ func (r *reader) readDockerfile(d dockerfile) {
 	r.inFolder, r.bestEffort = !d.named, true
 	defer func() { r.bestEffort = false }()
 	folder, _ := filepath.Abs(filepath.Dir(d.file))
-	w := &workload{service: filepath.Base(folder), name: d.file, at: Place{File: d.file}}
+	w := &workload{service: filepath.Base(folder), name: d.file, at: source.Place{File: d.file}}
 	list := r.Platforms
 	if list == nil {
 		list = r.inventory.DefaultPlatforms()
 	}
-	text, _ := disk.ReadTextFile(d.file, maxSettings) // DockerfileReads says what is wrong with it
+	text, _ := disk.ReadTextFile(d.file, source.MaxSettings) // DockerfileReads says what is wrong with it
 	lines := strings.Split(string(text), "\n")
 	needed := map[int]bool{}
 	for _, p := range list {
@@ -80,7 +81,7 @@ func (r *reader) omitOtherStages(file string, lines []string, needed map[int]boo
 		flag, base, name := m[1], m[2], m[3]
 		isOwn := stages[strings.ToLower(base)] || strings.Contains(base, "TARGET") || strings.Contains(flag, "BUILD")
 		if name != "" && !needed[i+1] && !isOwn {
-			r.omit(Place{File: file, Line: i + 1}, "the last stage does not need the stage %s", name)
+			r.omit(source.Place{File: file, Line: i + 1}, "the last stage does not need the stage %s", name)
 		}
 		stages[strings.ToLower(name)] = true
 	}
@@ -90,7 +91,7 @@ func (w *workload) takeBase(read worker.Read, p platforms.Platform) {
 	if read.Platform.OS == "" { // it runs on the build machine, or only gives files
 		return
 	}
-	u := w.addImage(imageUse{image: read.Name, at: Place{File: w.at.File, Line: read.Line}})
+	u := w.addImage(imageUse{image: read.Name, at: source.Place{File: w.at.File, Line: read.Line}})
 	u.onlyOn = append(u.onlyOn, p)
 	if read.Platform != p {
 		u.forcedPlatform = read.Platform

@@ -11,26 +11,27 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"github.com/viaduct-build/viaduct/internal/audit/source"
 	"github.com/viaduct-build/viaduct/internal/sys/disk"
 	"github.com/viaduct-build/viaduct/internal/sys/yamlfile"
 )
 
 // stream reads one file. Only a file that the user named may be a plain list of references.
 func (r *reader) stream(name string, src io.Reader, named bool) {
-	data, err := disk.ReadText(src, maxInput)
+	data, err := disk.ReadText(src, source.MaxInput)
 	if err != nil {
 		r.fail(name, 0, "%v", err)
 		return
 	}
-	if len(data) > maxSettings {
+	if len(data) > source.MaxSettings {
 		runtime.GC() // reading left a second copy of the text, which would double the collector's heap target
 	}
-	if named && !slices.Contains(manifestExtensions, extension(name)) && startsWithReference(data) {
+	if named && !slices.Contains(manifestExtensions, source.Extension(name)) && startsWithReference(data) {
 		r.list(name, data)
 		return
 	}
-	if r.inFolder && extension(name) == ".json" && isLooseSettings(data) {
-		r.omit(Place{File: name}, "it is JSON with comments, so it is not a manifest")
+	if r.inFolder && source.Extension(name) == ".json" && isLooseSettings(data) {
+		r.omit(source.Place{File: name}, "it is JSON with comments, so it is not a manifest")
 		return
 	}
 	for doc, problem := range yamlfile.Objects(data) {
@@ -99,9 +100,9 @@ func (r *reader) document(name string, doc *yaml.Node, named bool) {
 // otherDocument reports a document of an unknown format as not audited, if the document has an "image" key. Examples
 // are a chart's values and CI settings.
 func (r *reader) otherDocument(name string, doc *yaml.Node) {
-	for n := range scalarsIn(doc) {
+	for n := range source.ScalarsIn(doc) {
 		if n.Value == "image" || n.Value == "images" {
-			r.omit(Place{File: name, Line: doc.Line}, "it mentions images, but is not a Kubernetes or Compose file")
+			r.omit(source.Place{File: name, Line: doc.Line}, "it mentions images, but is not a Kubernetes or Compose file")
 			return
 		}
 	}
@@ -115,7 +116,7 @@ func (r *reader) releaseRecord(file string, doc *yaml.Node) {
 		if yamlfile.Text(doc, "pushed") == "false" {
 			repository = "oci:" + layoutBeside(file)
 		}
-		w := bareImage(repository+"@"+yamlfile.Text(c, "digest"), service, Place{File: file})
+		w := bareImage(repository+"@"+yamlfile.Text(c, "digest"), service, source.Place{File: file})
 		w.name = yamlfile.Text(c, "name")
 		r.inventory.add(w)
 	}
@@ -123,7 +124,7 @@ func (r *reader) releaseRecord(file string, doc *yaml.Node) {
 
 // layoutBeside finds dist/oci from dist/release.json, or from dist/<version>/release.json.
 func layoutBeside(record string) string {
-	if beside := filepath.Join(filepath.Dir(record), "oci"); isDir(beside) {
+	if beside := filepath.Join(filepath.Dir(record), "oci"); source.IsDir(beside) {
 		return beside
 	}
 	return filepath.Join(filepath.Dir(record), "..", "oci")

@@ -6,6 +6,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"github.com/viaduct-build/viaduct/internal/audit/source"
 	"github.com/viaduct-build/viaduct/internal/sys/yamlfile"
 )
 
@@ -29,7 +30,7 @@ func (f imageFinder) fromData(w *workload, n *yaml.Node, line int) {
 		if image := fieldsOf(value); image != "" && namesImage.MatchString(key.Value) {
 			image += tagAndDigest(value)
 			if looksLikeImage(key.Value, image) || yamlfile.Text(value, "repository") != "" && isReference(image) {
-				w.addImage(imageUse{image: image, inferred: true, at: Place{File: f.file, Line: cmp.Or(line, value.Line)}})
+				w.addImage(imageUse{image: image, inferred: true, at: source.Place{File: f.file, Line: cmp.Or(line, value.Line)}})
 			}
 			continue
 		}

@@ -7,6 +7,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"github.com/viaduct-build/viaduct/internal/audit/source"
 	"github.com/viaduct-build/viaduct/internal/oci/registry"
 	"github.com/viaduct-build/viaduct/internal/sys/yamlfile"
 )
@@ -26,7 +27,7 @@ func (f imageFinder) fromField(w *workload, parent *yaml.Node, key string, value
 		}
 	}
 	for _, n := range candidates {
-		at := Place{File: f.file, Line: n.Line}
+		at := source.Place{File: f.file, Line: n.Line}
 		image, beside := strings.TrimSpace(yamlfile.Text(n)), parent
 		if key == "image" && strings.ContainsAny(image, "${") {
 			f.omit(at, "the image %.100s is known only in the cluster", image)

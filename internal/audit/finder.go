@@ -8,6 +8,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"github.com/viaduct-build/viaduct/internal/audit/source"
 	"github.com/viaduct-build/viaduct/internal/sys/yamlfile"
 )
 
@@ -102,7 +103,7 @@ func (f finder) walk(n *yaml.Node, path []string, unit *workload) {
 }
 
 func (f finder) takeContainerImage(unit *workload, image string, line int) {
-	at := Place{File: f.file, Line: line}
+	at := source.Place{File: f.file, Line: line}
 	switch {
 	case f.builtIn && strings.Contains(image, "{{"):
 		f.fail(f.file, line, unrendered)

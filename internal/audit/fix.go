@@ -10,6 +10,7 @@ import (
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"go.yaml.in/yaml/v4"
 
+	"github.com/viaduct-build/viaduct/internal/audit/source"
 	"github.com/viaduct-build/viaduct/internal/oci/verify"
 	"github.com/viaduct-build/viaduct/internal/sys/yamlfile"
 	"github.com/viaduct-build/viaduct/platforms"
@@ -157,5 +158,5 @@ func mapping(keysAndValues ...*yaml.Node) *yaml.Node {
 
 // plain copies a node with its aliases resolved, since the patch lacks their anchors. Every value becomes a string.
 func plain(n *yaml.Node) *yaml.Node {
-	return withoutAnchors(n, func(n *yaml.Node) *yaml.Node { return scalar(n.Value) })
+	return source.WithoutAnchors(n, func(n *yaml.Node) *yaml.Node { return scalar(n.Value) })
 }

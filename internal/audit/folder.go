@@ -12,6 +12,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/viaduct-build/viaduct/internal/audit/source"
 	"github.com/viaduct-build/viaduct/internal/sys/disk"
 	"github.com/viaduct-build/viaduct/internal/sys/yamlfile"
 )
@@ -64,10 +65,10 @@ func (r *reader) omitOverlays() {
 	for _, file := range r.bases {
 		isOutside := func(read string) bool {
 			below, _ := filepath.Rel(filepath.Dir(file), read)
-			return !filepath.IsLocal(below) && isDir(read)
+			return !filepath.IsLocal(below) && source.IsDir(read)
 		}
 		if slices.ContainsFunc(filesReadBy(file), isOutside) && r.isNew(file) {
-			r.omit(Place{File: file}, "this overlay was audited only through another one; name it as an argument")
+			r.omit(source.Place{File: file}, "this overlay was audited only through another one; name it as an argument")
 		}
 	}
 }
@@ -76,8 +77,8 @@ func (r *reader) omitOverlays() {
 func (r *reader) omitIfImages(dir, reason string) {
 	names, _ := doublestar.Glob(os.DirFS(dir), "{*,*/*}.{yaml,yml}")
 	for _, name := range names {
-		if text, _ := disk.ReadTextFile(filepath.Join(dir, name), maxSettings); bytes.Contains(text, []byte("image:")) {
-			r.omit(Place{File: dir}, "%s; name it as an argument", reason)
+		if text, _ := disk.ReadTextFile(filepath.Join(dir, name), source.MaxSettings); bytes.Contains(text, []byte("image:")) {
+			r.omit(source.Place{File: dir}, "%s; name it as an argument", reason)
 			return
 		}
 	}
@@ -93,7 +94,7 @@ func (r *reader) isNew(file string) bool {
 }
 
 func (r *reader) scan(ctx context.Context, top, dir string, t *tree) {
-	if exists(filepath.Join(dir, chartFile)) {
+	if source.Exists(filepath.Join(dir, chartFile)) {
 		t.charts = append(t.charts, dir)
 		return
 	}
@@ -109,15 +110,15 @@ func (r *reader) scan(ctx context.Context, top, dir string, t *tree) {
 			r.omitIfImages(name, "it is a hidden folder")
 		case e.IsDir():
 			r.scan(ctx, top, name, t)
-		case e.Type()&fs.ModeSymlink != 0 && isDir(name):
-			r.omit(Place{File: name}, "it is a symlink to a folder, and is not followed; name it as an argument")
+		case e.Type()&fs.ModeSymlink != 0 && source.IsDir(name):
+			r.omit(source.Place{File: name}, "it is a symlink to a folder, and is not followed; name it as an argument")
 		case slices.Contains(kustomizations, e.Name()):
 			t.kustomizations = append(t.kustomizations, name)
-		case slices.Contains(manifestExtensions, extension(name)) || isDockerfile(name):
+		case slices.Contains(manifestExtensions, source.Extension(name)) || isDockerfile(name):
 			t.files = append(t.files, name)
-		case slices.Contains(foreignExtensions, extension(name)):
-			if text, _ := disk.ReadTextFile(name, maxSettings); bytes.Contains(text, []byte("image")) {
-				r.omit(Place{File: name}, "it mentions images, but another tool must render it; pipe in that output")
+		case slices.Contains(foreignExtensions, source.Extension(name)):
+			if text, _ := disk.ReadTextFile(name, source.MaxSettings); bytes.Contains(text, []byte("image")) {
+				r.omit(source.Place{File: name}, "it mentions images, but another tool must render it; pipe in that output")
 			}
 		}
 	}
@@ -136,8 +137,8 @@ func (r *reader) excludes(top, name string) bool {
 
 func (r *reader) kustomize(ctx context.Context, file string) {
 	dir := filepath.Dir(file)
-	if yamlfile.Text(readYAML(file), "kind") == "Component" {
-		r.omit(Place{File: file}, "it is a kustomize Component, which no kustomization here uses")
+	if yamlfile.Text(source.ReadYAML(file), "kind") == "Component" {
+		r.omit(source.Place{File: file}, "it is a kustomize Component, which no kustomization here uses")
 		return
 	}
 	output, err := build(ctx, r.Environ, dir)
@@ -145,5 +146,5 @@ func (r *reader) kustomize(ctx context.Context, file string) {
 		r.fail(dir, 0, "%v", err)
 		return
 	}
-	r.stream(dir+rendered, bytes.NewReader(output), false)
+	r.stream(dir+source.Rendered, bytes.NewReader(output), false)
 }

@@ -6,6 +6,8 @@ import (
 	"iter"
 	"slices"
 	"strings"
+
+	"github.com/viaduct-build/viaduct/internal/audit/source"
 )
 
 func (img Image) needsWork() bool {
@@ -47,8 +49,8 @@ func (r *Report) OnlyGaps() *Report {
 }
 
 // EachGap yields the place and a description of each gap that is not accepted.
-func (r *Report) EachGap() iter.Seq2[Place, string] {
-	return func(yield func(Place, string) bool) {
+func (r *Report) EachGap() iter.Seq2[source.Place, string] {
+	return func(yield func(source.Place, string) bool) {
 		for _, s := range r.Services {
 			for _, w := range s.Workloads {
 				for _, img := range w.Images {

@@ -15,6 +15,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"github.com/viaduct-build/viaduct/internal/audit/source"
 	"github.com/viaduct-build/viaduct/internal/sys/disk"
 	"github.com/viaduct-build/viaduct/internal/sys/yamlfile"
 	"github.com/viaduct-build/viaduct/internal/version"
@@ -25,13 +26,13 @@ import (
 type gitopsObject struct {
 	node                  *yaml.Node
 	kind, namespace, name string
-	at                    Place
+	at                    source.Place
 }
 
 // takeGitOps reports whether an object is a GitOps object, and if so queues it until the rest of the input is read.
 func (r *reader) takeGitOps(file string, obj *yaml.Node, kind string) bool {
 	group, _, _ := strings.Cut(yamlfile.Text(obj, "apiVersion"), "/")
-	o := gitopsObject{node: obj, kind: kind, at: Place{File: file, Line: obj.Line}}
+	o := gitopsObject{node: obj, kind: kind, at: source.Place{File: file, Line: obj.Line}}
 	o.namespace, o.name = yamlfile.Text(obj, "metadata", "namespace"), yamlfile.Text(obj, "metadata", "name")
 	switch {
 	case group == "source.toolkit.fluxcd.io":
@@ -180,7 +181,7 @@ func (r *reader) application(ctx context.Context, o gitopsObject, src *yaml.Node
 	if err != nil {
 		return err
 	}
-	if isDir(c.name) && !exists(filepath.Join(c.name, chartFile)) {
+	if source.IsDir(c.name) && !source.Exists(filepath.Join(c.name, chartFile)) {
 		r.folder(ctx, c.name)
 		kustomize := yamlfile.Get(src, "kustomize")
 		return cmp.Or(refuseOverrides(kustomize, "images", "patches", "components"), refuseOverrides(src, "plugin"))
@@ -189,7 +190,7 @@ func (r *reader) application(ctx context.Context, o gitopsObject, src *yaml.Node
 	c.namespace = yamlfile.Text(o.node, "spec", "destination", "namespace")
 	for _, file := range yamlfile.Items(helmKeys, "valueFiles") {
 		local := filepath.Join(c.name, file.Value)
-		if !exists(local) {
+		if !source.Exists(local) {
 			return fmt.Errorf("its values file %s is not here", file.Value)
 		}
 		c.values = append(c.values, local)
@@ -207,7 +208,7 @@ func (r *reader) helmFor(ctx context.Context, o gitopsObject, c chart, values *y
 	c.deployedBy = o.at
 	c.inline = yamlfile.Text(values)
 	if values != nil && values.Kind == yaml.MappingNode {
-		text, err := yaml.Marshal(plainKeepingTypes(values))
+		text, err := yaml.Marshal(source.PlainKeepingTypes(values))
 		if err != nil {
 			return err
 		}
@@ -228,9 +229,9 @@ var repositoryName = regexp.MustCompile(`[^/:]+/[^/:]+$`)
 // inThisRepository returns the local folder for the path dir of the git repository at address. It fails unless file
 // lies in a checkout of that repository.
 func inThisRepository(file, address, dir string) (string, error) {
-	start, _ := filepath.Abs(strings.TrimSuffix(file, rendered))
+	start, _ := filepath.Abs(strings.TrimSuffix(file, source.Rendered))
 	elsewhere := fmt.Errorf("its path %s is not in this checkout", dir)
-	if !exists(start) || !filepath.IsLocal(filepath.Clean(dir)) {
+	if !source.Exists(start) || !filepath.IsLocal(filepath.Clean(dir)) {
 		return "", elsewhere
 	}
 	root, inGit := version.CheckoutRoot(start)
@@ -245,7 +246,7 @@ func inThisRepository(file, address, dir string) (string, error) {
 		return "", elsewhere
 	}
 	for above := start; above != filepath.Dir(above); above = filepath.Dir(above) {
-		if found := filepath.Join(above, dir); isDir(found) && (!isKnown || above == root) {
+		if found := filepath.Join(above, dir); source.IsDir(found) && (!isKnown || above == root) {
 			return shortest(found), nil
 		}
 		if above == root {

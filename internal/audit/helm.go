@@ -13,6 +13,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/viaduct-build/viaduct/internal/audit/source"
 	"github.com/viaduct-build/viaduct/internal/sys/yamlfile"
 )
 
@@ -31,8 +32,8 @@ func (r *reader) standalone(c chart) chart {
 }
 
 func (r *reader) localChart(ctx context.Context, dir string) {
-	if file := filepath.Join(dir, chartFile); yamlfile.Text(readYAML(file), "type") == "library" {
-		r.omit(Place{File: file}, "it is a library chart, which deploys nothing by itself")
+	if file := filepath.Join(dir, chartFile); yamlfile.Text(source.ReadYAML(file), "type") == "library" {
+		r.omit(source.Place{File: file}, "it is a library chart, which deploys nothing by itself")
 		return
 	}
 	r.chartAsInput(ctx, r.standalone(chart{arg: dir, name: dir}))
@@ -49,7 +50,7 @@ func (r *reader) omitBeside(dir string) {
 		case e.IsDir():
 			r.omitIfImages(name, reason)
 		case isDockerfile(name) || composeName.MatchString(e.Name()):
-			r.omit(Place{File: name}, "%s; name it as an argument", reason)
+			r.omit(source.Place{File: name}, "%s; name it as an argument", reason)
 		}
 	}
 }
@@ -66,7 +67,7 @@ func (r *reader) remoteChart(ctx context.Context, arg string) {
 	}
 	parent, last := path.Split(strings.TrimRight(arg, "/"))
 	c := chart{arg: arg, name: arg}
-	if extension(last) != ".tgz" {
+	if source.Extension(last) != ".tgz" {
 		c.name, c.version, _ = strings.Cut(last, ":")
 		if u.Scheme == "oci" {
 			c.name = parent + c.name
@@ -100,9 +101,9 @@ func (r *reader) chartAsInput(ctx context.Context, c chart) {
 }
 
 func (r *reader) readOutput(c *chart, output []byte) {
-	c.hasRealName = c.hasRealName || c.deployedBy != Place{}
+	c.hasRealName = c.hasRealName || c.deployedBy != source.Place{}
 	c.valuesFiles = sync.OnceValue(func() []valuesFile { return r.helmClient().valuesOf(*c) })
 	r.chart = c
-	r.stream(c.arg+rendered, bytes.NewReader(output), false)
+	r.stream(c.arg+source.Rendered, bytes.NewReader(output), false)
 	r.chart = nil
 }

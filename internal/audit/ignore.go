@@ -11,6 +11,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"github.com/viaduct-build/viaduct/internal/audit/source"
 	"github.com/viaduct-build/viaduct/internal/oci/registry"
 	"github.com/viaduct-build/viaduct/internal/sys/disk"
 	"github.com/viaduct-build/viaduct/internal/sys/suggest"
@@ -37,7 +38,7 @@ var ignoreKeys = []string{"image", "workload", "service", "file", "platform", "r
 
 // ReadIgnore reads a YAML list of accepted gaps.
 func ReadIgnore(file string) (*Ignore, error) {
-	data, err := disk.ReadTextFile(file, maxSettings)
+	data, err := disk.ReadTextFile(file, source.MaxSettings)
 	if err != nil {
 		return nil, &InputError{Message: err.Error()}
 	}
@@ -103,7 +104,7 @@ func (ig *Ignore) reason(w *workload, image string, p platforms.Platform) string
 		if matches(e.image, image, ref.Repository) &&
 			matches(e.workload, w.String(), w.withoutFile(), w.name) &&
 			matches(e.service, w.service) &&
-			matches(e.file, filepath.ToSlash(strings.TrimSuffix(w.at.File, rendered))) &&
+			matches(e.file, filepath.ToSlash(strings.TrimSuffix(w.at.File, source.Rendered))) &&
 			(e.platform.OS == "" || e.platform == p) {
 			e.used = true
 			return e.reason

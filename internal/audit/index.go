@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/viaduct-build/viaduct/internal/audit/source"
 	"github.com/viaduct-build/viaduct/internal/sys/disk"
 	"github.com/viaduct-build/viaduct/internal/sys/network"
 	"github.com/viaduct-build/viaduct/internal/sys/yamlfile"
@@ -32,7 +33,7 @@ func (c *chart) indexedVersions(ctx context.Context, policy network.Policy) (ver
 		if resp.StatusCode != http.StatusOK {
 			return fmt.Errorf("its index.yaml answers %s", resp.Status)
 		}
-		index, err = disk.ReadText(resp.Body, maxInput)
+		index, err = disk.ReadText(resp.Body, source.MaxInput)
 		return err
 	})
 	if err != nil {

@@ -9,6 +9,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"github.com/viaduct-build/viaduct/internal/audit/source"
 	"github.com/viaduct-build/viaduct/internal/oci/registry"
 	"github.com/viaduct-build/viaduct/internal/sys/yamlfile"
 )
@@ -74,7 +75,7 @@ func (f imageFinder) fromSettings(w *workload, settings []setting) {
 }
 
 func (f imageFinder) inferOne(w *workload, s setting, beside func() siblings) {
-	at := Place{File: f.file, Line: s.line}
+	at := source.Place{File: f.file, Line: s.line}
 	isSeparator := func(r rune) bool { return strings.ContainsRune(" \t\r\n,\"'", r) }
 	flag := ""
 	for word := range strings.FieldsFuncSeq(s.value, isSeparator) {
@@ -147,7 +148,7 @@ func (f imageFinder) fromContainer(w *workload, container *yaml.Node) {
 		variables[s.name] = s.value
 		env = append(env, s)
 		if s.value == "" && yamlfile.Get(item, "valueFrom") != nil && namesImage.MatchString(s.name) {
-			f.omit(Place{File: f.file, Line: item.Line}, "%s takes its value from another object", s.name)
+			f.omit(source.Place{File: f.file, Line: item.Line}, "%s takes its value from another object", s.name)
 		}
 	}
 	f.fromSettings(w, env)

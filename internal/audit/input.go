@@ -11,6 +11,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/viaduct-build/viaduct/internal/audit/source"
 	"github.com/viaduct-build/viaduct/internal/compile/worker"
 	"github.com/viaduct-build/viaduct/internal/oci/registry"
 	"github.com/viaduct-build/viaduct/internal/sys/disk"
@@ -91,7 +92,7 @@ func (in Input) Read(ctx context.Context, args []string) (*Inventory, error) {
 func (r *reader) checkFlags() {
 	for _, files := range r.Values {
 		for file := range strings.SplitSeq(files, ",") { // as helm takes them
-			if !strings.Contains(file, "://") && file != "-" && !exists(file) {
+			if !strings.Contains(file, "://") && file != "-" && !source.Exists(file) {
 				r.fail("", 0, "--values: there is no file %s", file)
 			}
 		}
@@ -131,7 +132,7 @@ func (r *reader) findings() int {
 // looksLikePath reports whether an argument is meant as a file, so that a mistyped file name is not audited as an
 // image.
 func looksLikePath(arg string) bool {
-	knownExtension := slices.Contains(append(manifestExtensions, ".txt", ".tgz"), extension(arg))
+	knownExtension := slices.Contains(append(manifestExtensions, ".txt", ".tgz"), source.Extension(arg))
 	return knownExtension || strings.HasPrefix(arg, ".") || strings.HasPrefix(arg, "/")
 }
 
@@ -142,7 +143,7 @@ func (r *reader) argument(ctx context.Context, arg string) {
 		r.stream("standard input", r.Stdin, true)
 	case strings.Contains(arg, "://"):
 		r.remoteChart(ctx, arg)
-	case err == nil && exists(filepath.Join(arg, chartFile)):
+	case err == nil && source.Exists(filepath.Join(arg, chartFile)):
 		r.localChart(ctx, arg)
 	case err == nil && info.IsDir():
 		r.folder(ctx, arg)
@@ -150,10 +151,10 @@ func (r *reader) argument(ctx context.Context, arg string) {
 		r.localChart(ctx, filepath.Dir(arg))
 	case err == nil && slices.Contains(kustomizations, base):
 		r.kustomize(ctx, arg)
-	case err == nil && extension(arg) == ".tgz":
+	case err == nil && source.Extension(arg) == ".tgz":
 		r.chartAsInput(ctx, r.standalone(chart{arg: arg, name: arg}))
-	case err == nil && info.Size() > maxInput:
-		r.fail(arg, 0, "it is larger than %d MiB, the limit", maxInput>>20)
+	case err == nil && info.Size() > source.MaxInput:
+		r.fail(arg, 0, "it is larger than %d MiB, the limit", source.MaxInput>>20)
 	case err == nil:
 		r.file(arg, true)
 	case looksLikePath(arg):
@@ -177,7 +178,7 @@ func (r *reader) namedImage(arg string) {
 		hint := suggest.Hint(filepath.Base(arg), siblings)
 		r.Log.Warn("there is no file or folder %s, so it is audited as an image on Docker Hub%s", arg, hint)
 	}
-	r.inventory.add(bareImage(arg, "", Place{}))
+	r.inventory.add(bareImage(arg, "", source.Place{}))
 }
 
 func (r *reader) file(name string, named bool) {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/viaduct-build/viaduct/internal/audit/source"
 	"github.com/viaduct-build/viaduct/platforms"
 )
 
@@ -102,8 +103,8 @@ func (r *Report) enter(img *Image, p platforms.Platform, found finding, accepted
 
 // whereIsSet returns the line to edit in order to change an image. For output of helm or kustomize, it looks for the
 // line in their source files.
-func (w *workload) whereIsSet(u *imageUse) (at Place, valuesKey string) {
-	src, isRendered := strings.CutSuffix(u.at.File, rendered)
+func (w *workload) whereIsSet(u *imageUse) (at source.Place, valuesKey string) {
+	src, isRendered := strings.CutSuffix(u.at.File, source.Rendered)
 	switch {
 	case !isRendered:
 		return u.at, ""
@@ -112,7 +113,7 @@ func (w *workload) whereIsSet(u *imageUse) (at Place, valuesKey string) {
 	}
 	valuesKey, at = w.chart.keyOf(u.image)
 	if at.File == "" {
-		at = cmp.Or(w.chart.deployedBy, Place{File: src})
+		at = cmp.Or(w.chart.deployedBy, source.Place{File: src})
 	}
 	return at, valuesKey
 }

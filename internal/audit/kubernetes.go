@@ -8,6 +8,7 @@ import (
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"go.yaml.in/yaml/v4"
 
+	"github.com/viaduct-build/viaduct/internal/audit/source"
 	"github.com/viaduct-build/viaduct/internal/sys/yamlfile"
 	"github.com/viaduct-build/viaduct/platforms"
 )
@@ -76,7 +77,7 @@ func (r objectReader) item(file string, obj *yaml.Node, kind string) {
 		kind:       kind,
 		namespace:  yamlfile.Text(obj, "metadata", "namespace"),
 		name:       cmp.Or(yamlfile.Text(obj, "metadata", "name"), yamlfile.Text(obj, "metadata", "generateName")),
-		at:         Place{File: file, Line: obj.Line},
+		at:         source.Place{File: file, Line: obj.Line},
 		chart:      r.chart,
 	}
 	whole.fromPods = whole.foldIntoOwner(obj)

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/viaduct-build/viaduct/internal/audit/source"
 	"github.com/viaduct-build/viaduct/internal/sys/disk"
 	"github.com/viaduct-build/viaduct/internal/sys/yamlfile"
 )
@@ -19,21 +20,21 @@ func build(ctx context.Context, environ []string, dir string) ([]byte, error) {
 	_, noKustomize := exec.LookPath("kustomize")
 	_, noKubectl := exec.LookPath("kubectl")
 	if noKustomize != nil && noKubectl == nil {
-		return runTool(ctx, environ, "", "kubectl", "kustomize", localPath(dir))
+		return source.RunTool(ctx, environ, "", "kubectl", "kustomize", source.LocalPath(dir))
 	}
-	return runTool(ctx, environ, "", "kustomize", "build", localPath(dir))
+	return source.RunTool(ctx, environ, "", "kustomize", "build", source.LocalPath(dir))
 }
 
 // filesReadBy returns the files and folders that a kustomization names.
 func filesReadBy(kustomization string) (files []string) {
 	dir := filepath.Dir(kustomization)
-	for key, value := range yamlfile.Pairs(readYAML(kustomization)) {
+	for key, value := range yamlfile.Pairs(source.ReadYAML(kustomization)) {
 		if !slices.Contains(keysWithFiles, key.Value) {
 			continue
 		}
-		for scalar := range scalarsIn(value) {
+		for scalar := range source.ScalarsIn(value) {
 			file := filepath.Join(dir, scalar.Value[strings.IndexByte(scalar.Value, '=')+1:])
-			if file != dir && exists(file) {
+			if file != dir && source.Exists(file) {
 				files = append(files, file)
 			}
 		}
@@ -46,13 +47,15 @@ var keysWithFiles = strings.Fields(`resources bases components crds patches patc
 	helmCharts openapi`)
 
 // findInKustomization returns the first line that names an image's repository, in a kustomization or what it reads.
-func findInKustomization(dir, image string) Place {
-	names := func(word string) bool { return strings.Contains(word, "/") && isPartOf(word, image) || word == image }
+func findInKustomization(dir, image string) source.Place {
+	names := func(word string) bool {
+		return strings.Contains(word, "/") && source.IsPartOf(word, image) || word == image
+	}
 	seen := map[string]bool{}
 	for todo := []string{dir}; len(todo) > 0; todo = todo[1:] {
 		file := todo[0]
 		for _, name := range kustomizations {
-			if exists(filepath.Join(file, name)) {
+			if source.Exists(filepath.Join(file, name)) {
 				file = filepath.Join(file, name)
 			}
 		}
@@ -60,15 +63,15 @@ func findInKustomization(dir, image string) Place {
 			continue
 		}
 		seen[disk.Real(file)] = true
-		text, _ := disk.ReadTextFile(file, maxSettings)
+		text, _ := disk.ReadTextFile(file, source.MaxSettings)
 		for i, line := range strings.Split(string(text), "\n") {
-			if slices.ContainsFunc(words(strings.NewReplacer("{", " ", "}", " ", "]", " ").Replace(line)), names) {
-				return Place{File: file, Line: i + 1}
+			if slices.ContainsFunc(source.Words(strings.NewReplacer("{", " ", "}", " ", "]", " ").Replace(line)), names) {
+				return source.Place{File: file, Line: i + 1}
 			}
 		}
 		if slices.Contains(kustomizations, filepath.Base(file)) {
 			todo = append(todo, filesReadBy(file)...)
 		}
 	}
-	return Place{File: dir}
+	return source.Place{File: dir}
 }

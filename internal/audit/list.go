@@ -4,12 +4,13 @@ import (
 	"bytes"
 	"strings"
 
+	"github.com/viaduct-build/viaduct/internal/audit/source"
 	"github.com/viaduct-build/viaduct/internal/oci/registry"
 )
 
 func startsWithReference(data []byte) bool {
 	for line := range bytes.Lines(data) {
-		if first := words(string(line[:min(len(line), 1000)])); len(first) > 0 {
+		if first := source.Words(string(line[:min(len(line), 1000)])); len(first) > 0 {
 			return !strings.HasSuffix(first[0], ":") && !strings.ContainsAny(first[0][:1], "-{[%")
 		}
 	}
@@ -20,7 +21,7 @@ func (r *reader) list(name string, data []byte) {
 	n := 0
 	for line := range strings.Lines(string(data)) {
 		n++
-		for _, image := range words(line) {
+		for _, image := range source.Words(line) {
 			r.reference(name, n, image)
 		}
 	}
@@ -31,5 +32,5 @@ func (r *reader) reference(file string, line int, image string) {
 		r.fail(file, line, "%.200v", err)
 		return
 	}
-	r.inventory.add(bareImage(image, "", Place{File: file, Line: line}))
+	r.inventory.add(bareImage(image, "", source.Place{File: file, Line: line}))
 }

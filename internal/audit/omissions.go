@@ -6,12 +6,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/viaduct-build/viaduct/internal/audit/source"
 	"github.com/viaduct-build/viaduct/internal/sys/progress"
 )
 
 // Omission is something in the input that may run an image, and was not audited.
 type Omission struct {
-	Place
+	source.Place
 	Reason string `json:"reason"`
 	Broken bool   `json:"broken,omitempty"` // it could not be read
 }
@@ -45,7 +46,7 @@ type collector struct {
 }
 
 // omit records that something in the input was not audited, and why.
-func (c *collector) omit(at Place, format string, args ...any) {
+func (c *collector) omit(at source.Place, format string, args ...any) {
 	c.inventory.omit(Omission{Place: at, Reason: fmt.Sprintf(format, args...)})
 }
 
@@ -60,7 +61,7 @@ func (inv *Inventory) omit(o Omission) {
 func (c *collector) fail(file string, line int, format string, args ...any) {
 	message := fmt.Sprintf(format, args...)
 	if c.inFolder {
-		c.inventory.omit(Omission{Place: Place{File: file, Line: line}, Reason: message, Broken: !c.bestEffort})
+		c.inventory.omit(Omission{Place: source.Place{File: file, Line: line}, Reason: message, Broken: !c.bestEffort})
 		return
 	}
 	c.problems = append(c.problems, &InputError{File: file, Line: line, Message: message})

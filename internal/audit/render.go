@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/viaduct-build/viaduct/internal/audit/source"
 	"github.com/viaduct-build/viaduct/internal/oci/registry"
 )
 
@@ -26,22 +27,22 @@ func (h client) renderChart(ctx context.Context, c chart) ([]byte, error) {
 	}
 	args = slices.Concat(args, flags("set", c.set...), flags("kube-version", h.KubeVersion))
 	args = append(args, flags("namespace", c.namespace)...)
-	return runTool(ctx, h.Environ, c.inline, "helm", h.helmArgs(c, args, []string{c.release})...)
+	return source.RunTool(ctx, h.Environ, c.inline, "helm", h.helmArgs(c, args, []string{c.release})...)
 }
 
 // valuesOf returns a chart's default values, followed by the values that override them.
 func (h client) valuesOf(c chart) []valuesFile {
 	own := valuesFile{name: filepath.Join(c.name, "values.yaml")}
-	own.root = readYAML(own.name)
-	if !isDir(c.name) {
+	own.root = source.ReadYAML(own.name)
+	if !source.IsDir(c.name) {
 		ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
 		defer cancel()
-		text, _ := runTool(ctx, h.Environ, "", "helm", h.helmArgs(c, []string{"show", "values"}, nil)...) // best effort: for a hint
-		own = valuesFile{root: firstDocument(text)}
+		text, _ := source.RunTool(ctx, h.Environ, "", "helm", h.helmArgs(c, []string{"show", "values"}, nil)...) // best effort: for a hint
+		own = valuesFile{root: source.FirstDocument(text)}
 	}
 	files := []valuesFile{own}
 	for _, name := range c.values {
-		files = append(files, valuesFile{name: name, root: readYAML(name)})
+		files = append(files, valuesFile{name: name, root: source.ReadYAML(name)})
 	}
 	return append(files, valuesFile{name: c.deployedBy.File, root: c.inlineNode})
 }
@@ -54,7 +55,7 @@ func (h client) helmArgs(c chart, start, release []string) []string {
 	}
 	name := c.name
 	if c.isLocal() {
-		name = localPath(name)
+		name = source.LocalPath(name)
 	}
 	return slices.Concat(args, []string{"--"}, release, []string{name})
 }

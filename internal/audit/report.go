@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/viaduct-build/viaduct/internal/audit/source"
 	"github.com/viaduct-build/viaduct/internal/sys/network"
 	"github.com/viaduct-build/viaduct/platforms"
 )
@@ -63,8 +64,8 @@ type Image struct {
 	Suggestions []string                      `json:"suggestions,omitempty"`
 
 	// These are set only for an image with a gap or an unknown.
-	At        Place  `json:"at,omitzero"`
-	ValuesKey string `json:"valuesKey,omitempty"` // the chart's key that sets the image
+	At        source.Place `json:"at,omitzero"`
+	ValuesKey string       `json:"valuesKey,omitempty"` // the chart's key that sets the image
 }
 
 // Question holds the settings of one audit.

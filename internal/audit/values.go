@@ -6,6 +6,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"github.com/viaduct-build/viaduct/internal/audit/source"
 	"github.com/viaduct-build/viaduct/internal/sys/yamlfile"
 )
 
@@ -17,19 +18,19 @@ type valuesFile struct {
 
 // keyOf returns the values key that sets an image, and the key's place. The value that matches the longest part of the
 // reference wins. Among equal matches, the last file wins.
-func (c *chart) keyOf(image string) (key string, at Place) {
+func (c *chart) keyOf(image string) (key string, at source.Place) {
 	longest := 0
 	for _, file := range c.valuesFiles() {
 		walkValues(file.root, "", func(path string, n *yaml.Node) {
-			if len(n.Value) >= longest && strings.Contains(strings.ToLower(path), "image") && isPartOf(n.Value, image) {
+			if len(n.Value) >= longest && strings.Contains(strings.ToLower(path), "image") && source.IsPartOf(n.Value, image) {
 				longest = len(n.Value)
-				key, at = path, Place{File: file.name, Line: n.Line}
+				key, at = path, source.Place{File: file.name, Line: n.Line}
 			}
 		})
 	}
 	for _, setting := range c.set {
-		if name, value, _ := strings.Cut(setting, "="); isPartOf(value, image) && len(value) >= longest {
-			key, at = name, Place{}
+		if name, value, _ := strings.Cut(setting, "="); source.IsPartOf(value, image) && len(value) >= longest {
+			key, at = name, source.Place{}
 		}
 	}
 	return key, at

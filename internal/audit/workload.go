@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/viaduct-build/viaduct/internal/audit/source"
 	"github.com/viaduct-build/viaduct/internal/oci/registry"
 	"github.com/viaduct-build/viaduct/platforms"
 )
@@ -19,7 +20,7 @@ type workload struct {
 	specPath        []string // the path to the pod spec, or nil if a patch cannot address it
 	fromPods        bool     // the input has its pods, but not the object itself
 	nameIsShared    bool     // with a workload in another file
-	at              Place
+	at              source.Place
 	chart           *chart // the chart that it was rendered from, or nil
 	scheduling      scheduling
 	reach           reach // computed on first use, when all nodes have been read
@@ -31,7 +32,7 @@ type imageUse struct {
 	image          string
 	inferred       bool
 	split          bool // assembled from several fields, whose reader may have a default tag
-	at             Place
+	at             source.Place
 	forcedPlatform platforms.Platform   // the image runs as this platform everywhere, emulated if need be
 	onlyOn         []platforms.Platform // nil for all
 }
@@ -87,6 +88,6 @@ func (w *workload) merge(other *workload) {
 }
 
 // bareImage returns a workload for an image reference that belongs to no manifest.
-func bareImage(image, service string, at Place) *workload {
+func bareImage(image, service string, at source.Place) *workload {
 	return &workload{service: cmp.Or(service, image), name: image, at: at, images: []*imageUse{{image: image, at: at}}}
 }

@@ -1,4 +1,4 @@
-package audit
+package source
 
 import (
 	"bytes"
@@ -13,11 +13,11 @@ import (
 	"github.com/viaduct-build/viaduct/internal/sys/process"
 )
 
-// rendered ends the file name of a Place in the output of helm or kustomize.
-const rendered = " (rendered)"
+// Rendered ends the file name of a Place in the output of helm or kustomize.
+const Rendered = " (rendered)"
 
-// runTool runs a program such as helm with the given standard input, and returns its output.
-func runTool(ctx context.Context, environ []string, stdin, tool string, args ...string) ([]byte, error) {
+// RunTool runs a program such as helm with the given standard input, and returns its output.
+func RunTool(ctx context.Context, environ []string, stdin, tool string, args ...string) ([]byte, error) {
 	var stdout, stderr bytes.Buffer
 	cmd := process.Command(ctx, tool, args...)
 	cmd.Env = environ
@@ -32,9 +32,9 @@ func runTool(ctx context.Context, environ []string, stdin, tool string, args ...
 	return stdout.Bytes(), nil
 }
 
-// localPath starts a relative path with "./", so that a tool does not mistake the path for a flag or for a chart in a
+// LocalPath starts a relative path with "./", so that a tool does not mistake the path for a flag or for a chart in a
 // repository.
-func localPath(name string) string {
+func LocalPath(name string) string {
 	if filepath.IsAbs(name) {
 		return name
 	}

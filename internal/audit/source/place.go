@@ -1,4 +1,6 @@
-package audit
+// Package source holds what all readers of audit input share: places in files, size limits, small YAML files, and
+// running tools such as helm.
+package source
 
 import (
 	"fmt"
