@@ -12,6 +12,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/viaduct-build/viaduct/internal/audit/kustomize"
 	"github.com/viaduct-build/viaduct/internal/audit/source"
 	"github.com/viaduct-build/viaduct/internal/sys/disk"
 	"github.com/viaduct-build/viaduct/internal/sys/yamlfile"
@@ -39,7 +40,7 @@ func (r *reader) folder(ctx context.Context, dir string) {
 	defer func() { r.inFolder = was }()
 	r.scan(ctx, dir, dir, &t)
 	for _, file := range t.kustomizations {
-		for _, read := range filesReadBy(file) { // only the kustomization's output is deployed
+		for _, read := range kustomize.FilesReadBy(file) { // only the kustomization's output is deployed
 			r.deployedIndirectly[disk.Real(read)] = true
 		}
 	}
@@ -67,7 +68,7 @@ func (r *reader) omitOverlays() {
 			below, _ := filepath.Rel(filepath.Dir(file), read)
 			return !filepath.IsLocal(below) && source.IsDir(read)
 		}
-		if slices.ContainsFunc(filesReadBy(file), isOutside) && r.isNew(file) {
+		if slices.ContainsFunc(kustomize.FilesReadBy(file), isOutside) && r.isNew(file) {
 			r.omit(source.Place{File: file}, "this overlay was audited only through another one; name it as an argument")
 		}
 	}
@@ -112,7 +113,7 @@ func (r *reader) scan(ctx context.Context, top, dir string, t *tree) {
 			r.scan(ctx, top, name, t)
 		case e.Type()&fs.ModeSymlink != 0 && source.IsDir(name):
 			r.omit(source.Place{File: name}, "it is a symlink to a folder, and is not followed; name it as an argument")
-		case slices.Contains(kustomizations, e.Name()):
+		case slices.Contains(kustomize.FileNames, e.Name()):
 			t.kustomizations = append(t.kustomizations, name)
 		case slices.Contains(manifestExtensions, source.Extension(name)) || isDockerfile(name):
 			t.files = append(t.files, name)
@@ -141,7 +142,7 @@ func (r *reader) kustomize(ctx context.Context, file string) {
 		r.omit(source.Place{File: file}, "it is a kustomize Component, which no kustomization here uses")
 		return
 	}
-	output, err := build(ctx, r.Environ, dir)
+	output, err := kustomize.Build(ctx, r.Environ, dir)
 	if err != nil {
 		r.fail(dir, 0, "%v", err)
 		return

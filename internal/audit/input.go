@@ -11,6 +11,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/viaduct-build/viaduct/internal/audit/kustomize"
 	"github.com/viaduct-build/viaduct/internal/audit/source"
 	"github.com/viaduct-build/viaduct/internal/compile/worker"
 	"github.com/viaduct-build/viaduct/internal/oci/registry"
@@ -149,7 +150,7 @@ func (r *reader) argument(ctx context.Context, arg string) {
 		r.folder(ctx, arg)
 	case err == nil && base == chartFile:
 		r.localChart(ctx, filepath.Dir(arg))
-	case err == nil && slices.Contains(kustomizations, base):
+	case err == nil && slices.Contains(kustomize.FileNames, base):
 		r.kustomize(ctx, arg)
 	case err == nil && source.Extension(arg) == ".tgz":
 		r.chartAsInput(ctx, r.standalone(chart{arg: arg, name: arg}))

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/viaduct-build/viaduct/internal/audit/kustomize"
 	"github.com/viaduct-build/viaduct/internal/audit/source"
 	"github.com/viaduct-build/viaduct/platforms"
 )
@@ -109,7 +110,7 @@ func (w *workload) whereIsSet(u *imageUse) (at source.Place, valuesKey string) {
 	case !isRendered:
 		return u.at, ""
 	case w.chart == nil:
-		return findInKustomization(src, u.image), ""
+		return kustomize.FindImage(src, u.image), ""
 	}
 	valuesKey, at = w.chart.keyOf(u.image)
 	if at.File == "" {

@@ -1,4 +1,5 @@
-package audit
+// Package kustomize renders kustomizations, lists the files that they read, and finds the line that sets an image.
+package kustomize
 
 import (
 	"context"
@@ -12,11 +13,11 @@ import (
 	"github.com/viaduct-build/viaduct/internal/sys/yamlfile"
 )
 
-// kustomizations lists the file names that kustomize reads.
-var kustomizations = []string{"kustomization.yaml", "kustomization.yml", "Kustomization"}
+// FileNames lists the file names that kustomize reads.
+var FileNames = []string{"kustomization.yaml", "kustomization.yml", "Kustomization"}
 
-// build returns the output of "kustomize build". It falls back to "kubectl kustomize" if only kubectl is installed.
-func build(ctx context.Context, environ []string, dir string) ([]byte, error) {
+// Build returns the output of "kustomize build". It falls back to "kubectl kustomize" if only kubectl is installed.
+func Build(ctx context.Context, environ []string, dir string) ([]byte, error) {
 	_, noKustomize := exec.LookPath("kustomize")
 	_, noKubectl := exec.LookPath("kubectl")
 	if noKustomize != nil && noKubectl == nil {
@@ -25,8 +26,8 @@ func build(ctx context.Context, environ []string, dir string) ([]byte, error) {
 	return source.RunTool(ctx, environ, "", "kustomize", "build", source.LocalPath(dir))
 }
 
-// filesReadBy returns the files and folders that a kustomization names.
-func filesReadBy(kustomization string) (files []string) {
+// FilesReadBy returns the files and folders that a kustomization names.
+func FilesReadBy(kustomization string) (files []string) {
 	dir := filepath.Dir(kustomization)
 	for key, value := range yamlfile.Pairs(source.ReadYAML(kustomization)) {
 		if !slices.Contains(keysWithFiles, key.Value) {
@@ -46,15 +47,15 @@ var keysWithFiles = strings.Fields(`resources bases components crds patches patc
 	configMapGenerator secretGenerator generators transformers validators replacements configurations
 	helmCharts openapi`)
 
-// findInKustomization returns the first line that names an image's repository, in a kustomization or what it reads.
-func findInKustomization(dir, image string) source.Place {
+// FindImage returns the first line that names an image's repository, in a kustomization or what it reads.
+func FindImage(dir, image string) source.Place {
 	names := func(word string) bool {
 		return strings.Contains(word, "/") && source.IsPartOf(word, image) || word == image
 	}
 	seen := map[string]bool{}
 	for todo := []string{dir}; len(todo) > 0; todo = todo[1:] {
 		file := todo[0]
-		for _, name := range kustomizations {
+		for _, name := range FileNames {
 			if source.Exists(filepath.Join(file, name)) {
 				file = filepath.Join(file, name)
 			}
@@ -69,8 +70,8 @@ func findInKustomization(dir, image string) source.Place {
 				return source.Place{File: file, Line: i + 1}
 			}
 		}
-		if slices.Contains(kustomizations, filepath.Base(file)) {
-			todo = append(todo, filesReadBy(file)...)
+		if slices.Contains(FileNames, filepath.Base(file)) {
+			todo = append(todo, FilesReadBy(file)...)
 		}
 	}
 	return source.Place{File: dir}
