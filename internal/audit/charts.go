@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/viaduct-build/viaduct/internal/audit/helm"
 	"github.com/viaduct-build/viaduct/internal/oci/registry"
 )
 
@@ -12,12 +13,12 @@ import (
 const maxExactCharts = 10
 
 // suggestChart names the lowest later version of a chart whose images all pass.
-func (a *Auditor) suggestChart(ctx context.Context, c chart, q Question) string {
+func (a *Auditor) suggestChart(ctx context.Context, c helm.Chart, q Question) string {
 	versions, err := a.chartVersions(ctx, c)
 	if err != nil {
-		return fmt.Sprintf("%s: its versions cannot be listed: %s", c.arg, unknown(err).detail)
+		return fmt.Sprintf("%s: its versions cannot be listed: %s", c.Arg, unknown(err).detail)
 	}
-	now, ok := parseRelease(strings.ReplaceAll(c.version, "+", "_"))
+	now, ok := parseRelease(strings.ReplaceAll(c.Version, "+", "_"))
 	if !ok { // helm took the latest
 		versions = nil
 	}
@@ -25,7 +26,7 @@ func (a *Auditor) suggestChart(ctx context.Context, c chart, q Question) string 
 	unsure := 0
 	next, exact, ok := lowest(later(now, versions), maxExactCharts, func(r release) bool {
 		candidate := c
-		candidate.version = strings.ReplaceAll(r.tag, "_", "+")
+		candidate.Version = strings.ReplaceAll(r.tag, "_", "+")
 		inv, readErr := q.Input.ReadChart(ctx, candidate)
 		report, err := a.Audit(ctx, inv, q)
 		unread := err != nil || readErr != nil || len(report.Services) == 0
@@ -35,10 +36,10 @@ func (a *Auditor) suggestChart(ctx context.Context, c chart, q Question) string 
 		}
 		return report.Gaps == 0
 	})
-	advice := c.arg + ": no later chart version passes yet"
+	advice := c.Arg + ": no later chart version passes yet"
 	if ok {
 		version := strings.ReplaceAll(next.tag, "_", "+")
-		advice = fmt.Sprintf("%s: all images pass from chart version %s%s", c.arg, version, caveats(now, next, exact))
+		advice = fmt.Sprintf("%s: all images pass from chart version %s%s", c.Arg, version, caveats(now, next, exact))
 	}
 	if unsure > 0 {
 		advice += fmt.Sprintf("; %d version(s) could not be rendered or checked", unsure)
@@ -47,9 +48,9 @@ func (a *Auditor) suggestChart(ctx context.Context, c chart, q Question) string 
 }
 
 // chartVersions lists the versions in a chart's repository. They are spelled as OCI tags, with "_" in place of "+".
-func (a *Auditor) chartVersions(ctx context.Context, c chart) (versions []string, err error) {
-	if c.repository == "" {
-		return a.listTags(ctx, registry.Reference{Repository: strings.TrimPrefix(c.name, "oci://")})
+func (a *Auditor) chartVersions(ctx context.Context, c helm.Chart) (versions []string, err error) {
+	if c.Repository == "" {
+		return a.listTags(ctx, registry.Reference{Repository: strings.TrimPrefix(c.Name, "oci://")})
 	}
-	return c.indexedVersions(ctx, a.policy)
+	return c.IndexedVersions(ctx, a.policy)
 }

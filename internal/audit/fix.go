@@ -54,9 +54,9 @@ func (a *Auditor) restrictTo(ctx context.Context, w Workload) []platforms.Platfo
 		a.log.Warn("%s has a gap, but its pods do not show its affinity; add the DaemonSet to the input", w.Name)
 		return nil
 	}
-	if c := w.from.chart; c != nil && !c.hasRealName {
+	if c := w.from.chart; c != nil && !c.HasRealName {
 		const guess = "the patch for %s assumes the release name %s; set --release-name and --namespace if yours differ"
-		a.log.Warn(guess, c.arg, c.release)
+		a.log.Warn(guess, c.Arg, c.Release)
 	}
 	supported := a.supported(ctx, w.from, own)
 	if w.from.specPath == nil {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/viaduct-build/viaduct/internal/audit/helm"
 	"github.com/viaduct-build/viaduct/internal/audit/kustomize"
 	"github.com/viaduct-build/viaduct/internal/audit/source"
 	"github.com/viaduct-build/viaduct/internal/sys/disk"
@@ -95,7 +96,7 @@ func (r *reader) isNew(file string) bool {
 }
 
 func (r *reader) scan(ctx context.Context, top, dir string, t *tree) {
-	if source.Exists(filepath.Join(dir, chartFile)) {
+	if source.Exists(filepath.Join(dir, helm.ChartFile)) {
 		t.charts = append(t.charts, dir)
 		return
 	}

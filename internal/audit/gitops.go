@@ -15,6 +15,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"github.com/viaduct-build/viaduct/internal/audit/helm"
 	"github.com/viaduct-build/viaduct/internal/audit/source"
 	"github.com/viaduct-build/viaduct/internal/sys/disk"
 	"github.com/viaduct-build/viaduct/internal/sys/yamlfile"
@@ -126,9 +127,9 @@ func (r *reader) helmRelease(ctx context.Context, o gitopsObject, spec *yaml.Nod
 	if err != nil {
 		return err
 	}
-	c.namespace = cmp.Or(yamlfile.Text(spec, "targetNamespace"), o.namespace)
-	c.release = strings.TrimPrefix(yamlfile.Text(spec, "targetNamespace")+"-"+o.name, "-")
-	c.release = cmp.Or(yamlfile.Text(spec, "releaseName"), c.release)
+	c.Namespace = cmp.Or(yamlfile.Text(spec, "targetNamespace"), o.namespace)
+	c.Release = strings.TrimPrefix(yamlfile.Text(spec, "targetNamespace")+"-"+o.name, "-")
+	c.Release = cmp.Or(yamlfile.Text(spec, "releaseName"), c.Release)
 	if err := r.helmFor(ctx, o, c, yamlfile.Get(spec, "values")); err != nil {
 		return err
 	}
@@ -136,27 +137,27 @@ func (r *reader) helmRelease(ctx context.Context, o gitopsObject, spec *yaml.Nod
 	return cmp.Or(refuseOverrides(spec, "valuesFrom", "postRenderers"), refuseOverrides(chartSpec, "valuesFiles"))
 }
 
-func (r *reader) fluxChart(o gitopsObject, spec *yaml.Node) (chart, error) {
+func (r *reader) fluxChart(o gitopsObject, spec *yaml.Node) (helm.Chart, error) {
 	if ref := yamlfile.Get(spec, "chartRef"); ref != nil {
 		src, err := r.source(o, ref)
 		if err != nil {
-			return chart{}, err
+			return helm.Chart{}, err
 		}
 		repository, name := path.Split(yamlfile.Text(src, "url"))
 		tag := cmp.Or(yamlfile.Text(src, "ref", "semver"), yamlfile.Text(src, "ref", "tag"))
-		return chartAt(repository, name, tag)
+		return helm.ChartAt(repository, name, tag)
 	}
 	wanted := yamlfile.Get(spec, "chart", "spec")
 	ref, name := yamlfile.Get(wanted, "sourceRef"), yamlfile.Text(wanted, "chart")
 	if yamlfile.Text(ref, "kind") != "HelmRepository" {
 		dir, err := r.fluxPath(o, ref, name)
-		return chart{name: dir}, err
+		return helm.Chart{Name: dir}, err
 	}
 	src, err := r.source(o, ref)
 	if err != nil {
-		return chart{}, err
+		return helm.Chart{}, err
 	}
-	return chartAt(yamlfile.Text(src, "url"), name, yamlfile.Text(wanted, "version"))
+	return helm.ChartAt(yamlfile.Text(src, "url"), name, yamlfile.Text(wanted, "version"))
 }
 
 func (r *reader) fluxPath(o gitopsObject, ref *yaml.Node, dir string) (string, error) {
@@ -169,57 +170,57 @@ func (r *reader) fluxPath(o gitopsObject, ref *yaml.Node, dir string) (string, e
 
 func (r *reader) application(ctx context.Context, o gitopsObject, src *yaml.Node) (err error) {
 	address, helmKeys := yamlfile.Text(src, "repoURL"), yamlfile.Get(src, "helm")
-	var c chart
+	var c helm.Chart
 	if name := yamlfile.Text(src, "chart"); name != "" {
 		if !strings.Contains(address, "://") {
 			address = "oci://" + address
 		}
-		c, err = chartAt(address, name, yamlfile.Text(src, "targetRevision"))
+		c, err = helm.ChartAt(address, name, yamlfile.Text(src, "targetRevision"))
 	} else {
-		c.name, err = inThisRepository(o.at.File, address, yamlfile.Text(src, "path"))
+		c.Name, err = inThisRepository(o.at.File, address, yamlfile.Text(src, "path"))
 	}
 	if err != nil {
 		return err
 	}
-	if source.IsDir(c.name) && !source.Exists(filepath.Join(c.name, chartFile)) {
-		r.folder(ctx, c.name)
+	if source.IsDir(c.Name) && !source.Exists(filepath.Join(c.Name, helm.ChartFile)) {
+		r.folder(ctx, c.Name)
 		kustomize := yamlfile.Get(src, "kustomize")
 		return cmp.Or(refuseOverrides(kustomize, "images", "patches", "components"), refuseOverrides(src, "plugin"))
 	}
-	c.release = cmp.Or(yamlfile.Text(helmKeys, "releaseName"), o.name)
-	c.namespace = yamlfile.Text(o.node, "spec", "destination", "namespace")
+	c.Release = cmp.Or(yamlfile.Text(helmKeys, "releaseName"), o.name)
+	c.Namespace = yamlfile.Text(o.node, "spec", "destination", "namespace")
 	for _, file := range yamlfile.Items(helmKeys, "valueFiles") {
-		local := filepath.Join(c.name, file.Value)
+		local := filepath.Join(c.Name, file.Value)
 		if !source.Exists(local) {
 			return fmt.Errorf("its values file %s is not here", file.Value)
 		}
-		c.values = append(c.values, local)
+		c.Values = append(c.Values, local)
 	}
 	for _, p := range yamlfile.Items(helmKeys, "parameters") {
-		c.set = append(c.set, yamlfile.Text(p, "name")+"="+strings.ReplaceAll(yamlfile.Text(p, "value"), ",", `\,`))
+		c.Set = append(c.Set, yamlfile.Text(p, "name")+"="+strings.ReplaceAll(yamlfile.Text(p, "value"), ",", `\,`))
 	}
 	values := cmp.Or(yamlfile.Get(helmKeys, "valuesObject"), yamlfile.Get(helmKeys, "values"))
 	return cmp.Or(r.helmFor(ctx, o, c, values), refuseOverrides(helmKeys, "fileParameters"))
 }
 
 // helmFor renders a chart with a GitOps object's inline values, which are a mapping or YAML text.
-func (r *reader) helmFor(ctx context.Context, o gitopsObject, c chart, values *yaml.Node) error {
-	c.arg = fmt.Sprintf("%s of %s", c.name, o.at)
-	c.deployedBy = o.at
-	c.inline = yamlfile.Text(values)
+func (r *reader) helmFor(ctx context.Context, o gitopsObject, c helm.Chart, values *yaml.Node) error {
+	c.Arg = fmt.Sprintf("%s of %s", c.Name, o.at)
+	c.DeployedBy = o.at
+	c.Inline = yamlfile.Text(values)
 	if values != nil && values.Kind == yaml.MappingNode {
 		text, err := yaml.Marshal(source.PlainKeepingTypes(values))
 		if err != nil {
 			return err
 		}
-		c.inline = string(text)
-		c.inlineNode = values
+		c.Inline = string(text)
+		c.InlineNode = values
 	}
-	output, err := r.helmClient().renderChart(ctx, c)
+	output, err := r.helmClient().RenderChart(ctx, c)
 	if err != nil {
 		return err
 	}
-	r.deployedIndirectly[disk.Real(c.name)] = true
+	r.deployedIndirectly[disk.Real(c.Name)] = true
 	r.readOutput(&c, output)
 	return nil
 }

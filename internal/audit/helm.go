@@ -13,30 +13,31 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/viaduct-build/viaduct/internal/audit/helm"
 	"github.com/viaduct-build/viaduct/internal/audit/source"
 	"github.com/viaduct-build/viaduct/internal/sys/yamlfile"
 )
 
 // standalone applies the user's Helm flags to a chart that no GitOps object deploys.
-func (r *reader) standalone(c chart) chart {
-	base := path.Base(c.name)
-	if c.isLocal() {
-		abs, _ := filepath.Abs(c.name)
+func (r *reader) standalone(c helm.Chart) helm.Chart {
+	base := path.Base(c.Name)
+	if c.IsLocal() {
+		abs, _ := filepath.Abs(c.Name)
 		base = filepath.Base(abs)
 	}
-	c.release = cmp.Or(r.ReleaseName, defaultReleaseName(base))
-	c.hasRealName = r.ReleaseName != ""
-	c.namespace, c.values, c.set = r.Namespace, r.Values, r.Set
+	c.Release = cmp.Or(r.ReleaseName, helm.DefaultReleaseName(base))
+	c.HasRealName = r.ReleaseName != ""
+	c.Namespace, c.Values, c.Set = r.Namespace, r.Values, r.Set
 	r.usedValues = true
 	return c
 }
 
 func (r *reader) localChart(ctx context.Context, dir string) {
-	if file := filepath.Join(dir, chartFile); yamlfile.Text(source.ReadYAML(file), "type") == "library" {
+	if file := filepath.Join(dir, helm.ChartFile); yamlfile.Text(source.ReadYAML(file), "type") == "library" {
 		r.omit(source.Place{File: file}, "it is a library chart, which deploys nothing by itself")
 		return
 	}
-	r.chartAsInput(ctx, r.standalone(chart{arg: dir, name: dir}))
+	r.chartAsInput(ctx, r.standalone(helm.Chart{Arg: dir, Name: dir}))
 	r.omitBeside(dir)
 }
 
@@ -60,50 +61,50 @@ var chartFolders = strings.Fields("templates charts crds ci files tests .git .gi
 // remoteChart reads oci://host/path/NAME[:VERSION] or https://host/path/NAME[:VERSION].
 func (r *reader) remoteChart(ctx context.Context, arg string) {
 	u, err := url.Parse(arg)
-	if err != nil || !isChartURL(u) {
+	if err != nil || !helm.IsChartURL(u) {
 		r.fail("", 0, "a chart's URL is oci://HOST/PATH/NAME[:VERSION] or https://HOST/PATH/NAME[:VERSION], "+
 			"without credentials")
 		return
 	}
 	parent, last := path.Split(strings.TrimRight(arg, "/"))
-	c := chart{arg: arg, name: arg}
+	c := helm.Chart{Arg: arg, Name: arg}
 	if source.Extension(last) != ".tgz" {
-		c.name, c.version, _ = strings.Cut(last, ":")
+		c.Name, c.Version, _ = strings.Cut(last, ":")
 		if u.Scheme == "oci" {
-			c.name = parent + c.name
+			c.Name = parent + c.Name
 		} else {
-			c.repository = strings.TrimRight(parent, "/")
+			c.Repository = strings.TrimRight(parent, "/")
 		}
 		r.inventory.charts = append(r.inventory.charts, r.standalone(c))
 	}
 	r.chartAsInput(ctx, r.standalone(c))
 }
 
-func (r *reader) helmClient() client {
-	return client{Environ: r.Environ, Insecure: r.Insecure, KubeVersion: r.KubeVersion}
+func (r *reader) helmClient() helm.Client {
+	return helm.Client{Environ: r.Environ, Insecure: r.Insecure, KubeVersion: r.KubeVersion}
 }
 
 // ReadChart renders one chart, and returns what it deploys.
-func (in Input) ReadChart(ctx context.Context, c chart) (*Inventory, error) {
+func (in Input) ReadChart(ctx context.Context, c helm.Chart) (*Inventory, error) {
 	r := newReader(in)
 	r.chartAsInput(ctx, c)
 	r.inventory.finish()
 	return r.inventory, errors.Join(r.problems...)
 }
 
-func (r *reader) chartAsInput(ctx context.Context, c chart) {
-	output, err := r.helmClient().renderChart(ctx, c)
+func (r *reader) chartAsInput(ctx context.Context, c helm.Chart) {
+	output, err := r.helmClient().RenderChart(ctx, c)
 	if err != nil {
-		r.fail(c.arg, 0, "%v", err)
+		r.fail(c.Arg, 0, "%v", err)
 		return
 	}
 	r.readOutput(&c, output)
 }
 
-func (r *reader) readOutput(c *chart, output []byte) {
-	c.hasRealName = c.hasRealName || c.deployedBy != source.Place{}
-	c.valuesFiles = sync.OnceValue(func() []valuesFile { return r.helmClient().valuesOf(*c) })
+func (r *reader) readOutput(c *helm.Chart, output []byte) {
+	c.HasRealName = c.HasRealName || c.DeployedBy != source.Place{}
+	c.ValuesFiles = sync.OnceValue(func() []helm.ValuesFile { return r.helmClient().ValuesOf(*c) })
 	r.chart = c
-	r.stream(c.arg+source.Rendered, bytes.NewReader(output), false)
+	r.stream(c.Arg+source.Rendered, bytes.NewReader(output), false)
 	r.chart = nil
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/viaduct-build/viaduct/internal/audit/helm"
 	"github.com/viaduct-build/viaduct/internal/audit/kustomize"
 	"github.com/viaduct-build/viaduct/internal/audit/source"
 	"github.com/viaduct-build/viaduct/internal/compile/worker"
@@ -43,7 +44,7 @@ type reader struct {
 	*collector
 	args []string
 
-	chart *chart // the chart whose output is being read
+	chart *helm.Chart // the chart whose output is being read
 
 	read, deployedIndirectly map[string]bool // by real path
 	// These wait until all else is read.
@@ -144,16 +145,16 @@ func (r *reader) argument(ctx context.Context, arg string) {
 		r.stream("standard input", r.Stdin, true)
 	case strings.Contains(arg, "://"):
 		r.remoteChart(ctx, arg)
-	case err == nil && source.Exists(filepath.Join(arg, chartFile)):
+	case err == nil && source.Exists(filepath.Join(arg, helm.ChartFile)):
 		r.localChart(ctx, arg)
 	case err == nil && info.IsDir():
 		r.folder(ctx, arg)
-	case err == nil && base == chartFile:
+	case err == nil && base == helm.ChartFile:
 		r.localChart(ctx, filepath.Dir(arg))
 	case err == nil && slices.Contains(kustomize.FileNames, base):
 		r.kustomize(ctx, arg)
 	case err == nil && source.Extension(arg) == ".tgz":
-		r.chartAsInput(ctx, r.standalone(chart{arg: arg, name: arg}))
+		r.chartAsInput(ctx, r.standalone(helm.Chart{Arg: arg, Name: arg}))
 	case err == nil && info.Size() > source.MaxInput:
 		r.fail(arg, 0, "it is larger than %d MiB, the limit", source.MaxInput>>20)
 	case err == nil:

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/viaduct-build/viaduct/internal/audit/helm"
 	"github.com/viaduct-build/viaduct/platforms"
 )
 
@@ -14,7 +15,7 @@ type Inventory struct {
 	workloads []*workload
 	byKey     map[string]*workload
 	nodes     map[string]node // by name
-	charts    []chart         // the charts from repositories, which may have later versions
+	charts    []helm.Chart    // the charts from repositories, which may have later versions
 }
 
 // newInventory returns an empty Inventory.

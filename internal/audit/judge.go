@@ -112,9 +112,9 @@ func (w *workload) whereIsSet(u *imageUse) (at source.Place, valuesKey string) {
 	case w.chart == nil:
 		return kustomize.FindImage(src, u.image), ""
 	}
-	valuesKey, at = w.chart.keyOf(u.image)
+	valuesKey, at = w.chart.KeyOf(u.image)
 	if at.File == "" {
-		at = cmp.Or(w.chart.deployedBy, source.Place{File: src})
+		at = cmp.Or(w.chart.DeployedBy, source.Place{File: src})
 	}
 	return at, valuesKey
 }

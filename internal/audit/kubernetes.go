@@ -8,6 +8,7 @@ import (
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"go.yaml.in/yaml/v4"
 
+	"github.com/viaduct-build/viaduct/internal/audit/helm"
 	"github.com/viaduct-build/viaduct/internal/audit/source"
 	"github.com/viaduct-build/viaduct/internal/sys/yamlfile"
 	"github.com/viaduct-build/viaduct/platforms"
@@ -16,7 +17,7 @@ import (
 // objectReader adds Kubernetes objects to an inventory.
 type objectReader struct {
 	*collector
-	chart *chart // the chart that the objects were rendered from, or nil
+	chart *helm.Chart // the chart that the objects were rendered from, or nil
 	// takeGitOps is offered each object, and reports whether the caller handles it as a GitOps object.
 	takeGitOps func(file string, obj *yaml.Node, kind string) bool
 }
@@ -81,7 +82,7 @@ func (r objectReader) item(file string, obj *yaml.Node, kind string) {
 		chart:      r.chart,
 	}
 	whole.fromPods = whole.foldIntoOwner(obj)
-	whole.service = serviceOf(obj, cmp.Or(r.chart.releaseName(), whole.namespace, whole.name))
+	whole.service = serviceOf(obj, cmp.Or(r.chart.ReleaseName(), whole.namespace, whole.name))
 	f := finder{
 		imageFinder: imageFinder{collector: r.collector, file: file},
 		units:       &[]*workload{whole},

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/viaduct-build/viaduct/internal/audit/helm"
 	"github.com/viaduct-build/viaduct/internal/audit/source"
 	"github.com/viaduct-build/viaduct/internal/sys/network"
 	"github.com/viaduct-build/viaduct/platforms"
@@ -141,10 +142,10 @@ func (v Verdicts) worsen(other Verdicts) {
 	}
 }
 
-func (r *Report) hasGap(c chart) bool {
+func (r *Report) hasGap(c helm.Chart) bool {
 	for _, s := range r.Services {
 		for _, w := range s.Workloads {
-			if w.from.chart != nil && w.from.chart.arg == c.arg && slices.ContainsFunc(w.Images, Image.hasGap) {
+			if w.from.chart != nil && w.from.chart.Arg == c.Arg && slices.ContainsFunc(w.Images, Image.hasGap) {
 				return true
 			}
 		}

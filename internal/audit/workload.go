@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/viaduct-build/viaduct/internal/audit/helm"
 	"github.com/viaduct-build/viaduct/internal/audit/source"
 	"github.com/viaduct-build/viaduct/internal/oci/registry"
 	"github.com/viaduct-build/viaduct/platforms"
@@ -21,7 +22,7 @@ type workload struct {
 	fromPods        bool     // the input has its pods, but not the object itself
 	nameIsShared    bool     // with a workload in another file
 	at              source.Place
-	chart           *chart // the chart that it was rendered from, or nil
+	chart           *helm.Chart // the chart that it was rendered from, or nil
 	scheduling      scheduling
 	reach           reach // computed on first use, when all nodes have been read
 	images          []*imageUse

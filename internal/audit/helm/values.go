@@ -1,4 +1,4 @@
-package audit
+package helm
 
 import (
 	"fmt"
@@ -10,17 +10,17 @@ import (
 	"github.com/viaduct-build/viaduct/internal/sys/yamlfile"
 )
 
-// valuesFile is a set of values that a chart was rendered with.
-type valuesFile struct {
+// ValuesFile is a set of values that a chart was rendered with.
+type ValuesFile struct {
 	name string
 	root *yaml.Node
 }
 
-// keyOf returns the values key that sets an image, and the key's place. The value that matches the longest part of the
+// KeyOf returns the values key that sets an image, and the key's place. The value that matches the longest part of the
 // reference wins. Among equal matches, the last file wins.
-func (c *chart) keyOf(image string) (key string, at source.Place) {
+func (c *Chart) KeyOf(image string) (key string, at source.Place) {
 	longest := 0
-	for _, file := range c.valuesFiles() {
+	for _, file := range c.ValuesFiles() {
 		walkValues(file.root, "", func(path string, n *yaml.Node) {
 			if len(n.Value) >= longest && strings.Contains(strings.ToLower(path), "image") && source.IsPartOf(n.Value, image) {
 				longest = len(n.Value)
@@ -28,7 +28,7 @@ func (c *chart) keyOf(image string) (key string, at source.Place) {
 			}
 		})
 	}
-	for _, setting := range c.set {
+	for _, setting := range c.Set {
 		if name, value, _ := strings.Cut(setting, "="); source.IsPartOf(value, image) && len(value) >= longest {
 			key, at = name, source.Place{}
 		}

@@ -1,4 +1,4 @@
-package audit
+package helm
 
 import (
 	"bytes"
@@ -14,14 +14,14 @@ import (
 	"github.com/viaduct-build/viaduct/internal/sys/yamlfile"
 )
 
-// indexedVersions lists the chart's versions in the index.yaml of its HTTP repository.
+// IndexedVersions lists the chart's versions in the index.yaml of its HTTP repository.
 // They are spelled as OCI tags, with "_" in place of "+".
-func (c *chart) indexedVersions(ctx context.Context, policy network.Policy) (versions []string, err error) {
+func (c *Chart) IndexedVersions(ctx context.Context, policy network.Policy) (versions []string, err error) {
 	var index []byte
 	httpClient := http.Client{Transport: policy.Transport()}
 	defer httpClient.CloseIdleConnections()
-	err = policy.Do(ctx, "reading "+c.repository, func() error {
-		req, err := http.NewRequestWithContext(ctx, http.MethodGet, c.repository+"/index.yaml", nil)
+	err = policy.Do(ctx, "reading "+c.Repository, func() error {
+		req, err := http.NewRequestWithContext(ctx, http.MethodGet, c.Repository+"/index.yaml", nil)
 		if err != nil {
 			return err
 		}
@@ -43,7 +43,7 @@ func (c *chart) indexedVersions(ctx context.Context, policy network.Policy) (ver
 		if problem != nil {
 			return nil, fmt.Errorf("index.yaml:%w", problem)
 		}
-		for _, entry := range yamlfile.Items(doc, "entries", c.name) {
+		for _, entry := range yamlfile.Items(doc, "entries", c.Name) {
 			versions = append(versions, strings.ReplaceAll(yamlfile.Text(entry, "version"), "+", "_"))
 		}
 	}
