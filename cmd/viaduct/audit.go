@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/viaduct-build/viaduct/internal/audit"
+	"github.com/viaduct-build/viaduct/internal/audit/inventory"
 	"github.com/viaduct-build/viaduct/internal/compile/buildkit"
 	"github.com/viaduct-build/viaduct/internal/release"
 	"github.com/viaduct-build/viaduct/internal/sys/exitcode"
@@ -120,22 +121,22 @@ func (a *app) audit(ctx context.Context, f *auditFlags, args []string) (err erro
 			return usageError{err}
 		}
 	}
-	inventory, err := f.input.Read(ctx, args)
+	inv, err := f.input.Read(ctx, args)
 	if err != nil {
-		a.warnOf(inventory.NotAudited)
-		return usageError{errors.Join(inventory.NotAudited.Broken(), err)}
+		a.warnOf(inv.NotAudited)
+		return usageError{errors.Join(inv.NotAudited.Broken(), err)}
 	}
 	if f.list {
-		a.warnOf(inventory.NotAudited)
-		unjudged := &audit.Report{NotAudited: inventory.NotAudited}
-		return cmp.Or(printLines(a.stdout, inventory.Images()...), f.judge(unjudged))
+		a.warnOf(inv.NotAudited)
+		unjudged := &audit.Report{NotAudited: inv.NotAudited}
+		return cmp.Or(printLines(a.stdout, inv.Images()...), f.judge(unjudged))
 	}
 	if q.Platforms == nil {
-		q.Platforms = inventory.DefaultPlatforms()
+		q.Platforms = inv.DefaultPlatforms()
 	}
 	return a.withServices(ctx, f.network, func(s release.Services) error {
 		auditor := f.auditor(s)
-		report, err := auditor.Audit(ctx, inventory, q)
+		report, err := auditor.Audit(ctx, inv, q)
 		if err != nil {
 			return err
 		}
@@ -160,7 +161,7 @@ func (a *app) audit(ctx context.Context, f *auditFlags, args []string) (err erro
 }
 
 // warnOf leaves out what is broken, which the run's error names.
-func (a *app) warnOf(notAudited audit.Omissions) {
+func (a *app) warnOf(notAudited inventory.Omissions) {
 	for _, o := range notAudited {
 		if !o.Broken {
 			a.log.Warn("not audited: %s", o)
@@ -206,7 +207,7 @@ func (a *app) auditVersions(ctx context.Context, f *auditFlags, list []platforms
 		return err
 	}
 	if list == nil {
-		list = audit.UsualPlatforms()
+		list = inventory.UsualPlatforms()
 	}
 	return a.withServices(ctx, f.network, func(s release.Services) error {
 		lines, err := f.auditor(s).Versions(ctx, refs[0], list)

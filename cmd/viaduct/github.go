@@ -13,7 +13,7 @@ import (
 	"strings"
 
 	"github.com/viaduct-build/viaduct/builder"
-	"github.com/viaduct-build/viaduct/internal/audit"
+	"github.com/viaduct-build/viaduct/internal/audit/inventory"
 	"github.com/viaduct-build/viaduct/internal/config"
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/release"
@@ -108,7 +108,7 @@ func (a *app) annotate(err error) {
 	var (
 		mistakes *config.Error
 		compile  *builder.CompileError
-		input    *audit.InputError
+		input    *inventory.InputError
 	)
 	switch {
 	case errors.As(err, &mistakes):

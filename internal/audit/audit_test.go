@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/viaduct-build/viaduct/internal/audit"
+	"github.com/viaduct-build/viaduct/internal/audit/inventory"
 	"github.com/viaduct-build/viaduct/internal/oci/registry"
 	"github.com/viaduct-build/viaduct/internal/sys/cache"
 	"github.com/viaduct-build/viaduct/internal/sys/progress"
@@ -46,27 +47,27 @@ func newStack(t *testing.T) *stack {
 		Mirrors:  []registry.Mirror{{From: "example.test", To: s.Host}},
 	}))
 	s.options = audit.Options{Registry: client, Cache: c, Log: progress.New(&s.warnings, progress.Options{})}
-	s.question.Platforms = audit.UsualPlatforms()
+	s.question.Platforms = inventory.UsualPlatforms()
 	return s
 }
 
 // audit takes what standard input would hold.
 func (s *stack) audit(text string) *audit.Report {
 	s.t.Helper()
-	inventory, err := piped(s.t, text)
+	inv, err := piped(s.t, text)
 	Check(s.t, err)
-	return Must(audit.NewAuditor(s.options).Audit(s.t.Context(), inventory, s.question))
+	return Must(audit.NewAuditor(s.options).Audit(s.t.Context(), inv, s.question))
 }
 
-func piped(t *testing.T, text string) (*audit.Inventory, error) {
+func piped(t *testing.T, text string) (*inventory.Inventory, error) {
 	return audit.Input{Stdin: strings.NewReader(text)}.Read(t.Context(), []string{"-"})
 }
 
 // workloads gives a line to each, and marks inferred images with "?". It asks about no platform, and so no registry.
-func workloads(t *testing.T, inventory *audit.Inventory) string {
+func workloads(t *testing.T, inv *inventory.Inventory) string {
 	auditor := audit.NewAuditor(audit.Options{Log: progress.New(io.Discard, progress.Options{})})
 	var all []string
-	for _, service := range Must(auditor.Audit(t.Context(), inventory, audit.Question{})).Services {
+	for _, service := range Must(auditor.Audit(t.Context(), inv, audit.Question{})).Services {
 		for _, w := range service.Workloads {
 			line := service.Name + " | " + w.Name + " |"
 			for _, img := range w.Images {

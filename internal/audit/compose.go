@@ -11,6 +11,7 @@ import (
 	"github.com/joho/godotenv"
 	"go.yaml.in/yaml/v4"
 
+	"github.com/viaduct-build/viaduct/internal/audit/inventory"
 	"github.com/viaduct-build/viaduct/internal/audit/source"
 	"github.com/viaduct-build/viaduct/internal/sys/disk"
 	"github.com/viaduct-build/viaduct/internal/sys/yamlfile"
@@ -19,7 +20,7 @@ import (
 
 // composeReader adds the services of Compose files to an inventory.
 type composeReader struct {
-	*collector
+	*inventory.Collector
 	environ []string // for the variables in a file
 	args    []string // the arguments of the audit
 	// excludes reports whether --exclude matches a file below the folder top.
@@ -43,11 +44,11 @@ func (r composeReader) composePair(file string) (other string, isOverride bool) 
 	}
 	for _, other := range []string{stem + ".yaml", stem + ".yml"} {
 		isNamed := slices.ContainsFunc(r.args, func(arg string) bool { return filepath.Clean(arg) == other })
-		if source.Exists(other) && (isNamed || r.inFolder && !r.excludes(filepath.Dir(file), other)) {
+		if source.Exists(other) && (isNamed || r.InFolder && !r.excludes(filepath.Dir(file), other)) {
 			return other, isOverride
 		}
-		if source.Exists(other) && !isOverride && !r.inFolder {
-			r.omit(source.Place{File: other}, "Compose merges this file into %s; name both files, or their folder", file)
+		if source.Exists(other) && !isOverride && !r.InFolder {
+			r.Omit(source.Place{File: other}, "Compose merges this file into %s; name both files, or their folder", file)
 		}
 	}
 	return "", false
@@ -106,7 +107,7 @@ func (r composeReader) readCompose(file string, doc *yaml.Node) {
 
 func (r composeReader) refuseInclude(file string, doc *yaml.Node) {
 	if include := yamlfile.Get(doc, "include"); include != nil {
-		r.fail(file, include.Line, "this file includes others; pipe in \"docker compose config\"")
+		r.Fail(file, include.Line, "this file includes others; pipe in \"docker compose config\"")
 	}
 }
 
@@ -114,23 +115,23 @@ func (r composeReader) composeService(project string, s composeService, env map[
 	image, unset := interpolate(s.text("image"), env)
 	switch {
 	case s.values["build"] != nil && (image == "" || s.text("pull_policy") != "always"):
-		r.omit(s.at, "%s is built from source; audit its Dockerfile", s.name)
+		r.Omit(s.at, "%s is built from source; audit its Dockerfile", s.name)
 	case unset != "":
-		r.fail(s.files["image"], s.values["image"].Line, "the image of %s needs the variable %s", s.name, unset)
+		r.Fail(s.files["image"], s.values["image"].Line, "the image of %s needs the variable %s", s.name, unset)
 	case image == "" && s.values["extends"] != nil:
-		r.fail(s.at.File, s.at.Line, "%s extends another service; pipe in \"docker compose config\"", s.name)
+		r.Fail(s.at.File, s.at.Line, "%s extends another service; pipe in \"docker compose config\"", s.name)
 	case image != "":
-		w := &workload{service: project, name: s.name, at: s.at}
-		u := w.addImage(imageUse{image: image, at: source.Place{File: s.files["image"], Line: s.values["image"].Line}})
+		w := &inventory.Workload{Service: project, Name: s.name, At: s.at}
+		u := w.AddImage(inventory.ImageUse{Image: image, At: source.Place{File: s.files["image"], Line: s.values["image"].Line}})
 		fixed, _ := interpolate(s.text("platform"), env)
-		u.forcedPlatform, _ = platforms.Parse(fixed) // an OS without an architecture forces no platform
-		imageFinder{collector: r.collector, file: s.files["environment"]}.fromSettings(w, s.environment(env))
-		r.inventory.add(w)
+		u.ForcedPlatform, _ = platforms.Parse(fixed) // an OS without an architecture forces no platform
+		imageFinder{Collector: r.Collector, file: s.files["environment"]}.fromSettings(w, s.environment(env))
+		r.Inventory.Add(w)
 		if s.values["extends"] != nil && s.values["platform"] == nil {
-			r.omit(s.at, "%s extends a service that may set its platform; pipe in \"docker compose config\"", s.name)
+			r.Omit(s.at, "%s extends a service that may set its platform; pipe in \"docker compose config\"", s.name)
 		}
 	case s.values["platform"] != nil:
-		r.omit(s.at, "%s has a platform, and its image is in another file; pipe in \"docker compose config\"", s.name)
+		r.Omit(s.at, "%s has a platform, and its image is in another file; pipe in \"docker compose config\"", s.name)
 	}
 }
 
@@ -159,7 +160,7 @@ func (r composeReader) composeEnv(file string) map[string]string {
 			env, err = godotenv.UnmarshalBytes(data)
 		}
 		if err != nil { // not quoted: it may hold passwords
-			r.fail(f.Name(), 0, "it is not a list of NAME=value lines")
+			r.Fail(f.Name(), 0, "it is not a list of NAME=value lines")
 			return nil
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/viaduct-build/viaduct/internal/audit/inventory"
 	"github.com/viaduct-build/viaduct/internal/audit/source"
 	"github.com/viaduct-build/viaduct/internal/compile/worker"
 	"github.com/viaduct-build/viaduct/internal/sys/disk"
@@ -30,13 +31,13 @@ func isDockerfile(name string) bool {
 // readDockerfile adds the base images of the last stage and of the stages that it depends on. The bases may differ by
 // platform.
 func (r *reader) readDockerfile(d dockerfile) {
-	r.inFolder, r.bestEffort = !d.named, true
-	defer func() { r.bestEffort = false }()
+	r.InFolder, r.BestEffort = !d.named, true
+	defer func() { r.BestEffort = false }()
 	folder, _ := filepath.Abs(filepath.Dir(d.file))
-	w := &workload{service: filepath.Base(folder), name: d.file, at: source.Place{File: d.file}}
+	w := &inventory.Workload{Service: filepath.Base(folder), Name: d.file, At: source.Place{File: d.file}}
 	list := r.Platforms
 	if list == nil {
-		list = r.inventory.DefaultPlatforms()
+		list = r.Inventory.DefaultPlatforms()
 	}
 	text, _ := disk.ReadTextFile(d.file, source.MaxSettings) // DockerfileReads says what is wrong with it
 	lines := strings.Split(string(text), "\n")
@@ -44,10 +45,10 @@ func (r *reader) readDockerfile(d dockerfile) {
 	for _, p := range list {
 		reads, err := r.DockerfileReads(worker.Dockerfile{File: d.file}, p)
 		if mistake, ok := errors.AsType[*worker.DockerfileError](err); ok {
-			r.fail(d.file, mistake.Line, "%s", mistake.Message)
+			r.Fail(d.file, mistake.Line, "%s", mistake.Message)
 			return
 		} else if err != nil {
-			r.fail(d.file, 0, "%v", err)
+			r.Fail(d.file, 0, "%v", err)
 			return
 		}
 		for _, read := range reads {
@@ -55,14 +56,14 @@ func (r *reader) readDockerfile(d dockerfile) {
 			if read.Line > 0 && read.Line <= len(lines) && copyFrom.MatchString(lines[read.Line-1]) {
 				read.Platform = p // BuildKit takes those files from the target's image
 			}
-			w.takeBase(read, p)
+			takeBase(w, read, p)
 		}
 	}
 	r.omitOtherStages(d.file, lines, needed)
-	if len(w.images) == 0 {
-		r.omit(w.at, "none of its FROM lines names an image for the target")
+	if len(w.Images) == 0 {
+		r.Omit(w.At, "none of its FROM lines names an image for the target")
 	}
-	r.inventory.add(w)
+	r.Inventory.Add(w)
 }
 
 var (
@@ -81,19 +82,19 @@ func (r *reader) omitOtherStages(file string, lines []string, needed map[int]boo
 		flag, base, name := m[1], m[2], m[3]
 		isOwn := stages[strings.ToLower(base)] || strings.Contains(base, "TARGET") || strings.Contains(flag, "BUILD")
 		if name != "" && !needed[i+1] && !isOwn {
-			r.omit(source.Place{File: file, Line: i + 1}, "the last stage does not need the stage %s", name)
+			r.Omit(source.Place{File: file, Line: i + 1}, "the last stage does not need the stage %s", name)
 		}
 		stages[strings.ToLower(name)] = true
 	}
 }
 
-func (w *workload) takeBase(read worker.Read, p platforms.Platform) {
+func takeBase(w *inventory.Workload, read worker.Read, p platforms.Platform) {
 	if read.Platform.OS == "" { // it runs on the build machine, or only gives files
 		return
 	}
-	u := w.addImage(imageUse{image: read.Name, at: source.Place{File: w.at.File, Line: read.Line}})
-	u.onlyOn = append(u.onlyOn, p)
+	u := w.AddImage(inventory.ImageUse{Image: read.Name, At: source.Place{File: w.At.File, Line: read.Line}})
+	u.OnlyOn = append(u.OnlyOn, p)
 	if read.Platform != p {
-		u.forcedPlatform = read.Platform
+		u.ForcedPlatform = read.Platform
 	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"github.com/viaduct-build/viaduct/internal/audit/inventory"
 	"github.com/viaduct-build/viaduct/internal/audit/source"
 	"github.com/viaduct-build/viaduct/internal/sys/disk"
 	"github.com/viaduct-build/viaduct/internal/sys/yamlfile"
@@ -20,7 +21,7 @@ import (
 func (r *reader) stream(name string, src io.Reader, named bool) {
 	data, err := disk.ReadText(src, source.MaxInput)
 	if err != nil {
-		r.fail(name, 0, "%v", err)
+		r.Fail(name, 0, "%v", err)
 		return
 	}
 	if len(data) > source.MaxSettings {
@@ -30,8 +31,8 @@ func (r *reader) stream(name string, src io.Reader, named bool) {
 		r.list(name, data)
 		return
 	}
-	if r.inFolder && source.Extension(name) == ".json" && isLooseSettings(data) {
-		r.omit(source.Place{File: name}, "it is JSON with comments, so it is not a manifest")
+	if r.InFolder && source.Extension(name) == ".json" && isLooseSettings(data) {
+		r.Omit(source.Place{File: name}, "it is JSON with comments, so it is not a manifest")
 		return
 	}
 	for doc, problem := range yamlfile.Objects(data) {
@@ -62,28 +63,28 @@ func (r *reader) syntaxError(name string, data []byte, problem *yamlfile.Error) 
 		}
 		// The parser often notices only some lines after the action that tripped it.
 		if n >= problem.Line-3 && bytes.Contains(line, []byte("{{")) && !bytes.Contains(line, []byte("${{")) {
-			r.fail(name, n, "%s (%s)", unrendered, problem.Message)
+			r.Fail(name, n, "%s (%s)", unrendered, problem.Message)
 			return
 		}
 	}
 	hint, _ := yamlfile.Hint(data, problem.Line)
-	r.fail(name, problem.Line, "%s%s", problem.Message, hint)
+	r.Fail(name, problem.Line, "%s%s", problem.Message, hint)
 }
 
 func (r *reader) document(name string, doc *yaml.Node, named bool) {
 	switch {
 	case yamlfile.Text(doc, "kind") != "":
-		objects := objectReader{collector: r.collector, chart: r.chart, takeGitOps: r.takeGitOps}
+		objects := objectReader{Collector: r.Collector, chart: r.chart, takeGitOps: r.takeGitOps}
 		objects.readObject(name, doc)
 	case yamlfile.Get(doc, "apiVersion") != nil && yamlfile.Get(doc, "spec") != nil && yamlfile.Get(doc, "kind") == nil:
-		r.fail(name, doc.Line, `this object has no "kind"`)
+		r.Fail(name, doc.Line, `this object has no "kind"`)
 	case yamlfile.Text(doc, "schema") != "" && yamlfile.Get(doc, "complete") != nil:
 		r.releaseRecord(name, doc)
 	case yamlfile.Get(doc, "services") != nil && yamlfile.Get(doc, "services").Kind == yaml.MappingNode:
-		services := composeReader{collector: r.collector, environ: r.Environ, args: r.args, excludes: r.excludes}
+		services := composeReader{Collector: r.Collector, environ: r.Environ, args: r.args, excludes: r.excludes}
 		services.readCompose(name, doc)
 	case yamlfile.IsTemplate(doc), yamlfile.Get(doc, "kind") != nil && yamlfile.IsTemplate(yamlfile.Get(doc, "kind")):
-		r.fail(name, doc.Line, unrendered)
+		r.Fail(name, doc.Line, unrendered)
 	case doc.Kind == yaml.MappingNode:
 		r.otherDocument(name, doc)
 	default:
@@ -102,7 +103,7 @@ func (r *reader) document(name string, doc *yaml.Node, named bool) {
 func (r *reader) otherDocument(name string, doc *yaml.Node) {
 	for n := range source.ScalarsIn(doc) {
 		if n.Value == "image" || n.Value == "images" {
-			r.omit(source.Place{File: name, Line: doc.Line}, "it mentions images, but is not a Kubernetes or Compose file")
+			r.Omit(source.Place{File: name, Line: doc.Line}, "it mentions images, but is not a Kubernetes or Compose file")
 			return
 		}
 	}
@@ -116,9 +117,9 @@ func (r *reader) releaseRecord(file string, doc *yaml.Node) {
 		if yamlfile.Text(doc, "pushed") == "false" {
 			repository = "oci:" + layoutBeside(file)
 		}
-		w := bareImage(repository+"@"+yamlfile.Text(c, "digest"), service, source.Place{File: file})
-		w.name = yamlfile.Text(c, "name")
-		r.inventory.add(w)
+		w := inventory.BareImage(repository+"@"+yamlfile.Text(c, "digest"), service, source.Place{File: file})
+		w.Name = yamlfile.Text(c, "name")
+		r.Inventory.Add(w)
 	}
 }
 

@@ -6,13 +6,14 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"github.com/viaduct-build/viaduct/internal/audit/inventory"
 	"github.com/viaduct-build/viaduct/internal/audit/source"
 	"github.com/viaduct-build/viaduct/internal/sys/yamlfile"
 )
 
 // fromData adds the images in data of any shape, such as a ConfigMap or a chart's values. A value may hold a whole
 // file. If n was parsed from such a value, line is the value's line; otherwise line is 0.
-func (f imageFinder) fromData(w *workload, n *yaml.Node, line int) {
+func (f imageFinder) fromData(w *inventory.Workload, n *yaml.Node, line int) {
 	for _, item := range yamlfile.Items(n) {
 		f.fromData(w, item, line)
 	}
@@ -30,7 +31,7 @@ func (f imageFinder) fromData(w *workload, n *yaml.Node, line int) {
 		if image := fieldsOf(value); image != "" && namesImage.MatchString(key.Value) {
 			image += tagAndDigest(value)
 			if looksLikeImage(key.Value, image) || yamlfile.Text(value, "repository") != "" && isReference(image) {
-				w.addImage(imageUse{image: image, inferred: true, at: source.Place{File: f.file, Line: cmp.Or(line, value.Line)}})
+				w.AddImage(inventory.ImageUse{Image: image, Inferred: true, At: source.Place{File: f.file, Line: cmp.Or(line, value.Line)}})
 			}
 			continue
 		}
@@ -43,7 +44,7 @@ func (f imageFinder) fromData(w *workload, n *yaml.Node, line int) {
 
 // embeddedFile reports whether a value holds a whole file, and if so adds the file's images. A file that is neither
 // YAML nor JSON is read line by line.
-func (f imageFinder) embeddedFile(w *workload, s setting) bool {
+func (f imageFinder) embeddedFile(w *inventory.Workload, s setting) bool {
 	text := strings.TrimSpace(s.value)
 	if !strings.Contains(text, "\n") && !strings.HasPrefix(text, "{") && !strings.HasPrefix(text, "[") {
 		return strings.Contains(text, ": ") && f.inferByLine(w, s)
@@ -64,7 +65,7 @@ func (f imageFinder) embeddedFile(w *workload, s setting) bool {
 	return true
 }
 
-func (f imageFinder) inferByLine(w *workload, s setting) bool {
+func (f imageFinder) inferByLine(w *inventory.Workload, s setting) bool {
 	var settings []setting
 	for line := range strings.Lines(s.value) {
 		name, value, ok := strings.Cut(strings.TrimLeft(line, " -"), ": ")

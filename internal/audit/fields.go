@@ -7,13 +7,14 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"github.com/viaduct-build/viaduct/internal/audit/inventory"
 	"github.com/viaduct-build/viaduct/internal/audit/source"
 	"github.com/viaduct-build/viaduct/internal/oci/registry"
 	"github.com/viaduct-build/viaduct/internal/sys/yamlfile"
 )
 
 // fromField adds the images that a field of a custom resource names.
-func (f imageFinder) fromField(w *workload, parent *yaml.Node, key string, value *yaml.Node) {
+func (f imageFinder) fromField(w *inventory.Workload, parent *yaml.Node, key string, value *yaml.Node) {
 	if strings.HasPrefix(key, "values") && value.Kind == yaml.ScalarNode { // a chart's values, as text
 		f.embeddedFile(w, setting{name: key, value: value.Value, line: value.Line})
 	}
@@ -30,7 +31,7 @@ func (f imageFinder) fromField(w *workload, parent *yaml.Node, key string, value
 		at := source.Place{File: f.file, Line: n.Line}
 		image, beside := strings.TrimSpace(yamlfile.Text(n)), parent
 		if key == "image" && strings.ContainsAny(image, "${") {
-			f.omit(at, "the image %.100s is known only in the cluster", image)
+			f.Omit(at, "the image %.100s is known only in the cluster", image)
 			continue
 		}
 		image = image[strings.LastIndexByte(image, '=')+1:] // as in name=image
@@ -47,7 +48,7 @@ func (f imageFinder) fromField(w *workload, parent *yaml.Node, key string, value
 		underImageKey := key == "image" && (n == value || beside == n)
 		ofMachine := !strings.ContainsAny(image, "/:") && strings.ContainsAny(image, "0123456789")
 		if underImageKey && isReference(image) && !ofMachine || looksLikeImage(key, image) {
-			w.addImage(imageUse{image: image, inferred: key != "image", split: beside == n || n != value, at: at})
+			w.AddImage(inventory.ImageUse{Image: image, Inferred: key != "image", Split: beside == n || n != value, At: at})
 		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"github.com/viaduct-build/viaduct/internal/audit/inventory"
 	"github.com/viaduct-build/viaduct/internal/audit/source"
 	"github.com/viaduct-build/viaduct/internal/sys/yamlfile"
 )
@@ -16,13 +17,13 @@ import (
 type finder struct {
 	imageFinder
 	builtIn bool
-	units   *[]*workload
+	units   *[]*inventory.Workload
 }
 
 var containerLists = []string{"containers", "initContainers", "ephemeralContainers"}
 
-func (f finder) search(obj *yaml.Node, whole *workload) {
-	if whole.kind == "ConfigMap" {
+func (f finder) search(obj *yaml.Node, whole *inventory.Workload) {
+	if whole.Kind == "ConfigMap" {
 		f.fromData(whole, yamlfile.Get(obj, "data"), 0)
 		return
 	}
@@ -55,7 +56,7 @@ func holdsNothingThatRuns(kind, key string, value *yaml.Node) bool {
 	return false
 }
 
-func (f finder) walk(n *yaml.Node, path []string, unit *workload) {
+func (f finder) walk(n *yaml.Node, path []string, unit *inventory.Workload) {
 	for i, item := range yamlfile.Items(n) {
 		step := "[" + cmp.Or(yamlfile.Text(item, "name"), fmt.Sprint(i)) + "]"
 		f.walk(item, append(slices.Clip(path), step), unit)
@@ -64,17 +65,17 @@ func (f finder) walk(n *yaml.Node, path []string, unit *workload) {
 		return
 	}
 	isPodSpec := yamlfile.Items(n, "containers") != nil
-	if own := schedulingOf(n); isPodSpec || len(own.rules) > 0 {
+	if own := inventory.SchedulingOf(n); isPodSpec || len(own.Rules) > 0 {
 		inner := *unit
-		inner.images, inner.specPath = nil, nil
-		inner.part = strings.ReplaceAll(strings.Join(path, "."), ".[", "[")
-		if isPodSpec && !strings.Contains(inner.part, "[") {
-			inner.specPath = path
+		inner.Images, inner.SpecPath = nil, nil
+		inner.Part = strings.ReplaceAll(strings.Join(path, "."), ".[", "[")
+		if isPodSpec && !strings.Contains(inner.Part, "[") {
+			inner.SpecPath = path
 		}
-		if len(own.rules) > 0 || own.terms != nil {
-			inner.scheduling = own
+		if len(own.Rules) > 0 || own.Terms != nil {
+			inner.Scheduling = own
 		}
-		inner.scheduling.placement = placementOf(n, f.builtIn)
+		inner.Scheduling.Placement = inventory.PlacementOf(n, f.builtIn)
 		unit = &inner
 		*f.units = append(*f.units, unit)
 	}
@@ -91,7 +92,7 @@ func (f finder) walk(n *yaml.Node, path []string, unit *workload) {
 			hasInferred = true
 		case key.Value == "metadata":
 			f.fromAnnotations(unit, value)
-		case holdsNothingThatRuns(unit.kind, key.Value, value):
+		case holdsNothingThatRuns(unit.Kind, key.Value, value):
 		case value.Kind == yaml.ScalarNode && f.builtIn:
 		default:
 			if !f.builtIn {
@@ -102,14 +103,14 @@ func (f finder) walk(n *yaml.Node, path []string, unit *workload) {
 	}
 }
 
-func (f finder) takeContainerImage(unit *workload, image string, line int) {
+func (f finder) takeContainerImage(unit *inventory.Workload, image string, line int) {
 	at := source.Place{File: f.file, Line: line}
 	switch {
 	case f.builtIn && strings.Contains(image, "{{"):
-		f.fail(f.file, line, unrendered)
+		f.Fail(f.file, line, unrendered)
 	case !f.builtIn && strings.ContainsAny(image, "${"):
-		f.omit(at, "the image %.100s is known only in the cluster", image)
+		f.Omit(at, "the image %.100s is known only in the cluster", image)
 	default:
-		unit.addImage(imageUse{image: image, at: at})
+		unit.AddImage(inventory.ImageUse{Image: image, At: at})
 	}
 }

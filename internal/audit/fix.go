@@ -10,6 +10,7 @@ import (
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"go.yaml.in/yaml/v4"
 
+	"github.com/viaduct-build/viaduct/internal/audit/inventory"
 	"github.com/viaduct-build/viaduct/internal/audit/source"
 	"github.com/viaduct-build/viaduct/internal/oci/verify"
 	"github.com/viaduct-build/viaduct/internal/sys/yamlfile"
@@ -50,16 +51,16 @@ func (a *Auditor) restrictTo(ctx context.Context, w Workload) []platforms.Platfo
 		}
 		return nil
 	}
-	if w.from.affinityIsHidden() {
+	if w.from.AffinityIsHidden() {
 		a.log.Warn("%s has a gap, but its pods do not show its affinity; add the DaemonSet to the input", w.Name)
 		return nil
 	}
-	if c := w.from.chart; c != nil && !c.HasRealName {
+	if c := w.from.Chart; c != nil && !c.HasRealName {
 		const guess = "the patch for %s assumes the release name %s; set --release-name and --namespace if yours differ"
 		a.log.Warn(guess, c.Arg, c.Release)
 	}
 	supported := a.supported(ctx, w.from, own)
-	if w.from.specPath == nil {
+	if w.from.SpecPath == nil {
 		a.log.Warn("%s has a gap, but no pod spec that a kustomize patch can address", w.Name)
 		return nil
 	}
@@ -70,7 +71,7 @@ func (a *Auditor) restrictTo(ctx context.Context, w Workload) []platforms.Platfo
 }
 
 // supported returns the platforms on which all the images run and w can be scheduled. All results have the same OS.
-func (a *Auditor) supported(ctx context.Context, w *workload, images []Image) (list []platforms.Platform) {
+func (a *Auditor) supported(ctx context.Context, w *inventory.Workload, images []Image) (list []platforms.Platform) {
 	first, err := a.resolve(ctx, images[0].Reference)
 	if err != nil {
 		return nil
@@ -78,8 +79,8 @@ func (a *Auditor) supported(ctx context.Context, w *workload, images []Image) (l
 	for _, p := range slices.SortedFunc(slices.Values(verify.Platforms(first.offers)), platforms.Compare) {
 		p = platforms.FromOCI(v1.Platform{OS: p.OS, Architecture: p.Arch}) // node labels have no variant
 		sameSystem := len(list) == 0 || list[0].OS == p.OS
-		admitted, hasNodes := w.reach[withoutVariant(p)]
-		if slices.Contains(list, p) || !sameSystem || !w.scheduling.allows(p) || hasNodes && !admitted {
+		admitted, hasNodes := w.Reach[inventory.WithoutVariant(p)]
+		if slices.Contains(list, p) || !sameSystem || !w.Scheduling.Allows(p) || hasNodes && !admitted {
 			continue
 		}
 		if !slices.ContainsFunc(images, func(img Image) bool { return !a.supports(ctx, img.Reference, p) }) {
@@ -91,18 +92,18 @@ func (a *Auditor) supported(ctx context.Context, w *workload, images []Image) (l
 
 // patch builds the patch for one workload. It adds the restriction to every existing affinity term, since terms are
 // alternatives and a patch replaces the whole list.
-func patch(w *workload, supported, audited []platforms.Platform) *yaml.Node {
+func patch(w *inventory.Workload, supported, audited []platforms.Platform) *yaml.Node {
 	var archs []string
 	for _, p := range supported {
 		archs = append(archs, p.Arch)
 	}
-	ours := []*yaml.Node{labelIn(archLabel, archs...)}
+	ours := []*yaml.Node{labelIn(inventory.ArchLabel, archs...)}
 	if os := supported[0].OS; slices.ContainsFunc(audited, func(p platforms.Platform) bool { return p.OS != os }) {
-		ours = append(ours, labelIn(osLabel, os))
+		ours = append(ours, labelIn(inventory.OsLabel, os))
 	}
 	terms := sequence()
-	for _, term := range w.scheduling.terms {
-		if isEmptyTerm(term) { // an empty term matches no node, but would match some with our expression
+	for _, term := range w.Scheduling.Terms {
+		if inventory.IsEmptyTerm(term) { // an empty term matches no node, but would match some with our expression
 			continue
 		}
 		theirs := plain(sequence(yamlfile.Items(term, "matchExpressions")...)).Content
@@ -116,16 +117,16 @@ func patch(w *workload, supported, audited []platforms.Platform) *yaml.Node {
 		terms = sequence(mapping(scalar("matchExpressions"), sequence(ours...)))
 	}
 	body := terms
-	for _, key := range slices.Backward(slices.Concat(w.specPath, requiredAffinity)) {
+	for _, key := range slices.Backward(slices.Concat(w.SpecPath, inventory.RequiredAffinity)) {
 		body = mapping(scalar(key), body)
 	}
-	metadata := mapping(scalar("name"), scalar(w.name))
-	if w.namespace != "" {
-		metadata.Content = append(metadata.Content, scalar("namespace"), scalar(w.namespace))
+	metadata := mapping(scalar("name"), scalar(w.Name))
+	if w.Namespace != "" {
+		metadata.Content = append(metadata.Content, scalar("namespace"), scalar(w.Namespace))
 	}
 	object := mapping(
-		scalar("apiVersion"), scalar(w.apiVersion),
-		scalar("kind"), scalar(w.kind),
+		scalar("apiVersion"), scalar(w.ApiVersion),
+		scalar("kind"), scalar(w.Kind),
 		scalar("metadata"), metadata,
 	)
 	object.Content = append(object.Content, body.Content...)

@@ -36,9 +36,9 @@ type tree struct {
 // may still supply their values.
 func (r *reader) folder(ctx context.Context, dir string) {
 	var t tree
-	was := r.inFolder
-	r.inFolder = true
-	defer func() { r.inFolder = was }()
+	was := r.InFolder
+	r.InFolder = true
+	defer func() { r.InFolder = was }()
 	r.scan(ctx, dir, dir, &t)
 	for _, file := range t.kustomizations {
 		for _, read := range kustomize.FilesReadBy(file) { // only the kustomization's output is deployed
@@ -70,7 +70,7 @@ func (r *reader) omitOverlays() {
 			return !filepath.IsLocal(below) && source.IsDir(read)
 		}
 		if slices.ContainsFunc(kustomize.FilesReadBy(file), isOutside) && r.isNew(file) {
-			r.omit(source.Place{File: file}, "this overlay was audited only through another one; name it as an argument")
+			r.Omit(source.Place{File: file}, "this overlay was audited only through another one; name it as an argument")
 		}
 	}
 }
@@ -80,7 +80,7 @@ func (r *reader) omitIfImages(dir, reason string) {
 	names, _ := doublestar.Glob(os.DirFS(dir), "{*,*/*}.{yaml,yml}")
 	for _, name := range names {
 		if text, _ := disk.ReadTextFile(filepath.Join(dir, name), source.MaxSettings); bytes.Contains(text, []byte("image:")) {
-			r.omit(source.Place{File: dir}, "%s; name it as an argument", reason)
+			r.Omit(source.Place{File: dir}, "%s; name it as an argument", reason)
 			return
 		}
 	}
@@ -102,7 +102,7 @@ func (r *reader) scan(ctx context.Context, top, dir string, t *tree) {
 	}
 	entries, err := os.ReadDir(dir)
 	if err != nil {
-		r.fail(dir, 0, "%v", err)
+		r.Fail(dir, 0, "%v", err)
 	}
 	for _, e := range entries {
 		switch name := filepath.Join(dir, e.Name()); {
@@ -113,14 +113,14 @@ func (r *reader) scan(ctx context.Context, top, dir string, t *tree) {
 		case e.IsDir():
 			r.scan(ctx, top, name, t)
 		case e.Type()&fs.ModeSymlink != 0 && source.IsDir(name):
-			r.omit(source.Place{File: name}, "it is a symlink to a folder, and is not followed; name it as an argument")
+			r.Omit(source.Place{File: name}, "it is a symlink to a folder, and is not followed; name it as an argument")
 		case slices.Contains(kustomize.FileNames, e.Name()):
 			t.kustomizations = append(t.kustomizations, name)
 		case slices.Contains(manifestExtensions, source.Extension(name)) || isDockerfile(name):
 			t.files = append(t.files, name)
 		case slices.Contains(foreignExtensions, source.Extension(name)):
 			if text, _ := disk.ReadTextFile(name, source.MaxSettings); bytes.Contains(text, []byte("image")) {
-				r.omit(source.Place{File: name}, "it mentions images, but another tool must render it; pipe in that output")
+				r.Omit(source.Place{File: name}, "it mentions images, but another tool must render it; pipe in that output")
 			}
 		}
 	}
@@ -140,12 +140,12 @@ func (r *reader) excludes(top, name string) bool {
 func (r *reader) kustomize(ctx context.Context, file string) {
 	dir := filepath.Dir(file)
 	if yamlfile.Text(source.ReadYAML(file), "kind") == "Component" {
-		r.omit(source.Place{File: file}, "it is a kustomize Component, which no kustomization here uses")
+		r.Omit(source.Place{File: file}, "it is a kustomize Component, which no kustomization here uses")
 		return
 	}
 	output, err := kustomize.Build(ctx, r.Environ, dir)
 	if err != nil {
-		r.fail(dir, 0, "%v", err)
+		r.Fail(dir, 0, "%v", err)
 		return
 	}
 	r.stream(dir+source.Rendered, bytes.NewReader(output), false)

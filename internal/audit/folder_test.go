@@ -36,20 +36,20 @@ func TestOddFilesAreListedAndTheRestIsRead(t *testing.T) {
 		"values.yaml":             "image: b:1",
 		"old/broken.yaml":         "kind: Pod\nspec: [\n",
 	})
-	inventory := Must(audit.Input{}.Read(t.Context(), []string{"."}))
-	Equal(t, "images", fmt.Sprint(inventory.Images()), "[example.test/a:1]")
-	Contains(t, fmt.Sprint(inventory.NotAudited),
+	inv := Must(audit.Input{}.Read(t.Context(), []string{"."}))
+	Equal(t, "images", fmt.Sprint(inv.Images()), "[example.test/a:1]")
+	Contains(t, fmt.Sprint(inv.NotAudited),
 		"tsconfig.json: it is JSON with comments",
 		"lib/Chart.yaml: it is a library chart",
 		"part/kustomization.yaml: it is a kustomize Component",
 		"main.jsonnet: it mentions images",
 		"values.yaml:1: it mentions images",
 	)
-	Contains(t, fmt.Sprint(inventory.NotAudited.Broken()), "old/broken.yaml:")
+	Contains(t, fmt.Sprint(inv.NotAudited.Broken()), "old/broken.yaml:")
 
 	for _, pattern := range []string{"old", "old/", "./old", "broken.*", "**/broken.yaml"} {
-		inventory = Must(audit.Input{Exclude: []string{pattern}}.Read(t.Context(), []string{"."}))
-		Equal(t, pattern, inventory.NotAudited.Broken(), nil)
+		inv = Must(audit.Input{Exclude: []string{pattern}}.Read(t.Context(), []string{"."}))
+		Equal(t, pattern, inv.NotAudited.Broken(), nil)
 	}
 }
 
@@ -60,8 +60,8 @@ func TestAKustomizationHidesOnlyWhatItReads(t *testing.T) {
 		"api.yaml":           pod("api", "", "replaced:1"),
 		"extras/db.yaml":     pod("db", "", "db:1"),
 	})
-	inventory := Must(audit.Input{}.Read(t.Context(), []string{"."}))
-	Equal(t, "images", fmt.Sprint(inventory.Images()), "[example.test/db:1 new]")
+	inv := Must(audit.Input{}.Read(t.Context(), []string{"."}))
+	Equal(t, "images", fmt.Sprint(inv.Images()), "[example.test/db:1 new]")
 }
 
 func TestAMistypedNameIsPointedOut(t *testing.T) {

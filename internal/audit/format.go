@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/viaduct-build/viaduct/internal/audit/inventory"
 	"github.com/viaduct-build/viaduct/internal/sys/progress"
 	"github.com/viaduct-build/viaduct/platforms"
 )
@@ -71,7 +72,7 @@ func (r *Report) Summary() []string {
 		lines = append(lines, "not audited: "+o.String())
 	}
 	for i, line := range lines {
-		lines[i] = oneLine(line)
+		lines[i] = inventory.OneLine(line)
 	}
 	return lines
 }
@@ -171,7 +172,7 @@ var page string
 
 // HTML writes the report as one page that needs no other file.
 func (r *Report) HTML(w io.Writer) error {
-	funcs := template.FuncMap{"comment": Image.comment, "label": Verdict.label, "text": oneLine}
+	funcs := template.FuncMap{"comment": Image.comment, "label": Verdict.label, "text": inventory.OneLine}
 	t, err := template.New("").Funcs(funcs).Parse(page)
 	if err != nil {
 		return err

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/viaduct-build/viaduct/internal/audit/inventory"
 	"github.com/viaduct-build/viaduct/internal/audit/source"
 )
 
@@ -71,5 +72,5 @@ func (r *Report) describeGap(w Workload, img Image) string {
 		}
 	}
 	const form = "%s: %s cannot run on %s: %s"
-	return oneLine(fmt.Sprintf(form, w.Name, img.Reference, strings.Join(lacks, ", "), img.comment(r.Platforms)))
+	return inventory.OneLine(fmt.Sprintf(form, w.Name, img.Reference, strings.Join(lacks, ", "), img.comment(r.Platforms)))
 }

@@ -16,6 +16,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/viaduct-build/viaduct/internal/audit/helm"
+	"github.com/viaduct-build/viaduct/internal/audit/inventory"
 	"github.com/viaduct-build/viaduct/internal/audit/source"
 	"github.com/viaduct-build/viaduct/internal/sys/disk"
 	"github.com/viaduct-build/viaduct/internal/sys/yamlfile"
@@ -49,8 +50,8 @@ func (r *reader) takeGitOps(file string, obj *yaml.Node, kind string) bool {
 
 // deployGitOps reads what the queued GitOps objects deploy. That may add further objects to the queue.
 func (r *reader) deployGitOps(ctx context.Context) {
-	r.bestEffort = true
-	defer func() { r.bestEffort = false }()
+	r.BestEffort = true
+	defer func() { r.BestEffort = false }()
 	for len(r.gitops) > 0 && ctx.Err() == nil {
 		o := r.gitops[0]
 		r.gitops = r.gitops[1:]
@@ -60,7 +61,7 @@ func (r *reader) deployGitOps(ctx context.Context) {
 		}
 		r.read[key] = true
 		if err := r.deploy(ctx, o); err != nil {
-			r.omit(o.at, "the %s %s: %v", o.kind, o.name, err)
+			r.Omit(o.at, "the %s %s: %v", o.kind, o.name, err)
 			r.inferFromValues(o)
 		}
 	}
@@ -106,9 +107,9 @@ func refuseOverrides(settings *yaml.Node, keys ...string) error {
 // inferFromValues adds the images in a GitOps object's inline values. It is the fallback when the chart cannot be
 // rendered.
 func (r *reader) inferFromValues(o gitopsObject) {
-	w := &workload{service: cmp.Or(o.namespace, o.name), kind: o.kind, namespace: o.namespace, name: o.name, at: o.at}
-	imageFinder{collector: r.collector, file: o.at.File}.fromData(w, yamlfile.Get(o.node, "spec"), 0)
-	r.inventory.add(w)
+	w := &inventory.Workload{Service: cmp.Or(o.namespace, o.name), Kind: o.kind, Namespace: o.namespace, Name: o.name, At: o.at}
+	imageFinder{Collector: r.Collector, file: o.at.File}.fromData(w, yamlfile.Get(o.node, "spec"), 0)
+	r.Inventory.Add(w)
 }
 
 func (r *reader) source(o gitopsObject, ref *yaml.Node) (*yaml.Node, error) {

@@ -14,6 +14,7 @@ import (
 	"sync"
 
 	"github.com/viaduct-build/viaduct/internal/audit/helm"
+	"github.com/viaduct-build/viaduct/internal/audit/inventory"
 	"github.com/viaduct-build/viaduct/internal/audit/source"
 	"github.com/viaduct-build/viaduct/internal/sys/yamlfile"
 )
@@ -34,7 +35,7 @@ func (r *reader) standalone(c helm.Chart) helm.Chart {
 
 func (r *reader) localChart(ctx context.Context, dir string) {
 	if file := filepath.Join(dir, helm.ChartFile); yamlfile.Text(source.ReadYAML(file), "type") == "library" {
-		r.omit(source.Place{File: file}, "it is a library chart, which deploys nothing by itself")
+		r.Omit(source.Place{File: file}, "it is a library chart, which deploys nothing by itself")
 		return
 	}
 	r.chartAsInput(ctx, r.standalone(helm.Chart{Arg: dir, Name: dir}))
@@ -51,7 +52,7 @@ func (r *reader) omitBeside(dir string) {
 		case e.IsDir():
 			r.omitIfImages(name, reason)
 		case isDockerfile(name) || composeName.MatchString(e.Name()):
-			r.omit(source.Place{File: name}, "%s; name it as an argument", reason)
+			r.Omit(source.Place{File: name}, "%s; name it as an argument", reason)
 		}
 	}
 }
@@ -62,7 +63,7 @@ var chartFolders = strings.Fields("templates charts crds ci files tests .git .gi
 func (r *reader) remoteChart(ctx context.Context, arg string) {
 	u, err := url.Parse(arg)
 	if err != nil || !helm.IsChartURL(u) {
-		r.fail("", 0, "a chart's URL is oci://HOST/PATH/NAME[:VERSION] or https://HOST/PATH/NAME[:VERSION], "+
+		r.Fail("", 0, "a chart's URL is oci://HOST/PATH/NAME[:VERSION] or https://HOST/PATH/NAME[:VERSION], "+
 			"without credentials")
 		return
 	}
@@ -75,7 +76,7 @@ func (r *reader) remoteChart(ctx context.Context, arg string) {
 		} else {
 			c.Repository = strings.TrimRight(parent, "/")
 		}
-		r.inventory.charts = append(r.inventory.charts, r.standalone(c))
+		r.Inventory.Charts = append(r.Inventory.Charts, r.standalone(c))
 	}
 	r.chartAsInput(ctx, r.standalone(c))
 }
@@ -85,17 +86,17 @@ func (r *reader) helmClient() helm.Client {
 }
 
 // ReadChart renders one chart, and returns what it deploys.
-func (in Input) ReadChart(ctx context.Context, c helm.Chart) (*Inventory, error) {
+func (in Input) ReadChart(ctx context.Context, c helm.Chart) (*inventory.Inventory, error) {
 	r := newReader(in)
 	r.chartAsInput(ctx, c)
-	r.inventory.finish()
-	return r.inventory, errors.Join(r.problems...)
+	r.Inventory.Finish()
+	return r.Inventory, errors.Join(r.Problems...)
 }
 
 func (r *reader) chartAsInput(ctx context.Context, c helm.Chart) {
 	output, err := r.helmClient().RenderChart(ctx, c)
 	if err != nil {
-		r.fail(c.Arg, 0, "%v", err)
+		r.Fail(c.Arg, 0, "%v", err)
 		return
 	}
 	r.readOutput(&c, output)

@@ -11,6 +11,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"github.com/viaduct-build/viaduct/internal/audit/inventory"
 	"github.com/viaduct-build/viaduct/internal/audit/source"
 	"github.com/viaduct-build/viaduct/internal/oci/registry"
 	"github.com/viaduct-build/viaduct/internal/sys/disk"
@@ -40,13 +41,13 @@ var ignoreKeys = []string{"image", "workload", "service", "file", "platform", "r
 func ReadIgnore(file string) (*Ignore, error) {
 	data, err := disk.ReadTextFile(file, source.MaxSettings)
 	if err != nil {
-		return nil, &InputError{Message: err.Error()}
+		return nil, &inventory.InputError{Message: err.Error()}
 	}
 	ignore := &Ignore{file: file}
 	var problems []error
 	for doc, problem := range yamlfile.Documents(bytes.NewReader(data)) {
 		if problem != nil {
-			return nil, &InputError{File: file, Line: problem.Line, Message: problem.Message}
+			return nil, &inventory.InputError{File: file, Line: problem.Line, Message: problem.Message}
 		}
 		items := yamlfile.Items(doc)
 		if root := yamlfile.Resolve(doc); items == nil && !yamlfile.IsNull(root) {
@@ -56,7 +57,7 @@ func ReadIgnore(file string) (*Ignore, error) {
 			entry, err := readAccepted(item)
 			ignore.entries = append(ignore.entries, entry)
 			if err != nil {
-				problems = append(problems, &InputError{File: file, Line: item.Line, Message: err.Error()})
+				problems = append(problems, &inventory.InputError{File: file, Line: item.Line, Message: err.Error()})
 			}
 		}
 	}
@@ -92,7 +93,7 @@ func readAccepted(item *yaml.Node) (entry *accepted, err error) {
 	return entry, err
 }
 
-func (ig *Ignore) reason(w *workload, image string, p platforms.Platform) string {
+func (ig *Ignore) reason(w *inventory.Workload, image string, p platforms.Platform) string {
 	if ig == nil {
 		return ""
 	}
@@ -102,9 +103,9 @@ func (ig *Ignore) reason(w *workload, image string, p platforms.Platform) string
 	ref, _ := registry.ParseReference(image, "")
 	for _, e := range ig.entries {
 		if matches(e.image, image, ref.Repository) &&
-			matches(e.workload, w.String(), w.withoutFile(), w.name) &&
-			matches(e.service, w.service) &&
-			matches(e.file, filepath.ToSlash(strings.TrimSuffix(w.at.File, source.Rendered))) &&
+			matches(e.workload, w.String(), w.WithoutFile(), w.Name) &&
+			matches(e.service, w.Service) &&
+			matches(e.file, filepath.ToSlash(strings.TrimSuffix(w.At.File, source.Rendered))) &&
 			(e.platform.OS == "" || e.platform == p) {
 			e.used = true
 			return e.reason

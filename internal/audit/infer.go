@@ -9,6 +9,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"github.com/viaduct-build/viaduct/internal/audit/inventory"
 	"github.com/viaduct-build/viaduct/internal/audit/source"
 	"github.com/viaduct-build/viaduct/internal/oci/registry"
 	"github.com/viaduct-build/viaduct/internal/sys/yamlfile"
@@ -27,7 +28,7 @@ var (
 
 // imageFinder adds the images that it finds in one file's settings to workloads.
 type imageFinder struct {
-	*collector
+	*inventory.Collector
 	file string
 }
 
@@ -63,7 +64,7 @@ func mentionsImage(name string) bool { return strings.Contains(strings.ToLower(n
 
 // fromSettings adds the images that a group of settings names. One image may be spread over several settings of the
 // group.
-func (f imageFinder) fromSettings(w *workload, settings []setting) {
+func (f imageFinder) fromSettings(w *inventory.Workload, settings []setting) {
 	beside := sync.OnceValue(func() siblings { return siblingsOf(settings) })
 	for _, s := range settings {
 		const longest = 4096
@@ -74,7 +75,7 @@ func (f imageFinder) fromSettings(w *workload, settings []setting) {
 	}
 }
 
-func (f imageFinder) inferOne(w *workload, s setting, beside func() siblings) {
+func (f imageFinder) inferOne(w *inventory.Workload, s setting, beside func() siblings) {
 	at := source.Place{File: f.file, Line: s.line}
 	isSeparator := func(r rune) bool { return strings.ContainsRune(" \t\r\n,\"'", r) }
 	flag := ""
@@ -102,13 +103,13 @@ func (f imageFinder) inferOne(w *workload, s setting, beside func() siblings) {
 		if namesImage.MatchString(key) || isRepository {
 			word = beside().complete(key, word)
 			if strings.Contains(word, "$(") {
-				f.omit(at, "%s is %s, which is known only in the cluster", key, word)
+				f.Omit(at, "%s is %s, which is known only in the cluster", key, word)
 			}
 		}
 		if looksLikeImage(key, word) {
-			w.addImage(imageUse{image: word, inferred: true, at: at})
+			w.AddImage(inventory.ImageUse{Image: word, Inferred: true, At: at})
 		} else if namesImage.MatchString(key) && untaggedOnHub.MatchString(word) {
-			f.omit(at, "%s is %s, which may be an image without its tag", key, word)
+			f.Omit(at, "%s is %s, which may be an image without its tag", key, word)
 		}
 	}
 }
@@ -139,7 +140,7 @@ func argumentsOf(args []*yaml.Node, variables map[string]string) (settings []set
 }
 
 // fromContainer adds the images in a container's variables and arguments. $(NAME) expands to an earlier variable.
-func (f imageFinder) fromContainer(w *workload, container *yaml.Node) {
+func (f imageFinder) fromContainer(w *inventory.Workload, container *yaml.Node) {
 	variables := map[string]string{}
 	var env []setting
 	for _, item := range yamlfile.Items(container, "env") {
@@ -148,7 +149,7 @@ func (f imageFinder) fromContainer(w *workload, container *yaml.Node) {
 		variables[s.name] = s.value
 		env = append(env, s)
 		if s.value == "" && yamlfile.Get(item, "valueFrom") != nil && namesImage.MatchString(s.name) {
-			f.omit(source.Place{File: f.file, Line: item.Line}, "%s takes its value from another object", s.name)
+			f.Omit(source.Place{File: f.file, Line: item.Line}, "%s takes its value from another object", s.name)
 		}
 	}
 	f.fromSettings(w, env)
@@ -158,7 +159,7 @@ func (f imageFinder) fromContainer(w *workload, container *yaml.Node) {
 
 // fromAnnotations adds the images in the annotations of sidecar injectors. It skips other annotations, which may repeat
 // the whole object or list images to watch.
-func (f imageFinder) fromAnnotations(w *workload, metadata *yaml.Node) {
+func (f imageFinder) fromAnnotations(w *inventory.Workload, metadata *yaml.Node) {
 	settings := slices.DeleteFunc(scalarsOf(yamlfile.Get(metadata, "annotations"), 0), func(s setting) bool {
 		isPart := strings.HasSuffix(s.name, "version") || strings.HasSuffix(s.name, "tag")
 		return !mentionsImage(s.name) && !isPart || strings.Contains(s.name, "image-updater")

@@ -12,6 +12,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/viaduct-build/viaduct/internal/audit/helm"
+	"github.com/viaduct-build/viaduct/internal/audit/inventory"
 	"github.com/viaduct-build/viaduct/internal/audit/kustomize"
 	"github.com/viaduct-build/viaduct/internal/audit/source"
 	"github.com/viaduct-build/viaduct/internal/compile/worker"
@@ -41,7 +42,7 @@ type Input struct {
 
 type reader struct {
 	Input
-	*collector
+	*inventory.Collector
 	args []string
 
 	chart *helm.Chart // the chart whose output is being read
@@ -59,7 +60,7 @@ type reader struct {
 func newReader(in Input) *reader {
 	return &reader{
 		Input:              in,
-		collector:          &collector{inventory: newInventory()},
+		Collector:          &inventory.Collector{Inventory: inventory.New()},
 		read:               map[string]bool{},
 		deployedIndirectly: map[string]bool{},
 	}
@@ -67,12 +68,12 @@ func newReader(in Input) *reader {
 
 // Read returns what the arguments deploy. Each is an image reference, a file, a folder, a chart, or "-" for standard
 // input.
-func (in Input) Read(ctx context.Context, args []string) (*Inventory, error) {
+func (in Input) Read(ctx context.Context, args []string) (*inventory.Inventory, error) {
 	r := newReader(in)
 	r.args = args
 	r.checkFlags()
-	if len(r.problems) > 0 {
-		return r.inventory, errors.Join(r.problems...)
+	if len(r.Problems) > 0 {
+		return r.Inventory, errors.Join(r.Problems...)
 	}
 	for _, arg := range args {
 		before := r.findings()
@@ -85,30 +86,30 @@ func (in Input) Read(ctx context.Context, args []string) (*Inventory, error) {
 	if len(in.Values)+len(in.Set) > 0 && !r.usedValues {
 		in.Log.Warn("--values and --set have no effect: they apply only to charts that no GitOps object deploys")
 	}
-	if len(r.problems) == 0 && len(r.inventory.workloads) == 0 {
-		r.fail("", 0, "there are no images in %s", strings.Join(args, ", "))
+	if len(r.Problems) == 0 && len(r.Inventory.Workloads) == 0 {
+		r.Fail("", 0, "there are no images in %s", strings.Join(args, ", "))
 	}
-	return r.inventory, errors.Join(append(r.problems[:min(len(r.problems), maxProblems)], ctx.Err())...)
+	return r.Inventory, errors.Join(append(r.Problems[:min(len(r.Problems), inventory.MaxProblems)], ctx.Err())...)
 }
 
 func (r *reader) checkFlags() {
 	for _, files := range r.Values {
 		for file := range strings.SplitSeq(files, ",") { // as helm takes them
 			if !strings.Contains(file, "://") && file != "-" && !source.Exists(file) {
-				r.fail("", 0, "--values: there is no file %s", file)
+				r.Fail("", 0, "--values: there is no file %s", file)
 			}
 		}
 	}
 	for _, pattern := range r.Exclude {
 		if !doublestar.ValidatePattern(pattern) {
-			r.fail("", 0, "--exclude: %q is not a valid pattern", pattern)
+			r.Fail("", 0, "--exclude: %q is not a valid pattern", pattern)
 		}
 	}
 }
 
 // finish reads the GitOps objects, charts and Dockerfiles, which depend on the rest of the input.
 func (r *reader) finish(ctx context.Context) {
-	r.inFolder = true
+	r.InFolder = true
 	r.deployGitOps(ctx)
 	for _, dir := range r.foundCharts {
 		if !r.deployedIndirectly[disk.Real(dir)] && r.isNew(dir) {
@@ -120,15 +121,15 @@ func (r *reader) finish(ctx context.Context) {
 		r.readDockerfile(d)
 	}
 	r.omitOverlays()
-	r.inFolder = false
-	r.inventory.finish()
+	r.InFolder = false
+	r.Inventory.Finish()
 }
 
 // findings counts everything read so far, so that Read can tell whether an argument added anything.
 func (r *reader) findings() int {
-	inv := r.inventory
+	inv := r.Inventory
 	waiting := len(r.foundCharts) + len(r.dockerfiles) + len(r.gitops) + len(r.sources)
-	return len(inv.workloads) + len(inv.nodes) + len(inv.NotAudited) + len(r.problems) + waiting
+	return len(inv.Workloads) + len(inv.Nodes) + len(inv.NotAudited) + len(r.Problems) + waiting
 }
 
 // looksLikePath reports whether an argument is meant as a file, so that a mistyped file name is not audited as an
@@ -156,11 +157,11 @@ func (r *reader) argument(ctx context.Context, arg string) {
 	case err == nil && source.Extension(arg) == ".tgz":
 		r.chartAsInput(ctx, r.standalone(helm.Chart{Arg: arg, Name: arg}))
 	case err == nil && info.Size() > source.MaxInput:
-		r.fail(arg, 0, "it is larger than %d MiB, the limit", source.MaxInput>>20)
+		r.Fail(arg, 0, "it is larger than %d MiB, the limit", source.MaxInput>>20)
 	case err == nil:
 		r.file(arg, true)
 	case looksLikePath(arg):
-		r.fail("", 0, "%v", err)
+		r.Fail("", 0, "%v", err)
 	default:
 		r.namedImage(arg)
 	}
@@ -168,7 +169,7 @@ func (r *reader) argument(ctx context.Context, arg string) {
 
 func (r *reader) namedImage(arg string) {
 	if _, err := registry.ParseReference(arg, ""); err != nil {
-		r.fail("", 0, "there is no such file, and %v", err)
+		r.Fail("", 0, "there is no such file, and %v", err)
 		return
 	}
 	if first, _, _ := strings.Cut(arg, "/"); !strings.ContainsAny(arg, ":@") && !strings.Contains(first, ".") {
@@ -180,7 +181,7 @@ func (r *reader) namedImage(arg string) {
 		hint := suggest.Hint(filepath.Base(arg), siblings)
 		r.Log.Warn("there is no file or folder %s, so it is audited as an image on Docker Hub%s", arg, hint)
 	}
-	r.inventory.add(bareImage(arg, "", source.Place{}))
+	r.Inventory.Add(inventory.BareImage(arg, "", source.Place{}))
 }
 
 func (r *reader) file(name string, named bool) {
@@ -190,7 +191,7 @@ func (r *reader) file(name string, named bool) {
 	}
 	f, err := os.Open(name)
 	if err != nil {
-		r.fail(name, 0, "%v", err)
+		r.Fail(name, 0, "%v", err)
 		return
 	}
 	defer f.Close()

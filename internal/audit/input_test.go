@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/viaduct-build/viaduct/internal/audit"
+	"github.com/viaduct-build/viaduct/internal/audit/inventory"
 	"github.com/viaduct-build/viaduct/internal/sys/progress"
 	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
@@ -77,9 +78,9 @@ func TestEachKindOfDocument(t *testing.T) {
 			"release v1 | api | oci:../oci@d",
 		},
 	} {
-		inventory, err := piped(t, test.text)
+		inv, err := piped(t, test.text)
 		Equal(t, name+": error", err, nil)
-		Equal(t, name, workloads(t, inventory), test.want)
+		Equal(t, name, workloads(t, inv), test.want)
 	}
 }
 
@@ -97,7 +98,7 @@ func TestInputThatCannotBeRead(t *testing.T) {
 		"services: {}\ninclude: [b.yaml]":    "standard input:2: this file includes others",
 	} {
 		_, err := piped(t, text)
-		Equal(t, text+" is an InputError", errors.As(err, new(*audit.InputError)), true)
+		Equal(t, text+" is an InputError", errors.As(err, new(*inventory.InputError)), true)
 		Contains(t, fmt.Sprint(err), want)
 	}
 }
@@ -155,8 +156,8 @@ func TestComposeVariables(t *testing.T) {
 		"${EMPTY:?say}":      needs + "EMPTY",
 	} {
 		Write(t, ".", Files{"compose.yaml": `services: {a: {image: "a:` + tag + `"}}`})
-		inventory, err := input.Read(t.Context(), []string{"compose.yaml"})
-		got := strings.Join(inventory.Images(), " ")
+		inv, err := input.Read(t.Context(), []string{"compose.yaml"})
+		got := strings.Join(inv.Images(), " ")
 		if err != nil {
 			got = err.Error()
 		}
@@ -186,15 +187,15 @@ echo '{kind: Pod, metadata: {name: p}, spec: {containers: [{image: a}]}}'`
 		{"oci://localhost/x/c:2", "c", []string{" --version=2 ", " --plain-http -- c oci://localhost/x/c\n"}},
 		{"-base", "p", []string{"kustomize build ./-base\n"}},
 	} {
-		inventory := Must(input.Read(t.Context(), []string{test.arg}))
-		Equal(t, test.arg, workloads(t, inventory), test.service+" | Pod/p | a")
+		inv := Must(input.Read(t.Context(), []string{test.arg}))
+		Equal(t, test.arg, workloads(t, inv), test.service+" | Pod/p | a")
 		Contains(t, string(Must(os.ReadFile("called"))), test.called...)
 	}
 
 	install(t, Files{"helm": "echo no such value >&2; exit 1"})
-	inventory, err := input.Read(t.Context(), []string{"My_Chart", "-base"})
+	inv, err := input.Read(t.Context(), []string{"My_Chart", "-base"})
 	Contains(t, fmt.Sprint(err), "My_Chart: helm failed: no such value")
-	Contains(t, fmt.Sprint(inventory.NotAudited.Broken()), "-base: reading this needs kustomize")
+	Contains(t, fmt.Sprint(inv.NotAudited.Broken()), "-base: reading this needs kustomize")
 
 	install(t, Files{"kubectl": tool})
 	Must(input.Read(t.Context(), []string{"-base"}))
@@ -208,7 +209,7 @@ func TestDefaultPlatformsAreThoseOfTheNodes(t *testing.T) {
 		node("a", "s390x") + node("b", "arm64") + node("c", "s390x"): "[linux/arm64 linux/s390x]",
 		windows: "[windows/amd64]",
 	} {
-		inventory := Must(piped(t, nodes+pod("web", "", "a:1")))
-		Equal(t, nodes, fmt.Sprint(inventory.DefaultPlatforms()), want)
+		inv := Must(piped(t, nodes+pod("web", "", "a:1")))
+		Equal(t, nodes, fmt.Sprint(inv.DefaultPlatforms()), want)
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/viaduct-build/viaduct/internal/audit/helm"
+	"github.com/viaduct-build/viaduct/internal/audit/inventory"
 	"github.com/viaduct-build/viaduct/internal/audit/source"
 	"github.com/viaduct-build/viaduct/internal/sys/yamlfile"
 	"github.com/viaduct-build/viaduct/platforms"
@@ -16,7 +17,7 @@ import (
 
 // objectReader adds Kubernetes objects to an inventory.
 type objectReader struct {
-	*collector
+	*inventory.Collector
 	chart *helm.Chart // the chart that the objects were rendered from, or nil
 	// takeGitOps is offered each object, and reports whether the caller handles it as a GitOps object.
 	takeGitOps func(file string, obj *yaml.Node, kind string) bool
@@ -56,7 +57,7 @@ func (r objectReader) readObject(file string, obj *yaml.Node) {
 
 func (r objectReader) item(file string, obj *yaml.Node, kind string) {
 	if template := findTemplate(obj); template != nil {
-		r.fail(file, template.Line, unrendered)
+		r.Fail(file, template.Line, unrendered)
 		return
 	}
 	switch {
@@ -73,31 +74,31 @@ func (r objectReader) item(file string, obj *yaml.Node, kind string) {
 	case kind == "ReplicaSet" && yamlfile.Text(obj, "spec", "replicas") == "0" && controller(obj) != nil:
 		return // a past rollout
 	}
-	whole := &workload{
-		apiVersion: yamlfile.Text(obj, "apiVersion"),
-		kind:       kind,
-		namespace:  yamlfile.Text(obj, "metadata", "namespace"),
-		name:       cmp.Or(yamlfile.Text(obj, "metadata", "name"), yamlfile.Text(obj, "metadata", "generateName")),
-		at:         source.Place{File: file, Line: obj.Line},
-		chart:      r.chart,
+	whole := &inventory.Workload{
+		ApiVersion: yamlfile.Text(obj, "apiVersion"),
+		Kind:       kind,
+		Namespace:  yamlfile.Text(obj, "metadata", "namespace"),
+		Name:       cmp.Or(yamlfile.Text(obj, "metadata", "name"), yamlfile.Text(obj, "metadata", "generateName")),
+		At:         source.Place{File: file, Line: obj.Line},
+		Chart:      r.chart,
 	}
-	whole.fromPods = whole.foldIntoOwner(obj)
-	whole.service = serviceOf(obj, cmp.Or(r.chart.ReleaseName(), whole.namespace, whole.name))
+	whole.FromPods = foldIntoOwner(whole, obj)
+	whole.Service = serviceOf(obj, cmp.Or(r.chart.ReleaseName(), whole.Namespace, whole.Name))
 	f := finder{
-		imageFinder: imageFinder{collector: r.collector, file: file},
-		units:       &[]*workload{whole},
+		imageFinder: imageFinder{Collector: r.Collector, file: file},
+		units:       &[]*inventory.Workload{whole},
 		builtIn:     podSpecs[kind] != nil,
 	}
 	f.search(obj, whole)
-	units := slices.DeleteFunc(*f.units, func(w *workload) bool { return len(w.images) == 0 })
+	units := slices.DeleteFunc(*f.units, func(w *inventory.Workload) bool { return len(w.Images) == 0 })
 	for _, w := range units {
 		if len(units) == 1 {
-			w.part = ""
+			w.Part = ""
 		}
-		if w.fromPods {
-			w.specPath = podSpecs[w.kind]
+		if w.FromPods {
+			w.SpecPath = podSpecs[w.Kind]
 		}
-		r.inventory.add(w)
+		r.Inventory.Add(w)
 	}
 }
 
@@ -117,17 +118,17 @@ func (r objectReader) node(obj *yaml.Node) {
 	labels := yamlfile.Get(obj, "metadata", "labels")
 	info := yamlfile.Get(obj, "status", "nodeInfo")
 	arch := cmp.Or(
-		yamlfile.Text(labels, archLabel),
+		yamlfile.Text(labels, inventory.ArchLabel),
 		yamlfile.Text(info, "architecture"),
-		yamlfile.Text(labels, "beta."+archLabel),
+		yamlfile.Text(labels, "beta."+inventory.ArchLabel),
 	)
 	if arch == "" {
 		return
 	}
-	os := cmp.Or(yamlfile.Text(labels, osLabel), yamlfile.Text(info, "operatingSystem"), "linux")
+	os := cmp.Or(yamlfile.Text(labels, inventory.OsLabel), yamlfile.Text(info, "operatingSystem"), "linux")
 	name := yamlfile.Text(obj, "metadata", "name")
 	platform := platforms.FromOCI(v1.Platform{OS: os, Architecture: arch})
-	r.inventory.nodes[name] = node{platform: platform, labels: labels, taints: taintsOf(obj)}
+	r.Inventory.Nodes[name] = inventory.Node{Platform: platform, Labels: labels, Taints: inventory.TaintsOf(obj)}
 }
 
 func controller(obj *yaml.Node) *yaml.Node {
@@ -140,18 +141,18 @@ func controller(obj *yaml.Node) *yaml.Node {
 }
 
 // foldIntoOwner gives a pod from a live cluster the name and kind of its owner. It reports whether there is an owner.
-func (w *workload) foldIntoOwner(obj *yaml.Node) bool {
+func foldIntoOwner(w *inventory.Workload, obj *yaml.Node) bool {
 	owner := controller(obj)
-	if owner == nil || !slices.Contains([]string{"Pod", "ReplicaSet", "Job"}, w.kind) {
+	if owner == nil || !slices.Contains([]string{"Pod", "ReplicaSet", "Job"}, w.Kind) {
 		return false
 	}
-	w.apiVersion = yamlfile.Text(owner, "apiVersion")
-	w.kind = yamlfile.Text(owner, "kind")
-	w.name = yamlfile.Text(owner, "name")
+	w.ApiVersion = yamlfile.Text(owner, "apiVersion")
+	w.Kind = yamlfile.Text(owner, "kind")
+	w.Name = yamlfile.Text(owner, "name")
 	hash := yamlfile.Text(obj, "metadata", "labels", "pod-template-hash")
-	if name, ok := strings.CutSuffix(w.name, "-"+hash); ok && w.kind == "ReplicaSet" {
-		w.kind = "Deployment"
-		w.name = name
+	if name, ok := strings.CutSuffix(w.Name, "-"+hash); ok && w.Kind == "ReplicaSet" {
+		w.Kind = "Deployment"
+		w.Name = name
 	}
 	return true
 }

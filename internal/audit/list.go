@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"strings"
 
+	"github.com/viaduct-build/viaduct/internal/audit/inventory"
 	"github.com/viaduct-build/viaduct/internal/audit/source"
 	"github.com/viaduct-build/viaduct/internal/oci/registry"
 )
@@ -29,8 +30,8 @@ func (r *reader) list(name string, data []byte) {
 
 func (r *reader) reference(file string, line int, image string) {
 	if _, err := registry.ParseReference(image, ""); err != nil {
-		r.fail(file, line, "%.200v", err)
+		r.Fail(file, line, "%.200v", err)
 		return
 	}
-	r.inventory.add(bareImage(image, "", source.Place{File: file, Line: line}))
+	r.Inventory.Add(inventory.BareImage(image, "", source.Place{File: file, Line: line}))
 }

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/viaduct-build/viaduct/internal/audit/helm"
+	"github.com/viaduct-build/viaduct/internal/audit/inventory"
 	"github.com/viaduct-build/viaduct/internal/audit/source"
 	"github.com/viaduct-build/viaduct/internal/sys/network"
 	"github.com/viaduct-build/viaduct/platforms"
@@ -23,7 +24,7 @@ type Report struct {
 	Nodes      map[platforms.Platform]int `json:"nodes,omitempty"`
 	Services   []Service                  `json:"services"`
 	Charts     []string                   `json:"charts,omitempty"` // advice, from --suggest
-	NotAudited Omissions                  `json:"notAudited"`
+	NotAudited inventory.Omissions        `json:"notAudited"`
 
 	// These count combinations of workload, image and platform. An accepted gap or unknown counts only as accepted.
 	Gaps     int `json:"gaps"`
@@ -51,7 +52,7 @@ type Workload struct {
 	Verdicts Verdicts `json:"verdicts"`
 	Images   []Image  `json:"images"`
 
-	from *workload
+	from *inventory.Workload
 }
 
 // Image is one image of a workload.
@@ -79,27 +80,27 @@ type Question struct {
 
 // Audit checks every image of the inventory. An image that cannot be read gets the verdict Unknown, and the audit goes
 // on.
-func (a *Auditor) Audit(ctx context.Context, inv *Inventory, q Question) (*Report, error) {
+func (a *Auditor) Audit(ctx context.Context, inv *inventory.Inventory, q Question) (*Report, error) {
 	a.prefetch(ctx, inv, q)
 
 	report := &Report{Platforms: q.Platforms, Nodes: map[platforms.Platform]int{}}
-	report.NotAudited = append(Omissions{}, inv.NotAudited...)
-	for _, n := range inv.nodes {
-		report.Nodes[n.platform]++
+	report.NotAudited = append(inventory.Omissions{}, inv.NotAudited...)
+	for _, n := range inv.Nodes {
+		report.Nodes[n.Platform]++
 	}
-	byName := func(a, b *workload) int {
-		return cmp.Or(cmp.Compare(a.service, b.service), cmp.Compare(a.String(), b.String()))
+	byName := func(a, b *inventory.Workload) int {
+		return cmp.Or(cmp.Compare(a.Service, b.Service), cmp.Compare(a.String(), b.String()))
 	}
-	for _, w := range slices.SortedStableFunc(slices.Values(inv.workloads), byName) {
-		if n := len(report.Services); n == 0 || report.Services[n-1].Name != w.service {
-			report.Services = append(report.Services, Service{Name: w.service, Verdicts: Verdicts{}})
+	for _, w := range slices.SortedStableFunc(slices.Values(inv.Workloads), byName) {
+		if n := len(report.Services); n == 0 || report.Services[n-1].Name != w.Service {
+			report.Services = append(report.Services, Service{Name: w.Service, Verdicts: Verdicts{}})
 		}
 		service := &report.Services[len(report.Services)-1]
 		judged := a.judge(ctx, inv, w, q, report)
 		service.Workloads = append(service.Workloads, judged)
 		service.Verdicts.worsen(judged.Verdicts)
 	}
-	for _, c := range inv.charts {
+	for _, c := range inv.Charts {
 		if q.Suggest && report.hasGap(c) {
 			report.Charts = append(report.Charts, a.suggestChart(ctx, c, q))
 		}
@@ -108,21 +109,21 @@ func (a *Auditor) Audit(ctx context.Context, inv *Inventory, q Question) (*Repor
 }
 
 // prefetch fetches the images in parallel. It skips the platforms that a workload cannot be scheduled on.
-func (a *Auditor) prefetch(ctx context.Context, inv *Inventory, q Question) {
+func (a *Auditor) prefetch(ctx context.Context, inv *inventory.Inventory, q Question) {
 	asked := map[findingKey]bool{}
 	var group errgroup.Group
 	group.SetLimit(4 * network.Connections)
-	for _, w := range inv.workloads {
-		for _, u := range w.images {
+	for _, w := range inv.Workloads {
+		for _, u := range w.Images {
 			for _, p := range q.Platforms {
-				key := findingKey{u.image, p}
-				if _, isKnown := inv.findOffline(w, u, p); asked[key] || isKnown {
+				key := findingKey{u.Image, p}
+				if _, isKnown := findOffline(inv, w, u, p); asked[key] || isKnown {
 					continue
 				}
 				asked[key] = true
 				group.Go(func() error {
-					if a.find(ctx, u.image, p).verdict.isGap() && q.Suggest {
-						a.suggest(ctx, u.image, p)
+					if a.find(ctx, u.Image, p).verdict.isGap() && q.Suggest {
+						a.suggest(ctx, u.Image, p)
 					}
 					return nil
 				})
@@ -145,7 +146,7 @@ func (v Verdicts) worsen(other Verdicts) {
 func (r *Report) hasGap(c helm.Chart) bool {
 	for _, s := range r.Services {
 		for _, w := range s.Workloads {
-			if w.from.chart != nil && w.from.chart.Arg == c.Arg && slices.ContainsFunc(w.Images, Image.hasGap) {
+			if w.from.Chart != nil && w.from.Chart.Arg == c.Arg && slices.ContainsFunc(w.Images, Image.hasGap) {
 				return true
 			}
 		}

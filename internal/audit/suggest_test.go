@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/viaduct-build/viaduct/internal/audit"
+	"github.com/viaduct-build/viaduct/internal/audit/inventory"
 	"github.com/viaduct-build/viaduct/internal/oci/registry"
 	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
@@ -78,8 +79,8 @@ func TestSuggestionsForAChart(t *testing.T) {
 		"3.0.0": "no later chart version passes yet",
 	} {
 		chart := charts.URL + "/app:" + version
-		inventory := Must(audit.Input{}.Read(t.Context(), []string{chart}))
-		report := Must(audit.NewAuditor(s.options).Audit(t.Context(), inventory, s.question))
+		inv := Must(audit.Input{}.Read(t.Context(), []string{chart}))
+		report := Must(audit.NewAuditor(s.options).Audit(t.Context(), inv, s.question))
 		Equal(t, version, lines(report.Charts...), chart+": "+advice)
 	}
 }
@@ -89,7 +90,7 @@ func TestVersions(t *testing.T) {
 	s.tag("app", "1.9.0 1.9.1-rc.1+ 1.10.0 1.10.1+ 1.10.2+ 2.0.0-rc.1+ 1.9-slim+ latest")
 	versions := func(name string) ([]audit.Line, error) {
 		ref := Must(registry.ParseReference("example.test/"+name, ""))
-		return audit.NewAuditor(s.options).Versions(t.Context(), ref, audit.UsualPlatforms())
+		return audit.NewAuditor(s.options).Versions(t.Context(), ref, inventory.UsualPlatforms())
 	}
 	for name, want := range map[string]string{
 		"app": lines(
@@ -103,7 +104,7 @@ func TestVersions(t *testing.T) {
 			"1.9|1.9-slim|supported since 1.9-slim|supported since 1.9-slim",
 		),
 	} {
-		Equal(t, name, table(audit.LineRows(Must(versions(name)), audit.UsualPlatforms(), false)), want)
+		Equal(t, name, table(audit.LineRows(Must(versions(name)), inventory.UsualPlatforms(), false)), want)
 	}
 	_, err := versions("both")
 	Contains(t, fmt.Sprint(err), "example.test/both has no tags such as 1.2.3")
