@@ -11,6 +11,7 @@ import (
 	"github.com/joho/godotenv"
 	"go.yaml.in/yaml/v4"
 
+	"github.com/viaduct-build/viaduct/internal/audit/infer"
 	"github.com/viaduct-build/viaduct/internal/audit/inventory"
 	"github.com/viaduct-build/viaduct/internal/audit/source"
 	"github.com/viaduct-build/viaduct/internal/sys/disk"
@@ -125,7 +126,7 @@ func (r composeReader) composeService(project string, s composeService, env map[
 		u := w.AddImage(inventory.ImageUse{Image: image, At: source.Place{File: s.files["image"], Line: s.values["image"].Line}})
 		fixed, _ := interpolate(s.text("platform"), env)
 		u.ForcedPlatform, _ = platforms.Parse(fixed) // an OS without an architecture forces no platform
-		imageFinder{Collector: r.Collector, file: s.files["environment"]}.fromSettings(w, s.environment(env))
+		infer.Finder{Collector: r.Collector, File: s.files["environment"]}.FromSettings(w, s.environment(env))
 		r.Inventory.Add(w)
 		if s.values["extends"] != nil && s.values["platform"] == nil {
 			r.Omit(s.at, "%s extends a service that may set its platform; pipe in \"docker compose config\"", s.name)
@@ -137,16 +138,16 @@ func (r composeReader) composeService(project string, s composeService, env map[
 
 // environment returns the service's variables that mention an image. Compose accepts a mapping, or a list of
 // NAME=value.
-func (s composeService) environment(env map[string]string) []setting {
-	settings := scalarsOf(s.values["environment"], 0)
+func (s composeService) environment(env map[string]string) []infer.Setting {
+	settings := infer.ScalarsOf(s.values["environment"], 0)
 	for _, item := range yamlfile.Items(s.values["environment"]) {
 		name, value, _ := strings.Cut(item.Value, "=")
-		settings = append(settings, setting{name: name, value: value, line: item.Line})
+		settings = append(settings, infer.Setting{Name: name, Value: value, Line: item.Line})
 	}
 	// Other variables may hold passwords, which no report may show.
-	settings = slices.DeleteFunc(settings, func(s setting) bool { return !mentionsImage(s.name) })
+	settings = slices.DeleteFunc(settings, func(s infer.Setting) bool { return !infer.MentionsImage(s.Name) })
 	for i := range settings {
-		settings[i].value, _ = interpolate(settings[i].value, env)
+		settings[i].Value, _ = interpolate(settings[i].Value, env)
 	}
 	return settings
 }

@@ -8,6 +8,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"github.com/viaduct-build/viaduct/internal/audit/infer"
 	"github.com/viaduct-build/viaduct/internal/audit/inventory"
 	"github.com/viaduct-build/viaduct/internal/audit/source"
 	"github.com/viaduct-build/viaduct/internal/sys/yamlfile"
@@ -15,7 +16,7 @@ import (
 
 // finder looks for images anywhere in an object, since a custom resource may have any shape.
 type finder struct {
-	imageFinder
+	infer.Finder
 	builtIn bool
 	units   *[]*inventory.Workload
 }
@@ -24,17 +25,17 @@ var containerLists = []string{"containers", "initContainers", "ephemeralContaine
 
 func (f finder) search(obj *yaml.Node, whole *inventory.Workload) {
 	if whole.Kind == "ConfigMap" {
-		f.fromData(whole, yamlfile.Get(obj, "data"), 0)
+		f.FromData(whole, yamlfile.Get(obj, "data"), 0)
 		return
 	}
 	if !f.builtIn {
-		passed := passedImages(obj)
-		applyDefaults(obj, nil)
+		passed := infer.PassedImages(obj)
+		infer.ApplyDefaults(obj, nil)
 		for _, value := range passed {
 			f.takeContainerImage(whole, value.Value, value.Line)
 		}
 	}
-	f.fromAnnotations(whole, yamlfile.Get(obj, "metadata"))
+	f.FromAnnotations(whole, yamlfile.Get(obj, "metadata"))
 	for key, value := range yamlfile.Pairs(obj) {
 		if key.Value != "metadata" && key.Value != "status" {
 			f.walk(value, []string{key.Value}, whole)
@@ -87,16 +88,16 @@ func (f finder) walk(n *yaml.Node, path []string, unit *inventory.Workload) {
 			f.takeContainerImage(unit, text, value.Line)
 		case key.Value == "args" || key.Value == "command" || key.Value == "env" && value.Kind == yaml.SequenceNode:
 			if !hasInferred {
-				f.fromContainer(unit, n)
+				f.FromContainer(unit, n)
 			}
 			hasInferred = true
 		case key.Value == "metadata":
-			f.fromAnnotations(unit, value)
+			f.FromAnnotations(unit, value)
 		case holdsNothingThatRuns(unit.Kind, key.Value, value):
 		case value.Kind == yaml.ScalarNode && f.builtIn:
 		default:
 			if !f.builtIn {
-				f.fromField(unit, n, key.Value, value)
+				f.FromField(unit, n, key.Value, value)
 			}
 			f.walk(value, append(slices.Clip(path), key.Value), unit)
 		}
@@ -104,10 +105,10 @@ func (f finder) walk(n *yaml.Node, path []string, unit *inventory.Workload) {
 }
 
 func (f finder) takeContainerImage(unit *inventory.Workload, image string, line int) {
-	at := source.Place{File: f.file, Line: line}
+	at := source.Place{File: f.File, Line: line}
 	switch {
 	case f.builtIn && strings.Contains(image, "{{"):
-		f.Fail(f.file, line, unrendered)
+		f.Fail(f.File, line, unrendered)
 	case !f.builtIn && strings.ContainsAny(image, "${"):
 		f.Omit(at, "the image %.100s is known only in the cluster", image)
 	default:

@@ -16,6 +16,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/viaduct-build/viaduct/internal/audit/helm"
+	"github.com/viaduct-build/viaduct/internal/audit/infer"
 	"github.com/viaduct-build/viaduct/internal/audit/inventory"
 	"github.com/viaduct-build/viaduct/internal/audit/source"
 	"github.com/viaduct-build/viaduct/internal/sys/disk"
@@ -108,7 +109,7 @@ func refuseOverrides(settings *yaml.Node, keys ...string) error {
 // rendered.
 func (r *reader) inferFromValues(o gitopsObject) {
 	w := &inventory.Workload{Service: cmp.Or(o.namespace, o.name), Kind: o.kind, Namespace: o.namespace, Name: o.name, At: o.at}
-	imageFinder{Collector: r.Collector, file: o.at.File}.fromData(w, yamlfile.Get(o.node, "spec"), 0)
+	infer.Finder{Collector: r.Collector, File: o.at.File}.FromData(w, yamlfile.Get(o.node, "spec"), 0)
 	r.Inventory.Add(w)
 }
 

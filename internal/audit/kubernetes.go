@@ -9,6 +9,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/viaduct-build/viaduct/internal/audit/helm"
+	"github.com/viaduct-build/viaduct/internal/audit/infer"
 	"github.com/viaduct-build/viaduct/internal/audit/inventory"
 	"github.com/viaduct-build/viaduct/internal/audit/source"
 	"github.com/viaduct-build/viaduct/internal/sys/yamlfile"
@@ -85,9 +86,9 @@ func (r objectReader) item(file string, obj *yaml.Node, kind string) {
 	whole.FromPods = foldIntoOwner(whole, obj)
 	whole.Service = serviceOf(obj, cmp.Or(r.chart.ReleaseName(), whole.Namespace, whole.Name))
 	f := finder{
-		imageFinder: imageFinder{Collector: r.Collector, file: file},
-		units:       &[]*inventory.Workload{whole},
-		builtIn:     podSpecs[kind] != nil,
+		Finder:  infer.Finder{Collector: r.Collector, File: file},
+		units:   &[]*inventory.Workload{whole},
+		builtIn: podSpecs[kind] != nil,
 	}
 	f.search(obj, whole)
 	units := slices.DeleteFunc(*f.units, func(w *inventory.Workload) bool { return len(w.Images) == 0 })

@@ -1,4 +1,4 @@
-package audit
+package infer
 
 import (
 	"cmp"
@@ -13,12 +13,12 @@ import (
 	"github.com/viaduct-build/viaduct/internal/sys/yamlfile"
 )
 
-// fromField adds the images that a field of a custom resource names.
-func (f imageFinder) fromField(w *inventory.Workload, parent *yaml.Node, key string, value *yaml.Node) {
+// FromField adds the images that a field of a custom resource names.
+func (f Finder) FromField(w *inventory.Workload, parent *yaml.Node, key string, value *yaml.Node) {
 	if strings.HasPrefix(key, "values") && value.Kind == yaml.ScalarNode { // a chart's values, as text
-		f.embeddedFile(w, setting{name: key, value: value.Value, line: value.Line})
+		f.embeddedFile(w, Setting{Name: key, Value: value.Value, Line: value.Line})
 	}
-	if !mentionsImage(key) || isPushedTo(key) {
+	if !MentionsImage(key) || isPushedTo(key) {
 		return
 	}
 	candidates := append(yamlfile.Items(value), value)
@@ -28,7 +28,7 @@ func (f imageFinder) fromField(w *inventory.Workload, parent *yaml.Node, key str
 		}
 	}
 	for _, n := range candidates {
-		at := source.Place{File: f.file, Line: n.Line}
+		at := source.Place{File: f.File, Line: n.Line}
 		image, beside := strings.TrimSpace(yamlfile.Text(n)), parent
 		if key == "image" && strings.ContainsAny(image, "${") {
 			f.Omit(at, "the image %.100s is known only in the cluster", image)
@@ -65,7 +65,7 @@ func suffixFor(key string, beside *yaml.Node, isOwn bool) string {
 		return tagAndDigest(beside)
 	}
 	const stand = "a.test/a"
-	return strings.TrimPrefix(siblingsOf(scalarsOf(beside, 0)).complete(key, stand), stand)
+	return strings.TrimPrefix(siblingsOf(ScalarsOf(beside, 0)).complete(key, stand), stand)
 }
 
 // tagAndDigest returns what the fields of n add to a repository's name.

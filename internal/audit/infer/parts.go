@@ -1,4 +1,4 @@
-package audit
+package infer
 
 import (
 	"cmp"
@@ -8,10 +8,10 @@ import (
 	"github.com/viaduct-build/viaduct/internal/oci/registry"
 )
 
-// setting is a name and a value: a variable, a flag, an annotation or a key.
-type setting struct {
-	name, value string
-	line        int
+// Setting is a name and a value: a variable, a flag, an annotation or a key.
+type Setting struct {
+	Name, Value string
+	Line        int
 }
 
 // siblings maps the names in one group of settings, in lower case and without punctuation, to their values. One image
@@ -27,10 +27,10 @@ func letters(name string) string {
 	}, strings.ToLower(name))
 }
 
-func siblingsOf(settings []setting) siblings {
+func siblingsOf(settings []Setting) siblings {
 	all := siblings{}
 	for _, s := range settings {
-		all[letters(s.name)] = strings.TrimSpace(s.value)
+		all[letters(s.Name)] = strings.TrimSpace(s.Value)
 	}
 	return all
 }

@@ -1,4 +1,4 @@
-package audit
+package infer
 
 import (
 	"cmp"
@@ -28,8 +28,8 @@ func expand(text string, values map[string]string) string {
 
 var parameterLists = [][]string{{"params"}, {"parameters"}, {"inputs", "parameters"}, {"arguments", "parameters"}}
 
-// passedImages returns the arguments, anywhere in an object, for parameters that are used as a whole image reference.
-func passedImages(obj *yaml.Node) (values []*yaml.Node) {
+// PassedImages returns the arguments, anywhere in an object, for parameters that are used as a whole image reference.
+func PassedImages(obj *yaml.Node) (values []*yaml.Node) {
 	isImage := map[string]bool{}
 	var given []*yaml.Node
 	for todo := []*yaml.Node{obj}; len(todo) > 0; todo = append(todo[1:], todo[0].Content...) {
@@ -47,9 +47,9 @@ func passedImages(obj *yaml.Node) (values []*yaml.Node) {
 	return values
 }
 
-// applyDefaults replaces each use of a parameter with the parameter's value or default. A declaration applies to the
+// ApplyDefaults replaces each use of a parameter with the parameter's value or default. A declaration applies to the
 // node that holds it and to all nodes below.
-func applyDefaults(n *yaml.Node, outer map[string]string) {
+func ApplyDefaults(n *yaml.Node, outer map[string]string) {
 	values, isOwn := outer, false
 	for _, keys := range parameterLists {
 		for _, p := range yamlfile.Items(n, keys...) {
@@ -69,6 +69,6 @@ func applyDefaults(n *yaml.Node, outer map[string]string) {
 		n.Value = expand(n.Value, values)
 	}
 	for _, child := range n.Content {
-		applyDefaults(child, values)
+		ApplyDefaults(child, values)
 	}
 }

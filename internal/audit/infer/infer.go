@@ -1,4 +1,6 @@
-package audit
+// Package infer finds image references in settings that are not declared as images: variables, flags, annotations,
+// ConfigMaps and fields of custom resources.
+package infer
 
 import (
 	"cmp"
@@ -26,10 +28,10 @@ var (
 	portLike             = regexp.MustCompile(`^(80|\d{3,5})$`)
 )
 
-// imageFinder adds the images that it finds in one file's settings to workloads.
-type imageFinder struct {
+// Finder adds the images that it finds in one file's settings to workloads.
+type Finder struct {
 	*inventory.Collector
-	file string
+	File string
 }
 
 func hasHost(repository string) bool {
@@ -56,31 +58,31 @@ func looksLikeImage(name, value string) bool {
 	case namesImage.MatchString(name):
 		return ref.Tag != "" && !portLike.MatchString(ref.Tag) && !strings.Contains(host, ".")
 	}
-	return mentionsImage(name) && hasPath && ref.Tag != ""
+	return MentionsImage(name) && hasPath && ref.Tag != ""
 }
 
-// mentionsImage reports whether a setting's name contains "image", in any case.
-func mentionsImage(name string) bool { return strings.Contains(strings.ToLower(name), "image") }
+// MentionsImage reports whether a setting's name contains "image", in any case.
+func MentionsImage(name string) bool { return strings.Contains(strings.ToLower(name), "image") }
 
-// fromSettings adds the images that a group of settings names. One image may be spread over several settings of the
+// FromSettings adds the images that a group of settings names. One image may be spread over several settings of the
 // group.
-func (f imageFinder) fromSettings(w *inventory.Workload, settings []setting) {
+func (f Finder) FromSettings(w *inventory.Workload, settings []Setting) {
 	beside := sync.OnceValue(func() siblings { return siblingsOf(settings) })
 	for _, s := range settings {
 		const longest = 4096
-		mayBeImage := strings.ContainsAny(s.value, ":/") || mentionsImage(s.name)
-		if mayBeImage && len(s.value) <= longest && !isPushedTo(s.name) {
+		mayBeImage := strings.ContainsAny(s.Value, ":/") || MentionsImage(s.Name)
+		if mayBeImage && len(s.Value) <= longest && !isPushedTo(s.Name) {
 			f.inferOne(w, s, beside)
 		}
 	}
 }
 
-func (f imageFinder) inferOne(w *inventory.Workload, s setting, beside func() siblings) {
-	at := source.Place{File: f.file, Line: s.line}
+func (f Finder) inferOne(w *inventory.Workload, s Setting, beside func() siblings) {
+	at := source.Place{File: f.File, Line: s.Line}
 	isSeparator := func(r rune) bool { return strings.ContainsRune(" \t\r\n,\"'", r) }
 	flag := ""
-	for word := range strings.FieldsFuncSeq(s.value, isSeparator) {
-		key := cmp.Or(flag, s.name)
+	for word := range strings.FieldsFuncSeq(s.Value, isSeparator) {
+		key := cmp.Or(flag, s.Name)
 		flag = ""
 		if strings.HasPrefix(word, "-") && !strings.Contains(word, "=") { // in a script
 			flag = word
@@ -95,7 +97,7 @@ func (f imageFinder) inferOne(w *inventory.Workload, s setting, beside func() si
 		if isPushedTo(key) {
 			continue
 		}
-		isOfImages := mentionsImage(key) || !namesOtherRepository.MatchString(key)
+		isOfImages := MentionsImage(key) || !namesOtherRepository.MatchString(key)
 		isRepository := namesRepository.MatchString(key) && isOfImages
 		if isRepository && beside().hasName(key) {
 			continue
@@ -122,14 +124,14 @@ var pushFlag = regexp.MustCompile(`(?i)^(--?(destination|output|push|cache-(repo
 func isPushedTo(name string) bool { return pushFlag.MatchString(name) }
 
 // argumentsOf pairs each flag with its value, which is joined to it or follows it.
-func argumentsOf(args []*yaml.Node, variables map[string]string) (settings []setting) {
+func argumentsOf(args []*yaml.Node, variables map[string]string) (settings []Setting) {
 	flag := ""
 	for _, arg := range args {
 		text := expand(yamlfile.Text(arg), variables)
 		if name, value, ok := strings.Cut(text, "="); ok && strings.HasPrefix(name, "-") {
-			settings = append(settings, setting{name: name, value: value, line: arg.Line})
+			settings = append(settings, Setting{Name: name, Value: value, Line: arg.Line})
 		} else {
-			settings = append(settings, setting{name: flag, value: text, line: arg.Line})
+			settings = append(settings, Setting{Name: flag, Value: text, Line: arg.Line})
 		}
 		flag = ""
 		if strings.HasPrefix(text, "-") && !strings.Contains(text, "=") {
@@ -139,39 +141,39 @@ func argumentsOf(args []*yaml.Node, variables map[string]string) (settings []set
 	return settings
 }
 
-// fromContainer adds the images in a container's variables and arguments. $(NAME) expands to an earlier variable.
-func (f imageFinder) fromContainer(w *inventory.Workload, container *yaml.Node) {
+// FromContainer adds the images in a container's variables and arguments. $(NAME) expands to an earlier variable.
+func (f Finder) FromContainer(w *inventory.Workload, container *yaml.Node) {
 	variables := map[string]string{}
-	var env []setting
+	var env []Setting
 	for _, item := range yamlfile.Items(container, "env") {
-		s := setting{name: yamlfile.Text(item, "name"), line: item.Line}
-		s.value = expand(yamlfile.Text(item, "value"), variables)
-		variables[s.name] = s.value
+		s := Setting{Name: yamlfile.Text(item, "name"), Line: item.Line}
+		s.Value = expand(yamlfile.Text(item, "value"), variables)
+		variables[s.Name] = s.Value
 		env = append(env, s)
-		if s.value == "" && yamlfile.Get(item, "valueFrom") != nil && namesImage.MatchString(s.name) {
-			f.Omit(source.Place{File: f.file, Line: item.Line}, "%s takes its value from another object", s.name)
+		if s.Value == "" && yamlfile.Get(item, "valueFrom") != nil && namesImage.MatchString(s.Name) {
+			f.Omit(source.Place{File: f.File, Line: item.Line}, "%s takes its value from another object", s.Name)
 		}
 	}
-	f.fromSettings(w, env)
+	f.FromSettings(w, env)
 	args := append(yamlfile.Items(container, "command"), yamlfile.Items(container, "args")...)
-	f.fromSettings(w, argumentsOf(args, variables))
+	f.FromSettings(w, argumentsOf(args, variables))
 }
 
-// fromAnnotations adds the images in the annotations of sidecar injectors. It skips other annotations, which may repeat
+// FromAnnotations adds the images in the annotations of sidecar injectors. It skips other annotations, which may repeat
 // the whole object or list images to watch.
-func (f imageFinder) fromAnnotations(w *inventory.Workload, metadata *yaml.Node) {
-	settings := slices.DeleteFunc(scalarsOf(yamlfile.Get(metadata, "annotations"), 0), func(s setting) bool {
-		isPart := strings.HasSuffix(s.name, "version") || strings.HasSuffix(s.name, "tag")
-		return !mentionsImage(s.name) && !isPart || strings.Contains(s.name, "image-updater")
+func (f Finder) FromAnnotations(w *inventory.Workload, metadata *yaml.Node) {
+	settings := slices.DeleteFunc(ScalarsOf(yamlfile.Get(metadata, "annotations"), 0), func(s Setting) bool {
+		isPart := strings.HasSuffix(s.Name, "version") || strings.HasSuffix(s.Name, "tag")
+		return !MentionsImage(s.Name) && !isPart || strings.Contains(s.Name, "image-updater")
 	})
-	f.fromSettings(w, settings)
+	f.FromSettings(w, settings)
 }
 
-// scalarsOf returns the scalar entries of a mapping as settings. If line is not 0, it replaces each entry's own line.
-func scalarsOf(mapping *yaml.Node, line int) (settings []setting) {
+// ScalarsOf returns the scalar entries of a mapping as settings. If line is not 0, it replaces each entry's own line.
+func ScalarsOf(mapping *yaml.Node, line int) (settings []Setting) {
 	for key, value := range yamlfile.Pairs(mapping) {
 		if value.Kind == yaml.ScalarNode {
-			settings = append(settings, setting{name: key.Value, value: value.Value, line: cmp.Or(line, value.Line)})
+			settings = append(settings, Setting{Name: key.Value, Value: value.Value, Line: cmp.Or(line, value.Line)})
 		}
 	}
 	return settings
