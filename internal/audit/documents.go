@@ -12,6 +12,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/viaduct-build/viaduct/internal/audit/inventory"
+	"github.com/viaduct-build/viaduct/internal/audit/kubernetes"
 	"github.com/viaduct-build/viaduct/internal/audit/source"
 	"github.com/viaduct-build/viaduct/internal/sys/disk"
 	"github.com/viaduct-build/viaduct/internal/sys/yamlfile"
@@ -63,7 +64,7 @@ func (r *reader) syntaxError(name string, data []byte, problem *yamlfile.Error) 
 		}
 		// The parser often notices only some lines after the action that tripped it.
 		if n >= problem.Line-3 && bytes.Contains(line, []byte("{{")) && !bytes.Contains(line, []byte("${{")) {
-			r.Fail(name, n, "%s (%s)", unrendered, problem.Message)
+			r.Fail(name, n, "%s (%s)", kubernetes.Unrendered, problem.Message)
 			return
 		}
 	}
@@ -74,8 +75,8 @@ func (r *reader) syntaxError(name string, data []byte, problem *yamlfile.Error) 
 func (r *reader) document(name string, doc *yaml.Node, named bool) {
 	switch {
 	case yamlfile.Text(doc, "kind") != "":
-		objects := objectReader{Collector: r.Collector, chart: r.chart, takeGitOps: r.takeGitOps}
-		objects.readObject(name, doc)
+		objects := kubernetes.Reader{Collector: r.Collector, Chart: r.chart, TakeGitOps: r.takeGitOps}
+		objects.Read(name, doc)
 	case yamlfile.Get(doc, "apiVersion") != nil && yamlfile.Get(doc, "spec") != nil && yamlfile.Get(doc, "kind") == nil:
 		r.Fail(name, doc.Line, `this object has no "kind"`)
 	case yamlfile.Text(doc, "schema") != "" && yamlfile.Get(doc, "complete") != nil:
@@ -84,7 +85,7 @@ func (r *reader) document(name string, doc *yaml.Node, named bool) {
 		services := composeReader{Collector: r.Collector, environ: r.Environ, args: r.args, excludes: r.excludes}
 		services.readCompose(name, doc)
 	case yamlfile.IsTemplate(doc), yamlfile.Get(doc, "kind") != nil && yamlfile.IsTemplate(yamlfile.Get(doc, "kind")):
-		r.Fail(name, doc.Line, unrendered)
+		r.Fail(name, doc.Line, kubernetes.Unrendered)
 	case doc.Kind == yaml.MappingNode:
 		r.otherDocument(name, doc)
 	default:

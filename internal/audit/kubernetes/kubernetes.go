@@ -1,4 +1,5 @@
-package audit
+// Package kubernetes reads Kubernetes objects into an inventory: built-in workloads, custom resources and nodes.
+package kubernetes
 
 import (
 	"cmp"
@@ -16,12 +17,12 @@ import (
 	"github.com/viaduct-build/viaduct/platforms"
 )
 
-// objectReader adds Kubernetes objects to an inventory.
-type objectReader struct {
+// Reader adds Kubernetes objects to an inventory.
+type Reader struct {
 	*inventory.Collector
-	chart *helm.Chart // the chart that the objects were rendered from, or nil
+	Chart *helm.Chart // the chart that the objects were rendered from, or nil
 	// takeGitOps is offered each object, and reports whether the caller handles it as a GitOps object.
-	takeGitOps func(file string, obj *yaml.Node, kind string) bool
+	TakeGitOps func(file string, obj *yaml.Node, kind string) bool
 }
 
 // podSpecs holds the path to the pod spec of each built-in kind.
@@ -42,8 +43,8 @@ var inTemplate = []string{"spec", "template", "spec"}
 // imageless lists the kinds that may mention images but run none.
 var imageless = []string{"CustomResourceDefinition", "Secret", "Event", "ControllerRevision", "Kustomization"}
 
-// readObject adds the workloads or the node that a Kubernetes object describes. The object may be a list.
-func (r objectReader) readObject(file string, obj *yaml.Node) {
+// Read adds the workloads or the node that a Kubernetes object describes. The object may be a list.
+func (r Reader) Read(file string, obj *yaml.Node) {
 	kind := yamlfile.Text(obj, "kind")
 	itemKind, isList := strings.CutSuffix(kind, "List")
 	items := yamlfile.Items(obj, "items")
@@ -56,19 +57,19 @@ func (r objectReader) readObject(file string, obj *yaml.Node) {
 	}
 }
 
-func (r objectReader) item(file string, obj *yaml.Node, kind string) {
+func (r Reader) item(file string, obj *yaml.Node, kind string) {
 	if template := findTemplate(obj); template != nil {
-		r.Fail(file, template.Line, unrendered)
+		r.Fail(file, template.Line, Unrendered)
 		return
 	}
 	switch {
 	case kind == "List":
-		r.readObject(file, obj)
+		r.Read(file, obj)
 		return
 	case kind == "Node":
 		r.node(obj)
 		return
-	case r.takeGitOps(file, obj, kind):
+	case r.TakeGitOps(file, obj, kind):
 		return
 	case slices.Contains(imageless, kind):
 		return
@@ -81,10 +82,10 @@ func (r objectReader) item(file string, obj *yaml.Node, kind string) {
 		Namespace:  yamlfile.Text(obj, "metadata", "namespace"),
 		Name:       cmp.Or(yamlfile.Text(obj, "metadata", "name"), yamlfile.Text(obj, "metadata", "generateName")),
 		At:         source.Place{File: file, Line: obj.Line},
-		Chart:      r.chart,
+		Chart:      r.Chart,
 	}
 	whole.FromPods = foldIntoOwner(whole, obj)
-	whole.Service = serviceOf(obj, cmp.Or(r.chart.ReleaseName(), whole.Namespace, whole.Name))
+	whole.Service = serviceOf(obj, cmp.Or(r.Chart.ReleaseName(), whole.Namespace, whole.Name))
 	f := finder{
 		Finder:  infer.Finder{Collector: r.Collector, File: file},
 		units:   &[]*inventory.Workload{whole},
@@ -115,7 +116,7 @@ func findTemplate(n *yaml.Node) *yaml.Node {
 	return nil
 }
 
-func (r objectReader) node(obj *yaml.Node) {
+func (r Reader) node(obj *yaml.Node) {
 	labels := yamlfile.Get(obj, "metadata", "labels")
 	info := yamlfile.Get(obj, "status", "nodeInfo")
 	arch := cmp.Or(
@@ -175,6 +176,6 @@ func serviceOf(obj *yaml.Node, otherwise string) string {
 	)
 }
 
-// unrendered is the message for a manifest that still holds template actions.
-const unrendered = "this is a template that has not been rendered; " +
+// Unrendered is the message for a manifest that still holds template actions.
+const Unrendered = "this is a template that has not been rendered; " +
 	`name the chart's folder, or pipe in "helm template"`

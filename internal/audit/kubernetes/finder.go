@@ -1,4 +1,4 @@
-package audit
+package kubernetes
 
 import (
 	"cmp"
@@ -108,7 +108,7 @@ func (f finder) takeContainerImage(unit *inventory.Workload, image string, line 
 	at := source.Place{File: f.File, Line: line}
 	switch {
 	case f.builtIn && strings.Contains(image, "{{"):
-		f.Fail(f.File, line, unrendered)
+		f.Fail(f.File, line, Unrendered)
 	case !f.builtIn && strings.ContainsAny(image, "${"):
 		f.Omit(at, "the image %.100s is known only in the cluster", image)
 	default:
