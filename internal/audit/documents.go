@@ -11,6 +11,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"github.com/viaduct-build/viaduct/internal/audit/compose"
 	"github.com/viaduct-build/viaduct/internal/audit/inventory"
 	"github.com/viaduct-build/viaduct/internal/audit/kubernetes"
 	"github.com/viaduct-build/viaduct/internal/audit/source"
@@ -82,8 +83,8 @@ func (r *reader) document(name string, doc *yaml.Node, named bool) {
 	case yamlfile.Text(doc, "schema") != "" && yamlfile.Get(doc, "complete") != nil:
 		r.releaseRecord(name, doc)
 	case yamlfile.Get(doc, "services") != nil && yamlfile.Get(doc, "services").Kind == yaml.MappingNode:
-		services := composeReader{Collector: r.Collector, environ: r.Environ, args: r.args, excludes: r.excludes}
-		services.readCompose(name, doc)
+		services := compose.Reader{Collector: r.Collector, Environ: r.Environ, Args: r.args, Excludes: r.excludes}
+		services.Read(name, doc)
 	case yamlfile.IsTemplate(doc), yamlfile.Get(doc, "kind") != nil && yamlfile.IsTemplate(yamlfile.Get(doc, "kind")):
 		r.Fail(name, doc.Line, kubernetes.Unrendered)
 	case doc.Kind == yaml.MappingNode:

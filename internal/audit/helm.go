@@ -13,6 +13,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/viaduct-build/viaduct/internal/audit/compose"
 	"github.com/viaduct-build/viaduct/internal/audit/helm"
 	"github.com/viaduct-build/viaduct/internal/audit/inventory"
 	"github.com/viaduct-build/viaduct/internal/audit/source"
@@ -51,7 +52,7 @@ func (r *reader) omitBeside(dir string) {
 		case slices.Contains(chartFolders, e.Name()), r.excludes(dir, name), slices.Contains(r.args, name):
 		case e.IsDir():
 			r.omitIfImages(name, reason)
-		case isDockerfile(name) || composeName.MatchString(e.Name()):
+		case isDockerfile(name) || compose.FileName.MatchString(e.Name()):
 			r.Omit(source.Place{File: name}, "%s; name it as an argument", reason)
 		}
 	}

@@ -1,4 +1,6 @@
-package audit
+// Package compose reads the services of a Compose file into an inventory, with the file's override and variables
+// applied.
+package compose
 
 import (
 	"cmp"
@@ -19,22 +21,22 @@ import (
 	"github.com/viaduct-build/viaduct/platforms"
 )
 
-// composeReader adds the services of Compose files to an inventory.
-type composeReader struct {
+// Reader adds the services of Compose files to an inventory.
+type Reader struct {
 	*inventory.Collector
-	environ []string // for the variables in a file
-	args    []string // the arguments of the audit
+	Environ []string // for the variables in a file
+	Args    []string // the arguments of the audit
 	// excludes reports whether --exclude matches a file below the folder top.
-	excludes func(top, file string) bool
+	Excludes func(top, file string) bool
 }
 
-// composeName matches the usual names of a Compose file and of its override.
-var composeName = regexp.MustCompile(`^((?:docker-)?compose)(\.override)?\.ya?ml$`)
+// FileName matches the usual names of a Compose file and of its override.
+var FileName = regexp.MustCompile(`^((?:docker-)?compose)(\.override)?\.ya?ml$`)
 
-// composePair returns the override of a Compose file, or the base file of an override. It returns "" unless the other
+// pairedFile returns the override of a Compose file, or the base file of an override. It returns "" unless the other
 // file is audited too.
-func (r composeReader) composePair(file string) (other string, isOverride bool) {
-	m := composeName.FindStringSubmatch(filepath.Base(file))
+func (r Reader) pairedFile(file string) (other string, isOverride bool) {
+	m := FileName.FindStringSubmatch(filepath.Base(file))
 	if m == nil {
 		return "", false
 	}
@@ -44,8 +46,8 @@ func (r composeReader) composePair(file string) (other string, isOverride bool) 
 		stem += ".override"
 	}
 	for _, other := range []string{stem + ".yaml", stem + ".yml"} {
-		isNamed := slices.ContainsFunc(r.args, func(arg string) bool { return filepath.Clean(arg) == other })
-		if source.Exists(other) && (isNamed || r.InFolder && !r.excludes(filepath.Dir(file), other)) {
+		isNamed := slices.ContainsFunc(r.Args, func(arg string) bool { return filepath.Clean(arg) == other })
+		if source.Exists(other) && (isNamed || r.InFolder && !r.Excludes(filepath.Dir(file), other)) {
 			return other, isOverride
 		}
 		if source.Exists(other) && !isOverride && !r.InFolder {
@@ -55,22 +57,22 @@ func (r composeReader) composePair(file string) (other string, isOverride bool) 
 	return "", false
 }
 
-// composeService is a service's keys, from a file and its override.
-type composeService struct {
+// service is a service's keys, from a file and its override.
+type service struct {
 	name   string
 	at     source.Place
 	values map[string]*yaml.Node
 	files  map[string]string // by key
 }
 
-func (s composeService) text(key string) string { return yamlfile.Text(s.values[key]) }
+func (s service) text(key string) string { return yamlfile.Text(s.values[key]) }
 
-func addServices(services []composeService, file string, doc *yaml.Node) []composeService {
+func addServices(services []service, file string, doc *yaml.Node) []service {
 	for name, keys := range yamlfile.Pairs(yamlfile.Get(doc, "services")) {
-		i := slices.IndexFunc(services, func(s composeService) bool { return s.name == name.Value })
+		i := slices.IndexFunc(services, func(s service) bool { return s.name == name.Value })
 		if i < 0 {
 			i = len(services)
-			s := composeService{name: name.Value, at: source.Place{File: file, Line: name.Line}}
+			s := service{name: name.Value, at: source.Place{File: file, Line: name.Line}}
 			s.values, s.files = map[string]*yaml.Node{}, map[string]string{}
 			services = append(services, s)
 		}
@@ -85,9 +87,9 @@ func addServices(services []composeService, file string, doc *yaml.Node) []compo
 	return services
 }
 
-// readCompose adds a workload for each service of a Compose file, after applying the file's override.
-func (r composeReader) readCompose(file string, doc *yaml.Node) {
-	other, isOverride := r.composePair(file)
+// Read adds a workload for each service of a Compose file, after applying the file's override.
+func (r Reader) Read(file string, doc *yaml.Node) {
+	other, isOverride := r.pairedFile(file)
 	if isOverride {
 		return
 	}
@@ -97,22 +99,22 @@ func (r composeReader) readCompose(file string, doc *yaml.Node) {
 		services = addServices(services, other, override)
 		r.refuseInclude(other, override)
 	}
-	env := r.composeEnv(file)
+	env := r.variables(file)
 	folder, _ := filepath.Abs(filepath.Dir(file))
 	project := cmp.Or(yamlfile.Text(doc, "name"), filepath.Base(folder))
 	for _, s := range services {
-		r.composeService(project, s, env)
+		r.addService(project, s, env)
 	}
 	r.refuseInclude(file, doc)
 }
 
-func (r composeReader) refuseInclude(file string, doc *yaml.Node) {
+func (r Reader) refuseInclude(file string, doc *yaml.Node) {
 	if include := yamlfile.Get(doc, "include"); include != nil {
 		r.Fail(file, include.Line, "this file includes others; pipe in \"docker compose config\"")
 	}
 }
 
-func (r composeReader) composeService(project string, s composeService, env map[string]string) {
+func (r Reader) addService(project string, s service, env map[string]string) {
 	image, unset := interpolate(s.text("image"), env)
 	switch {
 	case s.values["build"] != nil && (image == "" || s.text("pull_policy") != "always"):
@@ -138,7 +140,7 @@ func (r composeReader) composeService(project string, s composeService, env map[
 
 // environment returns the service's variables that mention an image. Compose accepts a mapping, or a list of
 // NAME=value.
-func (s composeService) environment(env map[string]string) []infer.Setting {
+func (s service) environment(env map[string]string) []infer.Setting {
 	settings := infer.ScalarsOf(s.values["environment"], 0)
 	for _, item := range yamlfile.Items(s.values["environment"]) {
 		name, value, _ := strings.Cut(item.Value, "=")
@@ -152,7 +154,7 @@ func (s composeService) environment(env map[string]string) []infer.Setting {
 	return settings
 }
 
-func (r composeReader) composeEnv(file string) map[string]string {
+func (r Reader) variables(file string) map[string]string {
 	env := map[string]string{}
 	if f, err := os.Open(filepath.Join(filepath.Dir(file), ".env")); err == nil {
 		defer f.Close()
@@ -165,7 +167,7 @@ func (r composeReader) composeEnv(file string) map[string]string {
 			return nil
 		}
 	}
-	for _, setting := range r.environ {
+	for _, setting := range r.Environ {
 		name, value, _ := strings.Cut(setting, "=")
 		env[name] = value
 	}
