@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/viaduct-build/viaduct/internal/audit"
+	"github.com/viaduct-build/viaduct/internal/audit/input"
 	"github.com/viaduct-build/viaduct/internal/audit/inventory"
 	"github.com/viaduct-build/viaduct/internal/compile/buildkit"
 	"github.com/viaduct-build/viaduct/internal/release"
@@ -23,7 +24,7 @@ import (
 
 type auditFlags struct {
 	network                  networkFlags
-	input                    audit.Input
+	input                    input.Options
 	platforms                []string
 	format, ignore, versions string
 	list, deep, suggest, fix bool

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/viaduct-build/viaduct/internal/audit"
+	"github.com/viaduct-build/viaduct/internal/audit/input"
 	"github.com/viaduct-build/viaduct/internal/audit/inventory"
 	"github.com/viaduct-build/viaduct/internal/oci/registry"
 	"github.com/viaduct-build/viaduct/internal/sys/cache"
@@ -60,7 +61,7 @@ func (s *stack) audit(text string) *audit.Report {
 }
 
 func piped(t *testing.T, text string) (*inventory.Inventory, error) {
-	return audit.Input{Stdin: strings.NewReader(text)}.Read(t.Context(), []string{"-"})
+	return input.Options{Stdin: strings.NewReader(text)}.Read(t.Context(), []string{"-"})
 }
 
 // workloads gives a line to each, and marks inferred images with "?". It asks about no platform, and so no registry.

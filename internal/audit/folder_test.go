@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/viaduct-build/viaduct/internal/audit"
+	"github.com/viaduct-build/viaduct/internal/audit/input"
 	"github.com/viaduct-build/viaduct/internal/sys/progress"
 	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
@@ -18,7 +18,7 @@ func TestNamesakesStayApart(t *testing.T) {
 		"one.yaml":                   pod("web", "", "a:1"),
 		"two.yaml":                   pod("web", "", "b:1"),
 	})
-	Equal(t, "workloads", workloads(t, Must(audit.Input{}.Read(t.Context(), []string{"."}))), lines(
+	Equal(t, "workloads", workloads(t, Must(input.Options{}.Read(t.Context(), []string{"."}))), lines(
 		"alpha | db | a:1",
 		"beta | db | b:1",
 		"shop | shop/Pod/web (one.yaml) | example.test/a:1",
@@ -36,7 +36,7 @@ func TestOddFilesAreListedAndTheRestIsRead(t *testing.T) {
 		"values.yaml":             "image: b:1",
 		"old/broken.yaml":         "kind: Pod\nspec: [\n",
 	})
-	inv := Must(audit.Input{}.Read(t.Context(), []string{"."}))
+	inv := Must(input.Options{}.Read(t.Context(), []string{"."}))
 	Equal(t, "images", fmt.Sprint(inv.Images()), "[example.test/a:1]")
 	Contains(t, fmt.Sprint(inv.NotAudited),
 		"tsconfig.json: it is JSON with comments",
@@ -48,7 +48,7 @@ func TestOddFilesAreListedAndTheRestIsRead(t *testing.T) {
 	Contains(t, fmt.Sprint(inv.NotAudited.Broken()), "old/broken.yaml:")
 
 	for _, pattern := range []string{"old", "old/", "./old", "broken.*", "**/broken.yaml"} {
-		inv = Must(audit.Input{Exclude: []string{pattern}}.Read(t.Context(), []string{"."}))
+		inv = Must(input.Options{Exclude: []string{pattern}}.Read(t.Context(), []string{"."}))
 		Equal(t, pattern, inv.NotAudited.Broken(), nil)
 	}
 }
@@ -60,19 +60,19 @@ func TestAKustomizationHidesOnlyWhatItReads(t *testing.T) {
 		"api.yaml":           pod("api", "", "replaced:1"),
 		"extras/db.yaml":     pod("db", "", "db:1"),
 	})
-	inv := Must(audit.Input{}.Read(t.Context(), []string{"."}))
+	inv := Must(input.Options{}.Read(t.Context(), []string{"."}))
 	Equal(t, "images", fmt.Sprint(inv.Images()), "[example.test/db:1 new]")
 }
 
 func TestAMistypedNameIsPointedOut(t *testing.T) {
 	inFolder(t, Files{"deploy/api.yaml": pod("api", "", "a:1")})
 	var warnings strings.Builder
-	input := audit.Input{Log: progress.New(&warnings, progress.Options{})}
-	Must(input.Read(t.Context(), []string{"deplyo"}))
+	options := input.Options{Log: progress.New(&warnings, progress.Options{})}
+	Must(options.Read(t.Context(), []string{"deplyo"}))
 	Contains(t, warnings.String(), "audited as an image on Docker Hub", `did you mean "deploy"?`)
 
-	input.Values = []string{"nope.yaml"}
-	_, err := input.Read(t.Context(), []string{"deploy"})
+	options.Values = []string{"nope.yaml"}
+	_, err := options.Read(t.Context(), []string{"deploy"})
 	Equal(t, "--values", fmt.Sprint(err), "--values: there is no file nope.yaml")
 }
 
@@ -92,7 +92,7 @@ func TestWhatMayHideAnImageIsListed(t *testing.T) {
 		"app/compose.prod.yaml":      "services: {db: {platform: linux/amd64}}",
 	})
 	listed := func(arg string) (files string) {
-		for _, o := range Must(audit.Input{}.Read(t.Context(), []string{arg})).NotAudited {
+		for _, o := range Must(input.Options{}.Read(t.Context(), []string{arg})).NotAudited {
 			files += o.File + " "
 		}
 		return files

@@ -5,7 +5,7 @@ import (
 	"os"
 	"testing"
 
-	"github.com/viaduct-build/viaduct/internal/audit"
+	"github.com/viaduct-build/viaduct/internal/audit/input"
 	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
@@ -31,12 +31,12 @@ func TestAHelmRelease(t *testing.T) {
 	install(t, Files{"helm": fakeHelm})
 	inFolder(t, Files{"apps/queue.yaml": helmRelease, "sources/ours.yaml": helmRepository})
 
-	inv := Must(audit.Input{}.Read(t.Context(), []string{"."}))
+	inv := Must(input.Options{}.Read(t.Context(), []string{"."}))
 	Equal(t, "with its source", fmt.Sprint(inv.Images(), inv.NotAudited), "[rendered] []")
 	Contains(t, string(Must(os.ReadFile("called"))),
 		"--namespace=jobs --repo=https://example.test/charts --version=2 -- queue mq", `tag: "7"`)
 
-	inv = Must(audit.Input{}.Read(t.Context(), []string{"apps"}))
+	inv = Must(input.Options{}.Read(t.Context(), []string{"apps"}))
 	Equal(t, "without", fmt.Sprint(inv.Images(), inv.NotAudited),
 		"[a.test/mq:7] [apps/queue.yaml:1: the HelmRelease queue: "+
 			"its source, the HelmRepository ours, is not in the input]")
@@ -55,7 +55,7 @@ func TestAnApplication(t *testing.T) {
 		"k8s/api.yaml":   pod("api", "", "a:1"),
 		"web/Chart.yaml": "name: web",
 	})
-	inv := Must(audit.Input{}.Read(t.Context(), []string{"plain.yaml", "chart.yaml", "elsewhere.yaml"}))
+	inv := Must(input.Options{}.Read(t.Context(), []string{"plain.yaml", "chart.yaml", "elsewhere.yaml"}))
 	Equal(t, "images", fmt.Sprint(inv.Images()), "[example.test/a:1 rendered]")
 	Contains(t, string(Must(os.ReadFile("called"))), "--set=a=b -- shop ./web")
 	Equal(t, "not audited", fmt.Sprint(inv.NotAudited),

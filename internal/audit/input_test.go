@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/viaduct-build/viaduct/internal/audit"
+	"github.com/viaduct-build/viaduct/internal/audit/input"
 	"github.com/viaduct-build/viaduct/internal/audit/inventory"
 	"github.com/viaduct-build/viaduct/internal/sys/progress"
 	. "github.com/viaduct-build/viaduct/internal/test/testenv"
@@ -115,13 +115,13 @@ func TestArguments(t *testing.T) {
 		"nodes.yaml":              node("n", "arm64"),
 	})
 	var warnings strings.Builder
-	input := audit.Input{Log: progress.New(&warnings, progress.Options{})}
+	options := input.Options{Log: progress.New(&warnings, progress.Options{})}
 	for args, want := range map[string]string{
 		"k8s":                       "[example.test/a:1 example.test/b:1]",
 		"k8s/images.txt z:1":        "[e:1 z:1]",
 		"empty.yaml nodes.yaml z:1": "[z:1]",
 	} {
-		Equal(t, args, fmt.Sprint(Must(input.Read(t.Context(), strings.Fields(args))).Images()), want)
+		Equal(t, args, fmt.Sprint(Must(options.Read(t.Context(), strings.Fields(args))).Images()), want)
 	}
 	Equal(t, "warnings", warnings.String(), "warning: empty.yaml adds no images\n")
 
@@ -133,14 +133,14 @@ func TestArguments(t *testing.T) {
 		"ftp://example.test/c":         "a chart's URL is",
 		"oci://example.test/":          "a chart's URL is",
 	} {
-		_, err := input.Read(t.Context(), []string{arg})
+		_, err := options.Read(t.Context(), []string{arg})
 		Contains(t, fmt.Sprint(err), want)
 	}
 }
 
 func TestComposeVariables(t *testing.T) {
 	inFolder(t, Files{".env": "FILE=file\nSET=file\n"})
-	input := audit.Input{Environ: []string{"SET=set", "EMPTY="}}
+	options := input.Options{Environ: []string{"SET=set", "EMPTY="}}
 	const needs = "compose.yaml:1: the image of a needs the variable "
 	for tag, want := range map[string]string{
 		"$FILE":              "a:file",
@@ -156,7 +156,7 @@ func TestComposeVariables(t *testing.T) {
 		"${EMPTY:?say}":      needs + "EMPTY",
 	} {
 		Write(t, ".", Files{"compose.yaml": `services: {a: {image: "a:` + tag + `"}}`})
-		inv, err := input.Read(t.Context(), []string{"compose.yaml"})
+		inv, err := options.Read(t.Context(), []string{"compose.yaml"})
 		got := strings.Join(inv.Images(), " ")
 		if err != nil {
 			got = err.Error()
@@ -165,7 +165,7 @@ func TestComposeVariables(t *testing.T) {
 	}
 
 	Write(t, ".", Files{".env": "PASSWORD='hunter2"})
-	_, err := input.Read(t.Context(), []string{"compose.yaml"})
+	_, err := options.Read(t.Context(), []string{"compose.yaml"})
 	Contains(t, fmt.Sprint(err), ".env: it is not a list of NAME=value lines")
 	Lacks(t, fmt.Sprint(err), "hunter2")
 }
@@ -175,7 +175,7 @@ func TestChartsAndKustomizationsGoToTheirTools(t *testing.T) {
 echo '{kind: Pod, metadata: {name: p}, spec: {containers: [{image: a}]}}'`
 	install(t, Files{"helm": tool, "kustomize": tool})
 	inFolder(t, Files{"My_Chart/Chart.yaml": "", "c-1.0.tgz": "", "-base/kustomization.yaml": "", "v.yaml": ""})
-	input := audit.Input{Values: []string{"v.yaml"}, Log: progress.New(io.Discard, progress.Options{})}
+	options := input.Options{Values: []string{"v.yaml"}, Log: progress.New(io.Discard, progress.Options{})}
 	for _, test := range []struct {
 		arg, service string
 		called       []string
@@ -187,18 +187,18 @@ echo '{kind: Pod, metadata: {name: p}, spec: {containers: [{image: a}]}}'`
 		{"oci://localhost/x/c:2", "c", []string{" --version=2 ", " --plain-http -- c oci://localhost/x/c\n"}},
 		{"-base", "p", []string{"kustomize build ./-base\n"}},
 	} {
-		inv := Must(input.Read(t.Context(), []string{test.arg}))
+		inv := Must(options.Read(t.Context(), []string{test.arg}))
 		Equal(t, test.arg, workloads(t, inv), test.service+" | Pod/p | a")
 		Contains(t, string(Must(os.ReadFile("called"))), test.called...)
 	}
 
 	install(t, Files{"helm": "echo no such value >&2; exit 1"})
-	inv, err := input.Read(t.Context(), []string{"My_Chart", "-base"})
+	inv, err := options.Read(t.Context(), []string{"My_Chart", "-base"})
 	Contains(t, fmt.Sprint(err), "My_Chart: helm failed: no such value")
 	Contains(t, fmt.Sprint(inv.NotAudited.Broken()), "-base: reading this needs kustomize")
 
 	install(t, Files{"kubectl": tool})
-	Must(input.Read(t.Context(), []string{"-base"}))
+	Must(options.Read(t.Context(), []string{"-base"}))
 	Equal(t, "without kustomize", string(Must(os.ReadFile("called"))), "kubectl kustomize ./-base\n")
 }
 

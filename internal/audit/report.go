@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/viaduct-build/viaduct/internal/audit/helm"
+	"github.com/viaduct-build/viaduct/internal/audit/input"
 	"github.com/viaduct-build/viaduct/internal/audit/inventory"
 	"github.com/viaduct-build/viaduct/internal/audit/source"
 	"github.com/viaduct-build/viaduct/internal/sys/network"
@@ -75,7 +76,7 @@ type Question struct {
 	Platforms []platforms.Platform
 	Ignore    *Ignore
 	Suggest   bool
-	Input     Input // for rendering a chart's later versions
+	Input     input.Options // for rendering a chart's later versions
 }
 
 // Audit checks every image of the inventory. An image that cannot be read gets the verdict Unknown, and the audit goes

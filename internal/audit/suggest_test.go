@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/viaduct-build/viaduct/internal/audit"
+	"github.com/viaduct-build/viaduct/internal/audit/input"
 	"github.com/viaduct-build/viaduct/internal/audit/inventory"
 	"github.com/viaduct-build/viaduct/internal/oci/registry"
 	. "github.com/viaduct-build/viaduct/internal/test/testenv"
@@ -79,7 +80,7 @@ func TestSuggestionsForAChart(t *testing.T) {
 		"3.0.0": "no later chart version passes yet",
 	} {
 		chart := charts.URL + "/app:" + version
-		inv := Must(audit.Input{}.Read(t.Context(), []string{chart}))
+		inv := Must(input.Options{}.Read(t.Context(), []string{chart}))
 		report := Must(audit.NewAuditor(s.options).Audit(t.Context(), inv, s.question))
 		Equal(t, version, lines(report.Charts...), chart+": "+advice)
 	}

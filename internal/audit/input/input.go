@@ -1,4 +1,7 @@
-package audit
+// Package input turns the arguments of an audit into an inventory. It walks folders, recognizes each file's format, and
+// follows Flux and Argo CD objects. It reads Dockerfiles, release records and lists itself, and hands the other formats
+// to their packages.
+package input
 
 import (
 	"context"
@@ -23,8 +26,8 @@ import (
 	"github.com/viaduct-build/viaduct/platforms"
 )
 
-// Input holds the settings for reading the arguments of an audit.
-type Input struct {
+// Options holds the settings for reading the arguments of an audit.
+type Options struct {
 	Stdin     io.Reader
 	Environ   []string
 	Log       *progress.Log
@@ -41,7 +44,7 @@ type Input struct {
 }
 
 type reader struct {
-	Input
+	Options
 	*inventory.Collector
 	args []string
 
@@ -57,9 +60,9 @@ type reader struct {
 	usedValues  bool
 }
 
-func newReader(in Input) *reader {
+func newReader(in Options) *reader {
 	return &reader{
-		Input:              in,
+		Options:            in,
 		Collector:          &inventory.Collector{Inventory: inventory.New()},
 		read:               map[string]bool{},
 		deployedIndirectly: map[string]bool{},
@@ -68,7 +71,7 @@ func newReader(in Input) *reader {
 
 // Read returns what the arguments deploy. Each is an image reference, a file, a folder, a chart, or "-" for standard
 // input.
-func (in Input) Read(ctx context.Context, args []string) (*inventory.Inventory, error) {
+func (in Options) Read(ctx context.Context, args []string) (*inventory.Inventory, error) {
 	r := newReader(in)
 	r.args = args
 	r.checkFlags()

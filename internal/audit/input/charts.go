@@ -1,4 +1,4 @@
-package audit
+package input
 
 import (
 	"bytes"
@@ -87,7 +87,7 @@ func (r *reader) helmClient() helm.Client {
 }
 
 // ReadChart renders one chart, and returns what it deploys.
-func (in Input) ReadChart(ctx context.Context, c helm.Chart) (*inventory.Inventory, error) {
+func (in Options) ReadChart(ctx context.Context, c helm.Chart) (*inventory.Inventory, error) {
 	r := newReader(in)
 	r.chartAsInput(ctx, c)
 	r.Inventory.Finish()
