@@ -2,12 +2,11 @@ package audit_test
 
 import (
 	"fmt"
-	"io"
 	"strings"
 	"testing"
 
 	"github.com/viaduct-build/viaduct/internal/audit"
-	"github.com/viaduct-build/viaduct/internal/audit/input"
+	"github.com/viaduct-build/viaduct/internal/audit/audittest"
 	"github.com/viaduct-build/viaduct/internal/audit/inventory"
 	"github.com/viaduct-build/viaduct/internal/oci/registry"
 	"github.com/viaduct-build/viaduct/internal/sys/cache"
@@ -55,56 +54,9 @@ func newStack(t *testing.T) *stack {
 // audit takes what standard input would hold.
 func (s *stack) audit(text string) *audit.Report {
 	s.t.Helper()
-	inv, err := piped(s.t, text)
+	inv, err := audittest.Piped(s.t, text)
 	Check(s.t, err)
 	return Must(audit.NewAuditor(s.options).Audit(s.t.Context(), inv, s.question))
-}
-
-func piped(t *testing.T, text string) (*inventory.Inventory, error) {
-	return input.Options{Stdin: strings.NewReader(text)}.Read(t.Context(), []string{"-"})
-}
-
-// workloads gives a line to each, and marks inferred images with "?". It asks about no platform, and so no registry.
-func workloads(t *testing.T, inv *inventory.Inventory) string {
-	auditor := audit.NewAuditor(audit.Options{Log: progress.New(io.Discard, progress.Options{})})
-	var all []string
-	for _, service := range Must(auditor.Audit(t.Context(), inv, audit.Question{})).Services {
-		for _, w := range service.Workloads {
-			line := service.Name + " | " + w.Name + " |"
-			for _, img := range w.Images {
-				line += " " + img.Reference
-				if img.Inferred {
-					line += "?"
-				}
-			}
-			all = append(all, line)
-		}
-	}
-	return lines(all...)
-}
-
-func lines(all ...string) string { return strings.Join(all, "\n") }
-
-// podSpec takes further fields, and the names of images at example.test.
-func podSpec(fields string, images ...string) string {
-	var containers []string
-	for _, image := range images {
-		containers = append(containers, fmt.Sprintf(`{image: "example.test/%s"}`, image))
-	}
-	return fmt.Sprintf("{containers: [%s], %s}", strings.Join(containers, ", "), fields)
-}
-
-func object(kind, metadata, spec string) string {
-	return fmt.Sprintf("---\napiVersion: v1\nkind: %s\nmetadata: {%s}\nspec: %s\n", kind, metadata, spec)
-}
-
-// pod is a workload of the service "shop".
-func pod(name, fields string, images ...string) string {
-	return object("Pod", "namespace: shop, name: "+name, podSpec(fields, images...))
-}
-
-func node(name, arch string) string {
-	return object("Node", fmt.Sprintf("name: %s, labels: {kubernetes.io/arch: %s}", name, arch), "{}")
 }
 
 func affinity(terms ...string) string {

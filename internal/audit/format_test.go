@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/viaduct-build/viaduct/internal/audit/audittest"
 	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
@@ -13,24 +14,24 @@ func table(rows [][]string) string {
 	for _, row := range rows {
 		all = append(all, strings.Join(row, "|"))
 	}
-	return lines(all...)
+	return audittest.Lines(all...)
 }
 
 func TestFormats(t *testing.T) {
 	report := newStack(t).audit(
-		pod("db", "nodeSelector: {kubernetes.io/arch: amd64}", "amd:1") +
-			pod("web", "args: [--image=example.test/amd:1]", "both:1") +
-			node("a", "amd64") + node("b", "arm64") + node("c", "arm64") +
+		audittest.Pod("db", "nodeSelector: {kubernetes.io/arch: amd64}", "amd:1") +
+			audittest.Pod("web", "args: [--image=example.test/amd:1]", "both:1") +
+			audittest.Node("a", "amd64") + audittest.Node("b", "arm64") + audittest.Node("c", "arm64") +
 			"---\n[example.test/gone:1]")
 
-	Equal(t, "table", table(report.Rows(false)), lines(
+	Equal(t, "table", table(report.Rows(false)), audittest.Lines(
 		"Service|Workload|Image|linux/amd64|linux/arm64|Comment",
 		"-|-|example.test/gone:1|unknown|unknown|not found",
 		"shop|shop/Pod/db|example.test/amd:1|supported|restricted|restricted to platforms other than linux/arm64",
 		"shop|shop/Pod/web|example.test/both:1|supported|supported|",
 		"shop|shop/Pod/web|example.test/amd:1|supported|missing|inferred; it offers linux/amd64",
 	))
-	Equal(t, "summary", lines(report.Summary()...), lines(
+	Equal(t, "summary", audittest.Lines(report.Summary()...), audittest.Lines(
 		"linux/amd64: 1 of 2 services supported, 1 unknown",
 		"linux/arm64: 0 of 2 services supported, 1 unknown, 1 missing",
 	))
@@ -54,7 +55,7 @@ func TestFormats(t *testing.T) {
 }
 
 func TestANameStaysTextInEveryFormat(t *testing.T) {
-	report := newStack(t).audit(pod(`'<b>"|'`, "", "both:1"))
+	report := newStack(t).audit(audittest.Pod(`'<b>"|'`, "", "both:1"))
 	var page strings.Builder
 	Check(t, report.HTML(&page))
 	Contains(t, page.String(), "shop/Pod/&lt;b&gt;&#34;|", `data-platform="linux/arm64" data-verdict="supported"`)
@@ -63,8 +64,8 @@ func TestANameStaysTextInEveryFormat(t *testing.T) {
 }
 
 func TestASeriesStandsOnce(t *testing.T) {
-	restricted := pod("web", "nodeSelector: {kubernetes.io/arch: amd64}", "amd:1")
-	metrics := newStack(t).audit(pod("web", "", "amd:1") + restricted).Prometheus()
+	restricted := audittest.Pod("web", "nodeSelector: {kubernetes.io/arch: amd64}", "amd:1")
+	metrics := newStack(t).audit(audittest.Pod("web", "", "amd:1") + restricted).Prometheus()
 	Equal(t, "series for arm64", strings.Count(metrics, `platform="linux/arm64"`), 1)
 	Contains(t, metrics, `platform="linux/arm64",verdict="missing"} 0`)
 }

@@ -3,20 +3,21 @@ package audit_test
 import (
 	"testing"
 
+	"github.com/viaduct-build/viaduct/internal/audit/audittest"
 	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
 func TestTheClustersNodesDecide(t *testing.T) {
 	s := newStack(t)
-	amd, arm := node("a", "amd64"), node("b", "arm64")
+	amd, arm := audittest.Node("a", "amd64"), audittest.Node("b", "arm64")
 	tainted := func(key, effect string) string {
 		const metadata = "name: b, labels: {kubernetes.io/arch: arm64}"
-		return amd + object("Node", metadata, "{taints: [{key: "+key+", value: x, effect: "+effect+"}]}")
+		return amd + audittest.Object("Node", metadata, "{taints: [{key: "+key+", value: x, effect: "+effect+"}]}")
 	}
-	web := func(fields string) string { return pod("web", fields, "amd:1") }
+	web := func(fields string) string { return audittest.Pod("web", fields, "amd:1") }
 	onA := affinity("{matchFields: [" + expression("metadata.name", "In", "a") + "]}")
-	agent := object("Pod", "name: log-x, ownerReferences: [{kind: DaemonSet, name: log}]", podSpec(onA, "amd:1"))
-	pools := node("a", "amd64, pool: x86") + node("b", "arm64, pool: arm")
+	agent := audittest.Object("Pod", "name: log-x, ownerReferences: [{kind: DaemonSet, name: log}]", audittest.PodSpec(onA, "amd:1"))
+	pools := audittest.Node("a", "amd64, pool: x86") + audittest.Node("b", "arm64, pool: arm")
 	torn := web("nodeSelector: {pool: arm, kubernetes.io/arch: amd64}")
 	const restricted, gap = "supported pinned", "supported missing"
 
@@ -28,7 +29,7 @@ func TestTheClustersNodesDecide(t *testing.T) {
 		"a toleration":           {tainted("arm", "NoSchedule") + web("tolerations: [{key: arm, value: x}]"), gap},
 		"one of everything":      {tainted("arm", "NoExecute") + web("tolerations: [{operator: Exists}]"), gap},
 		"one of another value":   {tainted("arm", "NoSchedule") + web("tolerations: [{key: arm, value: y}]"), restricted},
-		"one untainted node":     {tainted("arm", "NoSchedule") + node("c", "arm64") + web(""), gap},
+		"one untainted node":     {tainted("arm", "NoSchedule") + audittest.Node("c", "arm64") + web(""), gap},
 		"a pool of amd64":        {pools + web("nodeSelector: {pool: x86}"), restricted},
 		"a pool with no node":    {pools + web("nodeSelector: {pool: gpu}"), gap},
 		"a pool by affinity":     {pools + web(affinity(term(expression("pool", "NotIn", "arm")))), restricted},

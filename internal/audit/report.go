@@ -89,10 +89,7 @@ func (a *Auditor) Audit(ctx context.Context, inv *inventory.Inventory, q Questio
 	for _, n := range inv.Nodes {
 		report.Nodes[n.Platform]++
 	}
-	byName := func(a, b *inventory.Workload) int {
-		return cmp.Or(cmp.Compare(a.Service, b.Service), cmp.Compare(a.String(), b.String()))
-	}
-	for _, w := range slices.SortedStableFunc(slices.Values(inv.Workloads), byName) {
+	for _, w := range inv.Sorted() {
 		if n := len(report.Services); n == 0 || report.Services[n-1].Name != w.Service {
 			report.Services = append(report.Services, Service{Name: w.Service, Verdicts: Verdicts{}})
 		}

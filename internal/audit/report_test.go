@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/viaduct-build/viaduct/internal/audit"
+	"github.com/viaduct-build/viaduct/internal/audit/audittest"
 	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
@@ -41,7 +42,7 @@ func TestVerdicts(t *testing.T) {
 		{image: "$(IMAGE)", want: "unknown unknown", detail: "not an image reference"},
 	} {
 		s.options.Deep = test.deep
-		img := firstImage(s.audit(pod("web", "", test.image)))
+		img := firstImage(s.audit(audittest.Pod("web", "", test.image)))
 		Equal(t, test.image, verdicts(img.Verdicts), test.want)
 		Equal(t, test.image+": detail", img.Details[arm64], test.detail)
 	}
@@ -49,7 +50,7 @@ func TestVerdicts(t *testing.T) {
 }
 
 func TestAServiceIsAsBadAsItsWorstImage(t *testing.T) {
-	report := newStack(t).audit(pod("b", "", "amd:1", "gone:1", "both:1") + pod("a", "", "both:1"))
+	report := newStack(t).audit(audittest.Pod("b", "", "amd:1", "gone:1", "both:1") + audittest.Pod("a", "", "both:1"))
 	shop := report.Services[0]
 	Equal(t, "the sound workload", verdicts(shop.Workloads[0].Verdicts), "supported supported")
 	Equal(t, "the other", verdicts(shop.Workloads[1].Verdicts), "unknown missing")
@@ -76,22 +77,22 @@ func TestScheduling(t *testing.T) {
 		{"affinity: {nodeAffinity: {preferredDuringSchedulingIgnoredDuringExecution: [" +
 			"{preference: " + term(arch("In", "amd64")) + "}]}}", anywhere},
 	} {
-		Equal(t, test.fields, verdicts(s.audit(pod("web", test.fields, "both:1")).Services[0].Verdicts), test.want)
+		Equal(t, test.fields, verdicts(s.audit(audittest.Pod("web", test.fields, "both:1")).Services[0].Verdicts), test.want)
 	}
 }
 
 func TestARestrictionCoversOnlyThePodsOwnImages(t *testing.T) {
 	const onAMD = "nodeSelector: {kubernetes.io/arch: amd64}"
 	s := newStack(t)
-	Equal(t, "its own", counts(s.audit(pod("web", onAMD, "amd:1"))), "0 gaps, 0 unknown, 0 accepted")
+	Equal(t, "its own", counts(s.audit(audittest.Pod("web", onAMD, "amd:1"))), "0 gaps, 0 unknown, 0 accepted")
 
-	report := s.audit(pod("web", onAMD+", args: [--image=example.test/amd:1]", "both:1"))
+	report := s.audit(audittest.Pod("web", onAMD+", args: [--image=example.test/amd:1]", "both:1"))
 	Equal(t, "one that it passes on", verdicts(report.Services[0].Verdicts), "supported missing")
 }
 
 func TestIgnore(t *testing.T) {
 	s := newStack(t)
-	inFolder(t, nil)
+	audittest.InFolder(t, nil)
 	for entry, accepts := range map[string]bool{
 		"image: example.test/amd:1":            true,
 		"image: example.test/amd":              true,
@@ -107,7 +108,7 @@ func TestIgnore(t *testing.T) {
 	} {
 		Write(t, ".", Files{"ignore.yaml": "# accepted\n- {reason: soon, " + entry + "}"})
 		s.question.Ignore = Must(audit.ReadIgnore("ignore.yaml"))
-		report := s.audit(pod("web", "", "amd:1"))
+		report := s.audit(audittest.Pod("web", "", "amd:1"))
 		got := fmt.Sprint(counts(report), " ", firstImage(report).Accepted, s.question.Ignore.Unused())
 		want := "1 gaps, 0 unknown, 0 accepted map[] [ignore.yaml:2]"
 		if accepts {
@@ -119,7 +120,7 @@ func TestIgnore(t *testing.T) {
 }
 
 func TestIgnoreFileMistakesAreAllNamed(t *testing.T) {
-	inFolder(t, Files{"ignore.yaml": lines(
+	audittest.InFolder(t, Files{"ignore.yaml": audittest.Lines(
 		"- {image: a}",
 		"- {reason: everything}",
 		"- {imgae: a, reason: r}",
@@ -132,4 +133,11 @@ func TestIgnoreFileMistakesAreAllNamed(t *testing.T) {
 		`ignore.yaml:3: unknown key "imgae"; did you mean "image"?`,
 		`ignore.yaml:4: platform "arm64" is not of the form os/arch`,
 	)
+}
+
+func TestNoTagIsGuessed(t *testing.T) {
+	s := newStack(t)
+	s.Push("amd:latest", both)
+	report := s.audit(audittest.Object("Pod", "name: p", "{containers: [{env: [{name: A_IMAGE, value: example.test/amd}]}]}"))
+	Equal(t, "verdicts", verdicts(firstImage(report).Verdicts), "unknown unknown")
 }

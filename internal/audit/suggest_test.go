@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/viaduct-build/viaduct/internal/audit"
+	"github.com/viaduct-build/viaduct/internal/audit/audittest"
 	"github.com/viaduct-build/viaduct/internal/audit/input"
 	"github.com/viaduct-build/viaduct/internal/audit/inventory"
 	"github.com/viaduct-build/viaduct/internal/oci/registry"
@@ -59,13 +60,13 @@ func TestSuggestions(t *testing.T) {
 	} {
 		s.tag(test.repository, test.tags)
 		report := s.audit("example.test/" + test.repository + ":" + strings.Fields(test.tags)[0])
-		Equal(t, test.repository, lines(firstImage(report).Suggestions...), test.want)
+		Equal(t, test.repository, audittest.Lines(firstImage(report).Suggestions...), test.want)
 	}
 }
 
 func TestSuggestionsForAChart(t *testing.T) {
 	// Each version of the chart deploys the image of that version.
-	install(t, Files{"helm": `for arg; do case $arg in --version=*) v=${arg#*=};; esac; done
+	audittest.Install(t, Files{"helm": `for arg; do case $arg in --version=*) v=${arg#*=};; esac; done
 [ "$v" != 1.1.0 ] && echo "{kind: Pod, spec: {containers: [{image: example.test/app:$v}]}}"`})
 	charts := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		fmt.Fprint(w, "entries: {app: [{version: 3.0.0}, {version: 2.0.0}, {version: 1.2.0}, {version: 1.1.0}]}")
@@ -82,7 +83,7 @@ func TestSuggestionsForAChart(t *testing.T) {
 		chart := charts.URL + "/app:" + version
 		inv := Must(input.Options{}.Read(t.Context(), []string{chart}))
 		report := Must(audit.NewAuditor(s.options).Audit(t.Context(), inv, s.question))
-		Equal(t, version, lines(report.Charts...), chart+": "+advice)
+		Equal(t, version, audittest.Lines(report.Charts...), chart+": "+advice)
 	}
 }
 
@@ -94,13 +95,13 @@ func TestVersions(t *testing.T) {
 		return audit.NewAuditor(s.options).Versions(t.Context(), ref, inventory.UsualPlatforms())
 	}
 	for name, want := range map[string]string{
-		"app": lines(
+		"app": audittest.Lines(
 			"Line|Latest|linux/amd64|linux/arm64",
 			"2.0|2.0.0-rc.1|supported since 2.0.0-rc.1|supported since 2.0.0-rc.1",
 			"1.10|1.10.2|supported since 1.10.0|supported since 1.10.1",
 			"1.9|1.9.0|supported since 1.9.0|missing",
 		),
-		"app:5.0-slim": lines(
+		"app:5.0-slim": audittest.Lines(
 			"Line|Latest|linux/amd64|linux/arm64",
 			"1.9|1.9-slim|supported since 1.9-slim|supported since 1.9-slim",
 		),

@@ -3,6 +3,7 @@
 package inventory
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -101,4 +102,11 @@ func (inv *Inventory) DefaultPlatforms() (list []platforms.Platform) {
 // UsualPlatforms returns linux/amd64 and linux/arm64.
 func UsualPlatforms() []platforms.Platform {
 	return []platforms.Platform{{OS: "linux", Arch: "amd64"}, {OS: "linux", Arch: "arm64"}}
+}
+
+// Sorted returns the workloads by service, and then by name.
+func (inv *Inventory) Sorted() []*Workload {
+	return slices.SortedStableFunc(slices.Values(inv.Workloads), func(a, b *Workload) int {
+		return cmp.Or(cmp.Compare(a.Service, b.Service), cmp.Compare(a.String(), b.String()))
+	})
 }

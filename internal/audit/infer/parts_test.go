@@ -1,14 +1,15 @@
-package audit_test
+package infer_test
 
 import (
 	"strings"
 	"testing"
 
+	"github.com/viaduct-build/viaduct/internal/audit/audittest"
 	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
 func TestImagesThatAreNotWrittenOut(t *testing.T) {
-	container := func(fields string) string { return object("Pod", "name: p", "{containers: [{"+fields+"}]}") }
+	container := func(fields string) string { return audittest.Object("Pod", "name: p", "{containers: [{"+fields+"}]}") }
 	env := func(pairs ...string) string {
 		var all []string
 		for _, pair := range pairs {
@@ -34,35 +35,16 @@ func TestImagesThatAreNotWrittenOut(t *testing.T) {
 		{container(env("V=2") + ", args: ['--image=a.test/agent:$(V)']"), agent},
 		{container("args: ['--image', 'app=a.test/agent:2']"), agent},
 		{container("args: ['-c', 'run --helper-image acme/k:1']"), "acme/k:1"},
-		{object("Task", "name: t", task), "a:1"},
-		{object("TaskRun", "name: t", "{params: [{name: tool, value: 'b:1'}], taskSpec: "+task+"}"), "b:1"},
-		{object("Workflow", "name: w", "{templates: ["+call+", "+tool+"]}"), "a:1 b:1"},
-		{object("Cluster", "name: c", "{image: {repo: a.test/agent, tag: '2'}}"), agent},
-		{object("Release", "name: c", `{values: "image: a.test/agent:2\n"}`), agent},
-		{object("Pod", "name: p, annotations: {sidecar.istio.io/proxyImage: 'a.test/agent:2'}", "{}"), agent},
+		{audittest.Object("Task", "name: t", task), "a:1"},
+		{audittest.Object("TaskRun", "name: t", "{params: [{name: tool, value: 'b:1'}], taskSpec: "+task+"}"), "b:1"},
+		{audittest.Object("Workflow", "name: w", "{templates: ["+call+", "+tool+"]}"), "a:1 b:1"},
+		{audittest.Object("Cluster", "name: c", "{image: {repo: a.test/agent, tag: '2'}}"), agent},
+		{audittest.Object("Release", "name: c", `{values: "image: a.test/agent:2\n"}`), agent},
+		{audittest.Object("Pod", "name: p, annotations: {sidecar.istio.io/proxyImage: 'a.test/agent:2'}", "{}"), agent},
 		{"kind: ConfigMap\n" + `data: {a.json: '{"jobs": [{"image": "a.test/agent:2"}]}'}`, agent},
 		{"services: {a: {image: 'a:1', environment: [JOB_IMAGE=a.test/agent:2]}}", "a.test/agent:2 a:1"},
 	} {
 		input, want := test.input, test.want
-		Equal(t, input, strings.Join(Must(piped(t, input)).Images(), " "), want)
+		Equal(t, input, strings.Join(Must(audittest.Piped(t, input)).Images(), " "), want)
 	}
-}
-
-func TestImagesThatNothingRuns(t *testing.T) {
-	for _, input := range []string{
-		object("Cluster", "name: c", "{volumes: [{image: {reference: 'a.test/data:1'}}]}"),
-		object("Pod", "name: p", "{containers: [{args: ['docker build -t a.test/made:1 .']}]}"),
-		object("Build", "name: b", "{output: {image: 'a.test/made:1'}}"),
-		object("Pod", "name: p", "{containers: [{args: ['--destination=a.test/made:1']}]}"),
-	} {
-		images := Must(piped(t, input+pod("web", "", "both:1"))).Images()
-		Equal(t, input, strings.Join(images, " "), "example.test/both:1")
-	}
-}
-
-func TestNoTagIsGuessed(t *testing.T) {
-	s := newStack(t)
-	s.Push("amd:latest", both)
-	report := s.audit(object("Pod", "name: p", "{containers: [{env: [{name: A_IMAGE, value: example.test/amd}]}]}"))
-	Equal(t, "verdicts", verdicts(firstImage(report).Verdicts), "unknown unknown")
 }

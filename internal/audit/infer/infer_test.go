@@ -1,16 +1,17 @@
-package audit_test
+package infer_test
 
 import (
 	"fmt"
 	"strings"
 	"testing"
 
+	"github.com/viaduct-build/viaduct/internal/audit/audittest"
 	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
 // found returns the images of one object. Another stands beside it, since input without images is refused.
 func found(t *testing.T, object string) string {
-	first, _, _ := strings.Cut(workloads(t, Must(piped(t, object+"---\n[zzz]"))), "zzz")
+	first, _, _ := strings.Cut(audittest.Workloads(Must(audittest.Piped(t, object+"---\n[zzz]"))), "zzz")
 	return strings.TrimSpace(first[strings.LastIndex(first, "|")+1:])
 }
 
@@ -36,7 +37,7 @@ func TestImagesThatAContainerPassesOn(t *testing.T) {
 		{"args: [--image=own:v1]", ""}, // and it stays the container's own
 	} {
 		spec := "{containers: [{" + test.fields + ", image: own:v1}]}"
-		Equal(t, test.fields, found(t, object("Pod", "name: p", spec)), strings.TrimSpace(test.want+" own:v1"))
+		Equal(t, test.fields, found(t, audittest.Object("Pod", "name: p", spec)), strings.TrimSpace(test.want+" own:v1"))
 	}
 }
 
@@ -54,7 +55,7 @@ func TestImagesOfACustomResource(t *testing.T) {
 		{"{imagePullSecrets: [{name: login}]}", ""},
 		{"{metadata: {image: redis}}", ""},
 	} {
-		Equal(t, test.spec, found(t, object("Database", "name: d", test.spec)), test.want)
+		Equal(t, test.spec, found(t, audittest.Object("Database", "name: d", test.spec)), test.want)
 	}
 }
 

@@ -1,10 +1,11 @@
-package audit_test
+package input_test
 
 import (
 	"fmt"
 	"os"
 	"testing"
 
+	"github.com/viaduct-build/viaduct/internal/audit/audittest"
 	"github.com/viaduct-build/viaduct/internal/audit/input"
 	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
@@ -28,8 +29,8 @@ echo '{kind: Pod, metadata: {name: p}, spec: {containers: [{image: rendered}]}}'
 )
 
 func TestAHelmRelease(t *testing.T) {
-	install(t, Files{"helm": fakeHelm})
-	inFolder(t, Files{"apps/queue.yaml": helmRelease, "sources/ours.yaml": helmRepository})
+	audittest.Install(t, Files{"helm": fakeHelm})
+	audittest.InFolder(t, Files{"apps/queue.yaml": helmRelease, "sources/ours.yaml": helmRepository})
 
 	inv := Must(input.Options{}.Read(t.Context(), []string{"."}))
 	Equal(t, "with its source", fmt.Sprint(inv.Images(), inv.NotAudited), "[rendered] []")
@@ -47,12 +48,12 @@ func TestAnApplication(t *testing.T) {
 		return "apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {name: shop}\n" +
 			"spec: {source: {repoURL: 'https://example.test/acme/shop.git', " + source + "}}"
 	}
-	install(t, Files{"helm": fakeHelm})
-	inFolder(t, Files{
+	audittest.Install(t, Files{"helm": fakeHelm})
+	audittest.InFolder(t, Files{
 		"plain.yaml":     application("path: k8s"),
 		"chart.yaml":     application("path: web, helm: {parameters: [{name: a, value: b}]}"),
 		"elsewhere.yaml": application("path: gone"),
-		"k8s/api.yaml":   pod("api", "", "a:1"),
+		"k8s/api.yaml":   audittest.Pod("api", "", "a:1"),
 		"web/Chart.yaml": "name: web",
 	})
 	inv := Must(input.Options{}.Read(t.Context(), []string{"plain.yaml", "chart.yaml", "elsewhere.yaml"}))

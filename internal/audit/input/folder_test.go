@@ -1,24 +1,25 @@
-package audit_test
+package input_test
 
 import (
 	"fmt"
 	"strings"
 	"testing"
 
+	"github.com/viaduct-build/viaduct/internal/audit/audittest"
 	"github.com/viaduct-build/viaduct/internal/audit/input"
 	"github.com/viaduct-build/viaduct/internal/sys/progress"
 	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
 func TestNamesakesStayApart(t *testing.T) {
-	inFolder(t, Files{
+	audittest.InFolder(t, Files{
 		"alpha/compose.yaml":         "services: {db: {image: a:1}}",
 		"beta/compose.yaml":          "services: {db: {image: replaced:1}}",
 		"beta/compose.override.yaml": "services: {db: {image: b:1}}",
-		"one.yaml":                   pod("web", "", "a:1"),
-		"two.yaml":                   pod("web", "", "b:1"),
+		"one.yaml":                   audittest.Pod("web", "", "a:1"),
+		"two.yaml":                   audittest.Pod("web", "", "b:1"),
 	})
-	Equal(t, "workloads", workloads(t, Must(input.Options{}.Read(t.Context(), []string{"."}))), lines(
+	Equal(t, "workloads", audittest.Workloads(Must(input.Options{}.Read(t.Context(), []string{"."}))), audittest.Lines(
 		"alpha | db | a:1",
 		"beta | db | b:1",
 		"shop | shop/Pod/web (one.yaml) | example.test/a:1",
@@ -27,8 +28,8 @@ func TestNamesakesStayApart(t *testing.T) {
 }
 
 func TestOddFilesAreListedAndTheRestIsRead(t *testing.T) {
-	inFolder(t, Files{
-		"api.yaml":                pod("api", "", "a:1"),
+	audittest.InFolder(t, Files{
+		"api.yaml":                audittest.Pod("api", "", "a:1"),
 		"tsconfig.json":           "{\n// strict\n\"strict\": true,\n}",
 		"lib/Chart.yaml":          "type: library",
 		"part/kustomization.yaml": "kind: Component",
@@ -53,19 +54,8 @@ func TestOddFilesAreListedAndTheRestIsRead(t *testing.T) {
 	}
 }
 
-func TestAKustomizationHidesOnlyWhatItReads(t *testing.T) {
-	install(t, Files{"kustomize": "echo '{kind: Pod, metadata: {name: p}, spec: {containers: [{image: new}]}}'"})
-	inFolder(t, Files{
-		"kustomization.yaml": "resources: [api.yaml]",
-		"api.yaml":           pod("api", "", "replaced:1"),
-		"extras/db.yaml":     pod("db", "", "db:1"),
-	})
-	inv := Must(input.Options{}.Read(t.Context(), []string{"."}))
-	Equal(t, "images", fmt.Sprint(inv.Images()), "[example.test/db:1 new]")
-}
-
 func TestAMistypedNameIsPointedOut(t *testing.T) {
-	inFolder(t, Files{"deploy/api.yaml": pod("api", "", "a:1")})
+	audittest.InFolder(t, Files{"deploy/api.yaml": audittest.Pod("api", "", "a:1")})
 	var warnings strings.Builder
 	options := input.Options{Log: progress.New(&warnings, progress.Options{})}
 	Must(options.Read(t.Context(), []string{"deplyo"}))
@@ -78,12 +68,12 @@ func TestAMistypedNameIsPointedOut(t *testing.T) {
 
 func TestWhatMayHideAnImageIsListed(t *testing.T) {
 	const tool = "echo '{kind: Pod, metadata: {name: p}, spec: {containers: [{image: a}]}}'"
-	install(t, Files{"kustomize": tool, "helm": tool})
-	inFolder(t, Files{
-		".k8s/a.yaml":                pod("a", "", "a:1"),
+	audittest.Install(t, Files{"kustomize": tool, "helm": tool})
+	audittest.InFolder(t, Files{
+		".k8s/a.yaml":                audittest.Pod("a", "", "a:1"),
 		"chart/Chart.yaml":           "name: chart",
 		"chart/Dockerfile":           "FROM a",
-		"chart/examples/a.yaml":      pod("a", "", "a:1"),
+		"chart/examples/a.yaml":      audittest.Pod("a", "", "a:1"),
 		"base/kustomization.yaml":    "{}",
 		"prod/kustomization.yaml":    "resources: [../base]",
 		"staging/kustomization.yaml": "resources: [../prod]",
