@@ -15,35 +15,7 @@ import (
 
 	"github.com/viaduct-build/viaduct/internal/compile/dockerfile"
 	"github.com/viaduct-build/viaduct/internal/compile/worker"
-	"github.com/viaduct-build/viaduct/internal/sys/disk"
 )
-
-// imageSource is a Dockerfile, with the options that the project builds it with.
-type imageSource struct {
-	*dockerfile.File
-	name, context, target string
-	args                  map[string]string
-	// prebuilt returns the program that lies at a path of the context by the time of the build.
-	prebuilt func(copied string) (builtProgram, bool)
-}
-
-// builtProgram is a program, with the settings that compile it.
-type builtProgram struct {
-	program   program
-	file      string // its name in the context
-	settings  goSettings
-	isGuessed bool // the settings are not the project's own
-}
-
-// readDockerfile parses the Dockerfile at a path relative to the project's root.
-func (d *Draft) readDockerfile(name string) (imageSource, error) {
-	text, err := disk.ReadTextFile(filepath.Join(d.root, name), maxConfig)
-	if err != nil {
-		return imageSource{}, err
-	}
-	file, err := dockerfile.Parse(text)
-	return imageSource{File: file, name: name, context: "."}, err
-}
 
 // convertDockerfile returns the keys that build a Dockerfile's image, and the programs that Viaduct compiles for the
 // image. The keys use a BuildKit daemon only if the Dockerfile needs one.
@@ -65,7 +37,7 @@ func (d *Draft) convertDockerfile(source imageSource) (keys, []builtProgram, err
 		}
 	}
 	for _, r := range c.remarks {
-		d.dropIn(source.name, r.Line, "%s", r.Text)
+		d.dropIn(source.filePath, r.Line, "%s", r.Text)
 	}
 	return c.keys, c.programs, nil
 }
@@ -215,13 +187,13 @@ func (c *converter) checkSource(src string, line int) error {
 }
 
 func (c *converter) hasIgnoreFile() bool {
-	return c.glob(path.Join(c.context, ".dockerignore")) != nil || c.glob(c.name+".dockerignore") != nil
+	return c.glob(path.Join(c.context, ".dockerignore")) != nil || c.glob(c.filePath+".dockerignore") != nil
 }
 
 // onDaemon builds the image from its Dockerfile. If the Dockerfile copies prebuilt programs from the context, onDaemon
 // adds a copy of the Dockerfile that takes the programs from Viaduct's build.
 func (c *converter) onDaemon() error {
-	c.keys.Dockerfile = dockerfileKeys{Context: c.context, File: c.name, Target: c.target}
+	c.keys.Dockerfile = dockerfileKeys{Context: c.context, File: c.filePath, Target: c.target}
 	if len(c.args) > 0 {
 		c.keys.Dockerfile.Args = c.args
 	}
@@ -244,9 +216,9 @@ func (c *converter) onDaemon() error {
 	}
 	if len(moved) > 0 {
 		text := c.Redirect(worker.BinariesContext, moved)
-		name := c.name + ".viaduct"
+		name := c.filePath + ".viaduct"
 		for n := 2; cmp.Or(c.companions[name], text) != text; n++ {
-			name = fmt.Sprint(c.name, ".viaduct", n)
+			name = fmt.Sprint(c.filePath, ".viaduct", n)
 		}
 		c.companions[name] = text
 		c.keys.Dockerfile.File = name

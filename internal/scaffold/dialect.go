@@ -3,18 +3,17 @@ package scaffold
 import (
 	"maps"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 )
 
-// dialect maps another tool's template values and functions to Viaduct's.
-type dialect map[string]string
+// vocabulary maps another tool's template values and functions to Viaduct's.
+type vocabulary map[string]string
 
 const noCounterpart = ""
 
 // with returns a copy of the dialect in which one value or function translates differently.
-func (words dialect) with(theirs, ours string) dialect {
+func (words vocabulary) with(theirs, ours string) vocabulary {
 	words = maps.Clone(words)
 	words[theirs] = ours
 	return words
@@ -22,7 +21,7 @@ func (words dialect) with(theirs, ours string) dialect {
 
 // withEnv returns a copy of the dialect that inlines the config's own variables. The other tools' templates can read
 // those variables, but Viaduct's cannot.
-func (words dialect) withEnv(settings []value) dialect {
+func (words vocabulary) withEnv(settings []value) vocabulary {
 	for _, setting := range settings {
 		name, theirs, _ := strings.Cut(setting.text, "=")
 		ours, unknown := words.translate(theirs)
@@ -63,7 +62,7 @@ func asPipe(template string) string {
 }
 
 // translate returns an item as a Viaduct template, and lists the values and functions that Viaduct lacks.
-func (words dialect) translate(item string) (translated string, unknown []string) {
+func (words vocabulary) translate(item string) (translated string, unknown []string) {
 	tree, err := parseTemplate(item)
 	if err != nil {
 		return item, []string{"end to its template"}
@@ -90,39 +89,6 @@ var withValue = []string{
 	"-tags", "-mod", "-pgo", "-buildmode", "-gcflags", "-asmflags", "-ldflags", "-installsuffix",
 }
 
-var readsClock = regexp.MustCompile(`\{\{[^}]*\B\.(Date|Timestamp)\b`)
-
-// translate returns the items as Viaduct templates. It drops, with a note, each item that cannot be translated.
-func (d *Draft) translate(words dialect, items ...value) (kept []value) {
-	for _, item := range items {
-		translated, unknown := words.translate(item.text)
-		if unknown == nil {
-			if readsClock.MatchString(item.text) {
-				d.drop(item.line, "the time of the build; it is now the commit's")
-			}
-			kept = append(kept, value{translated, item.line})
-			continue
-		}
-		if parts := flagsOf(item); len(parts) > 1 { // keep the flags beside it
-			kept = append(kept, d.translate(words, parts...)...)
-			continue
-		}
-		d.drop(item.line, "%s; there is no %s", item.text, strings.Join(unknown, ", "))
-		if n := len(kept); n > 0 && slices.Contains(withValue, kept[n-1].text) {
-			kept = kept[:n-1]
-		}
-	}
-	return kept
-}
-
-// A flag's value is in quotes, or is a word that is no flag. An action may hold blanks.
-const (
-	restOfWord = `(?:` + anAction + `|\S)*`
-	flagValue  = `(?:'[^']*'|"(?:` + anAction + `|[^"])*"|(?:` + anAction + `|[^-\s])` + restOfWord + `)`
-)
-
-var flag = regexp.MustCompile(`-` + restOfWord + `(?:\s+` + flagValue + `)?`)
-
 // flagsOf splits an item into its flags, each with its value, unless an "if" spans them.
 func flagsOf(item value) (parts []value) {
 	for _, part := range flag.FindAllString(item.text, -1) {
@@ -133,3 +99,14 @@ func flagsOf(item value) (parts []value) {
 	}
 	return parts
 }
+
+var flag = regexp.MustCompile(`-` + restOfWord + `(?:\s+` + flagValue + `)?`)
+
+// A flag's value is in quotes, or is a word that is no flag. An action may hold blanks.
+const (
+	restOfWord = `(?:` + anAction + `|\S)*`
+	flagValue  = `(?:'[^']*'|"(?:` + anAction + `|[^"])*"|(?:` + anAction + `|[^-\s])` + restOfWord + `)`
+)
+
+// treeState is the template expression that gives "dirty" or "clean".
+const treeState = `or (and .Git.Dirty "dirty") "clean"`

@@ -152,3 +152,11 @@ func (d *Draft) filesNamed(isWanted, isPassedOver func(string) bool) (names []st
 	})
 	return names
 }
+
+// packageFolder returns the folder of a build's main package. main may name a Go file.
+func packageFolder(dir, main string) string {
+	if strings.HasSuffix(main, ".go") {
+		main = path.Dir(main)
+	}
+	return path.Join(".", dir, main)
+}

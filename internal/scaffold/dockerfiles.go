@@ -2,9 +2,7 @@ package scaffold
 
 import (
 	"cmp"
-	"errors"
 	"io"
-	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -12,24 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/viaduct-build/viaduct/internal/compile/dockerfile"
 	"github.com/viaduct-build/viaduct/platforms"
 )
-
-var dockerfileName = regexp.MustCompile(`^(?:(.+)\.)?(?:[Dd]ockerfile|Containerfile)(?:[._-]([\w.-]+))?$`)
-
-// variantOf returns "alpine" for Dockerfile.alpine and for alpine.Dockerfile.
-func variantOf(name string) string {
-	m := dockerfileName.FindStringSubmatch(path.Base(name))
-	if m == nil {
-		return ""
-	}
-	return cmp.Or(m[1], m[2])
-}
-
-func isDockerfile(name string) bool {
-	return dockerfileName.MatchString(name) && !slices.Contains([]string{".go", ".md", ".dockerignore"}, path.Ext(name))
-}
 
 // addDockerfiles adds a component for each Dockerfile. It returns the folders of the programs in those images, and
 // whether any Dockerfile builds Go code.
@@ -95,7 +77,7 @@ func (d *Draft) contextOf(source imageSource) string {
 		needed = append(needed, "go.mod")
 	}
 	best, most := "", -1
-	for dir := path.Dir(source.name); ; dir = path.Dir(dir) {
+	for dir := path.Dir(source.filePath); ; dir = path.Dir(dir) {
 		found := 0
 		for _, name := range needed {
 			if len(d.glob(path.Join(dir, name))) > 0 {
@@ -140,20 +122,4 @@ func isText(name string) bool {
 	head, _ := io.ReadAll(io.LimitReader(f, 4096)) // a folder has none
 	_, isCode := platforms.Identify(head)
 	return !isCode
-}
-
-// loseDockerfile notes that a Dockerfile's image is not carried over because of err.
-func (d *Draft) loseDockerfile(name string, err error) {
-	line, why := explain(err)
-	d.loseImage(name, line, "%s", why)
-}
-
-func explain(err error) (line int, why string) {
-	if remark, ok := errors.AsType[*dockerfile.Remark](err); ok {
-		return remark.Line, remark.Text
-	}
-	if errors.Is(err, fs.ErrNotExist) {
-		return 0, "there is no such file"
-	}
-	return 0, err.Error()
 }

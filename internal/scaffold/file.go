@@ -149,9 +149,12 @@ func byName(settings []string) map[string]string {
 }
 
 // marshal returns the keys as YAML, without comments.
-func (f buildFile) marshal() (string, error) { return dump(f) }
-
-func dump[T buildFile | workflow](content T) (string, error) {
-	text, err := yaml.Dump(content, yaml.WithV3Defaults(), yaml.WithIndent(2), yaml.WithLineWidth(-1))
+func (f buildFile) marshal() (string, error) {
+	text, err := yaml.Dump(f, yamlStyle()...)
 	return string(text), err
+}
+
+// yamlStyle returns the formatting options for the files that init writes.
+func yamlStyle() []yaml.Option {
+	return []yaml.Option{yaml.WithV3Defaults(), yaml.WithIndent(2), yaml.WithLineWidth(-1)}
 }

@@ -14,8 +14,8 @@ import (
 
 const withoutV = `.Version | trimPrefix "v"`
 
-func goreleaserDialect(project, modulePath, remote string) dialect {
-	words := dialect{
+func goreleaserDialect(project, modulePath, remote string) vocabulary {
+	words := vocabulary{
 		".Version":    withoutV,
 		".RawVersion": `printf "%v.%v.%v" .Major .Minor .Patch`,
 		".Major":      ".Major",
@@ -59,7 +59,7 @@ func goreleaserDialect(project, modulePath, remote string) dialect {
 type migration struct {
 	*Draft
 	project string
-	words   dialect
+	words   vocabulary
 	env     []value
 }
 
@@ -107,7 +107,7 @@ func FromGoReleaser(ctx context.Context, root string) (*Draft, error) {
 }
 
 // translateKey returns a key's value as a Viaduct template, or "".
-func (g migration) translateKey(words dialect, n *yaml.Node, key string) string {
+func (g migration) translateKey(words vocabulary, n *yaml.Node, key string) string {
 	return strings.Join(textsOf(g.translate(words, values(n, key)...)), "")
 }
 

@@ -114,7 +114,7 @@ func (g migration) bundle(a *yaml.Node, b binary, platform, format string) bundl
 
 var usualFiles = strings.Fields("license* LICENSE* readme* README* changelog* CHANGELOG*")
 
-func (g migration) archiveFiles(a *yaml.Node, words dialect) (files []file) {
+func (g migration) archiveFiles(a *yaml.Node, words vocabulary) (files []file) {
 	items := yamlfile.Items(get(a, "files"))
 	if len(items) == 0 {
 		for _, pattern := range usualFiles {
@@ -157,7 +157,7 @@ func (g migration) mayMatch(pattern value) bool {
 	return false
 }
 
-func (g migration) destination(item *yaml.Node, src value, words dialect) string {
+func (g migration) destination(item *yaml.Node, src value, words vocabulary) string {
 	dst := g.translateKey(words, item, "dst")
 	if text(item, "strip_parent") != "true" {
 		return dst

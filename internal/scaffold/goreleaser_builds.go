@@ -17,7 +17,7 @@ type binary struct {
 	id        string
 	line      int
 	platforms []string
-	words     dialect
+	words     vocabulary
 }
 
 // name returns the name for the binary's component.
@@ -119,7 +119,7 @@ func (g migration) program(dir, main string, line int) []program {
 const goreleaserLdflags = "-s -w -X main.version={{.Version}} -X main.commit={{.Commit}} -X main.date={{.Date}}"
 
 // settings returns a build's Go settings. The keys of over, an override or an item of "kos", take precedence.
-func (g migration) settings(words dialect, b, over *yaml.Node) (s goSettings) {
+func (g migration) settings(words vocabulary, b, over *yaml.Node) (s goSettings) {
 	env := slices.Clone(g.env)
 	for _, setting := range append(values(b, "env"), values(over, "env")...) {
 		env = append(env, g.translate(words, setting)...)

@@ -56,12 +56,6 @@ func withHost(repository string) string {
 	return "docker.io/" + repository
 }
 
-// hostOf returns the first part of a repository's name.
-func hostOf(repository string) string {
-	host, _, _ := strings.Cut(repository, "/")
-	return host
-}
-
 // addImages adds a component for each image. The images' common prefix becomes "registry", and their other prefixes
 // become "extraRegistries".
 func (g migration) addImages(images []*published) {

@@ -15,7 +15,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/sys/yamlfile"
 )
 
-var koDialect = dialect{
+var koDialect = vocabulary{
 	".Date":                ".Date",
 	".Timestamp":           ".Timestamp",
 	".GoEnv.GOOS":          ".OS",
@@ -30,9 +30,6 @@ var koDialect = dialect{
 	".Git.IsClean":         "not .Git.Dirty",
 	".Git.TreeState":       treeState,
 }
-
-// treeState is the template expression that gives "dirty" or "clean".
-const treeState = `or (and .Git.Dirty "dirty") "clean"`
 
 // readKo reads ko's config. override is the value of KO_CONFIG_PATH, which names a file or a folder.
 func (d *Draft) readKo(override string) (*yaml.Node, error) {
@@ -142,14 +139,6 @@ func (d *Draft) koBases(config *yaml.Node, programs []program) map[string]string
 
 // koPath returns the path at which ko puts a program in its image.
 func (p program) koPath() string { return "/ko-app/" + path.Base(p.importPath) }
-
-// packageFolder returns the folder of a build's main package. main may name a Go file.
-func packageFolder(dir, main string) string {
-	if strings.HasSuffix(main, ".go") {
-		main = path.Dir(main)
-	}
-	return path.Join(".", dir, main)
-}
 
 // koImage returns the image settings that a deployment of a ko image may rely on: kodata, KO_DATA_PATH and PATH.
 func koImage(root string, p program, base string) image {

@@ -60,3 +60,9 @@ func (d *Draft) addMarkers() {
 		d.dropIn("", 0, `there are no "markers", since they would name a release that lacks an image`)
 	}
 }
+
+// hostOf returns the first part of a repository's name.
+func hostOf(repository string) string {
+	host, _, _ := strings.Cut(repository, "/")
+	return host
+}

@@ -2,40 +2,14 @@ package scaffold
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
-	"io/fs"
-	"path/filepath"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
 
-	"github.com/viaduct-build/viaduct/internal/sys/disk"
 	"github.com/viaduct-build/viaduct/internal/sys/yamlfile"
 )
-
-// maxConfig limits the size of a file that init reads.
-const maxConfig = 4 << 20
-
-// readConfig parses the first of the named files that exists in dir. Later calls of Drop refer to that file.
-func (d *Draft) readConfig(dir string, names ...string) (*yaml.Node, error) {
-	for _, name := range names {
-		data, err := disk.ReadTextFile(filepath.Join(dir, name), maxConfig)
-		if errors.Is(err, fs.ErrNotExist) {
-			continue
-		} else if err != nil {
-			return nil, err
-		}
-		d.sourceFile = name
-		return firstDocument(name, data)
-	}
-	return nil, noFileError(names[0])
-}
-
-// noFileError reports that the other tool's config does not exist.
-type noFileError string
-
-func (name noFileError) Error() string { return "there is no " + string(name) + " here" }
 
 // firstDocument returns the first YAML document that is not empty, or nil. The document must be a mapping.
 func firstDocument(name string, data []byte) (*yaml.Node, error) {
@@ -130,4 +104,15 @@ func firstOf[T any](lists ...[]T) []T {
 		}
 	}
 	return nil
+}
+
+// union returns the items of a, followed by the items of b that a lacks.
+func union(a, b []string) []string {
+	a = slices.Clone(a)
+	for _, item := range b {
+		if !slices.Contains(a, item) {
+			a = append(a, item)
+		}
+	}
+	return a
 }

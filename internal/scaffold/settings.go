@@ -1,6 +1,7 @@
 package scaffold
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -55,4 +56,38 @@ func (s *goSettings) takeFlags(flags []string) {
 func (d *Draft) dropStamps() {
 	const cure = `if a program reads its commit from its build info, set "go.flags: [-buildvcs=true]"`
 	d.drop(0, "go now runs with -trimpath and -buildvcs=false; %s", cure)
+}
+
+var readsClock = regexp.MustCompile(`\{\{[^}]*\B\.(Date|Timestamp)\b`)
+
+// translate returns the items as Viaduct templates. It drops, with a note, each item that cannot be translated.
+func (d *Draft) translate(words vocabulary, items ...value) (kept []value) {
+	for _, item := range items {
+		translated, unknown := words.translate(item.text)
+		if unknown == nil {
+			if readsClock.MatchString(item.text) {
+				d.drop(item.line, "the time of the build; it is now the commit's")
+			}
+			kept = append(kept, value{translated, item.line})
+			continue
+		}
+		if parts := flagsOf(item); len(parts) > 1 { // keep the flags beside it
+			kept = append(kept, d.translate(words, parts...)...)
+			continue
+		}
+		d.drop(item.line, "%s; there is no %s", item.text, strings.Join(unknown, ", "))
+		if n := len(kept); n > 0 && slices.Contains(withValue, kept[n-1].text) {
+			kept = kept[:n-1]
+		}
+	}
+	return kept
+}
+
+// usualSettings returns the Go settings for a program whose real build flags are unknown.
+func (p program) usualSettings() goSettings {
+	s := goSettings{Ldflags: []string{"-s -w"}, Env: byName(p.env)}
+	if p.hasVersion {
+		s.Ldflags = append(s.Ldflags, "-X main.version={{.Version}}")
+	}
+	return s
 }

@@ -132,14 +132,3 @@ func normal(platform string) string {
 	}
 	return platform
 }
-
-// union returns the items of a, followed by the items of b that a lacks.
-func union(a, b []string) []string {
-	a = slices.Clone(a)
-	for _, item := range b {
-		if !slices.Contains(a, item) {
-			a = append(a, item)
-		}
-	}
-	return a
-}

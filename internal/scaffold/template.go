@@ -21,7 +21,7 @@ func parses(text string) bool {
 
 // rewriter prints another tool's template as a Viaduct template.
 type rewriter struct {
-	words   dialect
+	words   vocabulary
 	unknown []string
 }
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"go.yaml.in/yaml/v4"
 	"golang.org/x/mod/semver"
 )
 
@@ -80,8 +81,8 @@ func (d *Draft) AddGitHubWorkflow(version string) error {
 		name = strings.Repeat("../", strings.Count(prefix, "/")) + name
 	}
 	w.Jobs = map[string]job{"release": {RunsOn: "ubuntu-24.04", Steps: append(steps, build)}}
-	text, err := dump(w)
-	d.companions[name] = text
+	text, err := yaml.Dump(w, yamlStyle()...)
+	d.companions[name] = string(text)
 	return err
 }
 
@@ -134,7 +135,7 @@ var (
 // variables returns the workflow's "env": the variables that the templates in build.yaml read.
 func (d *Draft) variables() map[string]string {
 	env := map[string]string{}
-	text, _ := d.buildFile.marshal() // Write reports that
+	text, _ := d.marshal() // Write reports that
 	for _, m := range neededVariable.FindAllStringSubmatch(text, -1) {
 		switch name := m[1]; {
 		case strings.HasPrefix(name, "GITHUB_"), strings.HasPrefix(name, "RUNNER_"), name == "HOME":
