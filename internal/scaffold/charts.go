@@ -9,6 +9,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"github.com/viaduct-build/viaduct/internal/scaffold/conf"
 	"github.com/viaduct-build/viaduct/internal/sys/disk"
 	"github.com/viaduct-build/viaduct/internal/sys/yamlfile"
 )
@@ -29,7 +30,7 @@ func (d *Draft) addCharts() {
 			d.dropIn(name, 1, `a chart that the project may not ship; if it does, add it to "charts"`)
 		case missing != nil:
 			const cure = `run "helm dependency build" under "before", and add it to "charts"`
-			d.dropIn(name, missing.Line, "the chart, which needs %s; %s", text(missing, "name"), cure)
+			d.dropIn(name, missing.Line, "the chart, which needs %s; %s", conf.Text(missing, "name"), cure)
 		default:
 			d.Charts = append(d.Charts, chart{Dir: dir, Values: d.chartValues(path.Join(dir, "values.yaml"))})
 		}
@@ -41,12 +42,12 @@ func (d *Draft) readYAML(name string) (*yaml.Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	return firstDocument(name, data)
+	return conf.FirstDocument(name, data)
 }
 
 func (d *Draft) missingDependency(dir string, meta *yaml.Node) *yaml.Node {
 	for _, dependency := range yamlfile.Items(meta, "dependencies") {
-		if d.glob(path.Join(dir, "charts", text(dependency, "name")+"*")) == nil {
+		if d.glob(path.Join(dir, "charts", conf.Text(dependency, "name")+"*")) == nil {
 			return dependency
 		}
 	}
@@ -72,12 +73,12 @@ func (d *Draft) chartValues(name string) map[string]string {
 }
 
 func (d *Draft) pointAtImage(values map[string]string, file, key string, n *yaml.Node) {
-	written := yamlfile.Text(n) + text(n, "repository")
+	written := yamlfile.Text(n) + conf.Text(n, "repository")
 	name, _, _ := strings.Cut(path.Base(written), ":")
 
 	ours := func(field string) string { return fmt.Sprintf("{{(image %q).%s}}", name, field) }
 	switch {
-	case !slices.Contains(d.Names(), name) || get(n, "registry") != nil:
+	case !slices.Contains(d.Names(), name) || conf.Get(n, "registry") != nil:
 		d.dropIn(file, n.Line, `%s stays as it is; if it is one of yours, set it under "charts[].values"`, key)
 	case n.Kind == yaml.ScalarNode && !strings.Contains(path.Base(written), ":"):
 		values[key] = ours("Repository")
@@ -85,7 +86,7 @@ func (d *Draft) pointAtImage(values map[string]string, file, key string, n *yaml
 		values[key] = ours("Repository") + ":" + ours("Tag")
 	default:
 		values[key+".repository"] = ours("Repository")
-		if get(n, "tag") != nil {
+		if conf.Get(n, "tag") != nil {
 			values[key+".tag"] = ours("Tag")
 		}
 	}

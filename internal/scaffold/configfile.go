@@ -7,6 +7,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"github.com/viaduct-build/viaduct/internal/scaffold/conf"
 	"github.com/viaduct-build/viaduct/internal/sys/disk"
 )
 
@@ -23,7 +24,7 @@ func (d *Draft) readConfig(dir string, names ...string) (*yaml.Node, error) {
 			return nil, err
 		}
 		d.sourceFile = name
-		return firstDocument(name, data)
+		return conf.FirstDocument(name, data)
 	}
 	return nil, noFileError(names[0])
 }

@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/viaduct-build/viaduct/internal/scaffold/conf"
 )
 
 // vocabulary maps another tool's template values and functions to Viaduct's.
@@ -21,9 +23,9 @@ func (words vocabulary) with(theirs, ours string) vocabulary {
 
 // withEnv returns a copy of the dialect that inlines the config's own variables. The other tools' templates can read
 // those variables, but Viaduct's cannot.
-func (words vocabulary) withEnv(settings []value) vocabulary {
+func (words vocabulary) withEnv(settings []conf.Value) vocabulary {
 	for _, setting := range settings {
-		name, theirs, _ := strings.Cut(setting.text, "=")
+		name, theirs, _ := strings.Cut(setting.Text, "=")
 		ours, unknown := words.translate(theirs)
 		pipe := asPipe(ours)
 		if unknown != nil || condition.MatchString(ours) {
@@ -90,12 +92,12 @@ var withValue = []string{
 }
 
 // flagsOf splits an item into its flags, each with its value, unless an "if" spans them.
-func flagsOf(item value) (parts []value) {
-	for _, part := range flag.FindAllString(item.text, -1) {
-		if !strings.HasPrefix(item.text, "-") || !parses(part) {
+func flagsOf(item conf.Value) (parts []conf.Value) {
+	for _, part := range flag.FindAllString(item.Text, -1) {
+		if !strings.HasPrefix(item.Text, "-") || !parses(part) {
 			return nil
 		}
-		parts = append(parts, value{part, item.line})
+		parts = append(parts, conf.Value{Text: part, Line: item.Line})
 	}
 	return parts
 }

@@ -3,12 +3,13 @@ package scaffold
 import (
 	"testing"
 
+	"github.com/viaduct-build/viaduct/internal/scaffold/conf"
 	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
 func TestTranslate(t *testing.T) {
 	words := goreleaserDialect("shop", "example.test/shop", "https://example.test/shop.git").
-		withEnv(defaults("PKG=example.test/shop/v", "AT=at-{{.Date}}"))
+		withEnv(conf.Defaults("PKG=example.test/shop/v", "AT=at-{{.Date}}"))
 	for theirs, ours := range map[string]string{
 		"no .Version here":                                       "no .Version here",
 		"{{.Version}}":                                           `{{.Version | trimPrefix "v"}}`,
@@ -32,7 +33,7 @@ func TestTranslate(t *testing.T) {
 		"{{.Env.AT}}":                                            `{{printf "%v%v" "at-" .Date}}`,
 	} {
 		var d Draft
-		Equal(t, theirs, lines(textsOf(d.translate(words, value{text: theirs}))...), ours)
+		Equal(t, theirs, lines(conf.TextsOf(d.translate(words, conf.Value{Text: theirs}))...), ours)
 		Equal(t, theirs+": dropped", notes(&d), "")
 	}
 }
@@ -71,8 +72,8 @@ func TestTranslateDropsNoMoreThanItMust(t *testing.T) {
 		},
 	} {
 		var d Draft
-		kept := d.translate(koDialect.withEnv(defaults("LOST={{.Odd}}")), defaults(test.items...)...)
-		Equal(t, name, lines(textsOf(kept)...), lines(test.kept...))
+		kept := d.translate(koDialect.withEnv(conf.Defaults("LOST={{.Odd}}")), conf.Defaults(test.items...)...)
+		Equal(t, name, lines(conf.TextsOf(kept)...), lines(test.kept...))
 		Equal(t, name+": dropped", notes(&d), test.dropped)
 	}
 }

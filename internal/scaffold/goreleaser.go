@@ -9,6 +9,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"github.com/viaduct-build/viaduct/internal/scaffold/conf"
 	"github.com/viaduct-build/viaduct/internal/sys/yamlfile"
 )
 
@@ -60,7 +61,7 @@ type migration struct {
 	*Draft
 	project string
 	words   vocabulary
-	env     []value
+	env     []conf.Value
 }
 
 // FromGoReleaser converts archives to bundles, and "dockers" and "kos" to images.
@@ -77,17 +78,17 @@ func FromGoReleaser(ctx context.Context, root string) (*Draft, error) {
 	top, _ := locate(root, ".")
 	g.project = g.projectName(config, top)
 	g.words = goreleaserDialect(g.project, top.importPath, g.checkout.remote)
-	for _, setting := range values(config, "env") { // each variable can use the earlier ones
+	for _, setting := range conf.Values(config, "env") { // each variable can use the earlier ones
 		g.env = append(g.env, g.translate(g.words, setting)...)
-		g.words = g.words.withEnv([]value{setting})
+		g.words = g.words.withEnv([]conf.Value{setting})
 	}
 	g.dropOthers("", config,
 		"version", "project_name", "env", "before", "builds", "archives", "checksum", "release",
 		"kos", "dockers", "docker_manifests", "dockers_v2")
 	g.dropStamps()
-	g.before(get(config, "before"))
+	g.before(conf.Get(config, "before"))
 
-	builds := itemsOrDefault(get(config, "builds"))
+	builds := itemsOrDefault(conf.Get(config, "builds"))
 	var binaries []binary
 	for _, b := range builds {
 		binaries = append(binaries, g.binariesOf(b)...)
@@ -96,24 +97,24 @@ func FromGoReleaser(ctx context.Context, root string) (*Draft, error) {
 	for _, i := range append(g.dockers(config), g.dockersV2(config)...) {
 		images = append(images, g.dockerImage(i, binaries)...)
 	}
-	for _, ko := range yamlfile.Items(get(config, "kos")) {
+	for _, ko := range yamlfile.Items(conf.Get(config, "kos")) {
 		images = append(images, g.koImage(ko, builds)...)
 	}
 	g.addImages(images)
-	g.archives(get(config, "archives"), binaries)
-	g.release(get(config, "release"), top.importPath)
-	g.checksum(get(config, "checksum"))
+	g.archives(conf.Get(config, "archives"), binaries)
+	g.release(conf.Get(config, "release"), top.importPath)
+	g.checksum(conf.Get(config, "checksum"))
 	return g.finish()
 }
 
 // translateKey returns a key's value as a Viaduct template, or "".
 func (g migration) translateKey(words vocabulary, n *yaml.Node, key string) string {
-	return strings.Join(textsOf(g.translate(words, values(n, key)...)), "")
+	return strings.Join(conf.TextsOf(g.translate(words, conf.Values(n, key)...)), "")
 }
 
 // projectName returns project_name, or GoReleaser's default for it. Programs and archives are named after the project.
 func (g migration) projectName(config *yaml.Node, top program) string {
-	name := text(config, "project_name")
+	name := conf.Text(config, "project_name")
 	for _, host := range []string{"github", "gitlab", "gitea"} {
 		name = cmp.Or(name, yamlfile.Text(config, "release", host, "name"))
 	}

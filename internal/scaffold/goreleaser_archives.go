@@ -9,6 +9,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"github.com/viaduct-build/viaduct/internal/scaffold/conf"
 	"github.com/viaduct-build/viaduct/internal/sys/yamlfile"
 )
 
@@ -75,19 +76,19 @@ func (g migration) pack(all []*packed, a *yaml.Node, b binary) []*packed {
 
 func (g migration) formats(a *yaml.Node, platform string) (formats []string) {
 	for _, o := range yamlfile.Items(a, "format_overrides") {
-		if strings.HasPrefix(platform, text(o, "goos")+"/") {
+		if strings.HasPrefix(platform, conf.Text(o, "goos")+"/") {
 			a = o
 			break
 		}
 	}
-	for _, format := range firstOf(values(a, "formats"), values(a, "format"), defaults("tar.gz")) {
-		switch format.text {
+	for _, format := range conf.FirstOf(conf.Values(a, "formats"), conf.Values(a, "format"), conf.Defaults("tar.gz")) {
+		switch format.Text {
 		case "none":
 		case "tar.gz", "zip", "binary":
-			formats = union(formats, []string{format.text})
+			formats = conf.Union(formats, []string{format.Text})
 		default:
-			g.drop(format.line, "the format %s; it is now tar.gz", format.text)
-			formats = union(formats, []string{"tar.gz"})
+			g.drop(format.Line, "the format %s; it is now tar.gz", format.Text)
+			formats = conf.Union(formats, []string{"tar.gz"})
 		}
 	}
 	return formats
@@ -115,7 +116,7 @@ func (g migration) bundle(a *yaml.Node, b binary, platform, format string) bundl
 var usualFiles = strings.Fields("license* LICENSE* readme* README* changelog* CHANGELOG*")
 
 func (g migration) archiveFiles(a *yaml.Node, words vocabulary) (files []file) {
-	items := yamlfile.Items(get(a, "files"))
+	items := yamlfile.Items(conf.Get(a, "files"))
 	if len(items) == 0 {
 		for _, pattern := range usualFiles {
 			if g.glob(pattern) != nil {
@@ -125,12 +126,12 @@ func (g migration) archiveFiles(a *yaml.Node, words vocabulary) (files []file) {
 	}
 	for _, item := range items {
 		g.dropOthers("archives[].files[].", item, "src", "dst", "strip_parent")
-		for _, src := range g.translate(words, value{cmp.Or(yamlfile.Text(item), text(item, "src")), item.Line}) {
-			if top, isDeep := strings.CutSuffix(src.text, "/**/*"); isDeep {
-				g.drop(src.line, "GoReleaser 2.11's omission of the files directly in %s; they are now included", top)
+		for _, src := range g.translate(words, conf.Value{Text: cmp.Or(yamlfile.Text(item), conf.Text(item, "src")), Line: item.Line}) {
+			if top, isDeep := strings.CutSuffix(src.Text, "/**/*"); isDeep {
+				g.drop(src.Line, "GoReleaser 2.11's omission of the files directly in %s; they are now included", top)
 			}
 			if g.mayMatch(src) {
-				files = append(files, file{Src: src.text, Dst: g.destination(item, src, words)})
+				files = append(files, file{Src: src.Text, Dst: g.destination(item, src, words)})
 			}
 		}
 	}
@@ -141,29 +142,29 @@ var writtenByHand = regexp.MustCompile(`(?i)^(licen[cs]e|readme|changelog|notice
 
 // mayMatch reports whether a file pattern can match at build time. GoReleaser ignores a pattern without matches, but
 // Viaduct fails on one.
-func (g migration) mayMatch(pattern value) bool {
-	if g.glob(pattern.text) != nil || strings.Contains(pattern.text, "{{") {
+func (g migration) mayMatch(pattern conf.Value) bool {
+	if g.glob(pattern.Text) != nil || strings.Contains(pattern.Text, "{{") {
 		return true
 	}
-	if strings.HasPrefix(pattern.text, "none") { // the usual way to ask for no files
+	if strings.HasPrefix(pattern.Text, "none") { // the usual way to ask for no files
 		return false
 	}
 	isNotGoMod := func(c command) bool { return len(c.Run) < 2 || c.Run[0] != "go" || c.Run[1] != "mod" }
-	if slices.ContainsFunc(g.Before, isNotGoMod) && !writtenByHand.MatchString(pattern.text) {
-		g.drop(pattern.line, "ignoring %s when nothing matches; remove it unless a hook creates it", pattern.text)
+	if slices.ContainsFunc(g.Before, isNotGoMod) && !writtenByHand.MatchString(pattern.Text) {
+		g.drop(pattern.Line, "ignoring %s when nothing matches; remove it unless a hook creates it", pattern.Text)
 		return true
 	}
-	g.drop(pattern.line, "the files %s, since there are none", pattern.text)
+	g.drop(pattern.Line, "the files %s, since there are none", pattern.Text)
 	return false
 }
 
-func (g migration) destination(item *yaml.Node, src value, words vocabulary) string {
+func (g migration) destination(item *yaml.Node, src conf.Value, words vocabulary) string {
 	dst := g.translateKey(words, item, "dst")
-	if text(item, "strip_parent") != "true" {
+	if conf.Text(item, "strip_parent") != "true" {
 		return dst
 	}
-	if strings.ContainsAny(path.Dir(src.text), "*?[") || g.glob(src.text+"/*") != nil {
-		g.drop(src.line, "strip_parent, for the folders below %s", src.text)
+	if strings.ContainsAny(path.Dir(src.Text), "*?[") || g.glob(src.Text+"/*") != nil {
+		g.drop(src.Line, "strip_parent, for the folders below %s", src.Text)
 	}
 	return path.Clean(dst) + "/"
 }

@@ -8,6 +8,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"github.com/viaduct-build/viaduct/internal/scaffold/conf"
 	"github.com/viaduct-build/viaduct/internal/sys/yamlfile"
 )
 
@@ -32,25 +33,25 @@ var buildKeys = append(strings.Fields(`id builder dir main binary env flags ldfl
 	goos goarch ignore targets skip overrides mod_timestamp`), variantKeys...)
 
 func (g migration) binariesOf(b *yaml.Node) (all []binary) {
-	if text(b, "skip") == "true" {
+	if conf.Text(b, "skip") == "true" {
 		return nil
 	}
-	if builder := cmp.Or(text(b, "builder"), "go"); builder != "go" {
+	if builder := cmp.Or(conf.Text(b, "builder"), "go"); builder != "go" {
 		g.drop(b.Line, "this build, since its builder is %s", builder)
 		return nil
 	}
-	if skip := text(b, "skip"); strings.Contains(skip, "{{") {
-		g.drop(lineOf(b, "skip"), "skip: %s; the build is kept", skip)
+	if skip := conf.Text(b, "skip"); strings.Contains(skip, "{{") {
+		g.drop(conf.LineOf(b, "skip"), "skip: %s; the build is kept", skip)
 	}
 	g.dropOthers("builds[].", b, buildKeys...)
 	file := cmp.Or(g.translateKey(g.words, b, "binary"), g.project)
 	if strings.Contains(action.ReplaceAllString(file, ""), "/") {
-		g.drop(lineOf(b, "binary"), "the folder in %s; the program is now at the top of its bundle", file)
+		g.drop(conf.LineOf(b, "binary"), "the folder in %s; the program is now at the top of its bundle", file)
 	}
 	for _, p := range g.programsOf(b) {
-		one := binary{id: cmp.Or(text(b, "id"), g.project), line: b.Line, platforms: g.targets(b), words: g.words}
+		one := binary{id: cmp.Or(conf.Text(b, "id"), g.project), line: b.Line, platforms: g.targets(b), words: g.words}
 		one.program, one.file = p, path.Base(file)
-		if strings.HasSuffix(text(b, "main"), "...") {
+		if strings.HasSuffix(conf.Text(b, "main"), "...") {
 			one.file = p.name()
 		}
 		if !condition.MatchString(one.file) {
@@ -85,9 +86,9 @@ func (g migration) withOverrides(all binary, b *yaml.Node) (parts []binary) {
 
 func (g migration) programsOf(b *yaml.Node) []program {
 	main := g.translateKey(g.words, b, "main")
-	top, isPattern := strings.CutSuffix(path.Join(text(b, "dir"), main), "...")
+	top, isPattern := strings.CutSuffix(path.Join(conf.Text(b, "dir"), main), "...")
 	if !isPattern {
-		return g.program(text(b, "dir"), main, b.Line)
+		return g.program(conf.Text(b, "dir"), main, b.Line)
 	}
 	module, _ := locate(g.root, path.Clean(top))
 	// Search with a throwaway draft, since the search adds notes about the whole project.
@@ -121,18 +122,18 @@ const goreleaserLdflags = "-s -w -X main.version={{.Version}} -X main.commit={{.
 // settings returns a build's Go settings. The keys of over, an override or an item of "kos", take precedence.
 func (g migration) settings(words vocabulary, b, over *yaml.Node) (s goSettings) {
 	env := slices.Clone(g.env)
-	for _, setting := range append(values(b, "env"), values(over, "env")...) {
+	for _, setting := range append(conf.Values(b, "env"), conf.Values(over, "env")...) {
 		env = append(env, g.translate(words, setting)...)
-		words = words.withEnv([]value{setting})
+		words = words.withEnv([]conf.Value{setting})
 	}
 	s.Env, s.Cgo = g.goEnv(env)
 	either := func(key string, otherwise ...string) []string {
-		return textsOf(g.translate(words, firstOf(values(over, key), values(b, key), defaults(otherwise...))...))
+		return conf.TextsOf(g.translate(words, conf.FirstOf(conf.Values(over, key), conf.Values(b, key), conf.Defaults(otherwise...))...))
 	}
 	s.Ldflags = either("ldflags", goreleaserLdflags)
 	if strings.Contains(strings.Join(s.Ldflags, " "), ".Git.Branch") {
 		const twice = "the branch in ldflags; remove it, or the runs for a tag and for its branch will conflict"
-		g.drop(lineOf(b, "ldflags"), twice)
+		g.drop(conf.LineOf(b, "ldflags"), twice)
 	}
 	s.Tags = either("tags")
 	s.takeFlags(either("flags"))
@@ -141,10 +142,10 @@ func (g migration) settings(words vocabulary, b, over *yaml.Node) (s goSettings)
 			s.Flags = append(s.Flags, "-"+key+"="+flags)
 		}
 	}
-	if !slices.ContainsFunc(env, func(v value) bool { return strings.HasPrefix(v.text, "CGO_ENABLED=") }) {
+	if !slices.ContainsFunc(env, func(v conf.Value) bool { return strings.HasPrefix(v.Text, "CGO_ENABLED=") }) {
 		g.drop(b.Line, `cgo, which GoReleaser left on for native builds; it is now off, see "go.cgo"`)
 	}
-	if get(over, "ldflags") == nil && get(b, "ldflags") == nil {
+	if conf.Get(over, "ldflags") == nil && conf.Get(b, "ldflags") == nil {
 		g.drop(b.Line, "-X main.builtBy=goreleaser, of the default ldflags")
 	}
 	return s
@@ -152,12 +153,12 @@ func (g migration) settings(words vocabulary, b, over *yaml.Node) (s goSettings)
 
 // includesBuild reports whether an archive or an image includes a binary's build.
 func includesBuild(n *yaml.Node, b binary) bool {
-	ids := firstOf(texts(n, "ids"), texts(n, "builds"))
+	ids := conf.FirstOf(conf.Texts(n, "ids"), conf.Texts(n, "builds"))
 	return ids == nil || slices.Contains(ids, b.id)
 }
 
 // itemsOrDefault returns a list's items. For an empty list, it returns one empty item, which stands for GoReleaser's
 // defaults.
 func itemsOrDefault(list *yaml.Node) []*yaml.Node {
-	return firstOf(yamlfile.Items(list), []*yaml.Node{{}})
+	return conf.FirstOf(yamlfile.Items(list), []*yaml.Node{{}})
 }

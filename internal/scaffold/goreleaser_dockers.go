@@ -6,13 +6,14 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"github.com/viaduct-build/viaduct/internal/scaffold/conf"
 	"github.com/viaduct-build/viaduct/internal/sys/yamlfile"
 )
 
 // index is what GoReleaser publishes under some names: a manifest list, or a lone image.
 type index struct {
 	line    int
-	names   []value
+	names   []conf.Value
 	members []member
 }
 
@@ -20,15 +21,15 @@ type index struct {
 type member struct {
 	node                      *yaml.Node
 	platform, target          string
-	names                     []value // beside the index's
-	labels, annotations, args []value
+	names                     []conf.Value // beside the index's
+	labels, annotations, args []conf.Value
 }
 
 // dockers groups the entries of "dockers" by the "docker_manifests" that list them.
 func (g migration) dockers(config *yaml.Node) (all []*index) {
-	entries := slices.DeleteFunc(yamlfile.Items(get(config, "dockers")), g.isSkipped)
+	entries := slices.DeleteFunc(yamlfile.Items(conf.Get(config, "dockers")), g.isSkipped)
 	inManifest := map[*yaml.Node]bool{}
-	for _, m := range slices.DeleteFunc(yamlfile.Items(get(config, "docker_manifests")), g.isSkipped) {
+	for _, m := range slices.DeleteFunc(yamlfile.Items(conf.Get(config, "docker_manifests")), g.isSkipped) {
 		g.dropOthers("docker_manifests[].", m, "id", "name_template", "image_templates", "use", "skip_push")
 		held := g.entriesOf(m, entries)
 		if held == nil {
@@ -42,17 +43,17 @@ func (g migration) dockers(config *yaml.Node) (all []*index) {
 			for _, n := range held {
 				one := g.member(n)
 				if !inManifest[n] {
-					one.names = values(n, "image_templates")
+					one.names = conf.Values(n, "image_templates")
 				}
 				inManifest[n] = true
 				all[i].members = append(all[i].members, one)
 			}
 		}
-		all[i].names = append(all[i].names, values(m, "name_template")...)
+		all[i].names = append(all[i].names, conf.Values(m, "name_template")...)
 	}
 	for _, n := range entries {
 		if !inManifest[n] {
-			all = append(all, &index{line: n.Line, names: values(n, "image_templates"), members: []member{g.member(n)}})
+			all = append(all, &index{line: n.Line, names: conf.Values(n, "image_templates"), members: []member{g.member(n)}})
 		}
 	}
 	return all
@@ -60,13 +61,13 @@ func (g migration) dockers(config *yaml.Node) (all []*index) {
 
 func (g migration) isSkipped(n *yaml.Node) bool {
 	for _, key := range []string{"skip_push", "disable"} {
-		switch text(n, key) {
+		switch conf.Text(n, key) {
 		case "", "false":
 		case "true":
-			g.drop(lineOf(n, key), "this image, which is not pushed")
+			g.drop(conf.LineOf(n, key), "this image, which is not pushed")
 			return true
 		default:
-			g.drop(lineOf(n, key), "%s; the image is always pushed", key)
+			g.drop(conf.LineOf(n, key), "%s; the image is always pushed", key)
 		}
 	}
 	return false
@@ -74,13 +75,13 @@ func (g migration) isSkipped(n *yaml.Node) bool {
 
 // entriesOf returns the entries of "dockers" that a manifest lists, in the file's order.
 func (g migration) entriesOf(manifest *yaml.Node, entries []*yaml.Node) (held []*yaml.Node) {
-	for _, wanted := range values(manifest, "image_templates") {
-		isWanted := func(name string) bool { return g.spelling(name) == g.spelling(wanted.text) }
+	for _, wanted := range conf.Values(manifest, "image_templates") {
+		isWanted := func(name string) bool { return g.spelling(name) == g.spelling(wanted.Text) }
 		i := slices.IndexFunc(entries, func(n *yaml.Node) bool {
-			return slices.ContainsFunc(texts(n, "image_templates"), isWanted)
+			return slices.ContainsFunc(conf.Texts(n, "image_templates"), isWanted)
 		})
 		if i < 0 {
-			g.loseImage(g.sourceFile, wanted.line, `no entry of "dockers" builds %s`, wanted.text)
+			g.loseImage(g.sourceFile, wanted.Line, `no entry of "dockers" builds %s`, wanted.Text)
 			return nil
 		}
 		held = append(held, entries[i])
@@ -99,19 +100,19 @@ func (g migration) member(n *yaml.Node) member {
 		"id", "ids", "use", "dockerfile", "goos", "goarch", "goarm", "goamd64", "image_templates",
 		"build_flag_templates", "extra_files", "skip_push")
 	m := member{node: n, platform: platformOf(n)}
-	g.takeDockerFlags(&m, values(n, "build_flag_templates"))
+	g.takeDockerFlags(&m, conf.Values(n, "build_flag_templates"))
 	return m
 }
 
-func (g migration) takeDockerFlags(m *member, flags []value) {
+func (g migration) takeDockerFlags(m *member, flags []conf.Value) {
 	for i := 0; i < len(flags); i++ {
 		flag := flags[i]
-		name, setting, hasValue := strings.Cut(flag.text, "=")
-		if !hasValue && i+1 < len(flags) && !strings.HasPrefix(flags[i+1].text, "-") {
+		name, setting, hasValue := strings.Cut(flag.Text, "=")
+		if !hasValue && i+1 < len(flags) && !strings.HasPrefix(flags[i+1].Text, "-") {
 			i++
-			setting = flags[i].text
+			setting = flags[i].Text
 		}
-		switch v := (value{setting, flag.line}); name {
+		switch v := (conf.Value{Text: setting, Line: flag.Line}); name {
 		case "--label":
 			m.labels = append(m.labels, v)
 		case "--annotation":
@@ -124,32 +125,32 @@ func (g migration) takeDockerFlags(m *member, flags []value) {
 		case "--platform":
 			if normal(setting) != m.platform {
 				const other = "%s, which is not the platform of its program; the image is for %s"
-				g.drop(flag.line, other, flag.text, m.platform)
+				g.drop(flag.Line, other, flag.Text, m.platform)
 			}
 		default:
-			g.drop(flag.line, "the flag %s", flag.text)
+			g.drop(flag.Line, "the flag %s", flag.Text)
 		}
 	}
 }
 
 func (g migration) dockersV2(config *yaml.Node) (all []*index) {
-	for _, n := range slices.DeleteFunc(yamlfile.Items(get(config, "dockers_v2")), g.isSkipped) {
+	for _, n := range slices.DeleteFunc(yamlfile.Items(conf.Get(config, "dockers_v2")), g.isSkipped) {
 		g.dropOthers("dockers_v2[].", n,
 			"id", "ids", "dockerfile", "images", "tags", "platforms", "labels", "annotations", "build_args", "flags",
 			"extra_files", "disable", "sbom")
-		if text(n, "sbom") != "false" {
-			g.drop(lineOf(n, "sbom"), `the image's SBOM; see "attest.sbom"`)
+		if conf.Text(n, "sbom") != "false" {
+			g.drop(conf.LineOf(n, "sbom"), `the image's SBOM; see "attest.sbom"`)
 		}
 		i := &index{line: n.Line}
-		for _, repository := range values(n, "images") {
-			for _, tag := range firstOf(values(n, "tags"), defaults("{{.Tag}}")) {
-				i.names = append(i.names, value{repository.text + ":" + tag.text, max(repository.line, tag.line)})
+		for _, repository := range conf.Values(n, "images") {
+			for _, tag := range conf.FirstOf(conf.Values(n, "tags"), conf.Defaults("{{.Tag}}")) {
+				i.names = append(i.names, conf.Value{Text: repository.Text + ":" + tag.Text, Line: max(repository.Line, tag.Line)})
 			}
 		}
-		for _, platform := range firstOf(texts(n, "platforms"), []string{"linux/amd64", "linux/arm64"}) {
-			m := member{node: n, platform: normal(platform), args: settingsOf(get(n, "build_args"))}
-			m.labels, m.annotations = settingsOf(get(n, "labels")), settingsOf(get(n, "annotations"))
-			g.takeDockerFlags(&m, values(n, "flags"))
+		for _, platform := range conf.FirstOf(conf.Texts(n, "platforms"), []string{"linux/amd64", "linux/arm64"}) {
+			m := member{node: n, platform: normal(platform), args: conf.SettingsOf(conf.Get(n, "build_args"))}
+			m.labels, m.annotations = conf.SettingsOf(conf.Get(n, "labels")), conf.SettingsOf(conf.Get(n, "annotations"))
+			g.takeDockerFlags(&m, conf.Values(n, "flags"))
 			i.members = append(i.members, m)
 		}
 		all = append(all, i)

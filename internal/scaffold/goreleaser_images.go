@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/viaduct-build/viaduct/internal/compile/dockerfile"
+	"github.com/viaduct-build/viaduct/internal/scaffold/conf"
 	"github.com/viaduct-build/viaduct/platforms"
 )
 
@@ -41,7 +42,7 @@ func (g migration) memberKeys(name string, m member, binaries []binary) (keys, e
 		return keys{}, err
 	}
 	source.target = m.target
-	source.args = byName(textsOf(g.translate(g.words, m.args...)))
+	source.args = byName(conf.TextsOf(g.translate(g.words, m.args...)))
 	source.prebuilt = func(copied string) (builtProgram, bool) {
 		pattern := platformFolder.ReplaceAllString(copied, "")
 		found := slices.DeleteFunc(slices.Clone(binaries), func(b binary) bool {
@@ -54,7 +55,7 @@ func (g migration) memberKeys(name string, m member, binaries []binary) (keys, e
 		return found[0].builtProgram, true
 	}
 	// GoReleaser's context has the programs, their OS packages and "extra_files", and not the project.
-	extras := extraFiles(texts(m.node, "extra_files"))
+	extras := extraFiles(conf.Texts(m.node, "extra_files"))
 	var wider []dockerfile.Source
 	for _, s := range source.Sources(source.args) {
 		_, isProgram := source.prebuilt(s.Path)
@@ -79,8 +80,8 @@ func (g migration) memberKeys(name string, m member, binaries []binary) (keys, e
 }
 
 // overlay translates NAME=value templates, and adds them to a map.
-func (g migration) overlay(under map[string]string, settings []value) map[string]string {
-	over := byName(textsOf(g.translate(g.words, settings...)))
+func (g migration) overlay(under map[string]string, settings []conf.Value) map[string]string {
+	over := byName(conf.TextsOf(g.translate(g.words, settings...)))
 	if under == nil {
 		return over
 	}
@@ -90,12 +91,12 @@ func (g migration) overlay(under map[string]string, settings []value) map[string
 
 var annotationLevel = regexp.MustCompile(`^((index|manifest)[\w-]*,?)+:`)
 
-func (g migration) annotations(settings []value) map[string]string {
-	var kept []value
+func (g migration) annotations(settings []conf.Value) map[string]string {
+	var kept []conf.Value
 	for _, s := range settings {
-		s.text = annotationLevel.ReplaceAllString(s.text, "")
-		if strings.HasPrefix(s.text, "org.opencontainers.image.version=") {
-			g.drop(s.line, "this annotation; Viaduct sets it to the release's version")
+		s.Text = annotationLevel.ReplaceAllString(s.Text, "")
+		if strings.HasPrefix(s.Text, "org.opencontainers.image.version=") {
+			g.drop(s.Line, "this annotation; Viaduct sets it to the release's version")
 			continue
 		}
 		kept = append(kept, s)
@@ -121,7 +122,7 @@ func (g migration) archTags(m member, ofIndex []imageName) (items []string) {
 			item = parts[1] + ":" + parts[2] + "{{end}}" // a lone colon would be an error
 		}
 		item, _ = guard(item) // the index's tag has added the note already
-		items = union(items, []string{item})
+		items = conf.Union(items, []string{item})
 	}
 	return items
 }

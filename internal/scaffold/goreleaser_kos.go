@@ -10,6 +10,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"github.com/viaduct-build/viaduct/internal/scaffold/conf"
 	"github.com/viaduct-build/viaduct/internal/sys/yamlfile"
 )
 
@@ -18,9 +19,9 @@ func (g migration) koImage(ko *yaml.Node, builds []*yaml.Node) []*published {
 	if g.isSkipped(ko) {
 		return nil
 	}
-	id := cmp.Or(text(ko, "build"), text(ko, "id"), g.project)
-	i := slices.IndexFunc(builds, func(b *yaml.Node) bool { return cmp.Or(text(b, "id"), g.project) == id })
-	if i < 0 && text(ko, "build") != "" {
+	id := cmp.Or(conf.Text(ko, "build"), conf.Text(ko, "id"), g.project)
+	i := slices.IndexFunc(builds, func(b *yaml.Node) bool { return cmp.Or(conf.Text(b, "id"), g.project) == id })
+	if i < 0 && conf.Text(ko, "build") != "" {
 		g.loseImage(g.sourceFile, ko.Line, "there is no build %s", id)
 		return nil
 	}
@@ -29,21 +30,21 @@ func (g migration) koImage(ko *yaml.Node, builds []*yaml.Node) []*published {
 		"id", "build", "main", "working_dir", "base_image", "labels", "annotations", "user", "repository",
 		"repositories", "platforms", "tags", "ldflags", "flags", "env", "bare", "base_import_paths",
 		"preserve_import_paths", "disable")
-	dir := cmp.Or(text(ko, "working_dir"), text(b, "dir"))
-	programs := g.program(dir, cmp.Or(text(ko, "main"), text(b, "main")), ko.Line)
+	dir := cmp.Or(conf.Text(ko, "working_dir"), conf.Text(b, "dir"))
+	programs := g.program(dir, cmp.Or(conf.Text(ko, "main"), conf.Text(b, "main")), ko.Line)
 	if programs == nil {
 		g.loseImage(g.sourceFile, ko.Line, "it has no program")
 		return nil
 	}
 	p := programs[0]
-	c := &component{Platforms: g.koPlatforms(firstOf(values(ko, "platforms"), defaults("linux/amd64")))}
+	c := &component{Platforms: g.koPlatforms(conf.FirstOf(conf.Values(ko, "platforms"), conf.Defaults("linux/amd64")))}
 	c.Keys.Go = g.settings(g.words, b, withoutKey(ko, "tags"))
 	c.Keys.Go.Path = p.koPath()
 	c.Keys.Go.setProgram(p)
 	c.Keys.Image = koImage(g.root, p, g.translateKey(g.words, ko, "base_image"))
-	c.Keys.Image.User = text(ko, "user")
-	c.Keys.Image.Labels = g.overlay(nil, settingsOf(get(ko, "labels")))
-	c.Keys.Image.Annotations = g.annotations(settingsOf(get(ko, "annotations")))
+	c.Keys.Image.User = conf.Text(ko, "user")
+	c.Keys.Image.Labels = g.overlay(nil, conf.SettingsOf(conf.Get(ko, "labels")))
+	c.Keys.Image.Annotations = g.annotations(conf.SettingsOf(conf.Get(ko, "annotations")))
 	return []*published{{component: c, line: ko.Line, names: g.imageNames(koNames(ko, p)), variant: "ko"}}
 }
 
@@ -58,22 +59,22 @@ func withoutKey(mapping *yaml.Node, unwanted string) *yaml.Node {
 	return rest
 }
 
-func koNames(ko *yaml.Node, p program) (names []value) {
+func koNames(ko *yaml.Node, p program) (names []conf.Value) {
 	var below string
 	switch {
-	case text(ko, "preserve_import_paths") == "true":
+	case conf.Text(ko, "preserve_import_paths") == "true":
 		below = "/" + p.importPath
-	case text(ko, "base_import_paths") == "true":
+	case conf.Text(ko, "base_import_paths") == "true":
 		below = "/" + path.Base(p.importPath)
-	case text(ko, "bare") != "true":
+	case conf.Text(ko, "bare") != "true":
 		hash := md5.Sum([]byte(strings.ToLower(p.importPath))) //nolint:gosec // as above
 		below = fmt.Sprintf("/%s-%x", path.Base(p.importPath), hash)
 	}
-	repositories := append(values(ko, "repositories"), values(ko, "repository")...)
-	for _, repository := range firstOf(repositories, defaults("{{.Env.KO_DOCKER_REPO}}")) {
-		for _, tag := range firstOf(values(ko, "tags"), defaults("latest")) {
-			name := repository.text + strings.ToLower(below) + ":" + tag.text
-			names = append(names, value{name, cmp.Or(tag.line, ko.Line)})
+	repositories := append(conf.Values(ko, "repositories"), conf.Values(ko, "repository")...)
+	for _, repository := range conf.FirstOf(repositories, conf.Defaults("{{.Env.KO_DOCKER_REPO}}")) {
+		for _, tag := range conf.FirstOf(conf.Values(ko, "tags"), conf.Defaults("latest")) {
+			name := repository.Text + strings.ToLower(below) + ":" + tag.Text
+			names = append(names, conf.Value{Text: name, Line: cmp.Or(tag.Line, ko.Line)})
 		}
 	}
 	return names

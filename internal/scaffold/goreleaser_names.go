@@ -5,6 +5,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/viaduct-build/viaduct/internal/scaffold/conf"
 )
 
 // published is an image, with the names that its users pull.
@@ -20,20 +22,20 @@ type imageName struct {
 	line            int
 }
 
-func (g migration) imageNames(templates []value) (names []imageName) {
+func (g migration) imageNames(templates []conf.Value) (names []imageName) {
 	for _, v := range g.translate(g.words, templates...) {
-		masked := action.ReplaceAllStringFunc(v.text, func(a string) string { return strings.Repeat("x", len(a)) })
-		name := imageName{repository: v.text, tag: "latest", line: v.line}
+		masked := action.ReplaceAllStringFunc(v.Text, func(a string) string { return strings.Repeat("x", len(a)) })
+		name := imageName{repository: v.Text, tag: "latest", line: v.Line}
 		if i := strings.LastIndexByte(masked, ':'); i > strings.LastIndexByte(masked, '/') {
-			name.repository, name.tag = v.text[:i], v.text[i+1:]
+			name.repository, name.tag = v.Text[:i], v.Text[i+1:]
 		}
 		// A condition around the whole name is one on its tag.
-		if parts := onlyIf.FindStringSubmatch(v.text); parts != nil && parses(parts[2]) {
+		if parts := onlyIf.FindStringSubmatch(v.Text); parts != nil && parses(parts[2]) {
 			name.repository = strings.TrimPrefix(name.repository, parts[1])
 			name.tag = parts[1] + name.tag
 		}
 		if condition.MatchString(name.repository) || !parses(name.repository) || !parses(name.tag) {
-			g.drop(v.line, "the name %s, whose repository depends on a condition", v.text)
+			g.drop(v.Line, "the name %s, whose repository depends on a condition", v.Text)
 			continue
 		}
 		if name.repository == "" || name.tag == "" { // it is for nightlies
@@ -78,18 +80,18 @@ func (g migration) addImages(images []*published) {
 				continue
 			}
 			if registry != g.Registry {
-				extras[p] = union(extras[p], []string{registry})
+				extras[p] = conf.Union(extras[p], []string{registry})
 			}
-			tag := g.safeTag(value{name.tag, name.line})
-			tags = union(tags, []string{tag})
-			byRegistry[registry] = union(byRegistry[registry], []string{tag})
+			tag := g.safeTag(conf.Value{Text: name.tag, Line: name.line})
+			tags = conf.Union(tags, []string{tag})
+			byRegistry[registry] = conf.Union(byRegistry[registry], []string{tag})
 		}
 		for _, own := range byRegistry {
 			if len(own) < len(tags) {
 				g.drop(p.line, "different tags for each registry; all registries now get the same tags")
 			}
 		}
-		g.ExtraRegistries = union(g.ExtraRegistries, extras[p])
+		g.ExtraRegistries = conf.Union(g.ExtraRegistries, extras[p])
 		g.addImage(p, repository, tags)
 	}
 	for _, p := range images {
@@ -150,7 +152,7 @@ func (g migration) addImage(p *published, repository string, tags []string) {
 	if repository != c.Name {
 		c.Keys.Image.Repository = repository
 	}
-	g.Tags = firstOf(g.Tags, tags)
+	g.Tags = conf.FirstOf(g.Tags, tags)
 	if !slices.Equal(tags, g.Tags) {
 		c.Keys.Image.Tags = tags
 	}

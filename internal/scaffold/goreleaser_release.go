@@ -8,6 +8,7 @@ import (
 	"github.com/google/shlex"
 	"go.yaml.in/yaml/v4"
 
+	"github.com/viaduct-build/viaduct/internal/scaffold/conf"
 	"github.com/viaduct-build/viaduct/internal/sys/yamlfile"
 )
 
@@ -15,8 +16,8 @@ func (g migration) before(n *yaml.Node) {
 	g.dropOthers("before.", n, "hooks")
 	for _, hook := range yamlfile.Items(n, "hooks") {
 		g.dropOthers("before.hooks[].", hook, "cmd")
-		for _, line := range g.translate(g.words, value{cmp.Or(yamlfile.Text(hook), text(hook, "cmd")), hook.Line}) {
-			run := commandWords(line.text)
+		for _, line := range g.translate(g.words, conf.Value{Text: cmp.Or(yamlfile.Text(hook), conf.Text(hook, "cmd")), Line: hook.Line}) {
+			run := commandWords(line.Text)
 			if run == nil {
 				g.drop(hook.Line, "this hook, which cannot be split into words")
 				continue
@@ -31,7 +32,7 @@ func (g migration) hookEnv(run []string) []string {
 	if len(g.env) == 0 || strings.HasPrefix(strings.Join(run, " "), "go mod ") {
 		return nil
 	}
-	return append([]string{"env"}, textsOf(g.env)...)
+	return append([]string{"env"}, conf.TextsOf(g.env)...)
 }
 
 // These hide characters from shlex: spaces and quotes inside a template action, and "#" anywhere.
@@ -54,26 +55,26 @@ func commandWords(line string) []string {
 
 func (g migration) release(n *yaml.Node, modulePath string) {
 	g.dropOthers("release.", n, "github", "gitea", "draft", "disable", "extra_files", "prerelease")
-	if prerelease := text(n, "prerelease"); prerelease == "true" || prerelease == "false" {
-		g.drop(lineOf(n, "prerelease"), "release.prerelease; the version decides, as with auto")
+	if prerelease := conf.Text(n, "prerelease"); prerelease == "true" || prerelease == "false" {
+		g.drop(conf.LineOf(n, "prerelease"), "release.prerelease; the version decides, as with auto")
 	}
 	for _, item := range yamlfile.Items(n, "extra_files") {
-		for _, src := range g.translate(g.words, values(item, "glob")...) {
+		for _, src := range g.translate(g.words, conf.Values(item, "glob")...) {
 			if g.mayMatch(src) {
-				g.Assets = append(g.Assets, asset{Src: src.text, Name: g.translateKey(g.words, item, "name_template")})
+				g.Assets = append(g.Assets, asset{Src: src.Text, Name: g.translateKey(g.words, item, "name_template")})
 			}
 		}
 	}
-	disable := text(n, "disable")
+	disable := conf.Text(n, "disable")
 	if disable == "true" {
 		return
 	}
 	if strings.Contains(disable, "{{") {
-		g.drop(lineOf(n, "disable"), "release.disable; each version tag gets a page")
+		g.drop(conf.LineOf(n, "disable"), "release.disable; each version tag gets a page")
 	}
 	g.Forge = g.forge(n, modulePath)
 	if g.Forge.URL == "" {
-		g.drop(lineOf(n, ""), `the release page; on GitHub, Gitea or Forgejo, set "forge.url" and "forge.kind"`)
+		g.drop(conf.LineOf(n, ""), `the release page; on GitHub, Gitea or Forgejo, set "forge.url" and "forge.kind"`)
 	}
 }
 
@@ -83,16 +84,16 @@ func (g migration) forge(n *yaml.Node, modulePath string) forge {
 	if host == "" {
 		host, owner, name = splitRepository(modulePath)
 	}
-	f := forge{Draft: text(n, "draft") == "true"}
-	named := cmp.Or(get(n, "github"), get(n, "gitea"))
+	f := forge{Draft: conf.Text(n, "draft") == "true"}
+	named := cmp.Or(conf.Get(n, "github"), conf.Get(n, "gitea"))
 	switch {
-	case get(n, "gitlab") != nil:
+	case conf.Get(n, "gitlab") != nil:
 		return forge{}
-	case get(n, "gitea") != nil && host != "" && host != "github.com", host == "codeberg.org":
+	case conf.Get(n, "gitea") != nil && host != "" && host != "github.com", host == "codeberg.org":
 		f.Kind = "gitea"
-	case get(n, "github") != nil && (host == "" || host == "github.com" || g.checkout.remote == ""):
+	case conf.Get(n, "github") != nil && (host == "" || host == "github.com" || g.checkout.remote == ""):
 		host = "github.com"
-	case host != "github.com" || get(n, "gitea") != nil:
+	case host != "github.com" || conf.Get(n, "gitea") != nil:
 		return forge{}
 	}
 	owner, name = cmp.Or(g.translateKey(g.words, named, "owner"), owner), cmp.Or(g.translateKey(g.words, named, "name"), name)
@@ -109,12 +110,12 @@ func (g migration) checksum(n *yaml.Node) {
 	g.dropOthers("checksum.", n, "name_template", "disable", "algorithm")
 	isBundle := func(c *component) bool { return slices.Contains(c.Outputs, "bundle") }
 	switch {
-	case text(n, "disable") == "true":
+	case conf.Text(n, "disable") == "true":
 	case !slices.ContainsFunc(g.Components, isBundle):
-		g.drop(lineOf(n, ""), "the name of the checksums; they are in SHA256SUMS")
-	case cmp.Or(text(n, "algorithm"), "sha256") != "sha256":
-		g.drop(lineOf(n, "algorithm"), "checksum.algorithm; there is only SHA256SUMS")
-	case text(n, "name_template") == "SHA256SUMS": // every release has that
+		g.drop(conf.LineOf(n, ""), "the name of the checksums; they are in SHA256SUMS")
+	case cmp.Or(conf.Text(n, "algorithm"), "sha256") != "sha256":
+		g.drop(conf.LineOf(n, "algorithm"), "checksum.algorithm; there is only SHA256SUMS")
+	case conf.Text(n, "name_template") == "SHA256SUMS": // every release has that
 	default:
 		usual := g.project + "_{{" + withoutV + "}}_checksums.txt"
 		g.Assets = append(g.Assets, asset{Name: cmp.Or(g.translateKey(g.words, n, "name_template"), usual), Render: checksums})

@@ -12,6 +12,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"github.com/viaduct-build/viaduct/internal/scaffold/conf"
 	"github.com/viaduct-build/viaduct/internal/sys/yamlfile"
 )
 
@@ -62,14 +63,14 @@ func FromKo(ctx context.Context, root string, getenv func(string) string) (*Draf
 	d.dropOthers("", config,
 		"defaultBaseImage", "baseImageOverrides", "defaultPlatforms",
 		"defaultEnv", "defaultFlags", "defaultLdflags", "builds")
-	fromEnv := defaults(strings.Fields(strings.ReplaceAll(getenv("KO_DEFAULTPLATFORMS"), ",", " "))...)
-	d.Platforms = d.koPlatforms(firstOf(fromEnv, values(config, "defaultPlatforms")))
+	fromEnv := conf.Defaults(strings.Fields(strings.ReplaceAll(getenv("KO_DEFAULTPLATFORMS"), ",", " "))...)
+	d.Platforms = d.koPlatforms(conf.FirstOf(fromEnv, conf.Values(config, "defaultPlatforms")))
 	d.Tags = usualTags()
 	d.dropStamps()
 
 	builds := d.koBuilds(config, programs)
 	bases := d.koBases(config, programs)
-	defaultBase := cmp.Or(getenv("KO_DEFAULTBASEIMAGE"), text(config, "defaultBaseImage"))
+	defaultBase := cmp.Or(getenv("KO_DEFAULTBASEIMAGE"), conf.Text(config, "defaultBaseImage"))
 	uses := d.findKoUses()
 	for _, use := range uses {
 		d.takeKoFlags(use)
@@ -86,7 +87,7 @@ func FromKo(ctx context.Context, root string, getenv func(string) string) (*Draf
 		}
 		c := d.addProgram(&component{Keys: keys{Go: settings}}, p, path.Base(p.importPath))
 		c.Keys.Image = koImage(root, p, cmp.Or(bases[strings.ToLower(p.importPath)], defaultBase))
-		c.Keys.Image.Capabilities = texts(b, "linux_capabilities")
+		c.Keys.Image.Capabilities = conf.Texts(b, "linux_capabilities")
 		if !isShipped(p) {
 			d.setAside(c, p, notShipped)
 		} else if c.Keys.Image.Base == "" {
@@ -99,22 +100,24 @@ func FromKo(ctx context.Context, root string, getenv func(string) string) (*Draf
 
 func (d *Draft) koSettings(p program, build, config *yaml.Node) goSettings {
 	// A build's own list replaces the default.
-	either := func(own, otherwise string) []value { return firstOf(values(build, own), values(config, otherwise)) }
+	either := func(own, otherwise string) []conf.Value {
+		return conf.FirstOf(conf.Values(build, own), conf.Values(config, otherwise))
+	}
 	env := either("env", "defaultEnv")
 	words := koDialect.withEnv(env)
-	s := goSettings{Path: p.koPath(), Ldflags: textsOf(d.translate(words, either("ldflags", "defaultLdflags")...))}
-	s.Env, s.Cgo = d.goEnv(append(defaults(p.env...), d.translate(koDialect, env...)...))
-	s.takeFlags(textsOf(d.translate(words, either("flags", "defaultFlags")...)))
+	s := goSettings{Path: p.koPath(), Ldflags: conf.TextsOf(d.translate(words, either("ldflags", "defaultLdflags")...))}
+	s.Env, s.Cgo = d.goEnv(append(conf.Defaults(p.env...), d.translate(koDialect, env...)...))
+	s.takeFlags(conf.TextsOf(d.translate(words, either("flags", "defaultFlags")...)))
 	return s
 }
 
 // koBuilds returns the entries of "builds" by their programs' folders.
 func (d *Draft) koBuilds(config *yaml.Node, programs []program) map[string]*yaml.Node {
 	builds := map[string]*yaml.Node{}
-	for _, b := range yamlfile.Items(get(config, "builds")) {
+	for _, b := range yamlfile.Items(conf.Get(config, "builds")) {
 		d.dropOthers("builds[].", b, "id", "dir", "main", "env", "flags", "ldflags", "linux_capabilities")
-		main := text(b, "main")
-		folder := packageFolder(text(b, "dir"), main)
+		main := conf.Text(b, "main")
+		folder := packageFolder(conf.Text(b, "dir"), main)
 		i := slices.IndexFunc(programs, func(p program) bool { return p.folder() == folder || p.importPath == main })
 		if i < 0 {
 			d.drop(b.Line, "this build, since %s is not a main package here", folder)
@@ -128,7 +131,7 @@ func (d *Draft) koBuilds(config *yaml.Node, programs []program) map[string]*yaml
 // koBases returns "baseImageOverrides" by import path, in lower case.
 func (d *Draft) koBases(config *yaml.Node, programs []program) map[string]string {
 	bases := map[string]string{}
-	for key, base := range yamlfile.Pairs(get(config, "baseImageOverrides")) {
+	for key, base := range yamlfile.Pairs(conf.Get(config, "baseImageOverrides")) {
 		bases[strings.ToLower(key.Value)] = base.Value
 		if !slices.ContainsFunc(programs, func(p program) bool { return strings.EqualFold(p.importPath, key.Value) }) {
 			d.drop(key.Line, "the base of %s, which is not a main package here", key.Value)
@@ -155,12 +158,12 @@ func koImage(root string, p program, base string) image {
 
 // koPlatforms converts ko's list of platforms. A value such as "all" depends on the base image, so it gives the default
 // platforms and a note.
-func (d *Draft) koPlatforms(list []value) []string {
+func (d *Draft) koPlatforms(list []conf.Value) []string {
 	for _, p := range list {
-		if !strings.Contains(p.text, "/") {
-			d.drop(p.line, "the platforms %q, which ko takes from the base; list those that you ship", p.text)
+		if !strings.Contains(p.Text, "/") {
+			d.drop(p.Line, "the platforms %q, which ko takes from the base; list those that you ship", p.Text)
 			list = nil
 		}
 	}
-	return firstOf(textsOf(list), []string{"linux/amd64", "linux/arm64"})
+	return conf.FirstOf(conf.TextsOf(list), []string{"linux/amd64", "linux/arm64"})
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/viaduct-build/viaduct/internal/scaffold/conf"
 	"github.com/viaduct-build/viaduct/internal/sys/disk"
 )
 
@@ -97,11 +98,11 @@ func (d *Draft) takeKoFlags(call koUse) {
 		endsInHash = endsInHash && !slices.Contains(namingFlags, flag)
 		switch {
 		case flag == "--platform" && platformsOnly.MatchString(setting):
-			d.Platforms = union(d.Platforms, strings.Split(strings.TrimSuffix(setting, ","), ","))
+			d.Platforms = conf.Union(d.Platforms, strings.Split(strings.TrimSuffix(setting, ","), ","))
 		case flag == "--platform":
 			d.dropIn(call.file, call.line, `--platform=%s; list those that you ship under "platforms"`, setting)
 		case !slices.Contains(idleFlags, flag):
-			lost = union(lost, []string{flag})
+			lost = conf.Union(lost, []string{flag})
 		}
 	}
 	if lost != nil {

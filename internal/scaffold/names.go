@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/viaduct-build/viaduct/internal/scaffold/conf"
 )
 
 func forFinals(name string) string { return "{{if not .Prerelease}}" + name + "{{end}}" }
@@ -44,10 +46,10 @@ func guard(tag string) (guarded string, isLost bool) {
 }
 
 // safeTag returns the guarded tag, and adds a note if prereleases lose the tag.
-func (d *Draft) safeTag(tag value) string {
-	guarded, isLost := guard(tag.text)
+func (d *Draft) safeTag(tag conf.Value) string {
+	guarded, isLost := guard(tag.Text)
 	if isLost {
-		d.drop(tag.line, "the tag %s for prereleases; it now goes to final releases alone", tag.text)
+		d.drop(tag.Line, "the tag %s for prereleases; it now goes to final releases alone", tag.Text)
 	}
 	return guarded
 }

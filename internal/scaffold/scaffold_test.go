@@ -7,6 +7,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"github.com/viaduct-build/viaduct/internal/scaffold/conf"
 	"github.com/viaduct-build/viaduct/internal/sys/yamlfile"
 	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
@@ -41,12 +42,12 @@ func at(t *testing.T, d *Draft, key string) string {
 	t.Helper()
 	text := Must(d.text())
 	Check(t, check(t.Context(), text))
-	n := Must(firstDocument("build.yaml", []byte(text)))
+	n := Must(conf.FirstDocument("build.yaml", []byte(text)))
 	for step := range strings.SplitSeq(key, ".") {
 		if i := int(step[0] - '0'); i < len(yamlfile.Items(n)) {
 			n = yamlfile.Items(n)[i]
 		} else {
-			n = get(n, step)
+			n = conf.Get(n, step)
 		}
 	}
 	return brief(n)

@@ -5,25 +5,26 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/viaduct-build/viaduct/internal/scaffold/conf"
 	"github.com/viaduct-build/viaduct/platforms"
 )
 
 // goEnv returns the variables for "go.env", and whether cgo is on. It leaves out the variables that Viaduct sets
 // itself.
-func (d *Draft) goEnv(settings []value) (_ map[string]string, cgo bool) {
+func (d *Draft) goEnv(settings []conf.Value) (_ map[string]string, cgo bool) {
 	var env []string
 	for _, s := range settings {
-		switch name, value, _ := strings.Cut(s.text, "="); {
+		switch name, value, _ := strings.Cut(s.Text, "="); {
 		case strings.Contains(name, "{{"), name == "CGO_ENABLED" && strings.Contains(value, "{{"):
-			d.drop(s.line, `%s; say what differs by platform under "overrides", with "go.cgo" and "go.env"`, s.text)
+			d.drop(s.Line, `%s; say what differs by platform under "overrides", with "go.cgo" and "go.env"`, s.Text)
 		case strings.ContainsAny(name, " \t"):
-			d.drop(s.line, "%s, which had no effect, because of the space in its name", s.text)
+			d.drop(s.Line, "%s, which had no effect, because of the space in its name", s.Text)
 		case name == "CGO_ENABLED":
 			cgo = value == "1"
 		case slices.Contains(platforms.GoVariables(), name):
-			d.drop(s.line, `%s; set the variant in "platforms", such as linux/arm/v6`, s.text)
+			d.drop(s.Line, `%s; set the variant in "platforms", such as linux/arm/v6`, s.Text)
 		default:
-			env = append(env, s.text)
+			env = append(env, s.Text)
 		}
 	}
 	return byName(env), cgo
@@ -61,22 +62,22 @@ func (d *Draft) dropStamps() {
 var readsClock = regexp.MustCompile(`\{\{[^}]*\B\.(Date|Timestamp)\b`)
 
 // translate returns the items as Viaduct templates. It drops, with a note, each item that cannot be translated.
-func (d *Draft) translate(words vocabulary, items ...value) (kept []value) {
+func (d *Draft) translate(words vocabulary, items ...conf.Value) (kept []conf.Value) {
 	for _, item := range items {
-		translated, unknown := words.translate(item.text)
+		translated, unknown := words.translate(item.Text)
 		if unknown == nil {
-			if readsClock.MatchString(item.text) {
-				d.drop(item.line, "the time of the build; it is now the commit's")
+			if readsClock.MatchString(item.Text) {
+				d.drop(item.Line, "the time of the build; it is now the commit's")
 			}
-			kept = append(kept, value{translated, item.line})
+			kept = append(kept, conf.Value{Text: translated, Line: item.Line})
 			continue
 		}
 		if parts := flagsOf(item); len(parts) > 1 { // keep the flags beside it
 			kept = append(kept, d.translate(words, parts...)...)
 			continue
 		}
-		d.drop(item.line, "%s; there is no %s", item.text, strings.Join(unknown, ", "))
-		if n := len(kept); n > 0 && slices.Contains(withValue, kept[n-1].text) {
+		d.drop(item.Line, "%s; there is no %s", item.Text, strings.Join(unknown, ", "))
+		if n := len(kept); n > 0 && slices.Contains(withValue, kept[n-1].Text) {
 			kept = kept[:n-1]
 		}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"github.com/viaduct-build/viaduct/internal/scaffold/conf"
 	"github.com/viaduct-build/viaduct/internal/sys/yamlfile"
 	"github.com/viaduct-build/viaduct/platforms"
 )
@@ -43,26 +44,26 @@ func (g migration) targets(b *yaml.Node) (list []string) {
 		targets = g.matrix(b)
 	}
 	for _, target := range targets {
-		p, err := platforms.Parse(target.text)
+		p, err := platforms.Parse(target.Text)
 		if err != nil {
-			g.drop(target.line, "the target %s", target.text)
+			g.drop(target.Line, "the target %s", target.Text)
 			continue
 		}
-		list = union(list, []string{p.String()})
+		list = conf.Union(list, []string{p.String()})
 	}
 	return list
 }
 
-func listedTargets(b *yaml.Node) (list []value) {
-	for _, target := range values(b, "targets") {
-		if target.text == "go_first_class" || target.text == "go_118_first_class" {
-			target.text = firstClass
+func listedTargets(b *yaml.Node) (list []conf.Value) {
+	for _, target := range conf.Values(b, "targets") {
+		if target.Text == "go_first_class" || target.Text == "go_118_first_class" {
+			target.Text = firstClass
 		}
-		for each := range strings.FieldsSeq(target.text) {
+		for each := range strings.FieldsSeq(target.Text) {
 			if strings.HasSuffix(each, "_arm") {
 				each += "_" + usualArm
 			}
-			list = append(list, value{strings.ReplaceAll(strings.TrimSuffix(each, ".0"), "_", "/"), target.line})
+			list = append(list, conf.Value{Text: strings.ReplaceAll(strings.TrimSuffix(each, ".0"), "_", "/"), Line: target.Line})
 		}
 	}
 	return list
@@ -83,22 +84,22 @@ func variantKey(arch string) string {
 
 func variantsOf(b *yaml.Node, arch string) []string {
 	if arch == "arm" {
-		return firstOf(texts(b, "goarm"), []string{usualArm})
+		return conf.FirstOf(conf.Texts(b, "goarm"), []string{usualArm})
 	}
-	return firstOf(texts(b, variantKey(arch)), []string{""})
+	return conf.FirstOf(conf.Texts(b, variantKey(arch)), []string{""})
 }
 
-func (g migration) matrix(b *yaml.Node) (list []value) {
-	for _, os := range firstOf(texts(b, "goos"), []string{"darwin", "linux", "windows"}) {
-		for _, arch := range firstOf(texts(b, "goarch"), []string{"386", "amd64", "arm64"}) {
+func (g migration) matrix(b *yaml.Node) (list []conf.Value) {
+	for _, os := range conf.FirstOf(conf.Texts(b, "goos"), []string{"darwin", "linux", "windows"}) {
+		for _, arch := range conf.FirstOf(conf.Texts(b, "goarch"), []string{"386", "amd64", "arm64"}) {
 			for _, variant := range variantsOf(b, arch) {
 				ignores := func(rule *yaml.Node) bool { return applies(rule, os, arch, variant) }
 				switch {
-				case slices.ContainsFunc(yamlfile.Items(get(b, "ignore")), ignores):
+				case slices.ContainsFunc(yamlfile.Items(conf.Get(b, "ignore")), ignores):
 				case isPort(os, arch):
-					list = append(list, value{path.Join(os, arch, strings.TrimSuffix(variant, ".0")), b.Line})
+					list = append(list, conf.Value{Text: path.Join(os, arch, strings.TrimSuffix(variant, ".0")), Line: b.Line})
 				case os == "windows" && arch == "arm": // pairs that Go never had are skipped, as in GoReleaser
-					g.drop(lineOf(b, "goarch"), "windows/arm, which Go 1.26 no longer has")
+					g.drop(conf.LineOf(b, "goarch"), "windows/arm, which Go 1.26 no longer has")
 				}
 			}
 		}
@@ -112,17 +113,17 @@ func applies(rule *yaml.Node, os, arch, variant string) bool {
 		variant = cmp.Or(variant, "v1")
 	}
 	for _, key := range variantKeys {
-		if get(rule, key) != nil && (key != variantKey(arch) || text(rule, key) != variant) {
+		if conf.Get(rule, key) != nil && (key != variantKey(arch) || conf.Text(rule, key) != variant) {
 			return false
 		}
 	}
-	return cmp.Or(text(rule, "goos"), os) == os && cmp.Or(text(rule, "goarch"), arch) == arch
+	return cmp.Or(conf.Text(rule, "goos"), os) == os && cmp.Or(conf.Text(rule, "goarch"), arch) == arch
 }
 
 // platformOf returns the platform that an entry names with goos, goarch and a key such as goarm.
 func platformOf(n *yaml.Node) string {
-	arch := cmp.Or(text(n, "goarch"), "amd64")
-	return normal(path.Join(cmp.Or(text(n, "goos"), "linux"), arch, variantsOf(n, arch)[0]))
+	arch := cmp.Or(conf.Text(n, "goarch"), "amd64")
+	return normal(path.Join(cmp.Or(conf.Text(n, "goos"), "linux"), arch, variantsOf(n, arch)[0]))
 }
 
 // normal returns a platform's canonical name. An invalid name stays unchanged, and loading build.yaml reports it.

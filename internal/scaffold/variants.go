@@ -4,6 +4,8 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+
+	"github.com/viaduct-build/viaduct/internal/scaffold/conf"
 )
 
 // variant is how a component is made on some of its platforms.
@@ -16,7 +18,7 @@ type variant struct {
 func widen(variants []variant, v variant) []variant {
 	for i := range variants {
 		if reflect.DeepEqual(variants[i].keys, v.keys) {
-			variants[i].platforms = union(variants[i].platforms, v.platforms)
+			variants[i].platforms = conf.Union(variants[i].platforms, v.platforms)
 			return variants
 		}
 	}
@@ -25,7 +27,7 @@ func widen(variants []variant, v variant) []variant {
 
 func platformsOf(variants []variant) (all []string) {
 	for _, v := range variants {
-		all = union(all, v.platforms)
+		all = conf.Union(all, v.platforms)
 	}
 	return all
 }
@@ -73,7 +75,7 @@ func platformPatterns(some, all []string) (patterns []string) {
 		if !slices.ContainsFunc(all, isOthers) {
 			platform = system
 		}
-		patterns = union(patterns, []string{platform})
+		patterns = conf.Union(patterns, []string{platform})
 	}
 	return patterns
 }

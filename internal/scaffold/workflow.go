@@ -9,6 +9,8 @@ import (
 
 	"go.yaml.in/yaml/v4"
 	"golang.org/x/mod/semver"
+
+	"github.com/viaduct-build/viaduct/internal/scaffold/conf"
 )
 
 type workflow struct {
@@ -109,7 +111,7 @@ func (d *Draft) needsDaemon() bool {
 func (d *Draft) logins() (steps []step) {
 	var hosts []string
 	for _, registry := range append([]string{d.Registry}, d.ExtraRegistries...) {
-		hosts = union(hosts, []string{hostOf(registry)})
+		hosts = conf.Union(hosts, []string{hostOf(registry)})
 	}
 	for _, host := range hosts {
 		if strings.Contains(host, "{{") {
