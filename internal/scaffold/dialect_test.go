@@ -4,12 +4,13 @@ import (
 	"testing"
 
 	"github.com/viaduct-build/viaduct/internal/scaffold/conf"
+	"github.com/viaduct-build/viaduct/internal/scaffold/dialect"
 	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
 func TestTranslate(t *testing.T) {
 	words := goreleaserDialect("shop", "example.test/shop", "https://example.test/shop.git").
-		withEnv(conf.Defaults("PKG=example.test/shop/v", "AT=at-{{.Date}}"))
+		WithEnv(conf.Defaults("PKG=example.test/shop/v", "AT=at-{{.Date}}"))
 	for theirs, ours := range map[string]string{
 		"no .Version here":                                       "no .Version here",
 		"{{.Version}}":                                           `{{.Version | trimPrefix "v"}}`,
@@ -17,7 +18,7 @@ func TestTranslate(t *testing.T) {
 		"{{ .ProjectName }}_\n {{- .Os }}":                       "shop_{{.OS}}",
 		"{{.GitURL}}{{/* a comment */}}":                         "https://example.test/shop.git",
 		"{{.Arch | toupper}}":                                    "{{upper .Arch}}",
-		"{{with .Arm}}v{{.}}{{end}}":                             armVariant,
+		"{{with .Arm}}v{{.}}{{end}}":                             dialect.ArmVariant,
 		`{{if eq .Os ".Os"}}a{{else}}b{{end}}`:                   `{{if eq .OS ".Os"}}a{{else}}b{{end}}`,
 		`{{if .Os}}a{{else if .Arch}}b{{end}}`:                   `{{if .OS}}a{{else if .Arch}}b{{end}}`,
 		`{{if not .IsSnapshot}}a{{end}}`:                         `{{if not (not .Git.Tag)}}a{{end}}`,
@@ -72,7 +73,7 @@ func TestTranslateDropsNoMoreThanItMust(t *testing.T) {
 		},
 	} {
 		var d Draft
-		kept := d.translate(koDialect.withEnv(conf.Defaults("LOST={{.Odd}}")), conf.Defaults(test.items...)...)
+		kept := d.translate(koDialect.WithEnv(conf.Defaults("LOST={{.Odd}}")), conf.Defaults(test.items...)...)
 		Equal(t, name, lines(conf.TextsOf(kept)...), lines(test.kept...))
 		Equal(t, name+": dropped", notes(&d), test.dropped)
 	}

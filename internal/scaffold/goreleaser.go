@@ -10,13 +10,14 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/viaduct-build/viaduct/internal/scaffold/conf"
+	"github.com/viaduct-build/viaduct/internal/scaffold/dialect"
 	"github.com/viaduct-build/viaduct/internal/sys/yamlfile"
 )
 
 const withoutV = `.Version | trimPrefix "v"`
 
-func goreleaserDialect(project, modulePath, remote string) vocabulary {
-	words := vocabulary{
+func goreleaserDialect(project, modulePath, remote string) dialect.Vocabulary {
+	words := dialect.Vocabulary{
 		".Version":    withoutV,
 		".RawVersion": `printf "%v.%v.%v" .Major .Minor .Patch`,
 		".Major":      ".Major",
@@ -36,14 +37,14 @@ func goreleaserDialect(project, modulePath, remote string) vocabulary {
 		".CommitTimestamp": ".Timestamp",
 		".IsGitDirty":      ".Git.Dirty",
 		".IsGitClean":      "not .Git.Dirty",
-		".GitTreeState":    treeState,
+		".GitTreeState":    dialect.TreeState,
 		".IsSnapshot":      "not .Git.Tag",
 		".IsNightly":       "false",
 		".ProjectName":     strconv.Quote(project),
 		".ModulePath":      strconv.Quote(modulePath),
 		".Os":              ".OS",
 		".Arch":            ".Arch",
-		".Arm":             armVersion,
+		".Arm":             dialect.ArmVersion,
 		".Amd64":           `or (and (eq .Arch "amd64") (or .Variant "v1")) ""`,
 		".Mips":            `or (and (eq .Arch "mips" "mipsle" "mips64" "mips64le") (or .Variant "hardfloat")) ""`,
 		"title":            "title",
@@ -60,7 +61,7 @@ func goreleaserDialect(project, modulePath, remote string) vocabulary {
 type migration struct {
 	*Draft
 	project string
-	words   vocabulary
+	words   dialect.Vocabulary
 	env     []conf.Value
 }
 
@@ -80,7 +81,7 @@ func FromGoReleaser(ctx context.Context, root string) (*Draft, error) {
 	g.words = goreleaserDialect(g.project, top.importPath, g.checkout.remote)
 	for _, setting := range conf.Values(config, "env") { // each variable can use the earlier ones
 		g.env = append(g.env, g.translate(g.words, setting)...)
-		g.words = g.words.withEnv([]conf.Value{setting})
+		g.words = g.words.WithEnv([]conf.Value{setting})
 	}
 	g.dropOthers("", config,
 		"version", "project_name", "env", "before", "builds", "archives", "checksum", "release",
@@ -108,7 +109,7 @@ func FromGoReleaser(ctx context.Context, root string) (*Draft, error) {
 }
 
 // translateKey returns a key's value as a Viaduct template, or "".
-func (g migration) translateKey(words vocabulary, n *yaml.Node, key string) string {
+func (g migration) translateKey(words dialect.Vocabulary, n *yaml.Node, key string) string {
 	return strings.Join(conf.TextsOf(g.translate(words, conf.Values(n, key)...)), "")
 }
 

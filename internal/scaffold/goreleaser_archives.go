@@ -10,6 +10,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/viaduct-build/viaduct/internal/scaffold/conf"
+	"github.com/viaduct-build/viaduct/internal/scaffold/dialect"
 	"github.com/viaduct-build/viaduct/internal/sys/yamlfile"
 )
 
@@ -115,7 +116,7 @@ func (g migration) bundle(a *yaml.Node, b binary, platform, format string) bundl
 
 var usualFiles = strings.Fields("license* LICENSE* readme* README* changelog* CHANGELOG*")
 
-func (g migration) archiveFiles(a *yaml.Node, words vocabulary) (files []file) {
+func (g migration) archiveFiles(a *yaml.Node, words dialect.Vocabulary) (files []file) {
 	items := yamlfile.Items(conf.Get(a, "files"))
 	if len(items) == 0 {
 		for _, pattern := range usualFiles {
@@ -158,7 +159,7 @@ func (g migration) mayMatch(pattern conf.Value) bool {
 	return false
 }
 
-func (g migration) destination(item *yaml.Node, src conf.Value, words vocabulary) string {
+func (g migration) destination(item *yaml.Node, src conf.Value, words dialect.Vocabulary) string {
 	dst := g.translateKey(words, item, "dst")
 	if conf.Text(item, "strip_parent") != "true" {
 		return dst

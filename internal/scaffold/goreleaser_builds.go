@@ -9,6 +9,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/viaduct-build/viaduct/internal/scaffold/conf"
+	"github.com/viaduct-build/viaduct/internal/scaffold/dialect"
 	"github.com/viaduct-build/viaduct/internal/sys/yamlfile"
 )
 
@@ -18,7 +19,7 @@ type binary struct {
 	id        string
 	line      int
 	platforms []string
-	words     vocabulary
+	words     dialect.Vocabulary
 }
 
 // name returns the name for the binary's component.
@@ -45,7 +46,7 @@ func (g migration) binariesOf(b *yaml.Node) (all []binary) {
 	}
 	g.dropOthers("builds[].", b, buildKeys...)
 	file := cmp.Or(g.translateKey(g.words, b, "binary"), g.project)
-	if strings.Contains(action.ReplaceAllString(file, ""), "/") {
+	if strings.Contains(dialect.Action.ReplaceAllString(file, ""), "/") {
 		g.drop(conf.LineOf(b, "binary"), "the folder in %s; the program is now at the top of its bundle", file)
 	}
 	for _, p := range g.programsOf(b) {
@@ -54,8 +55,8 @@ func (g migration) binariesOf(b *yaml.Node) (all []binary) {
 		if strings.HasSuffix(conf.Text(b, "main"), "...") {
 			one.file = p.name()
 		}
-		if !condition.MatchString(one.file) {
-			one.words = g.words.with(".Binary", asPipe(one.file))
+		if !dialect.Condition.MatchString(one.file) {
+			one.words = g.words.With(".Binary", dialect.AsPipe(one.file))
 		}
 		all = append(all, g.withOverrides(one, b)...)
 	}
@@ -120,11 +121,11 @@ func (g migration) program(dir, main string, line int) []program {
 const goreleaserLdflags = "-s -w -X main.version={{.Version}} -X main.commit={{.Commit}} -X main.date={{.Date}}"
 
 // settings returns a build's Go settings. The keys of over, an override or an item of "kos", take precedence.
-func (g migration) settings(words vocabulary, b, over *yaml.Node) (s goSettings) {
+func (g migration) settings(words dialect.Vocabulary, b, over *yaml.Node) (s goSettings) {
 	env := slices.Clone(g.env)
 	for _, setting := range append(conf.Values(b, "env"), conf.Values(over, "env")...) {
 		env = append(env, g.translate(words, setting)...)
-		words = words.withEnv([]conf.Value{setting})
+		words = words.WithEnv([]conf.Value{setting})
 	}
 	s.Env, s.Cgo = g.goEnv(env)
 	either := func(key string, otherwise ...string) []string {

@@ -91,7 +91,7 @@ func (g migration) entriesOf(manifest *yaml.Node, entries []*yaml.Node) (held []
 
 // spelling normalizes a template, so that two ways to write it compare equal.
 func (g migration) spelling(template string) string {
-	ours, _ := g.words.translate(template)
+	ours, _ := g.words.Translate(template)
 	return ours
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/viaduct-build/viaduct/internal/compile/dockerfile"
 	"github.com/viaduct-build/viaduct/internal/scaffold/conf"
+	"github.com/viaduct-build/viaduct/internal/scaffold/dialect"
 	"github.com/viaduct-build/viaduct/platforms"
 )
 
@@ -118,7 +119,7 @@ func (g migration) archTags(m member, ofIndex []imageName) (items []string) {
 		}
 		tag := slug.ReplaceAllString(name.tag, "{{.Slug}}")
 		item := ":" + tag
-		if parts := onlyIf.FindStringSubmatch(tag); parts != nil && parses(parts[2]) {
+		if parts := onlyIf.FindStringSubmatch(tag); parts != nil && dialect.Parses(parts[2]) {
 			item = parts[1] + ":" + parts[2] + "{{end}}" // a lone colon would be an error
 		}
 		item, _ = guard(item) // the index's tag has added the note already

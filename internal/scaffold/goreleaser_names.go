@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/viaduct-build/viaduct/internal/scaffold/conf"
+	"github.com/viaduct-build/viaduct/internal/scaffold/dialect"
 )
 
 // published is an image, with the names that its users pull.
@@ -24,17 +25,17 @@ type imageName struct {
 
 func (g migration) imageNames(templates []conf.Value) (names []imageName) {
 	for _, v := range g.translate(g.words, templates...) {
-		masked := action.ReplaceAllStringFunc(v.Text, func(a string) string { return strings.Repeat("x", len(a)) })
+		masked := dialect.Action.ReplaceAllStringFunc(v.Text, func(a string) string { return strings.Repeat("x", len(a)) })
 		name := imageName{repository: v.Text, tag: "latest", line: v.Line}
 		if i := strings.LastIndexByte(masked, ':'); i > strings.LastIndexByte(masked, '/') {
 			name.repository, name.tag = v.Text[:i], v.Text[i+1:]
 		}
 		// A condition around the whole name is one on its tag.
-		if parts := onlyIf.FindStringSubmatch(v.Text); parts != nil && parses(parts[2]) {
+		if parts := onlyIf.FindStringSubmatch(v.Text); parts != nil && dialect.Parses(parts[2]) {
 			name.repository = strings.TrimPrefix(name.repository, parts[1])
 			name.tag = parts[1] + name.tag
 		}
-		if condition.MatchString(name.repository) || !parses(name.repository) || !parses(name.tag) {
+		if dialect.Condition.MatchString(name.repository) || !dialect.Parses(name.repository) || !dialect.Parses(name.tag) {
 			g.drop(v.Line, "the name %s, whose repository depends on a condition", v.Text)
 			continue
 		}
@@ -121,7 +122,7 @@ func commonRegistry(images []*published) (registry string) {
 // parentOf removes the last part of a repository's path. A name with one part, such as a lone variable, stays
 // unchanged.
 func parentOf(repository string) string {
-	if i := strings.LastIndexByte(repository, '/'); i >= 0 && parses(repository[:i]) {
+	if i := strings.LastIndexByte(repository, '/'); i >= 0 && dialect.Parses(repository[:i]) {
 		return repository[:i]
 	}
 	return hostOf(repository)

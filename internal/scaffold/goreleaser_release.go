@@ -9,6 +9,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/viaduct-build/viaduct/internal/scaffold/conf"
+	"github.com/viaduct-build/viaduct/internal/scaffold/dialect"
 	"github.com/viaduct-build/viaduct/internal/sys/yamlfile"
 )
 
@@ -42,12 +43,12 @@ var (
 )
 
 func commandWords(line string) []string {
-	line = strings.ReplaceAll(action.ReplaceAllStringFunc(line, hideBlanks.Replace), "#", "\x03")
+	line = strings.ReplaceAll(dialect.Action.ReplaceAllStringFunc(line, hideBlanks.Replace), "#", "\x03")
 	words, err := shlex.Split(line)
 	for i, word := range words {
 		words[i] = showBlanks.Replace(word)
 	}
-	if err != nil || len(words) == 0 || slices.ContainsFunc(words, func(word string) bool { return !parses(word) }) {
+	if err != nil || len(words) == 0 || slices.ContainsFunc(words, func(word string) bool { return !dialect.Parses(word) }) {
 		return nil
 	}
 	return words

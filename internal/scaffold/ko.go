@@ -13,10 +13,11 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/viaduct-build/viaduct/internal/scaffold/conf"
+	"github.com/viaduct-build/viaduct/internal/scaffold/dialect"
 	"github.com/viaduct-build/viaduct/internal/sys/yamlfile"
 )
 
-var koDialect = vocabulary{
+var koDialect = dialect.Vocabulary{
 	".Date":                ".Date",
 	".Timestamp":           ".Timestamp",
 	".GoEnv.GOOS":          ".OS",
@@ -29,7 +30,7 @@ var koDialect = vocabulary{
 	".Git.CommitTimestamp": ".Timestamp",
 	".Git.IsDirty":         ".Git.Dirty",
 	".Git.IsClean":         "not .Git.Dirty",
-	".Git.TreeState":       treeState,
+	".Git.TreeState":       dialect.TreeState,
 }
 
 // readKo reads ko's config. override is the value of KO_CONFIG_PATH, which names a file or a folder.
@@ -104,7 +105,7 @@ func (d *Draft) koSettings(p program, build, config *yaml.Node) goSettings {
 		return conf.FirstOf(conf.Values(build, own), conf.Values(config, otherwise))
 	}
 	env := either("env", "defaultEnv")
-	words := koDialect.withEnv(env)
+	words := koDialect.WithEnv(env)
 	s := goSettings{Path: p.koPath(), Ldflags: conf.TextsOf(d.translate(words, either("ldflags", "defaultLdflags")...))}
 	s.Env, s.Cgo = d.goEnv(append(conf.Defaults(p.env...), d.translate(koDialect, env...)...))
 	s.takeFlags(conf.TextsOf(d.translate(words, either("flags", "defaultFlags")...)))

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/viaduct-build/viaduct/internal/scaffold/conf"
+	"github.com/viaduct-build/viaduct/internal/scaffold/dialect"
 	"github.com/viaduct-build/viaduct/platforms"
 )
 
@@ -35,7 +36,7 @@ func (d *Draft) goEnv(settings []conf.Value) (_ map[string]string, cgo bool) {
 func (s *goSettings) takeFlags(flags []string) {
 	for i := 0; i < len(flags); i++ {
 		name, value, hasValue := strings.Cut(flags[i], "=")
-		if !hasValue && slices.Contains(withValue, name) && i+1 < len(flags) {
+		if !hasValue && slices.Contains(dialect.WithValue, name) && i+1 < len(flags) {
 			i++
 			value, hasValue = flags[i], true
 		}
@@ -62,9 +63,9 @@ func (d *Draft) dropStamps() {
 var readsClock = regexp.MustCompile(`\{\{[^}]*\B\.(Date|Timestamp)\b`)
 
 // translate returns the items as Viaduct templates. It drops, with a note, each item that cannot be translated.
-func (d *Draft) translate(words vocabulary, items ...conf.Value) (kept []conf.Value) {
+func (d *Draft) translate(words dialect.Vocabulary, items ...conf.Value) (kept []conf.Value) {
 	for _, item := range items {
-		translated, unknown := words.translate(item.Text)
+		translated, unknown := words.Translate(item.Text)
 		if unknown == nil {
 			if readsClock.MatchString(item.Text) {
 				d.drop(item.Line, "the time of the build; it is now the commit's")
@@ -72,12 +73,12 @@ func (d *Draft) translate(words vocabulary, items ...conf.Value) (kept []conf.Va
 			kept = append(kept, conf.Value{Text: translated, Line: item.Line})
 			continue
 		}
-		if parts := flagsOf(item); len(parts) > 1 { // keep the flags beside it
+		if parts := dialect.FlagsOf(item); len(parts) > 1 { // keep the flags beside it
 			kept = append(kept, d.translate(words, parts...)...)
 			continue
 		}
 		d.drop(item.Line, "%s; there is no %s", item.Text, strings.Join(unknown, ", "))
-		if n := len(kept); n > 0 && slices.Contains(withValue, kept[n-1].Text) {
+		if n := len(kept); n > 0 && slices.Contains(dialect.WithValue, kept[n-1].Text) {
 			kept = kept[:n-1]
 		}
 	}

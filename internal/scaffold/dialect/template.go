@@ -1,4 +1,4 @@
-package scaffold
+package dialect
 
 import (
 	"slices"
@@ -13,15 +13,15 @@ func parseTemplate(text string) (*parse.Tree, error) {
 	return tree.Parse(text, "", "", map[string]*parse.Tree{})
 }
 
-// parses reports whether a text is a valid Go template.
-func parses(text string) bool {
+// Parses reports whether a text is a valid Go template.
+func Parses(text string) bool {
 	_, err := parseTemplate(text)
 	return err == nil
 }
 
 // rewriter prints another tool's template as a Viaduct template.
 type rewriter struct {
-	words   vocabulary
+	words   Vocabulary
 	unknown []string
 }
 
