@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/viaduct-build/viaduct/internal/scaffold"
+	"github.com/viaduct-build/viaduct/internal/scaffold/draft"
 )
 
 type initFlags struct {
@@ -38,31 +39,31 @@ func (a *app) initProject(ctx context.Context, f initFlags, ownVersion string) e
 	if f.workflow != "" && f.workflow != "github" {
 		return usage("--workflow takes github")
 	}
-	draft, err := a.draft(ctx, f)
+	d, err := a.draft(ctx, f)
 	if err != nil {
 		return usageError{err}
 	}
 	if f.workflow != "" {
-		if err := draft.AddGitHubWorkflow(ownVersion); err != nil {
+		if err := scaffold.AddGitHubWorkflow(d, ownVersion); err != nil {
 			return err
 		}
 	}
-	written, err := draft.Write(ctx)
+	written, err := d.Write(ctx)
 	if err != nil {
 		return usageError{err}
 	}
-	if dropped := draft.Dropped(); dropped != nil {
+	if dropped := d.Dropped(); dropped != nil {
 		a.log.Warn("not carried over:\n  %s", strings.Join(dropped, "\n  "))
 	}
-	a.log.Info("wrote %s, with %s", strings.Join(written, " and "), strings.Join(draft.Names(), ", "))
+	a.log.Info("wrote %s, with %s", strings.Join(written, " and "), strings.Join(d.Names(), ", "))
 	if err := a.tryPlan(ctx); err != nil {
 		a.log.Warn("the project does not build here yet; fix this first:\n%v", err)
 	}
-	a.log.Info(`next: add %s/ to .gitignore, and run "viaduct build"`, draft.Output())
+	a.log.Info(`next: add %s/ to .gitignore, and run "viaduct build"`, d.Output())
 	return nil
 }
 
-func (a *app) draft(ctx context.Context, f initFlags) (*scaffold.Draft, error) {
+func (a *app) draft(ctx context.Context, f initFlags) (*draft.Draft, error) {
 	dir, err := filepath.Abs(".")
 	switch {
 	case err != nil:

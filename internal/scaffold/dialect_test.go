@@ -5,6 +5,8 @@ import (
 
 	"github.com/viaduct-build/viaduct/internal/scaffold/conf"
 	"github.com/viaduct-build/viaduct/internal/scaffold/dialect"
+	"github.com/viaduct-build/viaduct/internal/scaffold/draft"
+	"github.com/viaduct-build/viaduct/internal/scaffold/drafttest"
 	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
@@ -33,9 +35,9 @@ func TestTranslate(t *testing.T) {
 		`{{index .Env "PKG"}}`:                                   "example.test/shop/v",
 		"{{.Env.AT}}":                                            `{{printf "%v%v" "at-" .Date}}`,
 	} {
-		var d Draft
-		Equal(t, theirs, lines(conf.TextsOf(d.translate(words, conf.Value{Text: theirs}))...), ours)
-		Equal(t, theirs+": dropped", notes(&d), "")
+		var d draft.Draft
+		Equal(t, theirs, drafttest.Lines(conf.TextsOf(d.Translate(words, conf.Value{Text: theirs}))...), ours)
+		Equal(t, theirs+": dropped", drafttest.Notes(&d), "")
 	}
 }
 
@@ -72,9 +74,9 @@ func TestTranslateDropsNoMoreThanItMust(t *testing.T) {
 			dropped: "{{.Env.LOST}}; there is no .Env.LOST",
 		},
 	} {
-		var d Draft
-		kept := d.translate(koDialect.WithEnv(conf.Defaults("LOST={{.Odd}}")), conf.Defaults(test.items...)...)
-		Equal(t, name, lines(conf.TextsOf(kept)...), lines(test.kept...))
-		Equal(t, name+": dropped", notes(&d), test.dropped)
+		var d draft.Draft
+		kept := d.Translate(koDialect.WithEnv(conf.Defaults("LOST={{.Odd}}")), conf.Defaults(test.items...)...)
+		Equal(t, name, drafttest.Lines(conf.TextsOf(kept)...), drafttest.Lines(test.kept...))
+		Equal(t, name+": dropped", drafttest.Notes(&d), test.dropped)
 	}
 }

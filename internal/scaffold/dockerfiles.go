@@ -10,42 +10,43 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/viaduct-build/viaduct/internal/scaffold/draft"
 	"github.com/viaduct-build/viaduct/platforms"
 )
 
 // addDockerfiles adds a component for each Dockerfile. It returns the folders of the programs in those images, and
 // whether any Dockerfile builds Go code.
-func (d *Draft) addDockerfiles(programs []program) (inImages map[string]bool, usesGo bool) {
+func addDockerfiles(d *draft.Draft, programs []draft.Program) (inImages map[string]bool, usesGo bool) {
 	inImages = map[string]bool{}
-	for _, name := range d.filesNamed(isDockerfile, isSkippedFolder) {
-		variant := variantOf(name)
-		isOfAProgram := slices.ContainsFunc(programs, func(p program) bool { return p.name() == variant })
-		if isHelper(path.Dir(name)) || variant != "" && !isOfAProgram {
-			d.dropIn(name, 1, `an image that the project may not ship; if it does, add a component with "dockerfile"`)
+	for _, name := range d.FilesNamed(draft.IsDockerfile, draft.IsSkippedFolder) {
+		variant := draft.VariantOf(name)
+		isOfAProgram := slices.ContainsFunc(programs, func(p draft.Program) bool { return p.Name() == variant })
+		if draft.IsHelper(path.Dir(name)) || variant != "" && !isOfAProgram {
+			d.DropIn(name, 1, `an image that the project may not ship; if it does, add a component with "dockerfile"`)
 			continue
 		}
-		source, err := d.readDockerfile(name)
+		source, err := d.ReadDockerfile(name)
 		if err != nil {
-			d.loseDockerfile(name, err)
+			d.LoseDockerfile(name, err)
 			continue
 		}
-		source.context = d.contextOf(source)
-		source.args = source.Stamps()
-		source.prebuilt = func(copied string) (builtProgram, bool) { return d.builtBefore(programs, source, copied) }
-		settings, shipped, err := d.convertDockerfile(source)
+		source.Context = contextOf(d, source)
+		source.Args = source.Stamps()
+		source.Prebuilt = func(copied string) (draft.BuiltProgram, bool) { return builtBefore(d, programs, source, copied) }
+		settings, shipped, err := d.ConvertDockerfile(source)
 		if err != nil {
-			d.loseDockerfile(name, err)
+			d.LoseDockerfile(name, err)
 			continue
 		}
 		for stage, line := range source.OtherImages() {
-			d.dropIn(name, line, `the stage %s; the last one is built, and "dockerfile.target" names another`, stage)
+			d.DropIn(name, line, `the stage %s; the last one is built, and "dockerfile.target" names another`, stage)
 		}
 		for _, b := range shipped {
-			inImages[b.program.folder()] = true
+			inImages[b.Program.Folder()] = true
 		}
 		usesGo = usesGo || source.UsesGo() || len(shipped) > 0
-		own := cmp.Or(variant, d.imageName(path.Dir(name)))
-		d.add(&component{Keys: settings}, own, path.Base(path.Dir(path.Dir(name)))+"-"+own)
+		own := cmp.Or(variant, imageNameFor(d, path.Dir(name)))
+		d.Add(&draft.Component{Keys: settings}, own, path.Base(path.Dir(path.Dir(name)))+"-"+own)
 	}
 	return inImages, usesGo
 }
@@ -53,22 +54,22 @@ func (d *Draft) addDockerfiles(programs []program) (inImages map[string]bool, us
 // packagingFolders lists folder names that are too general to name an image after.
 var packagingFolders = strings.Fields(". build package packaging docker deploy deployments image images container")
 
-func (d *Draft) imageName(dir string) string {
+func imageNameFor(d *draft.Draft, dir string) string {
 	if !slices.Contains(packagingFolders, path.Base(dir)) {
 		return path.Base(dir)
 	}
 	if dir != "." {
-		return d.imageName(path.Dir(dir))
+		return imageNameFor(d, path.Dir(dir))
 	}
-	if top, ok := locate(d.root, "."); ok {
-		return top.name()
+	if top, ok := draft.Locate(d.Root, "."); ok {
+		return top.Name()
 	}
-	return filepath.Base(d.root)
+	return filepath.Base(d.Root)
 }
 
 // contextOf guesses a Dockerfile's build context. Among the Dockerfile's folder and the folders above, it picks the one
 // that holds the most copied files.
-func (d *Draft) contextOf(source imageSource) string {
+func contextOf(d *draft.Draft, source draft.ImageSource) string {
 	var needed []string
 	for _, s := range source.Sources(nil) {
 		needed = append(needed, s.Path)
@@ -77,10 +78,10 @@ func (d *Draft) contextOf(source imageSource) string {
 		needed = append(needed, "go.mod")
 	}
 	best, most := "", -1
-	for dir := path.Dir(source.filePath); ; dir = path.Dir(dir) {
+	for dir := path.Dir(source.FilePath); ; dir = path.Dir(dir) {
 		found := 0
 		for _, name := range needed {
-			if len(d.glob(path.Join(dir, name))) > 0 {
+			if len(d.Glob(path.Join(dir, name))) > 0 {
 				found++
 			}
 		}
@@ -94,20 +95,20 @@ func (d *Draft) contextOf(source imageSource) string {
 }
 
 // builtBefore finds the program that a Dockerfile expects at a copied path, where a Makefile would have built it.
-func (d *Draft) builtBefore(programs []program, source imageSource, copied string) (builtProgram, bool) {
+func builtBefore(d *draft.Draft, programs []draft.Program, source draft.ImageSource, copied string) (draft.BuiltProgram, bool) {
 	name := path.Base(copied)
-	i := slices.IndexFunc(programs, func(p program) bool {
-		suffix, isNamed := strings.CutPrefix(name, p.name())
-		return isNamed && !p.cgo && platformSuffix.MatchString(suffix)
+	i := slices.IndexFunc(programs, func(p draft.Program) bool {
+		suffix, isNamed := strings.CutPrefix(name, p.Name())
+		return isNamed && !p.Cgo && platformSuffix.MatchString(suffix)
 	})
-	at := path.Join(source.context, copied)
+	at := path.Join(source.Context, copied)
 	// The path may also be the program's source folder. A Dockerfile that compiles nothing means the binary.
-	isNamesake := !source.UsesGo() && d.glob(at+"/*.go") != nil
-	if i < 0 || isText(filepath.Join(d.root, at)) && !isNamesake {
-		return builtProgram{}, false
+	isNamesake := !source.UsesGo() && d.Glob(at+"/*.go") != nil
+	if i < 0 || isText(filepath.Join(d.Root, at)) && !isNamesake {
+		return draft.BuiltProgram{}, false
 	}
 	p := programs[i]
-	return builtProgram{program: p, file: name, settings: p.usualSettings(), isGuessed: true}, true
+	return draft.BuiltProgram{Program: p, File: name, Settings: p.UsualSettings(), IsGuessed: true}, true
 }
 
 var platformSuffix = regexp.MustCompile(`^([._-](linux|amd64|\{\{\.\w+\}\}))*$`)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/viaduct-build/viaduct/internal/scaffold/conf"
 	"github.com/viaduct-build/viaduct/internal/scaffold/dialect"
+	"github.com/viaduct-build/viaduct/internal/scaffold/draft"
 	"github.com/viaduct-build/viaduct/internal/sys/yamlfile"
 )
 
@@ -59,16 +60,16 @@ func goreleaserDialect(project, modulePath, remote string) dialect.Vocabulary {
 
 // migration holds the state of one conversion of a GoReleaser config.
 type migration struct {
-	*Draft
+	*draft.Draft
 	project string
 	words   dialect.Vocabulary
 	env     []conf.Value
 }
 
 // FromGoReleaser converts archives to bundles, and "dockers" and "kos" to images.
-func FromGoReleaser(ctx context.Context, root string) (*Draft, error) {
-	g := migration{Draft: newDraft(ctx, root, "Converted from GoReleaser.")}
-	config, err := g.readConfig(root,
+func FromGoReleaser(ctx context.Context, root string) (*draft.Draft, error) {
+	g := migration{Draft: draft.New(ctx, root, "Converted from GoReleaser.")}
+	config, err := g.ReadConfig(root,
 		".goreleaser.yaml", ".goreleaser.yml",
 		"goreleaser.yaml", "goreleaser.yml",
 		".config/goreleaser.yaml", ".config/goreleaser.yml",
@@ -76,17 +77,17 @@ func FromGoReleaser(ctx context.Context, root string) (*Draft, error) {
 	if err != nil {
 		return nil, err
 	}
-	top, _ := locate(root, ".")
+	top, _ := draft.Locate(root, ".")
 	g.project = g.projectName(config, top)
-	g.words = goreleaserDialect(g.project, top.importPath, g.checkout.remote)
+	g.words = goreleaserDialect(g.project, top.ImportPath, g.Checkout.Remote)
 	for _, setting := range conf.Values(config, "env") { // each variable can use the earlier ones
-		g.env = append(g.env, g.translate(g.words, setting)...)
+		g.env = append(g.env, g.Translate(g.words, setting)...)
 		g.words = g.words.WithEnv([]conf.Value{setting})
 	}
-	g.dropOthers("", config,
+	g.DropOthers("", config,
 		"version", "project_name", "env", "before", "builds", "archives", "checksum", "release",
 		"kos", "dockers", "docker_manifests", "dockers_v2")
-	g.dropStamps()
+	g.DropStamps()
 	g.before(conf.Get(config, "before"))
 
 	builds := itemsOrDefault(conf.Get(config, "builds"))
@@ -103,25 +104,25 @@ func FromGoReleaser(ctx context.Context, root string) (*Draft, error) {
 	}
 	g.addImages(images)
 	g.archives(conf.Get(config, "archives"), binaries)
-	g.release(conf.Get(config, "release"), top.importPath)
+	g.release(conf.Get(config, "release"), top.ImportPath)
 	g.checksum(conf.Get(config, "checksum"))
-	return g.finish()
+	return g.Finish()
 }
 
 // translateKey returns a key's value as a Viaduct template, or "".
 func (g migration) translateKey(words dialect.Vocabulary, n *yaml.Node, key string) string {
-	return strings.Join(conf.TextsOf(g.translate(words, conf.Values(n, key)...)), "")
+	return strings.Join(conf.TextsOf(g.Translate(words, conf.Values(n, key)...)), "")
 }
 
 // projectName returns project_name, or GoReleaser's default for it. Programs and archives are named after the project.
-func (g migration) projectName(config *yaml.Node, top program) string {
+func (g migration) projectName(config *yaml.Node, top draft.Program) string {
 	name := conf.Text(config, "project_name")
 	for _, host := range []string{"github", "gitlab", "gitea"} {
 		name = cmp.Or(name, yamlfile.Text(config, "release", host, "name"))
 	}
-	_, _, ofRemote := splitRepository(g.checkout.remote)
-	if top.importPath == "" {
-		return cmp.Or(name, ofRemote, filepath.Base(g.root))
+	_, _, ofRemote := draft.SplitRepository(g.Checkout.Remote)
+	if top.ImportPath == "" {
+		return cmp.Or(name, ofRemote, filepath.Base(g.Root))
 	}
-	return cmp.Or(name, ofRemote, top.name())
+	return cmp.Or(name, ofRemote, top.Name())
 }

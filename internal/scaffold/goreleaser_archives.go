@@ -11,6 +11,7 @@ import (
 
 	"github.com/viaduct-build/viaduct/internal/scaffold/conf"
 	"github.com/viaduct-build/viaduct/internal/scaffold/dialect"
+	"github.com/viaduct-build/viaduct/internal/scaffold/draft"
 	"github.com/viaduct-build/viaduct/internal/sys/yamlfile"
 )
 
@@ -27,7 +28,7 @@ func (g migration) archives(list *yaml.Node, binaries []binary) {
 	archives := itemsOrDefault(list)
 	var all []*packed
 	for _, a := range archives {
-		g.dropOthers("archives[].", a,
+		g.DropOthers("archives[].", a,
 			"id", "ids", "builds", "format", "formats", "format_overrides", "name_template", "wrap_in_directory",
 			"files", "allow_different_binary_count", "strip_binary_directory")
 		for _, b := range binaries {
@@ -40,11 +41,11 @@ func (g migration) archives(list *yaml.Node, binaries []binary) {
 		c := join(p.variants)
 		c.Outputs = []string{p.output}
 		name := p.binary.name()
-		g.add(c, name, name+"-"+p.output, name+"-"+p.format)
+		g.Add(c, name, name+"-"+p.output, name+"-"+p.format)
 	}
 	for _, b := range binaries {
 		if !slices.ContainsFunc(archives, func(a *yaml.Node) bool { return includesBuild(a, b) }) {
-			g.drop(b.line, "the files of the build %s, since no archive includes it", b.id)
+			g.Drop(b.line, "the files of the build %s, since no archive includes it", b.id)
 		}
 	}
 }
@@ -52,11 +53,11 @@ func (g migration) archives(list *yaml.Node, binaries []binary) {
 func (g migration) pack(all []*packed, a *yaml.Node, b binary) []*packed {
 	for _, platform := range b.platforms {
 		for _, format := range g.formats(a, platform) {
-			output, v := "bundle", variant{platforms: []string{platform}, keys: keys{Go: b.settings}}
-			v.keys.Go.setProgram(b.program)
-			v.keys.Go.Path = "/" + b.file
+			output, v := "bundle", variant{platforms: []string{platform}, keys: draft.Keys{Go: b.Settings}}
+			v.keys.Go.SetProgram(b.Program)
+			v.keys.Go.Path = "/" + b.File
 			if format == "binary" {
-				g.drop(a.Line, "the names of the raw binaries; on a page they are now <program>_<os>_<arch>")
+				g.Drop(a.Line, "the names of the raw binaries; on a page they are now <program>_<os>_<arch>")
 				output = "binary"
 			} else {
 				v.keys.Bundle = g.bundle(a, b, platform, format)
@@ -88,19 +89,19 @@ func (g migration) formats(a *yaml.Node, platform string) (formats []string) {
 		case "tar.gz", "zip", "binary":
 			formats = conf.Union(formats, []string{format.Text})
 		default:
-			g.drop(format.Line, "the format %s; it is now tar.gz", format.Text)
+			g.Drop(format.Line, "the format %s; it is now tar.gz", format.Text)
 			formats = conf.Union(formats, []string{"tar.gz"})
 		}
 	}
 	return formats
 }
 
-func (g migration) bundle(a *yaml.Node, b binary, platform, format string) bundle {
+func (g migration) bundle(a *yaml.Node, b binary, platform, format string) draft.Bundle {
 	usual := g.project + "_{{" + withoutV + "}}_{{.OS}}_{{.Arch}}{{.Variant}}"
 	if strings.Contains(platform, "/mips") {
 		usual = strings.Replace(usual, "{{.Variant}}", `_{{or .Variant "hardfloat"}}`, 1)
 	}
-	made := bundle{Name: cmp.Or(g.translateKey(b.words, a, "name_template"), usual), Files: g.archiveFiles(a, b.words)}
+	made := draft.Bundle{Name: cmp.Or(g.translateKey(b.words, a, "name_template"), usual), Files: g.archiveFiles(a, b.words)}
 	if isDefault := strings.HasPrefix(platform, "windows/") == (format == "zip"); !isDefault {
 		made.Format = format
 	}
@@ -116,23 +117,23 @@ func (g migration) bundle(a *yaml.Node, b binary, platform, format string) bundl
 
 var usualFiles = strings.Fields("license* LICENSE* readme* README* changelog* CHANGELOG*")
 
-func (g migration) archiveFiles(a *yaml.Node, words dialect.Vocabulary) (files []file) {
+func (g migration) archiveFiles(a *yaml.Node, words dialect.Vocabulary) (files []draft.File) {
 	items := yamlfile.Items(conf.Get(a, "files"))
 	if len(items) == 0 {
 		for _, pattern := range usualFiles {
-			if g.glob(pattern) != nil {
-				files = append(files, file{Src: pattern})
+			if g.Glob(pattern) != nil {
+				files = append(files, draft.File{Src: pattern})
 			}
 		}
 	}
 	for _, item := range items {
-		g.dropOthers("archives[].files[].", item, "src", "dst", "strip_parent")
-		for _, src := range g.translate(words, conf.Value{Text: cmp.Or(yamlfile.Text(item), conf.Text(item, "src")), Line: item.Line}) {
+		g.DropOthers("archives[].files[].", item, "src", "dst", "strip_parent")
+		for _, src := range g.Translate(words, conf.Value{Text: cmp.Or(yamlfile.Text(item), conf.Text(item, "src")), Line: item.Line}) {
 			if top, isDeep := strings.CutSuffix(src.Text, "/**/*"); isDeep {
-				g.drop(src.Line, "GoReleaser 2.11's omission of the files directly in %s; they are now included", top)
+				g.Drop(src.Line, "GoReleaser 2.11's omission of the files directly in %s; they are now included", top)
 			}
 			if g.mayMatch(src) {
-				files = append(files, file{Src: src.Text, Dst: g.destination(item, src, words)})
+				files = append(files, draft.File{Src: src.Text, Dst: g.destination(item, src, words)})
 			}
 		}
 	}
@@ -144,18 +145,18 @@ var writtenByHand = regexp.MustCompile(`(?i)^(licen[cs]e|readme|changelog|notice
 // mayMatch reports whether a file pattern can match at build time. GoReleaser ignores a pattern without matches, but
 // Viaduct fails on one.
 func (g migration) mayMatch(pattern conf.Value) bool {
-	if g.glob(pattern.Text) != nil || strings.Contains(pattern.Text, "{{") {
+	if g.Glob(pattern.Text) != nil || strings.Contains(pattern.Text, "{{") {
 		return true
 	}
 	if strings.HasPrefix(pattern.Text, "none") { // the usual way to ask for no files
 		return false
 	}
-	isNotGoMod := func(c command) bool { return len(c.Run) < 2 || c.Run[0] != "go" || c.Run[1] != "mod" }
+	isNotGoMod := func(c draft.Command) bool { return len(c.Run) < 2 || c.Run[0] != "go" || c.Run[1] != "mod" }
 	if slices.ContainsFunc(g.Before, isNotGoMod) && !writtenByHand.MatchString(pattern.Text) {
-		g.drop(pattern.Line, "ignoring %s when nothing matches; remove it unless a hook creates it", pattern.Text)
+		g.Drop(pattern.Line, "ignoring %s when nothing matches; remove it unless a hook creates it", pattern.Text)
 		return true
 	}
-	g.drop(pattern.Line, "the files %s, since there are none", pattern.Text)
+	g.Drop(pattern.Line, "the files %s, since there are none", pattern.Text)
 	return false
 }
 
@@ -164,8 +165,8 @@ func (g migration) destination(item *yaml.Node, src conf.Value, words dialect.Vo
 	if conf.Text(item, "strip_parent") != "true" {
 		return dst
 	}
-	if strings.ContainsAny(path.Dir(src.Text), "*?[") || g.glob(src.Text+"/*") != nil {
-		g.drop(src.Line, "strip_parent, for the folders below %s", src.Text)
+	if strings.ContainsAny(path.Dir(src.Text), "*?[") || g.Glob(src.Text+"/*") != nil {
+		g.Drop(src.Line, "strip_parent, for the folders below %s", src.Text)
 	}
 	return path.Clean(dst) + "/"
 }

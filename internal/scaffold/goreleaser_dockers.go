@@ -30,7 +30,7 @@ func (g migration) dockers(config *yaml.Node) (all []*index) {
 	entries := slices.DeleteFunc(yamlfile.Items(conf.Get(config, "dockers")), g.isSkipped)
 	inManifest := map[*yaml.Node]bool{}
 	for _, m := range slices.DeleteFunc(yamlfile.Items(conf.Get(config, "docker_manifests")), g.isSkipped) {
-		g.dropOthers("docker_manifests[].", m, "id", "name_template", "image_templates", "use", "skip_push")
+		g.DropOthers("docker_manifests[].", m, "id", "name_template", "image_templates", "use", "skip_push")
 		held := g.entriesOf(m, entries)
 		if held == nil {
 			continue
@@ -64,10 +64,10 @@ func (g migration) isSkipped(n *yaml.Node) bool {
 		switch conf.Text(n, key) {
 		case "", "false":
 		case "true":
-			g.drop(conf.LineOf(n, key), "this image, which is not pushed")
+			g.Drop(conf.LineOf(n, key), "this image, which is not pushed")
 			return true
 		default:
-			g.drop(conf.LineOf(n, key), "%s; the image is always pushed", key)
+			g.Drop(conf.LineOf(n, key), "%s; the image is always pushed", key)
 		}
 	}
 	return false
@@ -81,7 +81,7 @@ func (g migration) entriesOf(manifest *yaml.Node, entries []*yaml.Node) (held []
 			return slices.ContainsFunc(conf.Texts(n, "image_templates"), isWanted)
 		})
 		if i < 0 {
-			g.loseImage(g.sourceFile, wanted.Line, `no entry of "dockers" builds %s`, wanted.Text)
+			g.LoseImage(g.SourceFile, wanted.Line, `no entry of "dockers" builds %s`, wanted.Text)
 			return nil
 		}
 		held = append(held, entries[i])
@@ -96,7 +96,7 @@ func (g migration) spelling(template string) string {
 }
 
 func (g migration) member(n *yaml.Node) member {
-	g.dropOthers("dockers[].", n,
+	g.DropOthers("dockers[].", n,
 		"id", "ids", "use", "dockerfile", "goos", "goarch", "goarm", "goamd64", "image_templates",
 		"build_flag_templates", "extra_files", "skip_push")
 	m := member{node: n, platform: platformOf(n)}
@@ -125,21 +125,21 @@ func (g migration) takeDockerFlags(m *member, flags []conf.Value) {
 		case "--platform":
 			if normal(setting) != m.platform {
 				const other = "%s, which is not the platform of its program; the image is for %s"
-				g.drop(flag.Line, other, flag.Text, m.platform)
+				g.Drop(flag.Line, other, flag.Text, m.platform)
 			}
 		default:
-			g.drop(flag.Line, "the flag %s", flag.Text)
+			g.Drop(flag.Line, "the flag %s", flag.Text)
 		}
 	}
 }
 
 func (g migration) dockersV2(config *yaml.Node) (all []*index) {
 	for _, n := range slices.DeleteFunc(yamlfile.Items(conf.Get(config, "dockers_v2")), g.isSkipped) {
-		g.dropOthers("dockers_v2[].", n,
+		g.DropOthers("dockers_v2[].", n,
 			"id", "ids", "dockerfile", "images", "tags", "platforms", "labels", "annotations", "build_args", "flags",
 			"extra_files", "disable", "sbom")
 		if conf.Text(n, "sbom") != "false" {
-			g.drop(conf.LineOf(n, "sbom"), `the image's SBOM; see "attest.sbom"`)
+			g.Drop(conf.LineOf(n, "sbom"), `the image's SBOM; see "attest.sbom"`)
 		}
 		i := &index{line: n.Line}
 		for _, repository := range conf.Values(n, "images") {

@@ -4,6 +4,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/viaduct-build/viaduct/internal/scaffold/draft"
 )
 
 // extraFiles lists an image's "extra_files". GoReleaser shows a Dockerfile no other file of the project, and the other
@@ -19,7 +21,7 @@ func (extras extraFiles) cover(src string) bool {
 }
 
 // within narrows the copy of a folder or pattern to one copy for each extra file that it matches.
-func (extras extraFiles) within(wide file) (files []file) {
+func (extras extraFiles) within(wide draft.File) (files []draft.File) {
 	for _, extra := range extras {
 		one := wide
 		one.Src = path.Clean(extra)
@@ -34,7 +36,7 @@ func (extras extraFiles) within(wide file) (files []file) {
 	return files
 }
 
-func (extras extraFiles) narrow(files []file) (narrowed []file) {
+func (extras extraFiles) narrow(files []draft.File) (narrowed []draft.File) {
 	for _, f := range files {
 		if f.From != "" || extras.cover(f.Src) {
 			narrowed = append(narrowed, f)

@@ -11,6 +11,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/compile/dockerfile"
 	"github.com/viaduct-build/viaduct/internal/scaffold/conf"
 	"github.com/viaduct-build/viaduct/internal/scaffold/dialect"
+	"github.com/viaduct-build/viaduct/internal/scaffold/draft"
 	"github.com/viaduct-build/viaduct/platforms"
 )
 
@@ -23,12 +24,12 @@ func (g migration) dockerImage(i *index, binaries []binary) []*published {
 		name := path.Clean(cmp.Or(g.translateKey(g.words, m.node, "dockerfile"), "Dockerfile"))
 		settings, err := g.memberKeys(name, m, binaries)
 		if err != nil {
-			g.loseDockerfile(name, err)
+			g.LoseDockerfile(name, err)
 			return nil
 		}
 		settings.Image.ArchTags = g.archTags(m, p.names)
 		variants = widen(variants, variant{platforms: []string{m.platform}, keys: settings})
-		p.variant = cmp.Or(variantOf(name), strings.TrimPrefix(m.platform, "linux/"))
+		p.variant = cmp.Or(draft.VariantOf(name), strings.TrimPrefix(m.platform, "linux/"))
 	}
 	p.component = join(variants)
 	return []*published{p}
@@ -37,43 +38,43 @@ func (g migration) dockerImage(i *index, binaries []binary) []*published {
 // What GoReleaser puts before a program's name in the context of "dockers_v2".
 var platformFolder = regexp.MustCompile(`^(` + regexp.QuoteMeta(dockerfile.TargetPlatform) + `|linux/[^/]+(/v\d)?)/`)
 
-func (g migration) memberKeys(name string, m member, binaries []binary) (keys, error) {
-	source, err := g.readDockerfile(name)
+func (g migration) memberKeys(name string, m member, binaries []binary) (draft.Keys, error) {
+	source, err := g.ReadDockerfile(name)
 	if err != nil {
-		return keys{}, err
+		return draft.Keys{}, err
 	}
-	source.target = m.target
-	source.args = byName(conf.TextsOf(g.translate(g.words, m.args...)))
-	source.prebuilt = func(copied string) (builtProgram, bool) {
+	source.Target = m.target
+	source.Args = draft.ByName(conf.TextsOf(g.Translate(g.words, m.args...)))
+	source.Prebuilt = func(copied string) (draft.BuiltProgram, bool) {
 		pattern := platformFolder.ReplaceAllString(copied, "")
 		found := slices.DeleteFunc(slices.Clone(binaries), func(b binary) bool {
-			matches, _ := path.Match(pattern, b.file)
+			matches, _ := path.Match(pattern, b.File)
 			return !matches || !includesBuild(m.node, b) || !slices.Contains(b.platforms, m.platform)
 		})
 		if len(found) != 1 {
-			return builtProgram{}, false
+			return draft.BuiltProgram{}, false
 		}
-		return found[0].builtProgram, true
+		return found[0].BuiltProgram, true
 	}
 	// GoReleaser's context has the programs, their OS packages and "extra_files", and not the project.
 	extras := extraFiles(conf.Texts(m.node, "extra_files"))
 	var wider []dockerfile.Source
-	for _, s := range source.Sources(source.args) {
-		_, isProgram := source.prebuilt(s.Path)
+	for _, s := range source.Sources(source.Args) {
+		_, isProgram := source.Prebuilt(s.Path)
 		switch {
 		case isProgram || extras.cover(s.Path):
-		case s.Path != "." && extras.within(file{Src: s.Path}) != nil:
+		case s.Path != "." && extras.within(draft.File{Src: s.Path}) != nil:
 			wider = append(wider, s)
 		default:
-			return keys{}, obstacle(s.Line, "this line copies %s, which is neither one program for %s nor an extra file",
+			return draft.Keys{}, draft.Obstacle(s.Line, "this line copies %s, which is neither one program for %s nor an extra file",
 				s.Written, m.platform)
 		}
 	}
-	settings, _, err := g.convertDockerfile(source)
+	settings, _, err := g.ConvertDockerfile(source)
 	settings.Image.Files = extras.narrow(settings.Image.Files)
 	if settings.Dockerfile.File != "" && wider != nil {
 		const tooMuch = "this line would copy all of %s; make it name only the extra files"
-		return keys{}, obstacle(wider[0].Line, tooMuch, wider[0].Written)
+		return draft.Keys{}, draft.Obstacle(wider[0].Line, tooMuch, wider[0].Written)
 	}
 	settings.Image.Labels = g.overlay(settings.Image.Labels, m.labels)
 	settings.Image.Annotations = g.annotations(m.annotations)
@@ -82,7 +83,7 @@ func (g migration) memberKeys(name string, m member, binaries []binary) (keys, e
 
 // overlay translates NAME=value templates, and adds them to a map.
 func (g migration) overlay(under map[string]string, settings []conf.Value) map[string]string {
-	over := byName(conf.TextsOf(g.translate(g.words, settings...)))
+	over := draft.ByName(conf.TextsOf(g.Translate(g.words, settings...)))
 	if under == nil {
 		return over
 	}
@@ -97,7 +98,7 @@ func (g migration) annotations(settings []conf.Value) map[string]string {
 	for _, s := range settings {
 		s.Text = annotationLevel.ReplaceAllString(s.Text, "")
 		if strings.HasPrefix(s.Text, "org.opencontainers.image.version=") {
-			g.drop(s.Line, "this annotation; Viaduct sets it to the release's version")
+			g.Drop(s.Line, "this annotation; Viaduct sets it to the release's version")
 			continue
 		}
 		kept = append(kept, s)
@@ -114,7 +115,7 @@ func (g migration) archTags(m member, ofIndex []imageName) (items []string) {
 	slug := regexp.MustCompile(`\b` + regexp.QuoteMeta(p.Slug()) + `\b`)
 	for _, name := range g.imageNames(m.names) {
 		if !slices.ContainsFunc(ofIndex, func(other imageName) bool { return other.repository == name.repository }) {
-			g.drop(name.line, `the name %s:%s; see "image.archTags"`, name.repository, name.tag)
+			g.Drop(name.line, `the name %s:%s; see "image.archTags"`, name.repository, name.tag)
 			continue
 		}
 		tag := slug.ReplaceAllString(name.tag, "{{.Slug}}")
@@ -122,7 +123,7 @@ func (g migration) archTags(m member, ofIndex []imageName) (items []string) {
 		if parts := onlyIf.FindStringSubmatch(tag); parts != nil && dialect.Parses(parts[2]) {
 			item = parts[1] + ":" + parts[2] + "{{end}}" // a lone colon would be an error
 		}
-		item, _ = guard(item) // the index's tag has added the note already
+		item, _ = draft.Guard(item) // the index's tag has added the note already
 		items = conf.Union(items, []string{item})
 	}
 	return items

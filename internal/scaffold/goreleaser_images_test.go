@@ -3,6 +3,8 @@ package scaffold
 import (
 	"testing"
 
+	"github.com/viaduct-build/viaduct/internal/scaffold/draft"
+	"github.com/viaduct-build/viaduct/internal/scaffold/drafttest"
 	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
@@ -29,7 +31,7 @@ docker_manifests:
 		"Dockerfile": "ARG BASE\nFROM $BASE\nCOPY shop /\nCOPY conf/a /etc/a\nENTRYPOINT [\"/shop\"]",
 		"conf/a":     "",
 	})
-	expect(t, d, map[string]string{
+	drafttest.Expect(t, d, map[string]string{
 		"registry":               "docker.io/acme",
 		"extraRegistries":        "[ghcr.io/acme]",
 		"tags":                   "[{{.Version}}, {{if not .Prerelease}}latest{{end}}]",
@@ -41,7 +43,7 @@ docker_manifests:
 			"{platforms: [linux/arm/v6], image: {base: arm32v6/alpine}}]",
 		"components.1.name": "shop-bundle",
 	})
-	Contains(t, notes(d), ".goreleaser.yml:4: the flag --squash", ".goreleaser.yml:12: the tag latest for prereleases")
+	Contains(t, drafttest.Notes(d), ".goreleaser.yml:4: the flag --squash", ".goreleaser.yml:12: the tag latest for prereleases")
 }
 
 func TestADockerfileThatRunsCommandsGetsItsProgramFromViaduct(t *testing.T) {
@@ -52,22 +54,22 @@ func TestADockerfileThatRunsCommandsGetsItsProgramFromViaduct(t *testing.T) {
 		"Dockerfile":     "FROM scratch\nARG TARGETPLATFORM\nCOPY $TARGETPLATFORM/shop /\nCMD [\"/shop\"]",
 		"Dockerfile.git": "FROM alpine\nARG TARGETPLATFORM\nRUN apk add git\nCOPY ${TARGETPLATFORM}/shop /bin/\n",
 	})
-	expect(t, d, map[string]string{
+	drafttest.Expect(t, d, map[string]string{
 		"components.0.image": "{base: scratch, entrypoint: [], cmd: [/shop]}",
 		"components.1": "{name: shop-git, platforms: [linux/arm64], go: {main: ., path: /shop, ldflags: [-s]}, " +
 			"dockerfile: {context: ., file: Dockerfile.git.viaduct}, " +
 			"image: {repository: shop, tags: [{{.Version}}-git]}}",
 	})
-	Contains(t, d.companions["Dockerfile.git.viaduct"], "RUN apk add git\nCOPY --from=binaries shop /bin/\n")
+	Contains(t, d.Companions["Dockerfile.git.viaduct"], "RUN apk add git\nCOPY --from=binaries shop /bin/\n")
 }
 
 func TestALostImageComesFirstAndKeepsTheMarkersStill(t *testing.T) {
 	for config, want := range map[string]string{
-		"dockers: [{image_templates: a/b, dockerfile: gone}]":            "gone: " + lostImage + "there is no such",
-		"dockers: [{image_templates: a/b, dockerfile: package}]":         "package:2: " + lostImage + "this line copies *.apk",
-		"dockers: [{image_templates: a/b, dockerfile: all}]":             "all:2: " + lostImage + "this line copies .,",
+		"dockers: [{image_templates: a/b, dockerfile: gone}]":            "gone: " + draft.LostImage + "there is no such",
+		"dockers: [{image_templates: a/b, dockerfile: package}]":         "package:2: " + draft.LostImage + "this line copies *.apk",
+		"dockers: [{image_templates: a/b, dockerfile: all}]":             "all:2: " + draft.LostImage + "this line copies .,",
 		"dockers_v2: [{images: a/b, platforms: [linux/s390x]}]":          "neither one program for linux/s390x",
-		"dockers: [{image_templates: 'a/{{.Odd}}'}]":                     lostImage + "it has no name",
+		"dockers: [{image_templates: 'a/{{.Odd}}'}]":                     draft.LostImage + "it has no name",
 		"docker_manifests: [{name_template: a, image_templates: a/b:1}]": `no entry of "dockers" builds a/b:1`,
 		"kos: [{build: gone}]":                                           "there is no build gone",
 	} {
@@ -75,7 +77,7 @@ func TestALostImageComesFirstAndKeepsTheMarkersStill(t *testing.T) {
 			"Dockerfile": copiesShop, "package": "FROM a\nCOPY *.apk /", "all": "FROM a\nCOPY . /",
 		})
 		Contains(t, d.Dropped()[0], want)
-		Equal(t, config, at(t, d, "markers"), "[]")
+		Equal(t, config, drafttest.At(t, d, "markers"), "[]")
 	}
 }
 
@@ -89,7 +91,7 @@ func TestImagesKeepTheirNames(t *testing.T) {
 		config := oneBuild + "dockers: [{image_templates: " + test.first + "}, {image_templates: " + test.second + "}]"
 		d := fromGoReleaser(t, config, Files{"Dockerfile": copiesShop})
 		Equal(t, test.first, d.Registry, test.registry)
-		repositories := at(t, d, "components.0.image.repository") + " " + at(t, d, "components.1.image.repository")
+		repositories := drafttest.At(t, d, "components.0.image.repository") + " " + drafttest.At(t, d, "components.1.image.repository")
 		Equal(t, test.first, repositories, test.repositories)
 	}
 }
@@ -106,32 +108,32 @@ kos:
     annotations: {org.opencontainers.image.version: v, team: a}
   - {build: api, repositories: x.test/acme}
 `, nil)
-	expect(t, d, map[string]string{
+	drafttest.Expect(t, d, map[string]string{
 		"registry": "x.test/acme",
 		"components.0": "{name: server, platforms: [linux/amd64], " +
 			"go: {main: ./cmd/api, path: /ko-app/api, ldflags: [-s], tags: [netgo]}, image: {base: x.test/base, " +
 			"env: {KO_DATA_PATH: /var/run/ko}, files: [{dst: /var/run/ko}], annotations: {team: a}}}",
 		"components.1.name": "api-4e699a32e9eeec6c4749bd360c25226e",
 	})
-	Contains(t, notes(d), "the repository y.test/other;")
+	Contains(t, drafttest.Notes(d), "the repository y.test/other;")
 }
 
 func TestAnImageGetsNoFileBesideTheExtraOnes(t *testing.T) {
 	const config = oneBuild + "dockers: [{image_templates: a/b, extra_files: [conf/a.yaml, conf/more]}]"
 	files := Files{"conf/a.yaml": "", "conf/secret.yaml": "", "conf/more/b": ""}
 	files["Dockerfile"] = copiesShop + "COPY conf/ /etc/shop/\nCOPY conf/*.yaml /srv/\nCOPY conf/more/b /b"
-	Equal(t, "files", at(t, fromGoReleaser(t, config, files), "components.0.image.files"),
+	Equal(t, "files", drafttest.At(t, fromGoReleaser(t, config, files), "components.0.image.files"),
 		"[{src: conf/a.yaml, dst: /etc/shop/a.yaml}, {src: conf/more, dst: /etc/shop/more}, "+
 			"{src: conf/a.yaml, dst: /srv/}, {src: conf/more/b, dst: /b}]")
 
 	files["Dockerfile"] += "\nRUN apk add git"
 	d := fromGoReleaser(t, config, files)
-	Contains(t, d.Dropped()[0], "Dockerfile:4: "+lostImage+"this line would copy all of conf/")
+	Contains(t, d.Dropped()[0], "Dockerfile:4: "+draft.LostImage+"this line would copy all of conf/")
 }
 
 func TestTagsThatDifferByRegistryAreListed(t *testing.T) {
 	const names = `["a/b:{{.Tag}}", "x.test/a/b:{{.Tag}}", x.test/a/b, "a/b:{{if .IsNightly}}nightly{{end}}"]`
 	d := fromGoReleaser(t, oneBuild+"dockers: [{image_templates: "+names+"}]", Files{"Dockerfile": copiesShop})
-	Equal(t, "tags", at(t, d, "tags"), "[{{.Version}}, {{if not .Prerelease}}latest{{end}}]")
-	Contains(t, notes(d), ":2: different tags for each registry")
+	Equal(t, "tags", drafttest.At(t, d, "tags"), "[{{.Version}}, {{if not .Prerelease}}latest{{end}}]")
+	Contains(t, drafttest.Notes(d), ":2: different tags for each registry")
 }

@@ -11,6 +11,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/viaduct-build/viaduct/internal/scaffold/conf"
+	"github.com/viaduct-build/viaduct/internal/scaffold/draft"
 	"github.com/viaduct-build/viaduct/internal/sys/yamlfile"
 )
 
@@ -22,26 +23,26 @@ func (g migration) koImage(ko *yaml.Node, builds []*yaml.Node) []*published {
 	id := cmp.Or(conf.Text(ko, "build"), conf.Text(ko, "id"), g.project)
 	i := slices.IndexFunc(builds, func(b *yaml.Node) bool { return cmp.Or(conf.Text(b, "id"), g.project) == id })
 	if i < 0 && conf.Text(ko, "build") != "" {
-		g.loseImage(g.sourceFile, ko.Line, "there is no build %s", id)
+		g.LoseImage(g.SourceFile, ko.Line, "there is no build %s", id)
 		return nil
 	}
 	b := builds[max(i, 0)]
-	g.dropOthers("kos[].", ko,
+	g.DropOthers("kos[].", ko,
 		"id", "build", "main", "working_dir", "base_image", "labels", "annotations", "user", "repository",
 		"repositories", "platforms", "tags", "ldflags", "flags", "env", "bare", "base_import_paths",
 		"preserve_import_paths", "disable")
 	dir := cmp.Or(conf.Text(ko, "working_dir"), conf.Text(b, "dir"))
 	programs := g.program(dir, cmp.Or(conf.Text(ko, "main"), conf.Text(b, "main")), ko.Line)
 	if programs == nil {
-		g.loseImage(g.sourceFile, ko.Line, "it has no program")
+		g.LoseImage(g.SourceFile, ko.Line, "it has no program")
 		return nil
 	}
 	p := programs[0]
-	c := &component{Platforms: g.koPlatforms(conf.FirstOf(conf.Values(ko, "platforms"), conf.Defaults("linux/amd64")))}
+	c := &draft.Component{Platforms: koPlatforms(g.Draft, conf.FirstOf(conf.Values(ko, "platforms"), conf.Defaults("linux/amd64")))}
 	c.Keys.Go = g.settings(g.words, b, withoutKey(ko, "tags"))
-	c.Keys.Go.Path = p.koPath()
-	c.Keys.Go.setProgram(p)
-	c.Keys.Image = koImage(g.root, p, g.translateKey(g.words, ko, "base_image"))
+	c.Keys.Go.Path = koPath(p)
+	c.Keys.Go.SetProgram(p)
+	c.Keys.Image = koImage(g.Root, p, g.translateKey(g.words, ko, "base_image"))
 	c.Keys.Image.User = conf.Text(ko, "user")
 	c.Keys.Image.Labels = g.overlay(nil, conf.SettingsOf(conf.Get(ko, "labels")))
 	c.Keys.Image.Annotations = g.annotations(conf.SettingsOf(conf.Get(ko, "annotations")))
@@ -59,16 +60,16 @@ func withoutKey(mapping *yaml.Node, unwanted string) *yaml.Node {
 	return rest
 }
 
-func koNames(ko *yaml.Node, p program) (names []conf.Value) {
+func koNames(ko *yaml.Node, p draft.Program) (names []conf.Value) {
 	var below string
 	switch {
 	case conf.Text(ko, "preserve_import_paths") == "true":
-		below = "/" + p.importPath
+		below = "/" + p.ImportPath
 	case conf.Text(ko, "base_import_paths") == "true":
-		below = "/" + path.Base(p.importPath)
+		below = "/" + path.Base(p.ImportPath)
 	case conf.Text(ko, "bare") != "true":
-		hash := md5.Sum([]byte(strings.ToLower(p.importPath))) //nolint:gosec // as above
-		below = fmt.Sprintf("/%s-%x", path.Base(p.importPath), hash)
+		hash := md5.Sum([]byte(strings.ToLower(p.ImportPath))) //nolint:gosec // as above
+		below = fmt.Sprintf("/%s-%x", path.Base(p.ImportPath), hash)
 	}
 	repositories := append(conf.Values(ko, "repositories"), conf.Values(ko, "repository")...)
 	for _, repository := range conf.FirstOf(repositories, conf.Defaults("{{.Env.KO_DOCKER_REPO}}")) {

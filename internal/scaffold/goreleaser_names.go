@@ -8,11 +8,12 @@ import (
 
 	"github.com/viaduct-build/viaduct/internal/scaffold/conf"
 	"github.com/viaduct-build/viaduct/internal/scaffold/dialect"
+	"github.com/viaduct-build/viaduct/internal/scaffold/draft"
 )
 
 // published is an image, with the names that its users pull.
 type published struct {
-	component *component
+	component *draft.Component
 	line      int
 	names     []imageName
 	variant   string // tells it from another image in its repository
@@ -24,7 +25,7 @@ type imageName struct {
 }
 
 func (g migration) imageNames(templates []conf.Value) (names []imageName) {
-	for _, v := range g.translate(g.words, templates...) {
+	for _, v := range g.Translate(g.words, templates...) {
 		masked := dialect.Action.ReplaceAllStringFunc(v.Text, func(a string) string { return strings.Repeat("x", len(a)) })
 		name := imageName{repository: v.Text, tag: "latest", line: v.Line}
 		if i := strings.LastIndexByte(masked, ':'); i > strings.LastIndexByte(masked, '/') {
@@ -36,7 +37,7 @@ func (g migration) imageNames(templates []conf.Value) (names []imageName) {
 			name.tag = parts[1] + name.tag
 		}
 		if dialect.Condition.MatchString(name.repository) || !dialect.Parses(name.repository) || !dialect.Parses(name.tag) {
-			g.drop(v.Line, "the name %s, whose repository depends on a condition", v.Text)
+			g.Drop(v.Line, "the name %s, whose repository depends on a condition", v.Text)
 			continue
 		}
 		if name.repository == "" || name.tag == "" { // it is for nightlies
@@ -64,7 +65,7 @@ func withHost(repository string) string {
 func (g migration) addImages(images []*published) {
 	images = slices.DeleteFunc(images, func(p *published) bool {
 		if p.names == nil {
-			g.loseImage(g.sourceFile, p.line, "it has no name")
+			g.LoseImage(g.SourceFile, p.line, "it has no name")
 		}
 		return p.names == nil
 	})
@@ -77,19 +78,19 @@ func (g migration) addImages(images []*published) {
 		for _, name := range p.names {
 			registry, ok := strings.CutSuffix(name.repository, strings.TrimSuffix("/"+repository, "/."))
 			if !ok {
-				g.drop(name.line, "the repository %s; an image has the same name in every registry", name.repository)
+				g.Drop(name.line, "the repository %s; an image has the same name in every registry", name.repository)
 				continue
 			}
 			if registry != g.Registry {
 				extras[p] = conf.Union(extras[p], []string{registry})
 			}
-			tag := g.safeTag(conf.Value{Text: name.tag, Line: name.line})
+			tag := g.SafeTag(conf.Value{Text: name.tag, Line: name.line})
 			tags = conf.Union(tags, []string{tag})
 			byRegistry[registry] = conf.Union(byRegistry[registry], []string{tag})
 		}
 		for _, own := range byRegistry {
 			if len(own) < len(tags) {
-				g.drop(p.line, "different tags for each registry; all registries now get the same tags")
+				g.Drop(p.line, "different tags for each registry; all registries now get the same tags")
 			}
 		}
 		g.ExtraRegistries = conf.Union(g.ExtraRegistries, extras[p])
@@ -97,7 +98,7 @@ func (g migration) addImages(images []*published) {
 	}
 	for _, p := range images {
 		if len(extras[p]) < len(g.ExtraRegistries) {
-			g.drop(p.line, `this image's own registries; it now goes to all of "extraRegistries"`)
+			g.Drop(p.line, `this image's own registries; it now goes to all of "extraRegistries"`)
 		}
 	}
 }
@@ -107,7 +108,7 @@ func commonRegistry(images []*published) (registry string) {
 	for _, p := range images {
 		for _, name := range p.names {
 			registry = cmp.Or(registry, parentOf(name.repository))
-			if hostOf(name.repository) != hostOf(registry) {
+			if draft.HostOf(name.repository) != draft.HostOf(registry) {
 				continue
 			}
 			for !strings.HasPrefix(name.repository+"/", registry+"/") {
@@ -125,7 +126,7 @@ func parentOf(repository string) string {
 	if i := strings.LastIndexByte(repository, '/'); i >= 0 && dialect.Parses(repository[:i]) {
 		return repository[:i]
 	}
-	return hostOf(repository)
+	return draft.HostOf(repository)
 }
 
 // repositoryOf returns an image's name below the registry.
@@ -135,7 +136,7 @@ func (g migration) repositoryOf(p *published) string {
 			return path.Clean(rest)
 		}
 	}
-	g.drop(p.line, "this image's own registries; it now goes to %s too", g.Registry)
+	g.Drop(p.line, "this image's own registries; it now goes to %s too", g.Registry)
 	if _, below, hasPath := strings.Cut(p.names[0].repository, "/"); hasPath {
 		return path.Base(below)
 	}
@@ -149,7 +150,7 @@ func (g migration) addImage(p *published, repository string, tags []string) {
 	if name == "." || strings.Contains(name, "{{") {
 		name = g.project
 	}
-	c := g.add(p.component, name, name+"-"+p.variant)
+	c := g.Add(p.component, name, name+"-"+p.variant)
 	if repository != c.Name {
 		c.Keys.Image.Repository = repository
 	}

@@ -10,20 +10,21 @@ import (
 
 	"github.com/viaduct-build/viaduct/internal/scaffold/conf"
 	"github.com/viaduct-build/viaduct/internal/scaffold/dialect"
+	"github.com/viaduct-build/viaduct/internal/scaffold/draft"
 	"github.com/viaduct-build/viaduct/internal/sys/yamlfile"
 )
 
 func (g migration) before(n *yaml.Node) {
-	g.dropOthers("before.", n, "hooks")
+	g.DropOthers("before.", n, "hooks")
 	for _, hook := range yamlfile.Items(n, "hooks") {
-		g.dropOthers("before.hooks[].", hook, "cmd")
-		for _, line := range g.translate(g.words, conf.Value{Text: cmp.Or(yamlfile.Text(hook), conf.Text(hook, "cmd")), Line: hook.Line}) {
+		g.DropOthers("before.hooks[].", hook, "cmd")
+		for _, line := range g.Translate(g.words, conf.Value{Text: cmp.Or(yamlfile.Text(hook), conf.Text(hook, "cmd")), Line: hook.Line}) {
 			run := commandWords(line.Text)
 			if run == nil {
-				g.drop(hook.Line, "this hook, which cannot be split into words")
+				g.Drop(hook.Line, "this hook, which cannot be split into words")
 				continue
 			}
-			g.Before = append(g.Before, command{Run: slices.Concat(g.hookEnv(run), run)})
+			g.Before = append(g.Before, draft.Command{Run: slices.Concat(g.hookEnv(run), run)})
 		}
 	}
 }
@@ -55,14 +56,14 @@ func commandWords(line string) []string {
 }
 
 func (g migration) release(n *yaml.Node, modulePath string) {
-	g.dropOthers("release.", n, "github", "gitea", "draft", "disable", "extra_files", "prerelease")
+	g.DropOthers("release.", n, "github", "gitea", "draft", "disable", "extra_files", "prerelease")
 	if prerelease := conf.Text(n, "prerelease"); prerelease == "true" || prerelease == "false" {
-		g.drop(conf.LineOf(n, "prerelease"), "release.prerelease; the version decides, as with auto")
+		g.Drop(conf.LineOf(n, "prerelease"), "release.prerelease; the version decides, as with auto")
 	}
 	for _, item := range yamlfile.Items(n, "extra_files") {
-		for _, src := range g.translate(g.words, conf.Values(item, "glob")...) {
+		for _, src := range g.Translate(g.words, conf.Values(item, "glob")...) {
 			if g.mayMatch(src) {
-				g.Assets = append(g.Assets, asset{Src: src.Text, Name: g.translateKey(g.words, item, "name_template")})
+				g.Assets = append(g.Assets, draft.Asset{Src: src.Text, Name: g.translateKey(g.words, item, "name_template")})
 			}
 		}
 	}
@@ -71,35 +72,35 @@ func (g migration) release(n *yaml.Node, modulePath string) {
 		return
 	}
 	if strings.Contains(disable, "{{") {
-		g.drop(conf.LineOf(n, "disable"), "release.disable; each version tag gets a page")
+		g.Drop(conf.LineOf(n, "disable"), "release.disable; each version tag gets a page")
 	}
 	g.Forge = g.forge(n, modulePath)
 	if g.Forge.URL == "" {
-		g.drop(conf.LineOf(n, ""), `the release page; on GitHub, Gitea or Forgejo, set "forge.url" and "forge.kind"`)
+		g.Drop(conf.LineOf(n, ""), `the release page; on GitHub, Gitea or Forgejo, set "forge.url" and "forge.kind"`)
 	}
 }
 
 // forge returns the repository for release pages. It tries the config, then the remote "origin", then the module path.
-func (g migration) forge(n *yaml.Node, modulePath string) forge {
-	host, owner, name := splitRepository(g.checkout.remote)
+func (g migration) forge(n *yaml.Node, modulePath string) draft.Forge {
+	host, owner, name := draft.SplitRepository(g.Checkout.Remote)
 	if host == "" {
-		host, owner, name = splitRepository(modulePath)
+		host, owner, name = draft.SplitRepository(modulePath)
 	}
-	f := forge{Draft: conf.Text(n, "draft") == "true"}
+	f := draft.Forge{Draft: conf.Text(n, "draft") == "true"}
 	named := cmp.Or(conf.Get(n, "github"), conf.Get(n, "gitea"))
 	switch {
 	case conf.Get(n, "gitlab") != nil:
-		return forge{}
+		return draft.Forge{}
 	case conf.Get(n, "gitea") != nil && host != "" && host != "github.com", host == "codeberg.org":
 		f.Kind = "gitea"
-	case conf.Get(n, "github") != nil && (host == "" || host == "github.com" || g.checkout.remote == ""):
+	case conf.Get(n, "github") != nil && (host == "" || host == "github.com" || g.Checkout.Remote == ""):
 		host = "github.com"
 	case host != "github.com" || conf.Get(n, "gitea") != nil:
-		return forge{}
+		return draft.Forge{}
 	}
 	owner, name = cmp.Or(g.translateKey(g.words, named, "owner"), owner), cmp.Or(g.translateKey(g.words, named, "name"), name)
 	if owner == "" || name == "" {
-		return forge{}
+		return draft.Forge{}
 	}
 	f.URL = "https://" + host + "/" + owner + "/" + name
 	return f
@@ -108,18 +109,18 @@ func (g migration) forge(n *yaml.Node, modulePath string) forge {
 const checksums = "checksums.txt.tmpl"
 
 func (g migration) checksum(n *yaml.Node) {
-	g.dropOthers("checksum.", n, "name_template", "disable", "algorithm")
-	isBundle := func(c *component) bool { return slices.Contains(c.Outputs, "bundle") }
+	g.DropOthers("checksum.", n, "name_template", "disable", "algorithm")
+	isBundle := func(c *draft.Component) bool { return slices.Contains(c.Outputs, "bundle") }
 	switch {
 	case conf.Text(n, "disable") == "true":
 	case !slices.ContainsFunc(g.Components, isBundle):
-		g.drop(conf.LineOf(n, ""), "the name of the checksums; they are in SHA256SUMS")
+		g.Drop(conf.LineOf(n, ""), "the name of the checksums; they are in SHA256SUMS")
 	case cmp.Or(conf.Text(n, "algorithm"), "sha256") != "sha256":
-		g.drop(conf.LineOf(n, "algorithm"), "checksum.algorithm; there is only SHA256SUMS")
+		g.Drop(conf.LineOf(n, "algorithm"), "checksum.algorithm; there is only SHA256SUMS")
 	case conf.Text(n, "name_template") == "SHA256SUMS": // every release has that
 	default:
 		usual := g.project + "_{{" + withoutV + "}}_checksums.txt"
-		g.Assets = append(g.Assets, asset{Name: cmp.Or(g.translateKey(g.words, n, "name_template"), usual), Render: checksums})
-		g.companions[checksums] = "{{range .Bundles}}{{.SHA256}}  {{.Name}}\n{{end -}}\n"
+		g.Assets = append(g.Assets, draft.Asset{Name: cmp.Or(g.translateKey(g.words, n, "name_template"), usual), Render: checksums})
+		g.Companions[checksums] = "{{range .Bundles}}{{.SHA256}}  {{.Name}}\n{{end -}}\n"
 	}
 }

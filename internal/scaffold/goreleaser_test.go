@@ -6,11 +6,13 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/viaduct-build/viaduct/internal/scaffold/draft"
+	"github.com/viaduct-build/viaduct/internal/scaffold/drafttest"
 	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
-func fromGoReleaser(t *testing.T, config string, files Files) *Draft {
-	root := project(t, files)
+func fromGoReleaser(t *testing.T, config string, files Files) *draft.Draft {
+	root := drafttest.Project(t, files)
 	Write(t, root, Files{".goreleaser.yml": config})
 	return Must(FromGoReleaser(t.Context(), root))
 }
@@ -19,20 +21,20 @@ const shopVersion = `shop_{{.Version | trimPrefix "v"}}`
 
 func TestGoReleasersDefaults(t *testing.T) {
 	d := fromGoReleaser(t, "", Files{"LICENSE": ""})
-	expect(t, d, map[string]string{
+	drafttest.Expect(t, d, map[string]string{
 		"components.0.go": `{main: ., path: /shop, ldflags: [-s -w -X main.version={{.Version | trimPrefix "v"}} ` +
 			"-X main.commit={{.Git.Commit}} -X main.date={{.Date}}]}",
 		"components.0.bundle":    "{name: " + shopVersion + "_{{.OS}}_{{.Arch}}{{.Variant}}, files: [{src: LICENSE*}]}",
 		"components.0.overrides": "[{platforms: [windows], bundle: {format: tar.gz}}]",
 		"assets":                 "[{name: " + shopVersion + "_checksums.txt, render: checksums.txt.tmpl}]",
 	})
-	Equal(t, "path", at(t, fromGoReleaser(t, "release: {gitlab: {name: repo}}", nil), "components.0.go.path"), "/repo")
+	Equal(t, "path", drafttest.At(t, fromGoReleaser(t, "release: {gitlab: {name: repo}}", nil), "components.0.go.path"), "/repo")
 
-	_, err := FromGoReleaser(t.Context(), project(t, nil))
+	_, err := FromGoReleaser(t.Context(), drafttest.Project(t, nil))
 	Equal(t, "without a file", fmt.Sprint(err), "there is no .goreleaser.yaml here")
-	_, err = FromGoReleaser(t.Context(), project(t, Files{".goreleaser.yml": "words"}))
+	_, err = FromGoReleaser(t.Context(), drafttest.Project(t, Files{".goreleaser.yml": "words"}))
 	Equal(t, "with another text", fmt.Sprint(err), ".goreleaser.yml:1: the file is not a YAML mapping")
-	_, err = FromGoReleaser(t.Context(), project(t, Files{".goreleaser.yml": "builds:\n\t- id: a"}))
+	_, err = FromGoReleaser(t.Context(), drafttest.Project(t, Files{".goreleaser.yml": "builds:\n\t- id: a"}))
 	Contains(t, fmt.Sprint(err), ".goreleaser.yml:2:1:", "indent with spaces, not tabs")
 }
 
@@ -54,9 +56,9 @@ func TestGoReleasersTargets(t *testing.T) {
 				"windows/386, windows/amd64"},
 	} {
 		d := fromGoReleaser(t, "builds: [{"+test.build+"}]\narchives: [{format: zip}]", nil)
-		got := strings.Split(strings.Trim(at(t, d, "components.0.platforms"), "[]"), ", ")
-		Equal(t, test.build, lines(slices.Sorted(slices.Values(got))...),
-			lines(slices.Sorted(strings.SplitSeq(test.want, ", "))...))
+		got := strings.Split(strings.Trim(drafttest.At(t, d, "components.0.platforms"), "[]"), ", ")
+		Equal(t, test.build, drafttest.Lines(slices.Sorted(slices.Values(got))...),
+			drafttest.Lines(slices.Sorted(strings.SplitSeq(test.want, ", "))...))
 	}
 }
 
@@ -74,7 +76,7 @@ archives:
   - {name_template: "{{.Binary}}-{{.Os}}-{{.Arch}}", wrap_in_directory: true}
   - {ids: windows, formats: zip, files: none*}
 `, nil)
-	expect(t, d, map[string]string{
+	drafttest.Expect(t, d, map[string]string{
 		"components.0.go":     "{main: ., path: /shop, env: {ORG: acme}}",
 		"components.0.bundle": "{name: shop-{{.OS}}-{{.Arch}}, wrapIn: shop-{{.OS}}-{{.Arch}}}",
 		"components.0.overrides": "[{platforms: [linux/amd64], go: {ldflags: [-X main.org=acme], tags: [netgo]}}, " +
@@ -83,16 +85,16 @@ archives:
 		"components.1.name":      "shop-bundle",
 		"components.1.platforms": "[windows/amd64]",
 	})
-	Contains(t, notes(d),
+	Contains(t, drafttest.Notes(d),
 		".goreleaser.yml:5: -X main.odd={{.Odd}}; there is no .Odd",
 		`.goreleaser.yml:8: builds[].hooks; see "before"`,
 		".goreleaser.yml:9: this build, since its builder is rust")
 }
 
 func TestAPatternAsMain(t *testing.T) {
-	d := fromGoReleaser(t, "builds: [{main: ./cmd/...}]", withPrograms(Files{"hack/main.go": mainFile}))
+	d := fromGoReleaser(t, "builds: [{main: ./cmd/...}]", withPrograms(Files{"hack/main.go": drafttest.MainFile}))
 	Equal(t, "names", fmt.Sprint(d.Names()), "[api ctl other]")
-	Equal(t, "they share a bundle", at(t, d, "components.0.bundle"), at(t, d, "components.2.bundle"))
+	Equal(t, "they share a bundle", drafttest.At(t, d, "components.0.bundle"), drafttest.At(t, d, "components.2.bundle"))
 }
 
 func TestHooksFilesAndThePage(t *testing.T) {
@@ -105,7 +107,7 @@ release:
   draft: true
   extra_files: [{glob: install.sh, name_template: get.sh}]
 `, Files{"docs/a.md": "", "install.sh": ""})
-	expect(t, d, map[string]string{
+	drafttest.Expect(t, d, map[string]string{
 		"before.0":                  "{run: [go, mod, tidy]}",
 		"before.1":                  `{run: [env, A=1, sh, -c, gen shop #1, {{.Version | trimPrefix "v"}}]}`,
 		"components.0.bundle.files": "[{src: made/*}, {src: docs/a.md, dst: ./}]",
@@ -115,15 +117,15 @@ release:
 }
 
 func TestWhatChangesWithoutAKeyIsListed(t *testing.T) {
-	d := Must(FromGoReleaser(t.Context(), project(t, Files{"main.go": mainFile, ".goreleaser.yaml": `builds:
+	d := Must(FromGoReleaser(t.Context(), drafttest.Project(t, Files{"main.go": drafttest.MainFile, ".goreleaser.yaml": `builds:
   - goos: [windows, darwin]
     goarch: [amd64, arm]
     ldflags:
       - -X main.built={{ .Date }}
       - -X main.committed={{.CommitDate}} -X a.Date=1
 `})))
-	Contains(t, notes(d), ".goreleaser.yaml:3: windows/arm, which", ".goreleaser.yaml:5: the time of the build")
-	Lacks(t, notes(d), "darwin/arm", ":6: the time")
+	Contains(t, drafttest.Notes(d), ".goreleaser.yaml:3: windows/arm, which", ".goreleaser.yaml:5: the time of the build")
+	Lacks(t, drafttest.Notes(d), "darwin/arm", ":6: the time")
 }
 
 func TestWhatGoReleaserAcceptsStillBuilds(t *testing.T) {
@@ -132,7 +134,7 @@ builds: [{ldflags: "-X main.branch={{.Branch}}"}]
 archives: [{files: [CHANGELOG*, man/*, docs/**/*]}]
 checksum: {name_template: SHA256SUMS}
 `, Files{"docs/a.md": ""})
-	expect(t, d, map[string]string{"components.0.bundle.files": "[{src: man/*}, {src: docs/**/*}]", "assets": ""})
-	Contains(t, notes(d), ":2: the branch in ldflags", ":3: the files CHANGELOG*", ":3: ignoring man/*",
+	drafttest.Expect(t, d, map[string]string{"components.0.bundle.files": "[{src: man/*}, {src: docs/**/*}]", "assets": ""})
+	Contains(t, drafttest.Notes(d), ":2: the branch in ldflags", ":3: the files CHANGELOG*", ":3: ignoring man/*",
 		":3: GoReleaser 2.11's omission of the files directly in docs")
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/viaduct-build/viaduct/internal/scaffold/conf"
 	"github.com/viaduct-build/viaduct/internal/scaffold/dialect"
+	"github.com/viaduct-build/viaduct/internal/scaffold/draft"
 	"github.com/viaduct-build/viaduct/internal/sys/yamlfile"
 )
 
@@ -34,135 +35,135 @@ var koDialect = dialect.Vocabulary{
 }
 
 // readKo reads ko's config. override is the value of KO_CONFIG_PATH, which names a file or a folder.
-func (d *Draft) readKo(override string) (*yaml.Node, error) {
+func readKo(d *draft.Draft, override string) (*yaml.Node, error) {
 	if override != "" {
 		if info, err := os.Stat(override); err != nil || !info.IsDir() {
-			return d.readConfig("", override)
+			return d.ReadConfig("", override)
 		}
-		return d.readConfig(override, ".ko.yaml", ".ko.yml")
+		return d.ReadConfig(override, ".ko.yaml", ".ko.yml")
 	}
-	config, err := d.readConfig(d.root, ".ko.yaml", ".ko.yml")
-	if errors.Is(err, noFileError(".ko.yaml")) { // ko needs no file
-		d.drop(0, "any settings, since there is no .ko.yaml here, and KO_CONFIG_PATH names none")
+	config, err := d.ReadConfig(d.Root, ".ko.yaml", ".ko.yml")
+	if errors.Is(err, draft.NoFileError(".ko.yaml")) { // ko needs no file
+		d.Drop(0, "any settings, since there is no .ko.yaml here, and KO_CONFIG_PATH names none")
 		return nil, nil
 	}
 	return config, err
 }
 
 // FromKo converts .ko.yaml to a draft. The draft builds the programs that .ko.yaml, the manifests or the scripts name.
-func FromKo(ctx context.Context, root string, getenv func(string) string) (*Draft, error) {
-	d := newDraft(ctx, root, "Converted from ko. KO_DOCKER_REPO serves as the registry, unless one is set here.\n"+
+func FromKo(ctx context.Context, root string, getenv func(string) string) (*draft.Draft, error) {
+	d := draft.New(ctx, root, "Converted from ko. KO_DOCKER_REPO serves as the registry, unless one is set here.\n"+
 		"Repositories are named as by ko's --base-import-paths.")
-	config, err := d.readKo(getenv("KO_CONFIG_PATH"))
+	config, err := readKo(d, getenv("KO_CONFIG_PATH"))
 	if err != nil {
 		return nil, err
 	}
-	programs, err := d.findPrograms()
+	programs, err := d.FindPrograms()
 	if err != nil {
 		return nil, err
 	}
-	d.dropOthers("", config,
+	d.DropOthers("", config,
 		"defaultBaseImage", "baseImageOverrides", "defaultPlatforms",
 		"defaultEnv", "defaultFlags", "defaultLdflags", "builds")
 	fromEnv := conf.Defaults(strings.Fields(strings.ReplaceAll(getenv("KO_DEFAULTPLATFORMS"), ",", " "))...)
-	d.Platforms = d.koPlatforms(conf.FirstOf(fromEnv, conf.Values(config, "defaultPlatforms")))
-	d.Tags = usualTags()
-	d.dropStamps()
+	d.Platforms = koPlatforms(d, conf.FirstOf(fromEnv, conf.Values(config, "defaultPlatforms")))
+	d.Tags = draft.UsualTags()
+	d.DropStamps()
 
-	builds := d.koBuilds(config, programs)
-	bases := d.koBases(config, programs)
+	builds := koBuilds(d, config, programs)
+	bases := koBases(d, config, programs)
 	defaultBase := cmp.Or(getenv("KO_DEFAULTBASEIMAGE"), conf.Text(config, "defaultBaseImage"))
-	uses := d.findKoUses()
+	uses := findKoUses(d)
 	for _, use := range uses {
-		d.takeKoFlags(use)
+		takeKoFlags(d, use)
 	}
-	isShipped := shipped(programs, func(p program) bool {
-		return builds[p.folder()] != nil || bases[strings.ToLower(p.importPath)] != "" || p.isNamedBy(uses)
+	isShipped := draft.Shipped(programs, func(p draft.Program) bool {
+		return builds[p.Folder()] != nil || bases[strings.ToLower(p.ImportPath)] != "" || isNamedBy(p, uses)
 	})
-	for _, p := range shippedFirst(programs, isShipped) {
-		b := builds[p.folder()]
-		settings := d.koSettings(p, b, config)
-		if p.cgo && !settings.Cgo {
-			d.dropCgo(p)
+	for _, p := range draft.ShippedFirst(programs, isShipped) {
+		b := builds[p.Folder()]
+		settings := koSettings(d, p, b, config)
+		if p.Cgo && !settings.Cgo {
+			d.DropCgo(p)
 			continue
 		}
-		c := d.addProgram(&component{Keys: keys{Go: settings}}, p, path.Base(p.importPath))
-		c.Keys.Image = koImage(root, p, cmp.Or(bases[strings.ToLower(p.importPath)], defaultBase))
+		c := d.AddProgram(&draft.Component{Keys: draft.Keys{Go: settings}}, p, path.Base(p.ImportPath))
+		c.Keys.Image = koImage(root, p, cmp.Or(bases[strings.ToLower(p.ImportPath)], defaultBase))
 		c.Keys.Image.Capabilities = conf.Texts(b, "linux_capabilities")
 		if !isShipped(p) {
-			d.setAside(c, p, notShipped)
+			d.SetAside(c, p, draft.NotShipped)
 		} else if c.Keys.Image.Base == "" {
-			d.drop(0, `ko's default base; the built-in "static" takes its place`)
+			d.Drop(0, `ko's default base; the built-in "static" takes its place`)
 		}
 	}
-	d.addCharts()
-	return d.finish()
+	d.AddCharts()
+	return d.Finish()
 }
 
-func (d *Draft) koSettings(p program, build, config *yaml.Node) goSettings {
+func koSettings(d *draft.Draft, p draft.Program, build, config *yaml.Node) draft.GoSettings {
 	// A build's own list replaces the default.
 	either := func(own, otherwise string) []conf.Value {
 		return conf.FirstOf(conf.Values(build, own), conf.Values(config, otherwise))
 	}
 	env := either("env", "defaultEnv")
 	words := koDialect.WithEnv(env)
-	s := goSettings{Path: p.koPath(), Ldflags: conf.TextsOf(d.translate(words, either("ldflags", "defaultLdflags")...))}
-	s.Env, s.Cgo = d.goEnv(append(conf.Defaults(p.env...), d.translate(koDialect, env...)...))
-	s.takeFlags(conf.TextsOf(d.translate(words, either("flags", "defaultFlags")...)))
+	s := draft.GoSettings{Path: koPath(p), Ldflags: conf.TextsOf(d.Translate(words, either("ldflags", "defaultLdflags")...))}
+	s.Env, s.Cgo = d.GoEnv(append(conf.Defaults(p.Env...), d.Translate(koDialect, env...)...))
+	s.TakeFlags(conf.TextsOf(d.Translate(words, either("flags", "defaultFlags")...)))
 	return s
 }
 
 // koBuilds returns the entries of "builds" by their programs' folders.
-func (d *Draft) koBuilds(config *yaml.Node, programs []program) map[string]*yaml.Node {
+func koBuilds(d *draft.Draft, config *yaml.Node, programs []draft.Program) map[string]*yaml.Node {
 	builds := map[string]*yaml.Node{}
 	for _, b := range yamlfile.Items(conf.Get(config, "builds")) {
-		d.dropOthers("builds[].", b, "id", "dir", "main", "env", "flags", "ldflags", "linux_capabilities")
+		d.DropOthers("builds[].", b, "id", "dir", "main", "env", "flags", "ldflags", "linux_capabilities")
 		main := conf.Text(b, "main")
-		folder := packageFolder(conf.Text(b, "dir"), main)
-		i := slices.IndexFunc(programs, func(p program) bool { return p.folder() == folder || p.importPath == main })
+		folder := draft.PackageFolder(conf.Text(b, "dir"), main)
+		i := slices.IndexFunc(programs, func(p draft.Program) bool { return p.Folder() == folder || p.ImportPath == main })
 		if i < 0 {
-			d.drop(b.Line, "this build, since %s is not a main package here", folder)
+			d.Drop(b.Line, "this build, since %s is not a main package here", folder)
 			continue
 		}
-		builds[programs[i].folder()] = b
+		builds[programs[i].Folder()] = b
 	}
 	return builds
 }
 
 // koBases returns "baseImageOverrides" by import path, in lower case.
-func (d *Draft) koBases(config *yaml.Node, programs []program) map[string]string {
+func koBases(d *draft.Draft, config *yaml.Node, programs []draft.Program) map[string]string {
 	bases := map[string]string{}
 	for key, base := range yamlfile.Pairs(conf.Get(config, "baseImageOverrides")) {
 		bases[strings.ToLower(key.Value)] = base.Value
-		if !slices.ContainsFunc(programs, func(p program) bool { return strings.EqualFold(p.importPath, key.Value) }) {
-			d.drop(key.Line, "the base of %s, which is not a main package here", key.Value)
+		if !slices.ContainsFunc(programs, func(p draft.Program) bool { return strings.EqualFold(p.ImportPath, key.Value) }) {
+			d.Drop(key.Line, "the base of %s, which is not a main package here", key.Value)
 		}
 	}
 	return bases
 }
 
 // koPath returns the path at which ko puts a program in its image.
-func (p program) koPath() string { return "/ko-app/" + path.Base(p.importPath) }
+func koPath(p draft.Program) string { return "/ko-app/" + path.Base(p.ImportPath) }
 
 // koImage returns the image settings that a deployment of a ko image may rely on: kodata, KO_DATA_PATH and PATH.
-func koImage(root string, p program, base string) image {
+func koImage(root string, p draft.Program, base string) draft.Image {
 	env := map[string]string{"KO_DATA_PATH": "/var/run/ko"}
 	if base == "" { // another base's PATH is not known here
 		env["PATH"] = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin:/ko-app"
 	}
-	data := file{Dst: "/var/run/ko"}
-	if _, err := os.Stat(filepath.Join(root, p.folder(), "kodata")); err == nil {
-		data.Src = path.Join(p.folder(), "kodata")
+	data := draft.File{Dst: "/var/run/ko"}
+	if _, err := os.Stat(filepath.Join(root, p.Folder(), "kodata")); err == nil {
+		data.Src = path.Join(p.Folder(), "kodata")
 	}
-	return image{Base: base, Env: env, Files: []file{data}}
+	return draft.Image{Base: base, Env: env, Files: []draft.File{data}}
 }
 
 // koPlatforms converts ko's list of platforms. A value such as "all" depends on the base image, so it gives the default
 // platforms and a note.
-func (d *Draft) koPlatforms(list []conf.Value) []string {
+func koPlatforms(d *draft.Draft, list []conf.Value) []string {
 	for _, p := range list {
 		if !strings.Contains(p.Text, "/") {
-			d.drop(p.Line, "the platforms %q, which ko takes from the base; list those that you ship", p.Text)
+			d.Drop(p.Line, "the platforms %q, which ko takes from the base; list those that you ship", p.Text)
 			list = nil
 		}
 	}

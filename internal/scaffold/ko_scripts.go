@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/viaduct-build/viaduct/internal/scaffold/conf"
+	"github.com/viaduct-build/viaduct/internal/scaffold/draft"
 	"github.com/viaduct-build/viaduct/internal/sys/disk"
 )
 
@@ -28,12 +29,12 @@ var (
 	scriptName = regexp.MustCompile(`(?i)\.(ya?ml|sh|bash|mk|bzl)$|^(Makefile|Justfile|Tiltfile)$`)
 )
 
-func (d *Draft) findKoUses() (uses []koUse) {
+func findKoUses(d *draft.Draft) (uses []koUse) {
 	isOfNoRelease := func(folder string) bool {
-		return isSkippedFolder(folder) && folder != ".github" || slices.Contains(testFolders, folder)
+		return draft.IsSkippedFolder(folder) && folder != ".github" || slices.Contains(draft.TestFolders, folder)
 	}
-	for _, name := range d.filesNamed(scriptName.MatchString, isOfNoRelease) {
-		data, _ := disk.ReadTextFile(filepath.Join(d.root, name), maxConfig) // an unreadable file counts as empty
+	for _, name := range d.FilesNamed(scriptName.MatchString, isOfNoRelease) {
+		data, _ := disk.ReadTextFile(filepath.Join(d.Root, name), draft.MaxConfig) // an unreadable file counts as empty
 		uses = append(uses, koUsesIn(name, string(data))...)
 	}
 	return uses
@@ -50,12 +51,12 @@ func koUsesIn(file, text string) (uses []koUse) {
 	return uses
 }
 
-func (p program) isNamedBy(uses []koUse) bool {
+func isNamedBy(p draft.Program, uses []koUse) bool {
 	isOurs := func(word string) bool {
 		if top, isPattern := strings.CutSuffix(word, "..."); isPattern && top != "" {
-			return strings.HasPrefix(p.importPath+"/", top) || strings.HasPrefix("./"+p.folder()+"/", top)
+			return strings.HasPrefix(p.ImportPath+"/", top) || strings.HasPrefix("./"+p.Folder()+"/", top)
 		}
-		return word == p.importPath || strings.HasPrefix(word, ".") && path.Clean(word) == p.folder()
+		return word == p.ImportPath || strings.HasPrefix(word, ".") && path.Clean(word) == p.Folder()
 	}
 	return slices.ContainsFunc(uses, func(use koUse) bool { return slices.ContainsFunc(use.paths(), isOurs) })
 }
@@ -82,13 +83,13 @@ var (
 )
 
 // takeKoFlags adds the platforms that a call of ko names, and notes the call's other flags.
-func (d *Draft) takeKoFlags(call koUse) {
+func takeKoFlags(d *draft.Draft, call koUse) {
 	if strings.HasPrefix(call.text, "ko://") {
 		return
 	}
 	if strings.HasPrefix(call.text, "KO_") {
 		name := strings.TrimRight(call.text, " \t:?=")
-		d.dropIn(call.file, call.line, "this value of %s; %s", name, cmp.Or(hints[name], "run init again with it set"))
+		d.DropIn(call.file, call.line, "this value of %s; %s", name, cmp.Or(draft.Hints[name], "run init again with it set"))
 		return
 	}
 	var lost []string
@@ -100,15 +101,15 @@ func (d *Draft) takeKoFlags(call koUse) {
 		case flag == "--platform" && platformsOnly.MatchString(setting):
 			d.Platforms = conf.Union(d.Platforms, strings.Split(strings.TrimSuffix(setting, ","), ","))
 		case flag == "--platform":
-			d.dropIn(call.file, call.line, `--platform=%s; list those that you ship under "platforms"`, setting)
+			d.DropIn(call.file, call.line, `--platform=%s; list those that you ship under "platforms"`, setting)
 		case !slices.Contains(idleFlags, flag):
 			lost = conf.Union(lost, []string{flag})
 		}
 	}
 	if lost != nil {
-		d.dropIn(call.file, call.line, `ko's %s; see "tags" and "image"`, strings.Join(lost, ", "))
+		d.DropIn(call.file, call.line, `ko's %s; see "tags" and "image"`, strings.Join(lost, ", "))
 	}
 	if endsInHash {
-		d.dropIn(call.file, call.line, `the hash at the end of ko's repositories; see "image.repository"`)
+		d.DropIn(call.file, call.line, `the hash at the end of ko's repositories; see "image.repository"`)
 	}
 }

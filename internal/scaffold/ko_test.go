@@ -5,20 +5,22 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/viaduct-build/viaduct/internal/scaffold/draft"
+	"github.com/viaduct-build/viaduct/internal/scaffold/drafttest"
 	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
-func fromKo(t *testing.T, root string, env map[string]string) (*Draft, error) {
+func fromKo(t *testing.T, root string, env map[string]string) (*draft.Draft, error) {
 	return FromKo(t.Context(), root, func(name string) string { return env[name] })
 }
 
 func TestFromKo(t *testing.T) {
-	d := Must(fromKo(t, project(t, Files{
-		"cmd/api/main.go":           mainFile,
+	d := Must(fromKo(t, drafttest.Project(t, Files{
+		"cmd/api/main.go":           drafttest.MainFile,
 		"cmd/api/kodata/index.html": "",
 		"config/api.yaml":           "image: ko://example.test/shop/cmd/api",
-		"db/main.go":                cgoFile,
-		"tray/main.go":              cgoFile,
+		"db/main.go":                drafttest.CgoFile,
+		"tray/main.go":              drafttest.CgoFile,
 		".ko.yaml": `defaultbaseimage: example.test/base
 baseImageOverrides: {example.test/shop/DB: example.test/libc, example.test/gone: x}
 defaultPlatforms: [linux/s390x]
@@ -34,7 +36,7 @@ builds:
   - main: gone
 sbom: none
 `}), nil))
-	expect(t, d, map[string]string{
+	drafttest.Expect(t, d, map[string]string{
 		"platforms": "[linux/s390x]",
 		"components.0": "{name: api, go: {path: /ko-app/api, ldflags: [-X main.commit={{.Git.Commit}}, -w], " +
 			"flags: [-mod=vendor], env: {A: 2}}, image: {base: example.test/base, env: {KO_DATA_PATH: /var/run/ko}, " +
@@ -43,7 +45,7 @@ sbom: none
 		"components.1.image": "{base: example.test/libc, env: {KO_DATA_PATH: /var/run/ko}, " +
 			"files: [{dst: /var/run/ko}], capabilities: [NET_ADMIN]}",
 	})
-	Equal(t, "dropped", lines(d.Dropped()[1:]...), lines(
+	Equal(t, "dropped", drafttest.Lines(d.Dropped()[1:]...), drafttest.Lines(
 		".ko.yaml:2: the base of example.test/gone, which is not a main package here",
 		`.ko.yaml:4: GOARM=6; set the variant in "platforms", such as linux/arm/v6`,
 		".ko.yaml:12: builds[].gcflags",
@@ -62,8 +64,8 @@ func TestFromKoTakesWhatTheProjectNames(t *testing.T) {
 		{"test/e2e/app.yaml", "image: ko://example.test/shop/hack/tool", "[api ctl]"},
 		{"Makefile", "docs:\n\tgo run ./hack/tool", "[api ctl]"},
 	} {
-		root := project(t, Files{
-			"cmd/api/main.go": mainFile, "cmd/ctl/main.go": mainFile, "hack/tool/main.go": mainFile,
+		root := drafttest.Project(t, Files{
+			"cmd/api/main.go": drafttest.MainFile, "cmd/ctl/main.go": drafttest.MainFile, "hack/tool/main.go": drafttest.MainFile,
 			test.file: test.text,
 		})
 		Equal(t, test.text, fmt.Sprint(Must(fromKo(t, root, nil)).Names()), test.want)
@@ -71,16 +73,16 @@ func TestFromKoTakesWhatTheProjectNames(t *testing.T) {
 }
 
 func TestKoWithoutAPathBuildsThePackageHere(t *testing.T) {
-	root := project(t, Files{
-		"main.go": mainFile, "cmd/ctl/main.go": mainFile,
+	root := drafttest.Project(t, Files{
+		"main.go": drafttest.MainFile, "cmd/ctl/main.go": drafttest.MainFile,
 		"Makefile": "image:\n\tko build --platform=linux/arm64 --bare",
 	})
 	Equal(t, "names", fmt.Sprint(Must(fromKo(t, root, nil)).Names()), "[shop]")
 }
 
 func TestFromKoTakesOrListsTheFlagsInScripts(t *testing.T) {
-	d := Must(fromKo(t, project(t, Files{
-		"main.go":  mainFile,
+	d := Must(fromKo(t, drafttest.Project(t, Files{
+		"main.go":  drafttest.MainFile,
 		".ko.yaml": "defaultPlatforms: [linux/amd64]",
 		"release.sh": `# ko build is below
 ko build -B --platform linux/s390x,linux/arm/v7 .
@@ -90,8 +92,8 @@ ko resolve -f deploy
 KO_DOCKER_REPO=quay.io/acme KO_DEFAULTBASEIMAGE=alpine ko build -B
 `,
 	}), nil))
-	expect(t, d, map[string]string{"platforms": "[linux/amd64, linux/s390x, linux/arm/v7]"})
-	Equal(t, "dropped", lines(d.Dropped()[1:]...), lines(
+	drafttest.Expect(t, d, map[string]string{"platforms": "[linux/amd64, linux/s390x, linux/arm/v7]"})
+	Equal(t, "dropped", drafttest.Lines(d.Dropped()[1:]...), drafttest.Lines(
 		`.ko.yaml: ko's default base; the built-in "static" takes its place`,
 		`release.sh:3: --platform=all; list those that you ship under "platforms"`,
 		`release.sh:3: ko's --bare, -t; see "tags" and "image"`,
@@ -102,7 +104,7 @@ KO_DOCKER_REPO=quay.io/acme KO_DEFAULTBASEIMAGE=alpine ko build -B
 }
 
 func TestFromKoReadsKosVariables(t *testing.T) {
-	root := project(t, Files{"main.go": mainFile, "ci/.ko.yaml": "defaultBaseImage: from-ci"})
+	root := drafttest.Project(t, Files{"main.go": drafttest.MainFile, "ci/.ko.yaml": "defaultBaseImage: from-ci"})
 	for _, test := range []struct{ name, value, want, dropped string }{
 		{want: ":/bin:/ko-app\n", dropped: "there is no .ko.yaml here"},
 		{name: "KO_CONFIG_PATH", value: filepath.Join(root, "ci"), want: "base: from-ci"},
@@ -115,8 +117,8 @@ func TestFromKoReadsKosVariables(t *testing.T) {
 		},
 	} {
 		d := Must(fromKo(t, root, map[string]string{test.name: test.value}))
-		Contains(t, Must(d.text()), test.want)
-		Contains(t, notes(d), test.dropped)
+		Contains(t, Must(d.Text()), test.want)
+		Contains(t, drafttest.Notes(d), test.dropped)
 	}
 	_, err := fromKo(t, root, map[string]string{"KO_CONFIG_PATH": root})
 	Contains(t, fmt.Sprint(err), "there is no .ko.yaml here")

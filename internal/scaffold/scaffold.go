@@ -4,34 +4,36 @@ package scaffold
 
 import (
 	"context"
+
+	"github.com/viaduct-build/viaduct/internal/scaffold/draft"
 )
 
 // FromSource drafts a build.yaml for the Dockerfiles, main packages and charts below the absolute path root.
-func FromSource(ctx context.Context, root string) (*Draft, error) {
+func FromSource(ctx context.Context, root string) (*draft.Draft, error) {
 	const heading = `"viaduct build" builds here, and "viaduct build --push --registry ghcr.io/acme" publishes.`
-	d := newDraft(ctx, root, heading)
-	programs, err := d.findPrograms()
+	d := draft.New(ctx, root, heading)
+	programs, err := d.FindPrograms()
 	if err != nil {
 		return nil, err
 	}
 	d.Platforms = []string{"linux/amd64", "linux/arm64"}
-	d.Tags = usualTags()
-	inImages, usesGo := d.addDockerfiles(programs)
-	isShipped := shipped(programs, func(program) bool { return false })
-	for _, p := range shippedFirst(programs, isShipped) {
+	d.Tags = draft.UsualTags()
+	inImages, usesGo := addDockerfiles(d, programs)
+	isShipped := draft.Shipped(programs, func(draft.Program) bool { return false })
+	for _, p := range draft.ShippedFirst(programs, isShipped) {
 		switch {
-		case inImages[p.folder()]:
-		case p.cgo:
-			d.dropCgo(p)
+		case inImages[p.Folder()]:
+		case p.Cgo:
+			d.DropCgo(p)
 		default:
-			c := d.addProgram(&component{Keys: keys{Go: p.usualSettings()}}, p, p.name())
+			c := d.AddProgram(&draft.Component{Keys: draft.Keys{Go: p.UsualSettings()}}, p, p.Name())
 			if !isShipped(p) {
-				d.setAside(c, p, notShipped)
+				d.SetAside(c, p, draft.NotShipped)
 			} else if usesGo {
-				d.setAside(c, p, "no image of its own is made, since a Dockerfile builds Go here")
+				d.SetAside(c, p, "no image of its own is made, since a Dockerfile builds Go here")
 			}
 		}
 	}
-	d.addCharts()
-	return d.finish()
+	d.AddCharts()
+	return d.Finish()
 }

@@ -46,7 +46,7 @@ func (g migration) targets(b *yaml.Node) (list []string) {
 	for _, target := range targets {
 		p, err := platforms.Parse(target.Text)
 		if err != nil {
-			g.drop(target.Line, "the target %s", target.Text)
+			g.Drop(target.Line, "the target %s", target.Text)
 			continue
 		}
 		list = conf.Union(list, []string{p.String()})
@@ -99,7 +99,7 @@ func (g migration) matrix(b *yaml.Node) (list []conf.Value) {
 				case isPort(os, arch):
 					list = append(list, conf.Value{Text: path.Join(os, arch, strings.TrimSuffix(variant, ".0")), Line: b.Line})
 				case os == "windows" && arch == "arm": // pairs that Go never had are skipped, as in GoReleaser
-					g.drop(conf.LineOf(b, "goarch"), "windows/arm, which Go 1.26 no longer has")
+					g.Drop(conf.LineOf(b, "goarch"), "windows/arm, which Go 1.26 no longer has")
 				}
 			}
 		}

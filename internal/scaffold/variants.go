@@ -6,12 +6,13 @@ import (
 	"strings"
 
 	"github.com/viaduct-build/viaduct/internal/scaffold/conf"
+	"github.com/viaduct-build/viaduct/internal/scaffold/draft"
 )
 
 // variant is how a component is made on some of its platforms.
 type variant struct {
 	platforms []string
-	keys      keys
+	keys      draft.Keys
 }
 
 // widen adds a variant. If an existing variant has the same keys, widen adds the platforms to that variant.
@@ -33,8 +34,8 @@ func platformsOf(variants []variant) (all []string) {
 }
 
 // join merges variants into one component. Shared keys go on the component, and the others go into overrides.
-func join(variants []variant) *component {
-	c := &component{Platforms: platformsOf(variants)}
+func join(variants []variant) *draft.Component {
+	c := &draft.Component{Platforms: platformsOf(variants)}
 	each := make([]reflect.Value, len(variants))
 	for i := range variants {
 		each[i] = reflect.ValueOf(&variants[i].keys).Elem()
@@ -42,7 +43,7 @@ func join(variants []variant) *component {
 	hoist(reflect.ValueOf(&c.Keys).Elem(), each)
 	for _, v := range variants {
 		if !reflect.ValueOf(v.keys).IsZero() {
-			c.Overrides = append(c.Overrides, override{Platforms: platformPatterns(v.platforms, c.Platforms), Keys: v.keys})
+			c.Overrides = append(c.Overrides, draft.Override{Platforms: platformPatterns(v.platforms, c.Platforms), Keys: v.keys})
 		}
 	}
 	return c

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/mod/semver"
 
 	"github.com/viaduct-build/viaduct/internal/scaffold/conf"
+	"github.com/viaduct-build/viaduct/internal/scaffold/draft"
 )
 
 type workflow struct {
@@ -46,13 +47,13 @@ const (
 // AddGitHubWorkflow adds a GitHub Actions workflow to the draft. The workflow keeps records and markers in ghcr.io,
 // since a runner's disk does not last. It uses the action of the given Viaduct version, or of "main" if the version is
 // not a release.
-func (d *Draft) AddGitHubWorkflow(version string) error {
+func AddGitHubWorkflow(d *draft.Draft, version string) error {
 	if !semver.IsValid(version) || semver.Prerelease(version) != "" || semver.Build(version) != "" {
 		version = "main"
 	}
 	w := workflow{Name: "Viaduct", Permissions: map[string]string{"contents": "read", "packages": "write"}}
-	w.On.Push = map[string][]string{"branches": {cmp.Or(d.checkout.branch, "main")}, "tags": {"v*", "[0-9]*"}}
-	build := step{Uses: "viaduct-build/viaduct@" + version, Env: d.variables(), With: map[string]string{
+	w.On.Push = map[string][]string{"branches": {cmp.Or(d.Checkout.Branch, "main")}, "tags": {"v*", "[0-9]*"}}
+	build := step{Uses: "viaduct-build/viaduct@" + version, Env: workflowEnv(d), With: map[string]string{
 		"push":  "${{ " + isPush + " }}",
 		"login": "true",
 		"store": "oci://ghcr.io/${{ github.repository_owner }}/${{ github.event.repository.name }}-releases",
@@ -60,65 +61,65 @@ func (d *Draft) AddGitHubWorkflow(version string) error {
 	if d.Registry == "" {
 		build.With["registry"] = "ghcr.io/${{ github.repository_owner }}"
 	} else {
-		d.dropIn(workflowFile, 0, `publishing only on tags; remove "branches", or each commit there is pushed`)
+		d.DropIn(workflowFile, 0, `publishing only on tags; remove "branches", or each commit there is pushed`)
 	}
 	if d.Forge.Kind == "gitea" {
 		build.With["forge-token"] = "${{ secrets.GITEA_TOKEN }}"
-		d.dropIn(workflowFile, 0, "the token for the release page; set the secret GITEA_TOKEN")
+		d.DropIn(workflowFile, 0, "the token for the release page; set the secret GITEA_TOKEN")
 	} else if d.Forge.URL != "" {
 		w.Permissions["contents"] = "write"
 		build.With["forge-token"] = "${{ github.token }}"
 	}
-	steps := append([]step{{Uses: "actions/checkout@v5", With: map[string]string{"fetch-depth": "0"}}}, d.setUpGo())
-	steps = append(steps, d.logins()...)
-	if d.needsDaemon() {
+	steps := append([]step{{Uses: "actions/checkout@v5", With: map[string]string{"fetch-depth": "0"}}}, setUpGo(d))
+	steps = append(steps, loginSteps(d)...)
+	if needsDaemon(d) {
 		steps = append(steps,
 			step{Uses: "docker/setup-qemu-action@v3"},
 			step{Run: "docker run --detach --name buildkitd --privileged moby/buildkit"})
 		build.Env["BUILDKIT_HOST"] = "docker-container://buildkitd"
 	}
 	name := workflowFile
-	if prefix := d.checkout.prefix; prefix != "" { // GitHub reads workflows only at the top of the checkout
+	if prefix := d.Checkout.Prefix; prefix != "" { // GitHub reads workflows only at the top of the checkout
 		build.With["working-directory"] = path.Clean(prefix)
 		name = strings.Repeat("../", strings.Count(prefix, "/")) + name
 	}
 	w.Jobs = map[string]job{"release": {RunsOn: "ubuntu-24.04", Steps: append(steps, build)}}
-	text, err := yaml.Dump(w, yamlStyle()...)
-	d.companions[name] = string(text)
+	text, err := yaml.Dump(w, draft.YAMLStyle()...)
+	d.Companions[name] = string(text)
 	return err
 }
 
-func (d *Draft) setUpGo() step {
+func setUpGo(d *draft.Draft) step {
 	with := map[string]string{"go-version": "stable", "cache": "false"}
 	for _, c := range d.Components {
-		if module, ok := locate(d.root, path.Clean(c.Keys.Go.Dir)); ok {
+		if module, ok := draft.Locate(d.Root, path.Clean(c.Keys.Go.Dir)); ok {
 			delete(with, "go-version")
-			with["go-version-file"] = path.Join(d.checkout.prefix, module.dir, "go.mod")
+			with["go-version-file"] = path.Join(d.Checkout.Prefix, module.Dir, "go.mod")
 			break
 		}
 	}
 	return step{Uses: "actions/setup-go@v6", With: with}
 }
 
-func (d *Draft) needsDaemon() bool {
-	return slices.ContainsFunc(d.Components, func(c *component) bool {
-		hasOne := func(o override) bool { return o.Keys.Dockerfile.File != "" }
+func needsDaemon(d *draft.Draft) bool {
+	return slices.ContainsFunc(d.Components, func(c *draft.Component) bool {
+		hasOne := func(o draft.Override) bool { return o.Keys.Dockerfile.File != "" }
 		return c.Keys.Dockerfile.File != "" || slices.ContainsFunc(c.Overrides, hasOne)
 	})
 }
 
-// logins returns a login step for each registry that the job's own token cannot access.
-func (d *Draft) logins() (steps []step) {
+// loginSteps returns a login step for each registry that the job's own token cannot access.
+func loginSteps(d *draft.Draft) (steps []step) {
 	var hosts []string
 	for _, registry := range append([]string{d.Registry}, d.ExtraRegistries...) {
-		hosts = conf.Union(hosts, []string{hostOf(registry)})
+		hosts = conf.Union(hosts, []string{draft.HostOf(registry)})
 	}
 	for _, host := range hosts {
 		if strings.Contains(host, "{{") {
-			d.dropIn(workflowFile, 0, "a login for %s; add one, unless that is ghcr.io", host)
+			d.DropIn(workflowFile, 0, "a login for %s; add one, unless that is ghcr.io", host)
 		} else if host != "" && host != "ghcr.io" {
-			secret := strings.ToUpper(notInName.ReplaceAllString("registry_"+strings.ToLower(host), "_"))
-			d.dropIn(workflowFile, 0, "the login for %s; set the secrets %s_USER and %[2]s_PASSWORD", host, secret)
+			secret := strings.ToUpper(draft.NotInName.ReplaceAllString("registry_"+strings.ToLower(host), "_"))
+			d.DropIn(workflowFile, 0, "the login for %s; set the secrets %s_USER and %[2]s_PASSWORD", host, secret)
 			steps = append(steps, step{If: isPush, Uses: "docker/login-action@v3", With: map[string]string{
 				"registry": host,
 				"username": "${{ secrets." + secret + "_USER }}",
@@ -134,19 +135,19 @@ var (
 	ofTheRelease   = regexp.MustCompile(`^((APP|BUILD|GIT|IMAGE|RELEASE)_)?(VERSION|TAG|COMMIT|SHA|REVISION|DATE)$`)
 )
 
-// variables returns the workflow's "env": the variables that the templates in build.yaml read.
-func (d *Draft) variables() map[string]string {
+// workflowEnv returns the workflow's "env": the variables that the templates in build.yaml read.
+func workflowEnv(d *draft.Draft) map[string]string {
 	env := map[string]string{}
-	text, _ := d.marshal() // Write reports that
+	text, _ := d.Marshal() // Write reports that
 	for _, m := range neededVariable.FindAllStringSubmatch(text, -1) {
 		switch name := m[1]; {
 		case strings.HasPrefix(name, "GITHUB_"), strings.HasPrefix(name, "RUNNER_"), name == "HOME":
 		case ofTheRelease.MatchString(name): // a variable of the repository would be the same for every release
 			const cure = "in build.yaml, write {{.Version}}, {{.Git.Commit}} or {{.Date}} in its place"
-			d.dropIn(workflowFile, 0, "the value of %s; %s", name, cure)
+			d.DropIn(workflowFile, 0, "the value of %s; %s", name, cure)
 		default:
 			env[name] = "${{ vars." + name + " }}"
-			d.dropIn(workflowFile, 0, "the value of %s; set it as a variable of the repository", name)
+			d.DropIn(workflowFile, 0, "the value of %s; set it as a variable of the repository", name)
 		}
 	}
 	return env

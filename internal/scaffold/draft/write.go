@@ -1,4 +1,4 @@
-package scaffold
+package draft
 
 import (
 	"context"
@@ -18,13 +18,13 @@ func comment(text string) string {
 	return "# " + strings.ReplaceAll(strings.TrimSuffix(text, "\n"), "\n", "\n# ") + "\n"
 }
 
-// text returns the content of build.yaml. The spare components and the notes are comments at the end.
-func (d *Draft) text() (string, error) {
-	text, err := d.buildFile.marshal()
+// Text returns the content of build.yaml. The spare components and the notes are comments at the end.
+func (d *Draft) Text() (string, error) {
+	text, err := d.buildFile.Marshal()
 	text = comment(d.heading) + text
 	if len(d.spare) > 0 && err == nil {
 		var spare string
-		spare, err = buildFile{Components: d.spare}.marshal()
+		spare, err = buildFile{Components: d.spare}.Marshal()
 		text += "\n" + comment(`Further programs. Move those that you ship to "components":`+
 			strings.TrimPrefix(spare, "components:"))
 	}
@@ -36,29 +36,29 @@ func (d *Draft) text() (string, error) {
 
 // Write saves the draft as build.yaml, with the files that go with it, and returns their names.
 func (d *Draft) Write(ctx context.Context) ([]string, error) {
-	text, err := d.text()
+	text, err := d.Text()
 	if err != nil {
 		return nil, err
 	}
-	names := append([]string{"build.yaml"}, slices.Sorted(maps.Keys(d.companions))...)
+	names := append([]string{"build.yaml"}, slices.Sorted(maps.Keys(d.Companions))...)
 	for _, name := range append([]string{"build.yml"}, names...) {
-		if _, err := os.Lstat(filepath.Join(d.root, name)); !errors.Is(err, fs.ErrNotExist) {
+		if _, err := os.Lstat(filepath.Join(d.Root, name)); !errors.Is(err, fs.ErrNotExist) {
 			return nil, fmt.Errorf("there is a %s here already, and init never overwrites one", name)
 		}
 	}
-	if err := check(ctx, text); err != nil {
+	if err := Validate(ctx, text); err != nil {
 		return nil, fmt.Errorf("the converted file would not load, so nothing is written:\n%w", err)
 	}
-	for name, content := range d.companions {
-		if err := create(filepath.Join(d.root, name), content); err != nil {
+	for name, content := range d.Companions {
+		if err := create(filepath.Join(d.Root, name), content); err != nil {
 			return nil, err
 		}
 	}
-	return names, create(filepath.Join(d.root, "build.yaml"), text)
+	return names, create(filepath.Join(d.Root, "build.yaml"), text)
 }
 
-// check loads the text of a build.yaml, and returns its mistakes.
-func check(ctx context.Context, text string) error {
+// Validate loads the text of a build.yaml, and returns its mistakes.
+func Validate(ctx context.Context, text string) error {
 	dir, err := os.MkdirTemp("", "viaduct-init")
 	if err != nil {
 		return err

@@ -1,4 +1,4 @@
-package scaffold
+package draft
 
 import (
 	"regexp"
@@ -10,8 +10,8 @@ import (
 
 func forFinals(name string) string { return "{{if not .Prerelease}}" + name + "{{end}}" }
 
-// usualTags returns the default tags: the version, and "latest" for final releases.
-func usualTags() []string { return []string{"{{.Version}}", forFinals("latest")} }
+// UsualTags returns the default tags: the version, and "latest" for final releases.
+func UsualTags() []string { return []string{"{{.Version}}", forFinals("latest")} }
 
 var (
 	conditional = regexp.MustCompile(`\{\{(if|with) .*\{\{end\}\}`)
@@ -29,9 +29,9 @@ func alwaysContains(tag string, wanted *regexp.Regexp) bool {
 	return wanted.MatchString(conditional.ReplaceAllString(tag, "")) || !slices.ContainsFunc(branches, lacks)
 }
 
-// guard wraps a tag template in a condition, so that builds which the other tool never published cannot move a tag such
+// Guard wraps a tag template in a condition, so that builds which the other tool never published cannot move a tag such
 // as "latest". Prereleases lose such a tag too, unless the template mentions .Prerelease. isLost reports that case.
-func guard(tag string) (guarded string, isLost bool) {
+func Guard(tag string) (guarded string, isLost bool) {
 	isForFinals := strings.HasPrefix(tag, "{{if not .Prerelease}}") && !elseBranch.MatchString(tag) &&
 		strings.Count(tag, "{{end}}") == 1 && strings.HasSuffix(tag, "{{end}}")
 	switch {
@@ -45,26 +45,26 @@ func guard(tag string) (guarded string, isLost bool) {
 	return forFinals(tag), true
 }
 
-// safeTag returns the guarded tag, and adds a note if prereleases lose the tag.
-func (d *Draft) safeTag(tag conf.Value) string {
-	guarded, isLost := guard(tag.Text)
+// SafeTag returns the guarded tag, and adds a note if prereleases lose the tag.
+func (d *Draft) SafeTag(tag conf.Value) string {
+	guarded, isLost := Guard(tag.Text)
 	if isLost {
-		d.drop(tag.Line, "the tag %s for prereleases; it now goes to final releases alone", tag.Text)
+		d.Drop(tag.Line, "the tag %s for prereleases; it now goes to final releases alone", tag.Text)
 	}
 	return guarded
 }
 
 // addMarkers gives final releases one marker, and the default branch another.
 func (d *Draft) addMarkers() {
-	d.Markers = &[]marker{{Name: "latest-ci.txt", Branch: d.checkout.branch}, {Name: forFinals("stable.txt")}}
+	d.Markers = &[]marker{{Name: "latest-ci.txt", Branch: d.Checkout.Branch}, {Name: forFinals("stable.txt")}}
 	if slices.ContainsFunc(d.notes, note.isLostImage) {
 		d.Markers = &[]marker{}
-		d.dropIn("", 0, `there are no "markers", since they would name a release that lacks an image`)
+		d.DropIn("", 0, `there are no "markers", since they would name a release that lacks an image`)
 	}
 }
 
-// hostOf returns the first part of a repository's name.
-func hostOf(repository string) string {
+// HostOf returns the first part of a repository's name.
+func HostOf(repository string) string {
 	host, _, _ := strings.Cut(repository, "/")
 	return host
 }

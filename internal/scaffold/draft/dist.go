@@ -1,4 +1,4 @@
-package scaffold
+package draft
 
 import (
 	"cmp"
@@ -14,7 +14,7 @@ import (
 func (d *Draft) Output() string { return cmp.Or(d.Dist, "dist") }
 
 func (d *Draft) avoidDist() {
-	if distIsInUse(d.root) {
+	if distIsInUse(d.Root) {
 		d.Dist = "viaduct-dist"
 	}
 }
@@ -51,6 +51,6 @@ func distIsInUse(root string) bool {
 var buildScript = regexp.MustCompile(`(?i)^((GNU)?Makefile|Justfile|Taskfile\.ya?ml|.*\.(sh|mk))$`)
 
 func holds(file string, wanted *regexp.Regexp) bool {
-	text, _ := disk.ReadTextFile(file, maxConfig) // an unreadable file counts as empty
+	text, _ := disk.ReadTextFile(file, MaxConfig) // an unreadable file counts as empty
 	return wanted.Match(text)
 }

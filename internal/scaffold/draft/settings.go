@@ -1,4 +1,4 @@
-package scaffold
+package draft
 
 import (
 	"regexp"
@@ -10,30 +10,30 @@ import (
 	"github.com/viaduct-build/viaduct/platforms"
 )
 
-// goEnv returns the variables for "go.env", and whether cgo is on. It leaves out the variables that Viaduct sets
+// GoEnv returns the variables for "go.env", and whether cgo is on. It leaves out the variables that Viaduct sets
 // itself.
-func (d *Draft) goEnv(settings []conf.Value) (_ map[string]string, cgo bool) {
+func (d *Draft) GoEnv(settings []conf.Value) (_ map[string]string, cgo bool) {
 	var env []string
 	for _, s := range settings {
 		switch name, value, _ := strings.Cut(s.Text, "="); {
 		case strings.Contains(name, "{{"), name == "CGO_ENABLED" && strings.Contains(value, "{{"):
-			d.drop(s.Line, `%s; say what differs by platform under "overrides", with "go.cgo" and "go.env"`, s.Text)
+			d.Drop(s.Line, `%s; say what differs by platform under "overrides", with "go.cgo" and "go.env"`, s.Text)
 		case strings.ContainsAny(name, " \t"):
-			d.drop(s.Line, "%s, which had no effect, because of the space in its name", s.Text)
+			d.Drop(s.Line, "%s, which had no effect, because of the space in its name", s.Text)
 		case name == "CGO_ENABLED":
 			cgo = value == "1"
 		case slices.Contains(platforms.GoVariables(), name):
-			d.drop(s.Line, `%s; set the variant in "platforms", such as linux/arm/v6`, s.Text)
+			d.Drop(s.Line, `%s; set the variant in "platforms", such as linux/arm/v6`, s.Text)
 		default:
 			env = append(env, s.Text)
 		}
 	}
-	return byName(env), cgo
+	return ByName(env), cgo
 }
 
-// takeFlags adds flags of "go build". It moves -ldflags and -tags to their own keys, and skips the flags that have no
+// TakeFlags adds flags of "go build". It moves -ldflags and -tags to their own keys, and skips the flags that have no
 // effect in Viaduct.
-func (s *goSettings) takeFlags(flags []string) {
+func (s *GoSettings) TakeFlags(flags []string) {
 	for i := 0; i < len(flags); i++ {
 		name, value, hasValue := strings.Cut(flags[i], "=")
 		if !hasValue && slices.Contains(dialect.WithValue, name) && i+1 < len(flags) {
@@ -54,30 +54,30 @@ func (s *goSettings) takeFlags(flags []string) {
 	}
 }
 
-// dropStamps notes that Go no longer records the commit in the program's build info.
-func (d *Draft) dropStamps() {
+// DropStamps notes that Go no longer records the commit in the program's build info.
+func (d *Draft) DropStamps() {
 	const cure = `if a program reads its commit from its build info, set "go.flags: [-buildvcs=true]"`
-	d.drop(0, "go now runs with -trimpath and -buildvcs=false; %s", cure)
+	d.Drop(0, "go now runs with -trimpath and -buildvcs=false; %s", cure)
 }
 
 var readsClock = regexp.MustCompile(`\{\{[^}]*\B\.(Date|Timestamp)\b`)
 
-// translate returns the items as Viaduct templates. It drops, with a note, each item that cannot be translated.
-func (d *Draft) translate(words dialect.Vocabulary, items ...conf.Value) (kept []conf.Value) {
+// Translate returns the items as Viaduct templates. It drops, with a note, each item that cannot be translated.
+func (d *Draft) Translate(words dialect.Vocabulary, items ...conf.Value) (kept []conf.Value) {
 	for _, item := range items {
 		translated, unknown := words.Translate(item.Text)
 		if unknown == nil {
 			if readsClock.MatchString(item.Text) {
-				d.drop(item.Line, "the time of the build; it is now the commit's")
+				d.Drop(item.Line, "the time of the build; it is now the commit's")
 			}
 			kept = append(kept, conf.Value{Text: translated, Line: item.Line})
 			continue
 		}
 		if parts := dialect.FlagsOf(item); len(parts) > 1 { // keep the flags beside it
-			kept = append(kept, d.translate(words, parts...)...)
+			kept = append(kept, d.Translate(words, parts...)...)
 			continue
 		}
-		d.drop(item.Line, "%s; there is no %s", item.Text, strings.Join(unknown, ", "))
+		d.Drop(item.Line, "%s; there is no %s", item.Text, strings.Join(unknown, ", "))
 		if n := len(kept); n > 0 && slices.Contains(dialect.WithValue, kept[n-1].Text) {
 			kept = kept[:n-1]
 		}
@@ -85,9 +85,9 @@ func (d *Draft) translate(words dialect.Vocabulary, items ...conf.Value) (kept [
 	return kept
 }
 
-// usualSettings returns the Go settings for a program whose real build flags are unknown.
-func (p program) usualSettings() goSettings {
-	s := goSettings{Ldflags: []string{"-s -w"}, Env: byName(p.env)}
+// UsualSettings returns the Go settings for a program whose real build flags are unknown.
+func (p Program) UsualSettings() GoSettings {
+	s := GoSettings{Ldflags: []string{"-s -w"}, Env: ByName(p.Env)}
 	if p.hasVersion {
 		s.Ldflags = append(s.Ldflags, "-X main.version={{.Version}}")
 	}

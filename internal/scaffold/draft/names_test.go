@@ -1,8 +1,9 @@
-package scaffold
+package draft_test
 
 import (
 	"testing"
 
+	"github.com/viaduct-build/viaduct/internal/scaffold/draft"
 	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
@@ -23,7 +24,7 @@ func TestNoTagIsSharedWithADirtyOrUntaggedBuild(t *testing.T) {
 		if condition != "" {
 			want = "{{if " + condition + "}}" + tag + "{{end}}"
 		}
-		got, _ := guard(tag)
+		got, _ := draft.Guard(tag)
 		Equal(t, tag, got, want)
 	}
 }

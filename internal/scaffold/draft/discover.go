@@ -1,4 +1,4 @@
-package scaffold
+package draft
 
 import (
 	"go/build"
@@ -17,20 +17,20 @@ import (
 	"github.com/viaduct-build/viaduct/internal/compile/dockerfile"
 )
 
-// program is a main package. Paths are relative, with forward slashes.
-type program struct {
-	dir, main  string // the module's folder, and the package's path from there
-	importPath string
-	cgo        bool
+// Program is a main package. Paths are relative, with forward slashes.
+type Program struct {
+	Dir, main  string // the module's folder, and the package's path from there
+	ImportPath string
+	Cgo        bool
 	hasVersion bool
-	env        []string // the variables that the build needs
+	Env        []string // the variables that the build needs
 }
 
-// folder returns the package's folder, relative to the project's root.
-func (p program) folder() string { return path.Join(p.dir, p.main) }
+// Folder returns the package's folder, relative to the project's root.
+func (p Program) Folder() string { return path.Join(p.Dir, p.main) }
 
-// name returns the file name that Go gives the program.
-func (p program) name() string { return dockerfile.ProgramName(p.importPath) }
+// Name returns the file name that Go gives the program.
+func (p Program) Name() string { return dockerfile.ProgramName(p.ImportPath) }
 
 var (
 	versionVariable = regexp.MustCompile(`(?m)^(var |\t)version\s+(string|= ")`)
@@ -38,9 +38,9 @@ var (
 	generator       = regexp.MustCompile(`(?m)^//(go:build| \+build) (ignore|generate|tools)\b`)
 )
 
-// findPrograms returns the main packages below the root, including those of nested modules. It needs no Go toolchain.
-func (d *Draft) findPrograms() (programs []program, err error) {
-	root := d.root
+// FindPrograms returns the main packages below the root, including those of nested modules. It needs no Go toolchain.
+func (d *Draft) FindPrograms() (programs []Program, err error) {
+	root := d.Root
 	linux := build.Default
 	linux.GOOS, linux.GOARCH = "linux", "amd64"
 	linux.CgoEnabled = true
@@ -48,7 +48,7 @@ func (d *Draft) findPrograms() (programs []program, err error) {
 		if err != nil || !e.IsDir() {
 			return err
 		}
-		if dir != "." && isSkippedFolder(e.Name()) {
+		if dir != "." && IsSkippedFolder(e.Name()) {
 			return fs.SkipDir
 		}
 		pkg, _ := linux.ImportDir(filepath.Join(root, dir), 0) // what go cannot read is no program
@@ -58,20 +58,20 @@ func (d *Draft) findPrograms() (programs []program, err error) {
 				return wanted.Match(source) && !generator.Match(source)
 			})
 		}
-		p, ok := locate(root, dir)
+		p, ok := Locate(root, dir)
 		switch {
 		case !ok || pkg.Name != "main" && pkg.Name != "":
 		case !has(slices.Concat(pkg.GoFiles, pkg.CgoFiles), mainFunction):
 			if has(pkg.IgnoredGoFiles, mainFunction) {
-				d.dropIn(dir, 0, `this program does not build for linux/amd64; add it with its "platforms" or "go.tags"`)
+				d.DropIn(dir, 0, `this program does not build for linux/amd64; add it with its "platforms" or "go.tags"`)
 			}
-		case module.CheckImportPath(p.importPath) != nil:
-			d.dropIn(dir, 0, "Go cannot import a folder of that name")
+		case module.CheckImportPath(p.ImportPath) != nil:
+			d.DropIn(dir, 0, "Go cannot import a folder of that name")
 		default:
-			p.cgo = len(pkg.CgoFiles) > 0
+			p.Cgo = len(pkg.CgoFiles) > 0
 			p.hasVersion = has(pkg.GoFiles, versionVariable)
-			if outsideWorkspace(filepath.Join(root, p.dir)) {
-				p.env = []string{"GOWORK=off"}
+			if outsideWorkspace(filepath.Join(root, p.Dir)) {
+				p.Env = []string{"GOWORK=off"}
 			}
 			programs = append(programs, p)
 		}
@@ -80,8 +80,8 @@ func (d *Draft) findPrograms() (programs []program, err error) {
 	return programs, err
 }
 
-// isSkippedFolder reports whether a folder of that name holds none of the project's own programs.
-func isSkippedFolder(name string) bool {
+// IsSkippedFolder reports whether a folder of that name holds none of the project's own programs.
+func IsSkippedFolder(name string) bool {
 	hidden := strings.ContainsAny(name[:1], "._")
 	return hidden || slices.Contains([]string{"vendor", "testdata", "node_modules"}, name)
 }
@@ -101,47 +101,47 @@ func outsideWorkspace(moduleDir string) bool {
 	}
 }
 
-// dropCgo notes that a program is left out because it uses cgo.
-func (d *Draft) dropCgo(p program) {
-	d.dropIn(p.folder(), 0, `it uses cgo; add it with "go.cgo: true" and a C compiler for each platform`)
+// DropCgo notes that a program is left out because it uses cgo.
+func (d *Draft) DropCgo(p Program) {
+	d.DropIn(p.Folder(), 0, `it uses cgo; add it with "go.cgo: true" and a C compiler for each platform`)
 }
 
-// locate returns the package in dir, with its module. It reports false if dir is in no module.
-func locate(root, dir string) (program, bool) {
+// Locate returns the package in dir, with its module. It reports false if dir is in no module.
+func Locate(root, dir string) (Program, bool) {
 	for top := dir; ; top = path.Join(top, "..") {
 		abs := filepath.Join(root, top)
 		if data, err := os.ReadFile(filepath.Join(abs, "go.mod")); err == nil {
 			rel, _ := filepath.Rel(abs, filepath.Join(root, dir))
 			rel = filepath.ToSlash(rel)
-			return program{
-				dir:        top,
+			return Program{
+				Dir:        top,
 				main:       strings.TrimSuffix("./"+rel, "/."),
-				importPath: path.Join(modfile.ModulePath(data), rel),
+				ImportPath: path.Join(modfile.ModulePath(data), rel),
 			}, true
 		}
 		if abs == filepath.Dir(abs) {
-			return program{}, false
+			return Program{}, false
 		}
 	}
 }
 
-// setProgram makes p the main package to build.
-func (s *goSettings) setProgram(p program) {
-	if p.dir != "." {
-		s.Dir = p.dir
+// SetProgram makes p the main package to build.
+func (s *GoSettings) SetProgram(p Program) {
+	if p.Dir != "." {
+		s.Dir = p.Dir
 	}
 	s.Main = p.main
 }
 
-// glob returns the project's files and folders that match. A bad pattern matches nothing.
-func (d *Draft) glob(pattern string) []string {
-	found, _ := doublestar.Glob(os.DirFS(d.root), path.Clean(pattern))
+// Glob returns the project's files and folders that match. A bad pattern matches nothing.
+func (d *Draft) Glob(pattern string) []string {
+	found, _ := doublestar.Glob(os.DirFS(d.Root), path.Clean(pattern))
 	return found
 }
 
-// filesNamed returns the project's files whose names are wanted. It does not enter skipped or unreadable folders.
-func (d *Draft) filesNamed(isWanted, isPassedOver func(string) bool) (names []string) {
-	_ = fs.WalkDir(os.DirFS(d.root), ".", func(name string, e fs.DirEntry, err error) error { // it returns no error
+// FilesNamed returns the project's files whose names are wanted. It does not enter skipped or unreadable folders.
+func (d *Draft) FilesNamed(isWanted, isPassedOver func(string) bool) (names []string) {
+	_ = fs.WalkDir(os.DirFS(d.Root), ".", func(name string, e fs.DirEntry, err error) error { // it returns no error
 		switch {
 		case err != nil, e.IsDir() && name != "." && isPassedOver(e.Name()):
 			return fs.SkipDir
@@ -153,8 +153,8 @@ func (d *Draft) filesNamed(isWanted, isPassedOver func(string) bool) (names []st
 	return names
 }
 
-// packageFolder returns the folder of a build's main package. main may name a Go file.
-func packageFolder(dir, main string) string {
+// PackageFolder returns the folder of a build's main package. main may name a Go file.
+func PackageFolder(dir, main string) string {
 	if strings.HasSuffix(main, ".go") {
 		main = path.Dir(main)
 	}

@@ -1,4 +1,4 @@
-package scaffold
+package draft
 
 import (
 	"strings"
@@ -10,19 +10,19 @@ import (
 type buildFile struct {
 	Registry        string       `yaml:"registry,omitempty"`
 	ExtraRegistries []string     `yaml:"extraRegistries,omitempty,flow"`
-	Forge           forge        `yaml:"forge,omitempty"`
+	Forge           Forge        `yaml:"forge,omitempty"`
 	Dist            string       `yaml:"dist,omitempty"`
 	Platforms       []string     `yaml:"platforms,omitempty,flow"`
 	Tags            []string     `yaml:"tags,omitempty"`
 	Markers         *[]marker    `yaml:"markers,omitempty"` // an empty list is not the default
-	Before          []command    `yaml:"before,omitempty"`
-	Components      []*component `yaml:"components"`
+	Before          []Command    `yaml:"before,omitempty"`
+	Components      []*Component `yaml:"components"`
 	Charts          []chart      `yaml:"charts,omitempty"`
-	Assets          []asset      `yaml:"assets,omitempty"`
+	Assets          []Asset      `yaml:"assets,omitempty"`
 }
 
-// forge is the "forge" key of build.yaml.
-type forge struct {
+// Forge is the "forge" key of build.yaml.
+type Forge struct {
 	URL   string `yaml:"url"`
 	Kind  string `yaml:"kind,omitempty"`
 	Draft bool   `yaml:"draft,omitempty"`
@@ -33,8 +33,8 @@ type marker struct {
 	Branch string `yaml:"branch,omitempty"`
 }
 
-// command is an item of "before".
-type command struct {
+// Command is an item of "before".
+type Command struct {
 	Run []string `yaml:"run,flow"`
 }
 
@@ -43,38 +43,38 @@ type chart struct {
 	Values map[string]string `yaml:"values,omitempty"`
 }
 
-// asset is an item of "assets".
-type asset struct {
+// Asset is an item of "assets".
+type Asset struct {
 	Name   string `yaml:"name,omitempty"`
 	Src    string `yaml:"src,omitempty"`
 	Render string `yaml:"render,omitempty"`
 }
 
-// component is an item of "components".
-type component struct {
+// Component is an item of "components".
+type Component struct {
 	Name      string     `yaml:"name"`
 	Platforms []string   `yaml:"platforms,omitempty,flow"`
 	Outputs   []string   `yaml:"outputs,omitempty,flow"`
-	Keys      keys       `yaml:",inline"`
-	Overrides []override `yaml:"overrides,omitempty"`
+	Keys      Keys       `yaml:",inline"`
+	Overrides []Override `yaml:"overrides,omitempty"`
 }
 
-// override is an item of a component's "overrides".
-type override struct {
+// Override is an item of a component's "overrides".
+type Override struct {
 	Platforms []string `yaml:"platforms,flow"`
-	Keys      keys     `yaml:",inline"`
+	Keys      Keys     `yaml:",inline"`
 }
 
-// keys holds the keys of a component that can differ between platforms.
-type keys struct {
-	Go         goSettings     `yaml:"go,omitempty"`
-	Dockerfile dockerfileKeys `yaml:"dockerfile,omitempty"`
-	Image      image          `yaml:"image,omitempty"`
-	Bundle     bundle         `yaml:"bundle,omitempty"`
+// Keys holds the keys of a component that can differ between platforms.
+type Keys struct {
+	Go         GoSettings     `yaml:"go,omitempty"`
+	Dockerfile DockerfileKeys `yaml:"dockerfile,omitempty"`
+	Image      Image          `yaml:"image,omitempty"`
+	Bundle     Bundle         `yaml:"bundle,omitempty"`
 }
 
-// goSettings is the "go" key of a component.
-type goSettings struct {
+// GoSettings is the "go" key of a component.
+type GoSettings struct {
 	Dir      string            `yaml:"dir,omitempty"`
 	Main     string            `yaml:"main,omitempty"`
 	Path     string            `yaml:"path,omitempty"`
@@ -91,15 +91,15 @@ type furtherProgram struct {
 	Path string `yaml:"path"`
 }
 
-type dockerfileKeys struct {
+type DockerfileKeys struct {
 	Context string            `yaml:"context,omitempty"`
 	File    string            `yaml:"file,omitempty"`
 	Target  string            `yaml:"target,omitempty"`
 	Args    map[string]string `yaml:"args,omitempty"`
 }
 
-// image is the "image" key of a component.
-type image struct {
+// Image is the "image" key of a component.
+type Image struct {
 	Base         string            `yaml:"base,omitempty"`
 	Repository   string            `yaml:"repository,omitempty"`
 	Tags         []string          `yaml:"tags,omitempty"`
@@ -112,14 +112,14 @@ type image struct {
 	Ports        []string          `yaml:"ports,omitempty,flow"`
 	Volumes      []string          `yaml:"volumes,omitempty,flow"`
 	StopSignal   string            `yaml:"stopSignal,omitempty"`
-	Files        []file            `yaml:"files,omitempty"`
+	Files        []File            `yaml:"files,omitempty"`
 	Labels       map[string]string `yaml:"labels,omitempty"`
 	Annotations  map[string]string `yaml:"annotations,omitempty"`
 	Capabilities []string          `yaml:"capabilities,omitempty,flow"`
 }
 
-// file is an item of "image.files" or "bundle.files".
-type file struct {
+// File is an item of "image.files" or "bundle.files".
+type File struct {
 	From  string `yaml:"from,omitempty"`
 	Src   string `yaml:"src,omitempty"`
 	Dst   string `yaml:"dst,omitempty"`
@@ -127,16 +127,16 @@ type file struct {
 	Owner string `yaml:"owner,omitempty"`
 }
 
-// bundle is the "bundle" key of a component.
-type bundle struct {
+// Bundle is the "bundle" key of a component.
+type Bundle struct {
 	Name   string `yaml:"name,omitempty"`
 	Format string `yaml:"format,omitempty"`
 	WrapIn string `yaml:"wrapIn,omitempty"`
-	Files  []file `yaml:"files,omitempty"`
+	Files  []File `yaml:"files,omitempty"`
 }
 
-// byName turns NAME=value settings into a map. The last value for a name wins.
-func byName(settings []string) map[string]string {
+// ByName turns NAME=value settings into a map. The last value for a name wins.
+func ByName(settings []string) map[string]string {
 	if len(settings) == 0 {
 		return nil
 	}
@@ -148,13 +148,13 @@ func byName(settings []string) map[string]string {
 	return values
 }
 
-// marshal returns the keys as YAML, without comments.
-func (f buildFile) marshal() (string, error) {
-	text, err := yaml.Dump(f, yamlStyle()...)
+// Marshal returns the keys as YAML, without comments.
+func (f buildFile) Marshal() (string, error) {
+	text, err := yaml.Dump(f, YAMLStyle()...)
 	return string(text), err
 }
 
-// yamlStyle returns the formatting options for the files that init writes.
-func yamlStyle() []yaml.Option {
+// YAMLStyle returns the formatting options for the files that init writes.
+func YAMLStyle() []yaml.Option {
 	return []yaml.Option{yaml.WithV3Defaults(), yaml.WithIndent(2), yaml.WithLineWidth(-1)}
 }

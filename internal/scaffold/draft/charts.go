@@ -1,4 +1,4 @@
-package scaffold
+package draft
 
 import (
 	"fmt"
@@ -14,23 +14,23 @@ import (
 	"github.com/viaduct-build/viaduct/internal/sys/yamlfile"
 )
 
-// addCharts adds the project's Helm charts, and notes the charts that it leaves out.
-func (d *Draft) addCharts() {
-	for _, name := range d.filesNamed(func(name string) bool { return name == "Chart.yaml" }, isSkippedFolder) {
+// AddCharts adds the project's Helm charts, and notes the charts that it leaves out.
+func (d *Draft) AddCharts() {
+	for _, name := range d.FilesNamed(func(name string) bool { return name == "Chart.yaml" }, IsSkippedFolder) {
 		dir := path.Dir(name)
-		isInAnother := path.Base(path.Dir(dir)) == "charts" && d.glob(path.Join(dir, "../../Chart.yaml")) != nil
+		isInAnother := path.Base(path.Dir(dir)) == "charts" && d.Glob(path.Join(dir, "../../Chart.yaml")) != nil
 		if isInAnother {
 			continue
 		}
 		meta, err := d.readYAML(name)
 		switch missing := d.missingDependency(dir, meta); {
 		case err != nil:
-			d.dropIn(name, 0, "the chart: %v", err)
-		case isHelper(dir):
-			d.dropIn(name, 1, `a chart that the project may not ship; if it does, add it to "charts"`)
+			d.DropIn(name, 0, "the chart: %v", err)
+		case IsHelper(dir):
+			d.DropIn(name, 1, `a chart that the project may not ship; if it does, add it to "charts"`)
 		case missing != nil:
 			const cure = `run "helm dependency build" under "before", and add it to "charts"`
-			d.dropIn(name, missing.Line, "the chart, which needs %s; %s", conf.Text(missing, "name"), cure)
+			d.DropIn(name, missing.Line, "the chart, which needs %s; %s", conf.Text(missing, "name"), cure)
 		default:
 			d.Charts = append(d.Charts, chart{Dir: dir, Values: d.chartValues(path.Join(dir, "values.yaml"))})
 		}
@@ -38,7 +38,7 @@ func (d *Draft) addCharts() {
 }
 
 func (d *Draft) readYAML(name string) (*yaml.Node, error) {
-	data, err := disk.ReadTextFile(filepath.Join(d.root, name), maxConfig)
+	data, err := disk.ReadTextFile(filepath.Join(d.Root, name), MaxConfig)
 	if err != nil {
 		return nil, err
 	}
@@ -47,7 +47,7 @@ func (d *Draft) readYAML(name string) (*yaml.Node, error) {
 
 func (d *Draft) missingDependency(dir string, meta *yaml.Node) *yaml.Node {
 	for _, dependency := range yamlfile.Items(meta, "dependencies") {
-		if d.glob(path.Join(dir, "charts", conf.Text(dependency, "name")+"*")) == nil {
+		if d.Glob(path.Join(dir, "charts", conf.Text(dependency, "name")+"*")) == nil {
 			return dependency
 		}
 	}
@@ -79,7 +79,7 @@ func (d *Draft) pointAtImage(values map[string]string, file, key string, n *yaml
 	ours := func(field string) string { return fmt.Sprintf("{{(image %q).%s}}", name, field) }
 	switch {
 	case !slices.Contains(d.Names(), name) || conf.Get(n, "registry") != nil:
-		d.dropIn(file, n.Line, `%s stays as it is; if it is one of yours, set it under "charts[].values"`, key)
+		d.DropIn(file, n.Line, `%s stays as it is; if it is one of yours, set it under "charts[].values"`, key)
 	case n.Kind == yaml.ScalarNode && !strings.Contains(path.Base(written), ":"):
 		values[key] = ours("Repository")
 	case n.Kind == yaml.ScalarNode:

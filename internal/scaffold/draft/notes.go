@@ -1,4 +1,4 @@
-package scaffold
+package draft
 
 import (
 	"cmp"
@@ -29,9 +29,9 @@ func (n note) String() string {
 	return n.text
 }
 
-const lostImage = "THE IMAGE, so a release will lack it until you add it: "
+const LostImage = "THE IMAGE, so a release will lack it until you add it: "
 
-func (n note) isLostImage() bool { return strings.HasPrefix(n.text, lostImage) }
+func (n note) isLostImage() bool { return strings.HasPrefix(n.text, LostImage) }
 
 func (n note) rank() int {
 	if n.isLostImage() {
@@ -51,25 +51,25 @@ func (d *Draft) Dropped() (list []string) {
 	return list
 }
 
-// drop notes that something on a line of the other tool's config is not carried over.
-func (d *Draft) drop(line int, format string, args ...any) {
-	d.dropIn(d.sourceFile, line, format, args...)
+// Drop notes that something on a line of the other tool's config is not carried over.
+func (d *Draft) Drop(line int, format string, args ...any) {
+	d.DropIn(d.SourceFile, line, format, args...)
 }
 
-// dropIn notes that something in a file is not carried over. A line of 0 means the whole file.
-func (d *Draft) dropIn(file string, line int, format string, args ...any) {
+// DropIn notes that something in a file is not carried over. A line of 0 means the whole file.
+func (d *Draft) DropIn(file string, line int, format string, args ...any) {
 	if n := (note{file, line, fmt.Sprintf(format, args...)}); !slices.Contains(d.notes, n) {
 		d.notes = append(d.notes, n)
 	}
 }
 
-// loseImage notes that a whole image is not carried over, and why.
-func (d *Draft) loseImage(file string, line int, format string, args ...any) {
-	d.dropIn(file, line, lostImage+format, args...)
+// LoseImage notes that a whole image is not carried over, and why.
+func (d *Draft) LoseImage(file string, line int, format string, args ...any) {
+	d.DropIn(file, line, LostImage+format, args...)
 }
 
-// hints maps a key that is not converted to Viaduct's nearest equivalent.
-var hints = map[string]string{
+// Hints maps a key that is not converted to Viaduct's nearest equivalent.
+var Hints = map[string]string{
 	"signs":              `"attest.sign" signs SHA256SUMS`,
 	"docker_signs":       `see "attest.sign"`,
 	"sboms":              `see "attest.sbom"`,
@@ -85,17 +85,17 @@ var hints = map[string]string{
 	"KO_DOCKER_REPO":     `set it as "registry"`,
 }
 
-// dropOthers notes each key of a mapping that is not among the known keys. where is the mapping's path, as in
+// DropOthers notes each key of a mapping that is not among the known keys. where is the mapping's path, as in
 // "builds[].".
-func (d *Draft) dropOthers(where string, mapping *yaml.Node, known ...string) {
+func (d *Draft) DropOthers(where string, mapping *yaml.Node, known ...string) {
 	for key := range yamlfile.Pairs(mapping) {
 		if slices.ContainsFunc(known, func(k string) bool { return strings.EqualFold(k, key.Value) }) {
 			continue
 		}
 		name := where + key.Value
-		if hint := hints[name]; hint != "" {
+		if hint := Hints[name]; hint != "" {
 			name += "; " + hint
 		}
-		d.drop(key.Line, "%s", name)
+		d.Drop(key.Line, "%s", name)
 	}
 }

@@ -1,4 +1,4 @@
-package scaffold
+package draft
 
 import (
 	"cmp"
@@ -17,27 +17,27 @@ import (
 	"github.com/viaduct-build/viaduct/internal/compile/worker"
 )
 
-// convertDockerfile returns the keys that build a Dockerfile's image, and the programs that Viaduct compiles for the
+// ConvertDockerfile returns the keys that build a Dockerfile's image, and the programs that Viaduct compiles for the
 // image. The keys use a BuildKit daemon only if the Dockerfile needs one.
-func (d *Draft) convertDockerfile(source imageSource) (keys, []builtProgram, error) {
-	c := converter{Draft: d, imageSource: source}
+func (d *Draft) ConvertDockerfile(source ImageSource) (Keys, []BuiltProgram, error) {
+	c := converter{Draft: d, ImageSource: source}
 	err := c.withoutDaemon()
 	if err != nil {
 		line, why := explain(err)
-		c = converter{Draft: d, imageSource: source}
+		c = converter{Draft: d, ImageSource: source}
 		c.remark(line, "%s, so this Dockerfile needs a BuildKit daemon", why)
 		if err := c.onDaemon(); err != nil {
-			return keys{}, nil, err
+			return Keys{}, nil, err
 		}
 	}
 	open := source.OpenArgs()
 	for _, name := range slices.Sorted(maps.Keys(open)) {
-		if _, isGiven := source.args[name]; !isGiven {
+		if _, isGiven := source.Args[name]; !isGiven {
 			c.remark(open[name], "the value of the build argument %s, if your build passes one", name)
 		}
 	}
 	for _, r := range c.remarks {
-		d.dropIn(source.filePath, r.Line, "%s", r.Text)
+		d.DropIn(source.FilePath, r.Line, "%s", r.Text)
 	}
 	return c.keys, c.programs, nil
 }
@@ -45,9 +45,9 @@ func (d *Draft) convertDockerfile(source imageSource) (keys, []builtProgram, err
 // converter holds one attempt to convert a Dockerfile. Its remarks become notes only if the attempt succeeds.
 type converter struct {
 	*Draft
-	imageSource
-	keys     keys
-	programs []builtProgram
+	ImageSource
+	keys     Keys
+	programs []BuiltProgram
 	remarks  []dockerfile.Remark
 }
 
@@ -55,8 +55,8 @@ func (c *converter) remark(line int, format string, args ...any) {
 	c.remarks = append(c.remarks, dockerfile.Remark{Line: line, Text: fmt.Sprintf(format, args...)})
 }
 
-// obstacle returns an error that says why a line of a Dockerfile cannot be converted.
-func obstacle(line int, format string, args ...any) error {
+// Obstacle returns an error that says why a line of a Dockerfile cannot be converted.
+func Obstacle(line int, format string, args ...any) error {
 	return &dockerfile.Remark{Line: line, Text: fmt.Sprintf(format, args...)}
 }
 
@@ -65,15 +65,15 @@ var plainBase = regexp.MustCompile(`^(scratch|static)$|distroless/(static|base|c
 	`(^|/)(alpine|busybox|debian|ubuntu|golang|static|ubi[\w-]*)($|[:@])`)
 
 func (c *converter) withoutDaemon() error {
-	context := os.DirFS(filepath.Join(c.root, c.context))
-	r, err := c.Read(dockerfile.Options{Context: context, Args: c.args, Target: c.target})
+	context := os.DirFS(filepath.Join(c.Root, c.Context))
+	r, err := c.Read(dockerfile.Options{Context: context, Args: c.Args, Target: c.Target})
 	if err != nil {
 		return err
 	}
 	c.remarks = r.Notes
-	c.keys.Image = image{
-		Base: r.Base, Cmd: r.Cmd, User: r.User, Workdir: r.Workdir, Env: byName(r.Env),
-		Ports: r.Ports, Volumes: r.Volumes, StopSignal: r.StopSignal, Labels: byName(r.Labels),
+	c.keys.Image = Image{
+		Base: r.Base, Cmd: r.Cmd, User: r.User, Workdir: r.Workdir, Env: ByName(r.Env),
+		Ports: r.Ports, Volumes: r.Volumes, StopSignal: r.StopSignal, Labels: ByName(r.Labels),
 	}
 	for _, p := range r.Programs {
 		if err := c.compile(p); err != nil {
@@ -87,9 +87,9 @@ func (c *converter) withoutDaemon() error {
 	}
 	switch {
 	case len(c.programs) == 0:
-		return obstacle(r.BaseLine, "the image holds no Go program of this project")
+		return Obstacle(r.BaseLine, "the image holds no Go program of this project")
 	case r.Entrypoint == nil && !plainBase.MatchString(r.Base):
-		return obstacle(r.BaseLine, "the image inherits the entrypoint of %s", r.Base)
+		return Obstacle(r.BaseLine, "the image inherits the entrypoint of %s", r.Base)
 	case !slices.Equal(r.Entrypoint, []string{c.keys.Go.Path}):
 		entrypoint := append([]string{}, r.Entrypoint...)
 		c.keys.Image.Entrypoint = &entrypoint
@@ -101,35 +101,35 @@ func (c *converter) withoutDaemon() error {
 }
 
 func (c *converter) compile(p dockerfile.Program) error {
-	found, ok := locate(c.root, path.Join(c.context, p.Folder))
+	found, ok := Locate(c.Root, path.Join(c.Context, p.Folder))
 	if !ok {
-		return obstacle(p.Line, "%s is in no Go module", p.Folder)
+		return Obstacle(p.Line, "%s is in no Go module", p.Folder)
 	}
-	b := builtProgram{program: found, settings: goSettings{Env: byName(p.Env)}}
-	b.settings.takeFlags(p.Flags)
+	b := BuiltProgram{Program: found, Settings: GoSettings{Env: ByName(p.Env)}}
+	b.Settings.TakeFlags(p.Flags)
 	return c.place(b, p.Path, p.Line)
 }
 
 // place adds a program to the image at a path. All programs of one image share their build settings.
-func (c *converter) place(b builtProgram, at string, line int) error {
-	if b.isGuessed {
-		c.remark(line, `the flags that %s was built with; see "go.ldflags"`, b.file)
+func (c *converter) place(b BuiltProgram, at string, line int) error {
+	if b.IsGuessed {
+		c.remark(line, `the flags that %s was built with; see "go.ldflags"`, b.File)
 	}
-	b.settings.setProgram(b.program)
+	b.Settings.SetProgram(b.Program)
 	if len(c.programs) == 0 {
-		c.keys.Go = b.settings
+		c.keys.Go = b.Settings
 		c.keys.Go.Path = at
 	} else {
 		first := c.programs[0]
-		b.settings.Main = first.settings.Main
-		switch isPrebuilt := b.file != ""; {
-		case reflect.DeepEqual(b.settings, first.settings):
-		case isPrebuilt && b.settings.Dir == first.settings.Dir:
-			c.remark(line, "the flags of %s; in this image it gets those of %s", b.file, first.program.name())
+		b.Settings.Main = first.Settings.Main
+		switch isPrebuilt := b.File != ""; {
+		case reflect.DeepEqual(b.Settings, first.Settings):
+		case isPrebuilt && b.Settings.Dir == first.Settings.Dir:
+			c.remark(line, "the flags of %s; in this image it gets those of %s", b.File, first.Program.Name())
 		default:
-			return obstacle(line, "the image has two programs that are built differently")
+			return Obstacle(line, "the image has two programs that are built differently")
 		}
-		c.keys.Go.Binaries = append(c.keys.Go.Binaries, furtherProgram{Main: b.program.main, Path: at})
+		c.keys.Go.Binaries = append(c.keys.Go.Binaries, furtherProgram{Main: b.Program.main, Path: at})
 	}
 	c.programs = append(c.programs, b)
 	return nil
@@ -141,21 +141,21 @@ var numericOwner = regexp.MustCompile(`^(\d+(:\d+)?)?$`)
 var knownOwners = strings.NewReplacer("nonroot", "65532", "root", "0")
 
 func (c *converter) copy(copied dockerfile.Copy) error {
-	if b, ok := c.prebuilt(copied.Source); ok && copied.Image == "" {
+	if b, ok := c.Prebuilt(copied.Source); ok && copied.Image == "" {
 		if copied.Owner != "" {
-			c.remark(copied.Line, "the owner of %s, which is now root", b.file)
+			c.remark(copied.Line, "the owner of %s, which is now root", b.File)
 		}
-		return c.place(b, copied.Target(b.file), copied.Line)
+		return c.place(b, copied.Target(b.File), copied.Line)
 	}
-	f := file{
+	f := File{
 		From: copied.Image, Src: copied.Source, Dst: copied.Destination,
 		Mode: copied.Mode, Owner: knownOwners.Replace(copied.Owner),
 	}
 	if !numericOwner.MatchString(f.Owner) {
-		return obstacle(copied.Line, "this line gives files to %s, whose ID only the base image knows", copied.Owner)
+		return Obstacle(copied.Line, "this line gives files to %s, whose ID only the base image knows", copied.Owner)
 	}
 	if f.From == "" {
-		f.Src = path.Join(c.context, f.Src)
+		f.Src = path.Join(c.Context, f.Src)
 		if err := c.checkSource(f.Src, copied.Line); err != nil {
 			return err
 		}
@@ -166,19 +166,19 @@ func (c *converter) copy(copied dockerfile.Copy) error {
 
 // checkSource fails if "image.files" would copy src differently from Docker.
 func (c *converter) checkSource(src string, line int) error {
-	matches := c.glob(src)
+	matches := c.Glob(src)
 	if len(matches) == 0 && c.Before == nil {
-		return obstacle(line, "this line copies %s, which is not here", src)
+		return Obstacle(line, "this line copies %s, which is not here", src)
 	}
 	for _, match := range matches {
-		info, err := fs.Stat(os.DirFS(c.root), match)
+		info, err := fs.Stat(os.DirFS(c.Root), match)
 		isFolder := err == nil && info.IsDir()
 		switch {
 		case match != src && (isFolder || path.Dir(match) != path.Dir(src)):
-			return obstacle(line, "the pattern %s reaches into folders", src)
+			return Obstacle(line, "the pattern %s reaches into folders", src)
 		case !isFolder || !c.hasIgnoreFile():
-		case src == c.context:
-			return obstacle(line, "this line copies the whole context, filtered by .dockerignore")
+		case src == c.Context:
+			return Obstacle(line, "this line copies the whole context, filtered by .dockerignore")
 		default:
 			c.remark(line, ".dockerignore; all of %s is copied", src)
 		}
@@ -187,40 +187,40 @@ func (c *converter) checkSource(src string, line int) error {
 }
 
 func (c *converter) hasIgnoreFile() bool {
-	return c.glob(path.Join(c.context, ".dockerignore")) != nil || c.glob(c.filePath+".dockerignore") != nil
+	return c.Glob(path.Join(c.Context, ".dockerignore")) != nil || c.Glob(c.FilePath+".dockerignore") != nil
 }
 
 // onDaemon builds the image from its Dockerfile. If the Dockerfile copies prebuilt programs from the context, onDaemon
 // adds a copy of the Dockerfile that takes the programs from Viaduct's build.
 func (c *converter) onDaemon() error {
-	c.keys.Dockerfile = dockerfileKeys{Context: c.context, File: c.filePath, Target: c.target}
-	if len(c.args) > 0 {
-		c.keys.Dockerfile.Args = c.args
+	c.keys.Dockerfile = DockerfileKeys{Context: c.Context, File: c.FilePath, Target: c.Target}
+	if len(c.Args) > 0 {
+		c.keys.Dockerfile.Args = c.Args
 	}
 	moved := map[string]string{}
-	for _, source := range c.Sources(c.args) {
-		b, isProgram := c.prebuilt(source.Path)
+	for _, source := range c.Sources(c.Args) {
+		b, isProgram := c.Prebuilt(source.Path)
 		if !isProgram {
 			continue
 		}
-		if strings.Contains(b.file, "{{") {
-			return obstacle(source.Line, "this line copies %s, whose name differs by platform", source.Written)
+		if strings.Contains(b.File, "{{") {
+			return Obstacle(source.Line, "this line copies %s, whose name differs by platform", source.Written)
 		}
-		moved[source.Written] = b.file
-		if slices.ContainsFunc(c.programs, func(other builtProgram) bool { return other.file == b.file }) {
+		moved[source.Written] = b.File
+		if slices.ContainsFunc(c.programs, func(other BuiltProgram) bool { return other.File == b.File }) {
 			continue
 		}
-		if err := c.place(b, "/"+b.file, source.Line); err != nil {
+		if err := c.place(b, "/"+b.File, source.Line); err != nil {
 			return err
 		}
 	}
 	if len(moved) > 0 {
 		text := c.Redirect(worker.BinariesContext, moved)
-		name := c.filePath + ".viaduct"
-		for n := 2; cmp.Or(c.companions[name], text) != text; n++ {
-			name = fmt.Sprint(c.filePath, ".viaduct", n)
+		name := c.FilePath + ".viaduct"
+		for n := 2; cmp.Or(c.Companions[name], text) != text; n++ {
+			name = fmt.Sprint(c.FilePath, ".viaduct", n)
 		}
-		c.companions[name] = text
+		c.Companions[name] = text
 		c.keys.Dockerfile.File = name
 	}
 	return nil

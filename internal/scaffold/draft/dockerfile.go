@@ -1,0 +1,72 @@
+package draft
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+
+	"github.com/viaduct-build/viaduct/internal/compile/dockerfile"
+	"github.com/viaduct-build/viaduct/internal/sys/disk"
+)
+
+var dockerfileName = regexp.MustCompile(`^(?:(.+)\.)?(?:[Dd]ockerfile|Containerfile)(?:[._-]([\w.-]+))?$`)
+
+// VariantOf returns "alpine" for Dockerfile.alpine and for alpine.Dockerfile.
+func VariantOf(name string) string {
+	m := dockerfileName.FindStringSubmatch(path.Base(name))
+	if m == nil {
+		return ""
+	}
+	return cmp.Or(m[1], m[2])
+}
+
+func IsDockerfile(name string) bool {
+	return dockerfileName.MatchString(name) && !slices.Contains([]string{".go", ".md", ".dockerignore"}, path.Ext(name))
+}
+
+// ImageSource is a Dockerfile, with the options that the project builds it with.
+type ImageSource struct {
+	*dockerfile.File
+	FilePath, Context, Target string
+	Args                      map[string]string
+	// prebuilt returns the program that lies at a path of the context by the time of the build.
+	Prebuilt func(copied string) (BuiltProgram, bool)
+}
+
+// BuiltProgram is a program, with the settings that compile it.
+type BuiltProgram struct {
+	Program   Program
+	File      string // its name in the context
+	Settings  GoSettings
+	IsGuessed bool // the settings are not the project's own
+}
+
+// ReadDockerfile parses the Dockerfile at a path relative to the project's root.
+func (d *Draft) ReadDockerfile(name string) (ImageSource, error) {
+	text, err := disk.ReadTextFile(filepath.Join(d.Root, name), MaxConfig)
+	if err != nil {
+		return ImageSource{}, err
+	}
+	file, err := dockerfile.Parse(text)
+	return ImageSource{File: file, FilePath: name, Context: "."}, err
+}
+
+// LoseDockerfile notes that a Dockerfile's image is not carried over because of err.
+func (d *Draft) LoseDockerfile(name string, err error) {
+	line, why := explain(err)
+	d.LoseImage(name, line, "%s", why)
+}
+
+func explain(err error) (line int, why string) {
+	if remark, ok := errors.AsType[*dockerfile.Remark](err); ok {
+		return remark.Line, remark.Text
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return 0, "there is no such file"
+	}
+	return 0, err.Error()
+}
