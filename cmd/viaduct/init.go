@@ -9,6 +9,7 @@ import (
 
 	"github.com/viaduct-build/viaduct/internal/scaffold"
 	"github.com/viaduct-build/viaduct/internal/scaffold/draft"
+	"github.com/viaduct-build/viaduct/internal/scaffold/ko"
 )
 
 type initFlags struct {
@@ -71,7 +72,7 @@ func (a *app) draft(ctx context.Context, f initFlags) (*draft.Draft, error) {
 	case f.fromKo && f.fromGoReleaser:
 		return nil, usage("--from-ko and --from-goreleaser exclude each other")
 	case f.fromKo:
-		return scaffold.FromKo(ctx, dir, a.getenv)
+		return ko.Convert(ctx, dir, a.getenv)
 	case f.fromGoReleaser:
 		return scaffold.FromGoReleaser(ctx, dir)
 	}

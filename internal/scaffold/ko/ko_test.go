@@ -1,17 +1,18 @@
-package scaffold
+package ko
 
 import (
 	"fmt"
 	"path/filepath"
 	"testing"
 
+	"github.com/viaduct-build/viaduct/internal/scaffold/conf"
 	"github.com/viaduct-build/viaduct/internal/scaffold/draft"
 	"github.com/viaduct-build/viaduct/internal/scaffold/drafttest"
 	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
 func fromKo(t *testing.T, root string, env map[string]string) (*draft.Draft, error) {
-	return FromKo(t.Context(), root, func(name string) string { return env[name] })
+	return Convert(t.Context(), root, func(name string) string { return env[name] })
 }
 
 func TestFromKo(t *testing.T) {
@@ -122,4 +123,44 @@ func TestFromKoReadsKosVariables(t *testing.T) {
 	}
 	_, err := fromKo(t, root, map[string]string{"KO_CONFIG_PATH": root})
 	Contains(t, fmt.Sprint(err), "there is no .ko.yaml here")
+}
+
+func TestTranslateDropsNoMoreThanItMust(t *testing.T) {
+	for name, test := range map[string]struct {
+		items, kept []string
+		dropped     string
+	}{
+		"an item": {
+			items:   []string{"a", "{{.Odd | title}}", "b"},
+			kept:    []string{"a", "b"},
+			dropped: "{{.Odd | title}}; there is no .Odd, title",
+		},
+		"one flag among several": {
+			items:   []string{"-s -X main.a={{ .Odd }} -X 'main.b={{.Date}} UTC'"},
+			kept:    []string{"-s", "-X 'main.b={{.Date}} UTC'"},
+			dropped: "-X main.a={{ .Odd }}; there is no .Odd\nthe time of the build; it is now the commit's",
+		},
+		"a value with its flag": {
+			items:   []string{"-s", "-X", "main.a={{.Odd}}", "-w"},
+			kept:    []string{"-s", "-w"},
+			dropped: "main.a={{.Odd}}; there is no .Odd",
+		},
+		"flags under one condition": {
+			items:   []string{"-s {{if .Odd}} -w {{end}}"},
+			dropped: "-s {{if .Odd}} -w {{end}}; there is no .Odd",
+		},
+		"half a template": {
+			items:   []string{"{{if .Date}}-s"},
+			dropped: "{{if .Date}}-s; there is no end to its template",
+		},
+		"a variable of the file's own that is lost": {
+			items:   []string{"{{.Env.LOST}}"},
+			dropped: "{{.Env.LOST}}; there is no .Env.LOST",
+		},
+	} {
+		var d draft.Draft
+		kept := d.Translate(vocabulary.WithEnv(conf.Defaults("LOST={{.Odd}}")), conf.Defaults(test.items...)...)
+		Equal(t, name, drafttest.Lines(conf.TextsOf(kept)...), drafttest.Lines(test.kept...))
+		Equal(t, name+": dropped", drafttest.Notes(&d), test.dropped)
+	}
 }

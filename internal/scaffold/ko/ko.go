@@ -1,4 +1,5 @@
-package scaffold
+// Package ko converts a project's .ko.yaml, and the calls of ko in its scripts, to a draft of build.yaml.
+package ko
 
 import (
 	"cmp"
@@ -18,7 +19,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/sys/yamlfile"
 )
 
-var koDialect = dialect.Vocabulary{
+var vocabulary = dialect.Vocabulary{
 	".Date":                ".Date",
 	".Timestamp":           ".Timestamp",
 	".GoEnv.GOOS":          ".OS",
@@ -34,8 +35,8 @@ var koDialect = dialect.Vocabulary{
 	".Git.TreeState":       dialect.TreeState,
 }
 
-// readKo reads ko's config. override is the value of KO_CONFIG_PATH, which names a file or a folder.
-func readKo(d *draft.Draft, override string) (*yaml.Node, error) {
+// readConfig reads ko's config. override is the value of KO_CONFIG_PATH, which names a file or a folder.
+func readConfig(d *draft.Draft, override string) (*yaml.Node, error) {
 	if override != "" {
 		if info, err := os.Stat(override); err != nil || !info.IsDir() {
 			return d.ReadConfig("", override)
@@ -50,11 +51,11 @@ func readKo(d *draft.Draft, override string) (*yaml.Node, error) {
 	return config, err
 }
 
-// FromKo converts .ko.yaml to a draft. The draft builds the programs that .ko.yaml, the manifests or the scripts name.
-func FromKo(ctx context.Context, root string, getenv func(string) string) (*draft.Draft, error) {
+// Convert converts .ko.yaml to a draft. The draft builds the programs that .ko.yaml, the manifests or the scripts name.
+func Convert(ctx context.Context, root string, getenv func(string) string) (*draft.Draft, error) {
 	d := draft.New(ctx, root, "Converted from ko. KO_DOCKER_REPO serves as the registry, unless one is set here.\n"+
 		"Repositories are named as by ko's --base-import-paths.")
-	config, err := readKo(d, getenv("KO_CONFIG_PATH"))
+	config, err := readConfig(d, getenv("KO_CONFIG_PATH"))
 	if err != nil {
 		return nil, err
 	}
@@ -66,29 +67,29 @@ func FromKo(ctx context.Context, root string, getenv func(string) string) (*draf
 		"defaultBaseImage", "baseImageOverrides", "defaultPlatforms",
 		"defaultEnv", "defaultFlags", "defaultLdflags", "builds")
 	fromEnv := conf.Defaults(strings.Fields(strings.ReplaceAll(getenv("KO_DEFAULTPLATFORMS"), ",", " "))...)
-	d.Platforms = koPlatforms(d, conf.FirstOf(fromEnv, conf.Values(config, "defaultPlatforms")))
+	d.Platforms = PlatformList(d, conf.FirstOf(fromEnv, conf.Values(config, "defaultPlatforms")))
 	d.Tags = draft.UsualTags()
 	d.DropStamps()
 
-	builds := koBuilds(d, config, programs)
-	bases := koBases(d, config, programs)
+	builds := buildsByFolder(d, config, programs)
+	bases := basesByImportPath(d, config, programs)
 	defaultBase := cmp.Or(getenv("KO_DEFAULTBASEIMAGE"), conf.Text(config, "defaultBaseImage"))
-	uses := findKoUses(d)
+	uses := findUses(d)
 	for _, use := range uses {
-		takeKoFlags(d, use)
+		takeFlags(d, use)
 	}
 	isShipped := draft.Shipped(programs, func(p draft.Program) bool {
 		return builds[p.Folder()] != nil || bases[strings.ToLower(p.ImportPath)] != "" || isNamedBy(p, uses)
 	})
 	for _, p := range draft.ShippedFirst(programs, isShipped) {
 		b := builds[p.Folder()]
-		settings := koSettings(d, p, b, config)
+		settings := goSettings(d, p, b, config)
 		if p.Cgo && !settings.Cgo {
 			d.DropCgo(p)
 			continue
 		}
 		c := d.AddProgram(&draft.Component{Keys: draft.Keys{Go: settings}}, p, path.Base(p.ImportPath))
-		c.Keys.Image = koImage(root, p, cmp.Or(bases[strings.ToLower(p.ImportPath)], defaultBase))
+		c.Keys.Image = ImageSettings(root, p, cmp.Or(bases[strings.ToLower(p.ImportPath)], defaultBase))
 		c.Keys.Image.Capabilities = conf.Texts(b, "linux_capabilities")
 		if !isShipped(p) {
 			d.SetAside(c, p, draft.NotShipped)
@@ -100,21 +101,21 @@ func FromKo(ctx context.Context, root string, getenv func(string) string) (*draf
 	return d.Finish()
 }
 
-func koSettings(d *draft.Draft, p draft.Program, build, config *yaml.Node) draft.GoSettings {
+func goSettings(d *draft.Draft, p draft.Program, build, config *yaml.Node) draft.GoSettings {
 	// A build's own list replaces the default.
 	either := func(own, otherwise string) []conf.Value {
 		return conf.FirstOf(conf.Values(build, own), conf.Values(config, otherwise))
 	}
 	env := either("env", "defaultEnv")
-	words := koDialect.WithEnv(env)
-	s := draft.GoSettings{Path: koPath(p), Ldflags: conf.TextsOf(d.Translate(words, either("ldflags", "defaultLdflags")...))}
-	s.Env, s.Cgo = d.GoEnv(append(conf.Defaults(p.Env...), d.Translate(koDialect, env...)...))
+	words := vocabulary.WithEnv(env)
+	s := draft.GoSettings{Path: ProgramPath(p), Ldflags: conf.TextsOf(d.Translate(words, either("ldflags", "defaultLdflags")...))}
+	s.Env, s.Cgo = d.GoEnv(append(conf.Defaults(p.Env...), d.Translate(vocabulary, env...)...))
 	s.TakeFlags(conf.TextsOf(d.Translate(words, either("flags", "defaultFlags")...)))
 	return s
 }
 
-// koBuilds returns the entries of "builds" by their programs' folders.
-func koBuilds(d *draft.Draft, config *yaml.Node, programs []draft.Program) map[string]*yaml.Node {
+// buildsByFolder returns the entries of "builds" by their programs' folders.
+func buildsByFolder(d *draft.Draft, config *yaml.Node, programs []draft.Program) map[string]*yaml.Node {
 	builds := map[string]*yaml.Node{}
 	for _, b := range yamlfile.Items(conf.Get(config, "builds")) {
 		d.DropOthers("builds[].", b, "id", "dir", "main", "env", "flags", "ldflags", "linux_capabilities")
@@ -130,8 +131,8 @@ func koBuilds(d *draft.Draft, config *yaml.Node, programs []draft.Program) map[s
 	return builds
 }
 
-// koBases returns "baseImageOverrides" by import path, in lower case.
-func koBases(d *draft.Draft, config *yaml.Node, programs []draft.Program) map[string]string {
+// basesByImportPath returns "baseImageOverrides" by import path, in lower case.
+func basesByImportPath(d *draft.Draft, config *yaml.Node, programs []draft.Program) map[string]string {
 	bases := map[string]string{}
 	for key, base := range yamlfile.Pairs(conf.Get(config, "baseImageOverrides")) {
 		bases[strings.ToLower(key.Value)] = base.Value
@@ -142,11 +143,11 @@ func koBases(d *draft.Draft, config *yaml.Node, programs []draft.Program) map[st
 	return bases
 }
 
-// koPath returns the path at which ko puts a program in its image.
-func koPath(p draft.Program) string { return "/ko-app/" + path.Base(p.ImportPath) }
+// ProgramPath returns the path at which ko puts a program in its image.
+func ProgramPath(p draft.Program) string { return "/ko-app/" + path.Base(p.ImportPath) }
 
-// koImage returns the image settings that a deployment of a ko image may rely on: kodata, KO_DATA_PATH and PATH.
-func koImage(root string, p draft.Program, base string) draft.Image {
+// ImageSettings returns the image settings that a deployment of a ko image may rely on: kodata, KO_DATA_PATH and PATH.
+func ImageSettings(root string, p draft.Program, base string) draft.Image {
 	env := map[string]string{"KO_DATA_PATH": "/var/run/ko"}
 	if base == "" { // another base's PATH is not known here
 		env["PATH"] = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin:/ko-app"
@@ -158,9 +159,9 @@ func koImage(root string, p draft.Program, base string) draft.Image {
 	return draft.Image{Base: base, Env: env, Files: []draft.File{data}}
 }
 
-// koPlatforms converts ko's list of platforms. A value such as "all" depends on the base image, so it gives the default
+// PlatformList converts ko's list of platforms. A value such as "all" depends on the base image, so it gives the default
 // platforms and a note.
-func koPlatforms(d *draft.Draft, list []conf.Value) []string {
+func PlatformList(d *draft.Draft, list []conf.Value) []string {
 	for _, p := range list {
 		if !strings.Contains(p.Text, "/") {
 			d.Drop(p.Line, "the platforms %q, which ko takes from the base; list those that you ship", p.Text)

@@ -1,4 +1,4 @@
-package scaffold
+package ko
 
 import (
 	"cmp"
@@ -13,8 +13,8 @@ import (
 	"github.com/viaduct-build/viaduct/internal/sys/disk"
 )
 
-// koUse is a ko:// reference, a call of ko, or a setting of one of its variables.
-type koUse struct {
+// scriptUse is a ko:// reference, a call of ko, or a setting of one of its variables.
+type scriptUse struct {
 	file string
 	line int
 	text string
@@ -29,36 +29,36 @@ var (
 	scriptName = regexp.MustCompile(`(?i)\.(ya?ml|sh|bash|mk|bzl)$|^(Makefile|Justfile|Tiltfile)$`)
 )
 
-func findKoUses(d *draft.Draft) (uses []koUse) {
+func findUses(d *draft.Draft) (uses []scriptUse) {
 	isOfNoRelease := func(folder string) bool {
 		return draft.IsSkippedFolder(folder) && folder != ".github" || slices.Contains(draft.TestFolders, folder)
 	}
 	for _, name := range d.FilesNamed(scriptName.MatchString, isOfNoRelease) {
 		data, _ := disk.ReadTextFile(filepath.Join(d.Root, name), draft.MaxConfig) // an unreadable file counts as empty
-		uses = append(uses, koUsesIn(name, string(data))...)
+		uses = append(uses, usesIn(name, string(data))...)
 	}
 	return uses
 }
 
-func koUsesIn(file, text string) (uses []koUse) {
+func usesIn(file, text string) (uses []scriptUse) {
 	for _, span := range usesKo.FindAllStringIndex(text, -1) {
 		before := text[:span[0]]
 		startOfLine := before[strings.LastIndexByte(before, '\n')+1:]
 		if !strings.HasPrefix(strings.TrimSpace(startOfLine), "#") {
-			uses = append(uses, koUse{file: file, line: strings.Count(before, "\n") + 1, text: text[span[0]:span[1]]})
+			uses = append(uses, scriptUse{file: file, line: strings.Count(before, "\n") + 1, text: text[span[0]:span[1]]})
 		}
 	}
 	return uses
 }
 
-func isNamedBy(p draft.Program, uses []koUse) bool {
+func isNamedBy(p draft.Program, uses []scriptUse) bool {
 	isOurs := func(word string) bool {
 		if top, isPattern := strings.CutSuffix(word, "..."); isPattern && top != "" {
 			return strings.HasPrefix(p.ImportPath+"/", top) || strings.HasPrefix("./"+p.Folder()+"/", top)
 		}
 		return word == p.ImportPath || strings.HasPrefix(word, ".") && path.Clean(word) == p.Folder()
 	}
-	return slices.ContainsFunc(uses, func(use koUse) bool { return slices.ContainsFunc(use.paths(), isOurs) })
+	return slices.ContainsFunc(uses, func(use scriptUse) bool { return slices.ContainsFunc(use.paths(), isOurs) })
 }
 
 var (
@@ -67,7 +67,7 @@ var (
 )
 
 // paths returns the words that may name a package. A call of ko without a package builds the current folder.
-func (use koUse) paths() []string {
+func (use scriptUse) paths() []string {
 	if buildsPackages.MatchString(use.text) && !mayBeAPackage.MatchString(use.text) {
 		return []string{"."}
 	}
@@ -82,8 +82,8 @@ var (
 	idleFlags = strings.Fields("-B --base-import-paths -f --filename -R --recursive -j --jobs -v --verbose --push")
 )
 
-// takeKoFlags adds the platforms that a call of ko names, and notes the call's other flags.
-func takeKoFlags(d *draft.Draft, call koUse) {
+// takeFlags adds the platforms that a call of ko names, and notes the call's other flags.
+func takeFlags(d *draft.Draft, call scriptUse) {
 	if strings.HasPrefix(call.text, "ko://") {
 		return
 	}
