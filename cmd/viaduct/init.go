@@ -9,6 +9,7 @@ import (
 
 	"github.com/viaduct-build/viaduct/internal/scaffold"
 	"github.com/viaduct-build/viaduct/internal/scaffold/draft"
+	"github.com/viaduct-build/viaduct/internal/scaffold/goreleaser"
 	"github.com/viaduct-build/viaduct/internal/scaffold/ko"
 )
 
@@ -74,7 +75,7 @@ func (a *app) draft(ctx context.Context, f initFlags) (*draft.Draft, error) {
 	case f.fromKo:
 		return ko.Convert(ctx, dir, a.getenv)
 	case f.fromGoReleaser:
-		return scaffold.FromGoReleaser(ctx, dir)
+		return goreleaser.Convert(ctx, dir)
 	}
 	return scaffold.FromSource(ctx, dir)
 }

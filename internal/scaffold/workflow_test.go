@@ -4,7 +4,9 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/viaduct-build/viaduct/internal/scaffold/draft"
 	"github.com/viaduct-build/viaduct/internal/scaffold/drafttest"
+	"github.com/viaduct-build/viaduct/internal/scaffold/goreleaser"
 	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
@@ -15,8 +17,11 @@ func TestTheWorkflowAsksForWhatTheConfigNeeds(t *testing.T) {
 	Contains(t, text, "contents: read", "viaduct@main\n", "registry: ghcr.io/${{", "go-version-file: go.mod")
 	Lacks(t, text, "forge-token", "buildkitd", "login-action")
 
-	full := fromGoReleaser(t, oneBuild+`release: {github: {owner: a, name: shop}}
-dockers: [{image_templates: "quay.io/{{.Env.OWNER}}/shop"}]`, Files{"Dockerfile": copiesShop + "RUN true && apk add x"})
+	full := fromGoReleaser(t, `builds: [{ldflags: -s, goarch: [amd64, arm64, arm]}]
+release: {github: {owner: a, name: shop}}
+dockers: [{image_templates: "quay.io/{{.Env.OWNER}}/shop"}]`, Files{
+		"Dockerfile": "FROM alpine\nCOPY shop /usr/bin\nRUN true && apk add x",
+	})
 	Check(t, AddGitHubWorkflow(full, "v1.2.3"))
 	text = full.Companions[workflowFile]
 	Contains(t, text, "contents: write", "viaduct@v1.2.3\n", "forge-token:", "BUILDKIT_HOST:",
@@ -39,6 +44,12 @@ func TestAWorkflowStampsNoConstantForTheVersion(t *testing.T) {
 	Check(t, AddGitHubWorkflow(d, "dev"))
 	Lacks(t, d.Companions[workflowFile], "vars.VERSION")
 	Contains(t, drafttest.Notes(d), "the value of VERSION; in build.yaml, write {{.Version}}")
+}
+
+func fromGoReleaser(t *testing.T, config string, files Files) *draft.Draft {
+	root := drafttest.Project(t, files)
+	Write(t, root, Files{".goreleaser.yml": config})
+	return Must(goreleaser.Convert(t.Context(), root))
 }
 
 func git(t *testing.T, dir string, args ...string) {

@@ -1,4 +1,4 @@
-package scaffold
+package goreleaser
 
 import (
 	"testing"
@@ -11,7 +11,7 @@ import (
 )
 
 func TestTranslate(t *testing.T) {
-	words := goreleaserDialect("shop", "example.test/shop", "https://example.test/shop.git").
+	words := newVocabulary("shop", "example.test/shop", "https://example.test/shop.git").
 		WithEnv(conf.Defaults("PKG=example.test/shop/v", "AT=at-{{.Date}}"))
 	for theirs, ours := range map[string]string{
 		"no .Version here":                                       "no .Version here",

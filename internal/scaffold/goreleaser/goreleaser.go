@@ -1,4 +1,5 @@
-package scaffold
+// Package goreleaser converts a project's .goreleaser.yaml to a draft of build.yaml.
+package goreleaser
 
 import (
 	"cmp"
@@ -17,7 +18,7 @@ import (
 
 const withoutV = `.Version | trimPrefix "v"`
 
-func goreleaserDialect(project, modulePath, remote string) dialect.Vocabulary {
+func newVocabulary(project, modulePath, remote string) dialect.Vocabulary {
 	words := dialect.Vocabulary{
 		".Version":    withoutV,
 		".RawVersion": `printf "%v.%v.%v" .Major .Minor .Patch`,
@@ -66,8 +67,8 @@ type migration struct {
 	env     []conf.Value
 }
 
-// FromGoReleaser converts archives to bundles, and "dockers" and "kos" to images.
-func FromGoReleaser(ctx context.Context, root string) (*draft.Draft, error) {
+// Convert converts archives to bundles, and "dockers" and "kos" to images.
+func Convert(ctx context.Context, root string) (*draft.Draft, error) {
 	g := migration{Draft: draft.New(ctx, root, "Converted from GoReleaser.")}
 	config, err := g.ReadConfig(root,
 		".goreleaser.yaml", ".goreleaser.yml",
@@ -79,7 +80,7 @@ func FromGoReleaser(ctx context.Context, root string) (*draft.Draft, error) {
 	}
 	top, _ := draft.Locate(root, ".")
 	g.project = g.projectName(config, top)
-	g.words = goreleaserDialect(g.project, top.ImportPath, g.Checkout.Remote)
+	g.words = newVocabulary(g.project, top.ImportPath, g.Checkout.Remote)
 	for _, setting := range conf.Values(config, "env") { // each variable can use the earlier ones
 		g.env = append(g.env, g.Translate(g.words, setting)...)
 		g.words = g.words.WithEnv([]conf.Value{setting})

@@ -1,4 +1,4 @@
-package scaffold
+package goreleaser
 
 import (
 	"fmt"
@@ -14,7 +14,7 @@ import (
 func fromGoReleaser(t *testing.T, config string, files Files) *draft.Draft {
 	root := drafttest.Project(t, files)
 	Write(t, root, Files{".goreleaser.yml": config})
-	return Must(FromGoReleaser(t.Context(), root))
+	return Must(Convert(t.Context(), root))
 }
 
 const shopVersion = `shop_{{.Version | trimPrefix "v"}}`
@@ -30,11 +30,11 @@ func TestGoReleasersDefaults(t *testing.T) {
 	})
 	Equal(t, "path", drafttest.At(t, fromGoReleaser(t, "release: {gitlab: {name: repo}}", nil), "components.0.go.path"), "/repo")
 
-	_, err := FromGoReleaser(t.Context(), drafttest.Project(t, nil))
+	_, err := Convert(t.Context(), drafttest.Project(t, nil))
 	Equal(t, "without a file", fmt.Sprint(err), "there is no .goreleaser.yaml here")
-	_, err = FromGoReleaser(t.Context(), drafttest.Project(t, Files{".goreleaser.yml": "words"}))
+	_, err = Convert(t.Context(), drafttest.Project(t, Files{".goreleaser.yml": "words"}))
 	Equal(t, "with another text", fmt.Sprint(err), ".goreleaser.yml:1: the file is not a YAML mapping")
-	_, err = FromGoReleaser(t.Context(), drafttest.Project(t, Files{".goreleaser.yml": "builds:\n\t- id: a"}))
+	_, err = Convert(t.Context(), drafttest.Project(t, Files{".goreleaser.yml": "builds:\n\t- id: a"}))
 	Contains(t, fmt.Sprint(err), ".goreleaser.yml:2:1:", "indent with spaces, not tabs")
 }
 
@@ -117,7 +117,7 @@ release:
 }
 
 func TestWhatChangesWithoutAKeyIsListed(t *testing.T) {
-	d := Must(FromGoReleaser(t.Context(), drafttest.Project(t, Files{"main.go": drafttest.MainFile, ".goreleaser.yaml": `builds:
+	d := Must(Convert(t.Context(), drafttest.Project(t, Files{"main.go": drafttest.MainFile, ".goreleaser.yaml": `builds:
   - goos: [windows, darwin]
     goarch: [amd64, arm]
     ldflags:
@@ -137,4 +137,11 @@ checksum: {name_template: SHA256SUMS}
 	drafttest.Expect(t, d, map[string]string{"components.0.bundle.files": "[{src: man/*}, {src: docs/**/*}]", "assets": ""})
 	Contains(t, drafttest.Notes(d), ":2: the branch in ldflags", ":3: the files CHANGELOG*", ":3: ignoring man/*",
 		":3: GoReleaser 2.11's omission of the files directly in docs")
+}
+
+func withPrograms(files Files) Files {
+	for _, name := range []string{"api", "ctl", "other"} {
+		files["cmd/"+name+"/main.go"] = drafttest.MainFile
+	}
+	return files
 }

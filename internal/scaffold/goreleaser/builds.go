@@ -1,4 +1,4 @@
-package scaffold
+package goreleaser
 
 import (
 	"cmp"
@@ -119,7 +119,7 @@ func (g migration) program(dir, main string, line int) []draft.Program {
 	return []draft.Program{p}
 }
 
-const goreleaserLdflags = "-s -w -X main.version={{.Version}} -X main.commit={{.Commit}} -X main.date={{.Date}}"
+const defaultLdflags = "-s -w -X main.version={{.Version}} -X main.commit={{.Commit}} -X main.date={{.Date}}"
 
 // settings returns a build's Go settings. The keys of over, an override or an item of "kos", take precedence.
 func (g migration) settings(words dialect.Vocabulary, b, over *yaml.Node) (s draft.GoSettings) {
@@ -132,7 +132,7 @@ func (g migration) settings(words dialect.Vocabulary, b, over *yaml.Node) (s dra
 	either := func(key string, otherwise ...string) []string {
 		return conf.TextsOf(g.Translate(words, conf.FirstOf(conf.Values(over, key), conf.Values(b, key), conf.Defaults(otherwise...))...))
 	}
-	s.Ldflags = either("ldflags", goreleaserLdflags)
+	s.Ldflags = either("ldflags", defaultLdflags)
 	if strings.Contains(strings.Join(s.Ldflags, " "), ".Git.Branch") {
 		const twice = "the branch in ldflags; remove it, or the runs for a tag and for its branch will conflict"
 		g.Drop(conf.LineOf(b, "ldflags"), twice)
