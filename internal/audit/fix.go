@@ -99,7 +99,7 @@ func patch(w *inventory.Workload, supported, audited []platforms.Platform) *yaml
 	}
 	ours := []*yaml.Node{labelIn(inventory.ArchLabel, archs...)}
 	if os := supported[0].OS; slices.ContainsFunc(audited, func(p platforms.Platform) bool { return p.OS != os }) {
-		ours = append(ours, labelIn(inventory.OsLabel, os))
+		ours = append(ours, labelIn(inventory.OSLabel, os))
 	}
 	terms := sequence()
 	for _, term := range w.Scheduling.Terms {
@@ -125,7 +125,7 @@ func patch(w *inventory.Workload, supported, audited []platforms.Platform) *yaml
 		metadata.Content = append(metadata.Content, scalar("namespace"), scalar(w.Namespace))
 	}
 	object := mapping(
-		scalar("apiVersion"), scalar(w.ApiVersion),
+		scalar("apiVersion"), scalar(w.APIVersion),
 		scalar("kind"), scalar(w.Kind),
 		scalar("metadata"), metadata,
 	)

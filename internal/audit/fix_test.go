@@ -37,13 +37,18 @@ func TestFix(t *testing.T) {
 	}
 
 	for name, test := range map[string]struct{ input, want string }{
-		"a gap":                  {audittest.Pod("web", "", "both:1", "amd:1"), patched(term(ours))},
-		"what all images run on": {audittest.Pod("web", "", "wide:1", "narrow:1"), patched(term(arch("In", "amd64, s390x")))},
+		"a gap": {audittest.Pod("web", "", "both:1", "amd:1"), patched(term(ours))},
+		"what all images run on": {
+			audittest.Pod("web", "", "wide:1", "narrow:1"),
+			patched(term(arch("In", "amd64, s390x"))),
+		},
 		"every term is narrowed": {
-			audittest.Pod("web", affinity(term(zone), "{}", term(disk)), "amd:1"), patched(term(zone, ours), term(disk, ours)),
+			audittest.Pod("web", affinity(term(zone), "{}", term(disk)), "amd:1"),
+			patched(term(zone, ours), term(disk, ours)),
 		},
 		"a term's fields stay": {
-			audittest.Pod("web", affinity(onNode+"}"), "amd:1"), patched(onNode + ", matchExpressions: [" + ours + "]}"),
+			audittest.Pod("web", affinity(onNode+"}"), "amd:1"),
+			patched(onNode + ", matchExpressions: [" + ours + "]}"),
 		},
 		"an alias is written out": {
 			audittest.Pod("web", "x: &zone "+zone+", "+affinity(term("*zone")), "amd:1"), patched(term(zone, ours)),
@@ -51,7 +56,8 @@ func TestFix(t *testing.T) {
 		"a DaemonSet keeps the affinity that its pod has lost": {
 			audittest.Object("Pod", "name: log-x, ownerReferences: [{apiVersion: v1, kind: DaemonSet, name: log}]",
 				audittest.PodSpec(affinity(onNode+"}"), "amd:1")) +
-				audittest.Object("DaemonSet", "name: log", "{template: {spec: "+audittest.PodSpec(affinity(term(zone)), "amd:1")+"}}"),
+				audittest.Object("DaemonSet", "name: log",
+					"{template: {spec: "+audittest.PodSpec(affinity(term(zone)), "amd:1")+"}}"),
 			audittest.Object("DaemonSet", "name: log", "{template: {spec: {"+affinity(term(zone, ours))+"}}}"),
 		},
 	} {
@@ -67,7 +73,8 @@ func TestFixWarnsOfGapsThatNoPatchCloses(t *testing.T) {
 	s := newStack(t)
 	for _, test := range []struct{ input, warning string }{
 		{
-			audittest.Node("a", "amd64") + audittest.Node("b", "arm64, pool: arm") + audittest.Pod("held", "nodeSelector: {pool: arm}", "amd:1"),
+			audittest.Node("a", "amd64") + audittest.Node("b", "arm64, pool: arm") +
+				audittest.Pod("held", "nodeSelector: {pool: arm}", "amd:1"),
 			"and accepts its pods",
 		},
 		{audittest.Pod("sound", "", "both:1"), ""},
@@ -75,11 +82,15 @@ func TestFixWarnsOfGapsThatNoPatchCloses(t *testing.T) {
 		{audittest.Pod("unsure", "", "amd:1", "gone:1"), "no known architecture both runs all its images"},
 		{audittest.Pod("operator", "args: [--image=example.test/amd:1]", "both:1"), "a gap in an inferred image"},
 		{
-			audittest.Node("n1", "arm64") + audittest.Object("Pod", "name: log-x, ownerReferences: [{kind: DaemonSet, name: log}]",
+			audittest.Node("n1",
+				"arm64") + audittest.Object("Pod", "name: log-x, ownerReferences: [{kind: DaemonSet, name: log}]",
 				audittest.PodSpec("nodeName: n1", "amd:1")),
 			"its pods do not show its affinity",
 		},
-		{audittest.Object("Database", "name: db", "{image: example.test/amd:1}"), "no pod spec that a kustomize patch can address"},
+		{
+			audittest.Object("Database", "name: db", "{image: example.test/amd:1}"),
+			"no pod spec that a kustomize patch can address",
+		},
 	} {
 		s.warnings.Reset()
 		Equal(t, test.input, s.fix(test.input), "")

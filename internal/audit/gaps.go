@@ -72,5 +72,6 @@ func (r *Report) describeGap(w Workload, img Image) string {
 		}
 	}
 	const form = "%s: %s cannot run on %s: %s"
-	return inventory.OneLine(fmt.Sprintf(form, w.Name, img.Reference, strings.Join(lacks, ", "), img.comment(r.Platforms)))
+	text := fmt.Sprintf(form, w.Name, img.Reference, strings.Join(lacks, ", "), img.comment(r.Platforms))
+	return inventory.OneLine(text)
 }

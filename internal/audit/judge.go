@@ -14,7 +14,9 @@ import (
 )
 
 // findOffline returns the verdict for an image on a platform, if the input alone decides the verdict.
-func findOffline(inv *inventory.Inventory, w *inventory.Workload, u *inventory.ImageUse, p platforms.Platform) (found finding, isKnown bool) {
+func findOffline(
+	inv *inventory.Inventory, w *inventory.Workload, u *inventory.ImageUse, p platforms.Platform,
+) (found finding, isKnown bool) {
 	switch {
 	case u.OnlyOn != nil && !slices.Contains(u.OnlyOn, p):
 		return finding{Restricted, "not a base for " + p.String()}, true
@@ -24,14 +26,17 @@ func findOffline(inv *inventory.Inventory, w *inventory.Workload, u *inventory.I
 		}
 		return finding{verdict: Restricted}, true
 	case u.ForcedPlatform.OS != "" && inventory.WithoutVariant(u.ForcedPlatform) != inventory.WithoutVariant(p):
-		return finding{Missing, fmt.Sprintf("its platform is set to %s, so it would be emulated", u.ForcedPlatform)}, true
+		detail := fmt.Sprintf("its platform is set to %s, so it would be emulated", u.ForcedPlatform)
+		return finding{Missing, detail}, true
 	case u.LacksTag():
 		return finding{Unknown, "the image has no tag here, and the program that starts it may add one"}, true
 	}
 	return finding{}, false
 }
 
-func (a *Auditor) judge(ctx context.Context, inv *inventory.Inventory, w *inventory.Workload, q Question, report *Report) Workload {
+func (a *Auditor) judge(
+	ctx context.Context, inv *inventory.Inventory, w *inventory.Workload, q Question, report *Report,
+) Workload {
 	judged := Workload{Name: w.String(), Source: w.At.String(), Verdicts: Verdicts{}, from: w}
 	nowhere := inv.RunsNowhere(w, q.Platforms)
 	if !nowhere && !slices.ContainsFunc(append(inventory.UsualPlatforms(), q.Platforms...), w.Scheduling.Allows) {
@@ -75,7 +80,9 @@ func (a *Auditor) ask(ctx context.Context, img *Image, p platforms.Platform, q Q
 
 // allowForHiddenAffinity turns a gap into an unknown if only a DaemonSet's pods are in the input. The DaemonSet's
 // affinity may keep the pods off the platform.
-func allowForHiddenAffinity(inv *inventory.Inventory, w *inventory.Workload, u *inventory.ImageUse, p platforms.Platform, found finding) finding {
+func allowForHiddenAffinity(
+	inv *inventory.Inventory, w *inventory.Workload, u *inventory.ImageUse, p platforms.Platform, found finding,
+) finding {
 	_, hasNodes := inv.ReachOf(w)[inventory.WithoutVariant(p)]
 	if found.verdict.isGap() && w.AffinityIsHidden() && !u.Inferred && !hasNodes {
 		return finding{Unknown, found.detail + "; add the DaemonSet to the input, since it may avoid this platform"}

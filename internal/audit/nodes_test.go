@@ -16,19 +16,23 @@ func TestTheClustersNodesDecide(t *testing.T) {
 	}
 	web := func(fields string) string { return audittest.Pod("web", fields, "amd:1") }
 	onA := affinity("{matchFields: [" + expression("metadata.name", "In", "a") + "]}")
-	agent := audittest.Object("Pod", "name: log-x, ownerReferences: [{kind: DaemonSet, name: log}]", audittest.PodSpec(onA, "amd:1"))
+	agent := audittest.Object("Pod", "name: log-x, ownerReferences: [{kind: DaemonSet, name: log}]",
+		audittest.PodSpec(onA, "amd:1"))
 	pools := audittest.Node("a", "amd64, pool: x86") + audittest.Node("b", "arm64, pool: arm")
 	torn := web("nodeSelector: {pool: arm, kubernetes.io/arch: amd64}")
 	const restricted, gap = "supported pinned", "supported missing"
 
 	for name, test := range map[string]struct{ input, want string }{
-		"a selector of no node":  {arm + web("nodeSelector: {kubernetes.io/arch: s390x}"), "missing missing"},
-		"a taint":                {tainted("arm", "NoSchedule") + web(""), restricted},
-		"one that only prefers":  {tainted("arm", "PreferNoSchedule") + web(""), gap},
-		"one that will pass":     {tainted("node.kubernetes.io/not-ready", "NoSchedule") + web(""), gap},
-		"a toleration":           {tainted("arm", "NoSchedule") + web("tolerations: [{key: arm, value: x}]"), gap},
-		"one of everything":      {tainted("arm", "NoExecute") + web("tolerations: [{operator: Exists}]"), gap},
-		"one of another value":   {tainted("arm", "NoSchedule") + web("tolerations: [{key: arm, value: y}]"), restricted},
+		"a selector of no node": {arm + web("nodeSelector: {kubernetes.io/arch: s390x}"), "missing missing"},
+		"a taint":               {tainted("arm", "NoSchedule") + web(""), restricted},
+		"one that only prefers": {tainted("arm", "PreferNoSchedule") + web(""), gap},
+		"one that will pass":    {tainted("node.kubernetes.io/not-ready", "NoSchedule") + web(""), gap},
+		"a toleration":          {tainted("arm", "NoSchedule") + web("tolerations: [{key: arm, value: x}]"), gap},
+		"one of everything":     {tainted("arm", "NoExecute") + web("tolerations: [{operator: Exists}]"), gap},
+		"one of other value": {
+			tainted("arm", "NoSchedule") + web("tolerations: [{key: arm, value: y}]"),
+			restricted,
+		},
 		"one untainted node":     {tainted("arm", "NoSchedule") + audittest.Node("c", "arm64") + web(""), gap},
 		"a pool of amd64":        {pools + web("nodeSelector: {pool: x86}"), restricted},
 		"a pool with no node":    {pools + web("nodeSelector: {pool: gpu}"), gap},

@@ -77,7 +77,8 @@ func TestScheduling(t *testing.T) {
 		{"affinity: {nodeAffinity: {preferredDuringSchedulingIgnoredDuringExecution: [" +
 			"{preference: " + term(arch("In", "amd64")) + "}]}}", anywhere},
 	} {
-		Equal(t, test.fields, verdicts(s.audit(audittest.Pod("web", test.fields, "both:1")).Services[0].Verdicts), test.want)
+		Equal(t, test.fields, verdicts(s.audit(audittest.Pod("web", test.fields, "both:1")).Services[0].Verdicts),
+			test.want)
 	}
 }
 
@@ -138,6 +139,7 @@ func TestIgnoreFileMistakesAreAllNamed(t *testing.T) {
 func TestNoTagIsGuessed(t *testing.T) {
 	s := newStack(t)
 	s.Push("amd:latest", both)
-	report := s.audit(audittest.Object("Pod", "name: p", "{containers: [{env: [{name: A_IMAGE, value: example.test/amd}]}]}"))
+	report := s.audit(audittest.Object("Pod", "name: p",
+		"{containers: [{env: [{name: A_IMAGE, value: example.test/amd}]}]}"))
 	Equal(t, "verdicts", verdicts(firstImage(report).Verdicts), "unknown unknown")
 }

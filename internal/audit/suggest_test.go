@@ -77,7 +77,8 @@ func TestSuggestionsForAChart(t *testing.T) {
 	s.question.Suggest = true
 
 	for version, advice := range map[string]string{
-		"1.0.0": "all images pass from chart version 2.0.0 (a new major version); 1 version(s) could not be rendered or checked",
+		"1.0.0": "all images pass from chart version 2.0.0 (a new major version); " +
+			"1 version(s) could not be rendered or checked",
 		"3.0.0": "no later chart version passes yet",
 	} {
 		chart := charts.URL + "/app:" + version

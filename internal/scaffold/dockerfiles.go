@@ -32,7 +32,9 @@ func addDockerfiles(d *draft.Draft, programs []draft.Program) (inImages map[stri
 		}
 		source.Context = contextOf(d, source)
 		source.Args = source.Stamps()
-		source.Prebuilt = func(copied string) (draft.BuiltProgram, bool) { return builtBefore(d, programs, source, copied) }
+		source.Prebuilt = func(copied string) (draft.BuiltProgram, bool) {
+			return builtBefore(d, programs, source, copied)
+		}
 		settings, shipped, err := d.ConvertDockerfile(source)
 		if err != nil {
 			d.LoseDockerfile(name, err)
@@ -95,7 +97,9 @@ func contextOf(d *draft.Draft, source draft.ImageSource) string {
 }
 
 // builtBefore finds the program that a Dockerfile expects at a copied path, where a Makefile would have built it.
-func builtBefore(d *draft.Draft, programs []draft.Program, source draft.ImageSource, copied string) (draft.BuiltProgram, bool) {
+func builtBefore(
+	d *draft.Draft, programs []draft.Program, source draft.ImageSource, copied string,
+) (draft.BuiltProgram, bool) {
 	name := path.Base(copied)
 	i := slices.IndexFunc(programs, func(p draft.Program) bool {
 		suffix, isNamed := strings.CutPrefix(name, p.Name())

@@ -53,7 +53,10 @@ func TestFromSource(t *testing.T) {
 }
 
 func TestFromSourceBelowTheModulesTop(t *testing.T) {
-	root := drafttest.Project(t, Files{"services/api/main.go": drafttest.MainFile, "cmd/other/main.go": drafttest.MainFile})
+	root := drafttest.Project(t, Files{
+		"services/api/main.go": drafttest.MainFile,
+		"cmd/other/main.go":    drafttest.MainFile,
+	})
 	d := Must(FromSource(t.Context(), filepath.Join(root, "services")))
 	Equal(t, "components", drafttest.At(t, d, "components"),
 		"[{name: api, go: {dir: .., main: ./services/api, ldflags: [-s -w]}}]")
@@ -93,12 +96,13 @@ func TestADockerfileOfGoNeedsNoDaemon(t *testing.T) {
 		"ldflags: [-X main.v={{.Version}}]}, "+
 		"image: {base: gcr.io/distroless/static, entrypoint: [], cmd: [/app/api], user: 1, ports: [80], "+
 		"files: [{src: ui, dst: /ui, owner: 65532}]}}]")
-	Contains(t, drafttest.Notes(d), "Dockerfile.dev:1: an image that", "test/Dockerfile:1:", "cmd/other/: no image of its")
+	Contains(t, drafttest.Notes(d), "Dockerfile.dev:1: an image that", "test/Dockerfile:1:",
+		"cmd/other/: no image of its")
 }
 
 func TestOtherDockerfilesKeepTheirDaemon(t *testing.T) {
 	for last, why := range map[string]string{
-		"RUN apk add git":                   `this line runs the command "apk", so this Dockerfile needs a BuildKit daemon`,
+		"RUN apk add git":                   `this line runs the command "apk", so this Dockerfile needs a`,
 		"COPY --chown=app go.mod /":         "this line gives files to app",
 		"COPY . /src":                       "this line copies the whole context",
 		"COPY cmd/* /src/":                  "the pattern cmd/* reaches into folders",

@@ -51,7 +51,8 @@ func (r Reader) pairedFile(file string) (other string, isOverride bool) {
 			return other, isOverride
 		}
 		if source.Exists(other) && !isOverride && !r.InFolder {
-			r.Omit(source.Place{File: other}, "Compose merges this file into %s; name both files, or their folder", file)
+			r.Omit(source.Place{File: other}, "Compose merges this file into %s; name both files, or their folder",
+				file)
 		}
 	}
 	return "", false
@@ -125,7 +126,8 @@ func (r Reader) addService(project string, s service, env map[string]string) {
 		r.Fail(s.at.File, s.at.Line, "%s extends another service; pipe in \"docker compose config\"", s.name)
 	case image != "":
 		w := &inventory.Workload{Service: project, Name: s.name, At: s.at}
-		u := w.AddImage(inventory.ImageUse{Image: image, At: source.Place{File: s.files["image"], Line: s.values["image"].Line}})
+		at := source.Place{File: s.files["image"], Line: s.values["image"].Line}
+		u := w.AddImage(inventory.ImageUse{Image: image, At: at})
 		fixed, _ := interpolate(s.text("platform"), env)
 		u.ForcedPlatform, _ = platforms.Parse(fixed) // an OS without an architecture forces no platform
 		infer.Finder{Collector: r.Collector, File: s.files["environment"]}.FromSettings(w, s.environment(env))

@@ -37,7 +37,8 @@ func (h Client) ValuesOf(c Chart) []ValuesFile {
 	if !source.IsDir(c.Name) {
 		ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
 		defer cancel()
-		text, _ := source.RunTool(ctx, h.Environ, "", "helm", h.helmArgs(c, []string{"show", "values"}, nil)...) // best effort: for a hint
+		args := h.helmArgs(c, []string{"show", "values"}, nil)
+		text, _ := source.RunTool(ctx, h.Environ, "", "helm", args...) // best effort: the values only give a hint
 		own = ValuesFile{root: source.FirstDocument(text)}
 	}
 	files := []ValuesFile{own}

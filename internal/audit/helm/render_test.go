@@ -16,7 +16,12 @@ func TestChartsAndKustomizationsGoToTheirTools(t *testing.T) {
 	const tool = `echo "${0##*/} $*" > called
 echo '{kind: Pod, metadata: {name: p}, spec: {containers: [{image: a}]}}'`
 	audittest.Install(t, Files{"helm": tool, "kustomize": tool})
-	audittest.InFolder(t, Files{"My_Chart/Chart.yaml": "", "c-1.0.tgz": "", "-base/kustomization.yaml": "", "v.yaml": ""})
+	audittest.InFolder(t, Files{
+		"My_Chart/Chart.yaml":      "",
+		"c-1.0.tgz":                "",
+		"-base/kustomization.yaml": "",
+		"v.yaml":                   "",
+	})
 	options := input.Options{Values: []string{"v.yaml"}, Log: progress.New(io.Discard, progress.Options{})}
 	for _, test := range []struct {
 		arg, service string

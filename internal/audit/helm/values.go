@@ -22,7 +22,8 @@ func (c *Chart) KeyOf(image string) (key string, at source.Place) {
 	longest := 0
 	for _, file := range c.ValuesFiles() {
 		walkValues(file.root, "", func(path string, n *yaml.Node) {
-			if len(n.Value) >= longest && strings.Contains(strings.ToLower(path), "image") && source.IsPartOf(n.Value, image) {
+			isImageKey := strings.Contains(strings.ToLower(path), "image")
+			if len(n.Value) >= longest && isImageKey && source.IsPartOf(n.Value, image) {
 				longest = len(n.Value)
 				key, at = path, source.Place{File: file.name, Line: n.Line}
 			}

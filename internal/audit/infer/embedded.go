@@ -31,7 +31,8 @@ func (f Finder) FromData(w *inventory.Workload, n *yaml.Node, line int) {
 		if image := fieldsOf(value); image != "" && namesImage.MatchString(key.Value) {
 			image += tagAndDigest(value)
 			if looksLikeImage(key.Value, image) || yamlfile.Text(value, "repository") != "" && isReference(image) {
-				w.AddImage(inventory.ImageUse{Image: image, Inferred: true, At: source.Place{File: f.File, Line: cmp.Or(line, value.Line)}})
+				at := source.Place{File: f.File, Line: cmp.Or(line, value.Line)}
+				w.AddImage(inventory.ImageUse{Image: image, Inferred: true, At: at})
 			}
 			continue
 		}

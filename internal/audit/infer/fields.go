@@ -48,7 +48,12 @@ func (f Finder) FromField(w *inventory.Workload, parent *yaml.Node, key string, 
 		underImageKey := key == "image" && (n == value || beside == n)
 		ofMachine := !strings.ContainsAny(image, "/:") && strings.ContainsAny(image, "0123456789")
 		if underImageKey && isReference(image) && !ofMachine || looksLikeImage(key, image) {
-			w.AddImage(inventory.ImageUse{Image: image, Inferred: key != "image", Split: beside == n || n != value, At: at})
+			w.AddImage(inventory.ImageUse{
+				Image:    image,
+				Inferred: key != "image",
+				Split:    beside == n || n != value,
+				At:       at,
+			})
 		}
 	}
 }

@@ -37,7 +37,8 @@ func TestImagesThatAContainerPassesOn(t *testing.T) {
 		{"args: [--image=own:v1]", ""}, // and it stays the container's own
 	} {
 		spec := "{containers: [{" + test.fields + ", image: own:v1}]}"
-		Equal(t, test.fields, found(t, audittest.Object("Pod", "name: p", spec)), strings.TrimSpace(test.want+" own:v1"))
+		Equal(t, test.fields, found(t, audittest.Object("Pod", "name: p", spec)),
+			strings.TrimSpace(test.want+" own:v1"))
 	}
 }
 

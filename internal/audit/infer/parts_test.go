@@ -9,7 +9,9 @@ import (
 )
 
 func TestImagesThatAreNotWrittenOut(t *testing.T) {
-	container := func(fields string) string { return audittest.Object("Pod", "name: p", "{containers: [{"+fields+"}]}") }
+	container := func(fields string) string {
+		return audittest.Object("Pod", "name: p", "{containers: [{"+fields+"}]}")
+	}
 	env := func(pairs ...string) string {
 		var all []string
 		for _, pair := range pairs {

@@ -105,7 +105,8 @@ func (r *reader) document(name string, doc *yaml.Node, named bool) {
 func (r *reader) otherDocument(name string, doc *yaml.Node) {
 	for n := range source.ScalarsIn(doc) {
 		if n.Value == "image" || n.Value == "images" {
-			r.Omit(source.Place{File: name, Line: doc.Line}, "it mentions images, but is not a Kubernetes or Compose file")
+			r.Omit(source.Place{File: name, Line: doc.Line},
+				"it mentions images, but is not a Kubernetes or Compose file")
 			return
 		}
 	}

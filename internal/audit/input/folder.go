@@ -70,7 +70,8 @@ func (r *reader) omitOverlays() {
 			return !filepath.IsLocal(below) && source.IsDir(read)
 		}
 		if slices.ContainsFunc(kustomize.FilesReadBy(file), isOutside) && r.isNew(file) {
-			r.Omit(source.Place{File: file}, "this overlay was audited only through another one; name it as an argument")
+			r.Omit(source.Place{File: file},
+				"this overlay was audited only through another one; name it as an argument")
 		}
 	}
 }
@@ -79,7 +80,8 @@ func (r *reader) omitOverlays() {
 func (r *reader) omitIfImages(dir, reason string) {
 	names, _ := doublestar.Glob(os.DirFS(dir), "{*,*/*}.{yaml,yml}")
 	for _, name := range names {
-		if text, _ := disk.ReadTextFile(filepath.Join(dir, name), source.MaxSettings); bytes.Contains(text, []byte("image:")) {
+		text, _ := disk.ReadTextFile(filepath.Join(dir, name), source.MaxSettings)
+		if bytes.Contains(text, []byte("image:")) {
 			r.Omit(source.Place{File: dir}, "%s; name it as an argument", reason)
 			return
 		}
@@ -120,7 +122,8 @@ func (r *reader) scan(ctx context.Context, top, dir string, t *tree) {
 			t.files = append(t.files, name)
 		case slices.Contains(foreignExtensions, source.Extension(name)):
 			if text, _ := disk.ReadTextFile(name, source.MaxSettings); bytes.Contains(text, []byte("image")) {
-				r.Omit(source.Place{File: name}, "it mentions images, but another tool must render it; pipe in that output")
+				r.Omit(source.Place{File: name},
+					"it mentions images, but another tool must render it; pipe in that output")
 			}
 		}
 	}

@@ -108,7 +108,13 @@ func refuseOverrides(settings *yaml.Node, keys ...string) error {
 // inferFromValues adds the images in a GitOps object's inline values. It is the fallback when the chart cannot be
 // rendered.
 func (r *reader) inferFromValues(o gitopsObject) {
-	w := &inventory.Workload{Service: cmp.Or(o.namespace, o.name), Kind: o.kind, Namespace: o.namespace, Name: o.name, At: o.at}
+	w := &inventory.Workload{
+		Service:   cmp.Or(o.namespace, o.name),
+		Kind:      o.kind,
+		Namespace: o.namespace,
+		Name:      o.name,
+		At:        o.at,
+	}
 	infer.Finder{Collector: r.Collector, File: o.at.File}.FromData(w, yamlfile.Get(o.node, "spec"), 0)
 	r.Inventory.Add(w)
 }

@@ -28,14 +28,16 @@ func TestEachKindOfDocument(t *testing.T) {
 		"a list":      {"# ours\nb:1, 'a:1' # why\n\nb:1\n", audittest.Lines("a:1 | a:1 | a:1", "b:1 | b:1 | b:1")},
 		"a JSON list": {`["a:1"]`, "a:1 | a:1 | a:1"},
 		"a Pod": {
-			audittest.Pod("web", "initContainers: [{image: init}]", "a:1", "a:1"), "shop | shop/Pod/web | example.test/a:1 init",
+			audittest.Pod("web", "initContainers: [{image: init}]", "a:1", "a:1"),
+			"shop | shop/Pod/web | example.test/a:1 init",
 		},
 		"a CronJob": {
 			audittest.Object("CronJob", "name: tick", "{jobTemplate: {spec: "+template+"}}"),
 			"tick | CronJob/tick | example.test/a:1",
 		},
 		"a service's labels": {
-			audittest.Object("Job", "name: j, labels: {app.kubernetes.io/name: n, app.kubernetes.io/part-of: whole}", template),
+			audittest.Object("Job", "name: j, labels: {app.kubernetes.io/name: n, app.kubernetes.io/part-of: whole}",
+				template),
 			"whole | Job/j | example.test/a:1",
 		},
 		"the API's list": {
@@ -44,9 +46,13 @@ func TestEachKindOfDocument(t *testing.T) {
 		},
 		"replicas":       {replica("web-f7-a") + replica("web-f7-b"), inWeb},
 		"a past rollout": {audittest.Object("Deployment", "name: web", template) + pastRollout, inWeb},
-		"a Secret":       {audittest.Object("Deployment", "name: web", template) + audittest.Object("Secret", "name: s", spec), inWeb},
+		"a Secret": {
+			audittest.Object("Deployment", "name: web", template) + audittest.Object("Secret", "name: s", spec),
+			inWeb,
+		},
 		"two pod specs in one resource": {
-			audittest.Object("Cluster", "name: c", "{head: "+spec+", pools: [{name: gpu, pod: "+audittest.PodSpec("", "b:1")+"}]}"),
+			audittest.Object("Cluster", "name: c",
+				"{head: "+spec+", pools: [{name: gpu, pod: "+audittest.PodSpec("", "b:1")+"}]}"),
 			audittest.Lines(
 				"c | Cluster/c (spec.head) | example.test/a:1",
 				"c | Cluster/c (spec.pools[gpu].pod) | example.test/b:1",

@@ -10,10 +10,11 @@ import (
 
 func TestDefaultPlatformsAreThoseOfTheNodes(t *testing.T) {
 	const windows = "---\nkind: Node\nstatus: {nodeInfo: {architecture: amd64, operatingSystem: windows}}\n"
+	threeNodes := audittest.Node("a", "s390x") + audittest.Node("b", "arm64") + audittest.Node("c", "s390x")
 	for nodes, want := range map[string]string{
-		"": "[linux/amd64 linux/arm64]",
-		audittest.Node("a", "s390x") + audittest.Node("b", "arm64") + audittest.Node("c", "s390x"): "[linux/arm64 linux/s390x]",
-		windows: "[windows/amd64]",
+		"":         "[linux/amd64 linux/arm64]",
+		threeNodes: "[linux/arm64 linux/s390x]",
+		windows:    "[windows/amd64]",
 	} {
 		inv := Must(audittest.Piped(t, nodes+audittest.Pod("web", "", "a:1")))
 		Equal(t, nodes, fmt.Sprint(inv.DefaultPlatforms()), want)

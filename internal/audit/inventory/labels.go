@@ -52,7 +52,7 @@ func (n Node) meets(e Expression) bool {
 	switch key, _ := platformLabel(e.key); key {
 	case ArchLabel:
 		value, has = n.Platform.Arch, true
-	case OsLabel:
+	case OSLabel:
 		value, has = n.Platform.OS, true
 	}
 	listed := has && slices.Contains(e.values, value)

@@ -10,9 +10,10 @@ import (
 	"github.com/viaduct-build/viaduct/platforms"
 )
 
+// The node labels that name a platform.
 const (
 	ArchLabel = "kubernetes.io/arch"
-	OsLabel   = "kubernetes.io/os"
+	OSLabel   = "kubernetes.io/os"
 )
 
 // RequiredAffinity is the path from a pod spec to the terms of its required node affinity.
@@ -28,6 +29,7 @@ type Scheduling struct {
 	Placement
 }
 
+// Expression is one requirement on a node label, as in "matchExpressions".
 type Expression struct {
 	key, operator string
 	values        []string
@@ -35,7 +37,7 @@ type Expression struct {
 
 func platformLabel(key string) (string, bool) {
 	key = strings.TrimPrefix(key, "beta.")
-	return key, key == ArchLabel || key == OsLabel
+	return key, key == ArchLabel || key == OSLabel
 }
 
 func (s *Scheduling) require(label, value string) {
@@ -89,7 +91,7 @@ func IsEmptyTerm(term *yaml.Node) bool {
 
 // Allows reports whether the node selector and the affinity permit a platform.
 func (s Scheduling) Allows(p platforms.Platform) bool {
-	labels := map[string]string{ArchLabel: p.Arch, OsLabel: p.OS} // the label has no variant
+	labels := map[string]string{ArchLabel: p.Arch, OSLabel: p.OS} // the label has no variant
 	fails := func(e Expression) bool {
 		listed := slices.Contains(e.values, labels[e.key])
 		holds := e.operator == "In" && listed || e.operator == "NotIn" && !listed || e.operator == "Exists"

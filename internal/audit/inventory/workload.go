@@ -14,7 +14,7 @@ import (
 // Workload is a group of containers that are scheduled together.
 type Workload struct {
 	Service         string
-	ApiVersion      string
+	APIVersion      string
 	Kind            string // empty for a bare reference
 	Namespace, Name string
 	Part            string   // tells the pod specs of one custom resource apart

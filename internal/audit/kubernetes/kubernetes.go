@@ -77,7 +77,7 @@ func (r Reader) item(file string, obj *yaml.Node, kind string) {
 		return // a past rollout
 	}
 	whole := &inventory.Workload{
-		ApiVersion: yamlfile.Text(obj, "apiVersion"),
+		APIVersion: yamlfile.Text(obj, "apiVersion"),
 		Kind:       kind,
 		Namespace:  yamlfile.Text(obj, "metadata", "namespace"),
 		Name:       cmp.Or(yamlfile.Text(obj, "metadata", "name"), yamlfile.Text(obj, "metadata", "generateName")),
@@ -127,7 +127,7 @@ func (r Reader) node(obj *yaml.Node) {
 	if arch == "" {
 		return
 	}
-	os := cmp.Or(yamlfile.Text(labels, inventory.OsLabel), yamlfile.Text(info, "operatingSystem"), "linux")
+	os := cmp.Or(yamlfile.Text(labels, inventory.OSLabel), yamlfile.Text(info, "operatingSystem"), "linux")
 	name := yamlfile.Text(obj, "metadata", "name")
 	platform := platforms.FromOCI(v1.Platform{OS: os, Architecture: arch})
 	r.Inventory.Nodes[name] = inventory.Node{Platform: platform, Labels: labels, Taints: inventory.TaintsOf(obj)}
@@ -148,7 +148,7 @@ func foldIntoOwner(w *inventory.Workload, obj *yaml.Node) bool {
 	if owner == nil || !slices.Contains([]string{"Pod", "ReplicaSet", "Job"}, w.Kind) {
 		return false
 	}
-	w.ApiVersion = yamlfile.Text(owner, "apiVersion")
+	w.APIVersion = yamlfile.Text(owner, "apiVersion")
 	w.Kind = yamlfile.Text(owner, "kind")
 	w.Name = yamlfile.Text(owner, "name")
 	hash := yamlfile.Text(obj, "metadata", "labels", "pod-template-hash")

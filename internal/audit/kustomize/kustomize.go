@@ -66,7 +66,8 @@ func FindImage(dir, image string) source.Place {
 		seen[disk.Real(file)] = true
 		text, _ := disk.ReadTextFile(file, source.MaxSettings)
 		for i, line := range strings.Split(string(text), "\n") {
-			if slices.ContainsFunc(source.Words(strings.NewReplacer("{", " ", "}", " ", "]", " ").Replace(line)), names) {
+			words := source.Words(strings.NewReplacer("{", " ", "}", " ", "]", " ").Replace(line))
+			if slices.ContainsFunc(words, names) {
 				return source.Place{File: file, Line: i + 1}
 			}
 		}

@@ -10,7 +10,9 @@ import (
 )
 
 func TestAKustomizationHidesOnlyWhatItReads(t *testing.T) {
-	audittest.Install(t, Files{"kustomize": "echo '{kind: Pod, metadata: {name: p}, spec: {containers: [{image: new}]}}'"})
+	audittest.Install(t, Files{
+		"kustomize": "echo '{kind: Pod, metadata: {name: p}, spec: {containers: [{image: new}]}}'",
+	})
 	audittest.InFolder(t, Files{
 		"kustomization.yaml": "resources: [api.yaml]",
 		"api.yaml":           audittest.Pod("api", "", "replaced:1"),

@@ -64,6 +64,7 @@ func PlainKeepingTypes(n *yaml.Node) *yaml.Node {
 	})
 }
 
+// WithoutAnchors copies a node with its aliases resolved. copyScalar makes the copy of each scalar.
 func WithoutAnchors(n *yaml.Node, copyScalar func(*yaml.Node) *yaml.Node) *yaml.Node {
 	if n.Kind == yaml.ScalarNode {
 		return copyScalar(n)

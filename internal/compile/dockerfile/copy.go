@@ -169,7 +169,8 @@ func (s *stage) recipe() (Recipe, error) {
 	}
 	s.line = s.systemData[0].Line
 	if s.Base != "scratch" {
-		return Recipe{}, &Remark{s.line, "this line copies " + s.systemData[0].Source + ", which another stage has installed"}
+		text := "this line copies " + s.systemData[0].Source + ", which another stage has installed"
+		return Recipe{}, &Remark{s.line, text}
 	}
 	const instead = `the base "static" has its own, and sets SSL_CERT_FILE`
 	s.note("the certificates and time zones of %s; %s", s.systemData[0].Image, instead)

@@ -130,7 +130,7 @@ func TestWhatNeedsADaemon(t *testing.T) {
 		"FROM a\nWORKDIR $HOME":                                    "line 2: this line needs the value of $HOME",
 		"FROM a\nLABEL a={{b}}":                                    "line 2: build.yaml would read {{",
 		"FROM a\nCOPI a b":                                         "line 2: dockerfile parse error",
-		"ARG BASE\nFROM $BASE":                                     "line 2: the base image depends on a build argument",
+		"ARG BASE\nFROM $BASE":                                     "line 2: the base image depends on a build",
 		builder + "RUN make" + copied:                              `line 4: this line runs the command "make"`,
 		builder + "RUN go generate && go build -o x" + copied:      `line 4: this line runs the command "go generate"`,
 		builder + "RUN go build -o x && upx x" + copied:            `line 4: this line runs the command "upx"`,
@@ -139,9 +139,9 @@ func TestWhatNeedsADaemon(t *testing.T) {
 		builder + "RUN go build -tags $(cat tags) -o x" + copied:   "line 4: this RUN uses shell syntax",
 		builder + "RUN go install example.test/x@v1" + copied:      "line 4: this line builds example.test/x@v1",
 		builder + "RUN --mount=type=secret,id=a go build" + copied: "line 4: this RUN mounts something",
-		builder + "RUN go build -o x two/a.go" + copied:            "line 4: this line builds only some files of /src/two",
-		builder + "ARG A\nRUN go build -o x ./cmd/$A" + copied:     "line 5: this line builds /src/cmd, which is not a package",
-		builder + "RUN go build -o y" + copied:                     "line 6: this line copies /src/x, which another stage",
+		builder + "RUN go build -o x two/a.go" + copied:            "line 4: this line builds only some files",
+		builder + "ARG A\nRUN go build -o x ./cmd/$A" + copied:     "line 5: this line builds /src/cmd, which is not",
+		builder + "RUN go build -o y" + copied:                     "line 6: this line copies /src/x, which another",
 		// The program would embed what the other stage made.
 		"FROM node AS ui\nRUN npm ci\n" + builder +
 			"COPY --from=ui /a ui\nRUN go build -o x" + copied: `line 2: this line runs the command "npm"`,
@@ -185,7 +185,8 @@ COPY --from=b /src/shop /`))
 }
 
 func TestRedirect(t *testing.T) {
-	file := Must(dockerfile.Parse([]byte("FROM a\nARG P\nCOPY --chown=1 $P/tool \\\n  conf /app/\nRUN x\nADD ./b /b\n")))
+	const text = "FROM a\nARG P\nCOPY --chown=1 $P/tool \\\n  conf /app/\nRUN x\nADD ./b /b\n"
+	file := Must(dockerfile.Parse([]byte(text)))
 	Equal(t, "sources", fmt.Sprint(file.Sources(map[string]string{"P": "p"})),
 		"[{$P/tool p/tool 3} {conf conf 3} {./b b 6}]")
 	Equal(t, "text", file.Redirect("bins", map[string]string{"$P/tool": "tool", "./b": "b"}), `FROM a

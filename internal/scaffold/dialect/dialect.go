@@ -75,6 +75,7 @@ func (words Vocabulary) Translate(item string) (translated string, unknown []str
 	return shorter.Replace(translated), r.unknown
 }
 
+// These stand in for GoReleaser's .Arm. On linux/arm/v7 they give "7" and "v7"; on other architectures, "".
 const (
 	ArmVersion = `or (and (eq .Arch "arm") (trimPrefix "v" .Variant)) ""`
 	ArmVariant = `{{if eq .Arch "arm"}}{{.Variant}}{{end}}`

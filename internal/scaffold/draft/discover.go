@@ -63,7 +63,8 @@ func (d *Draft) FindPrograms() (programs []Program, err error) {
 		case !ok || pkg.Name != "main" && pkg.Name != "":
 		case !has(slices.Concat(pkg.GoFiles, pkg.CgoFiles), mainFunction):
 			if has(pkg.IgnoredGoFiles, mainFunction) {
-				d.DropIn(dir, 0, `this program does not build for linux/amd64; add it with its "platforms" or "go.tags"`)
+				d.DropIn(dir, 0,
+					`this program does not build for linux/amd64; add it with its "platforms" or "go.tags"`)
 			}
 		case module.CheckImportPath(p.ImportPath) != nil:
 			d.DropIn(dir, 0, "Go cannot import a folder of that name")

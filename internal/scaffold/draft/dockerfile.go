@@ -24,6 +24,7 @@ func VariantOf(name string) string {
 	return cmp.Or(m[1], m[2])
 }
 
+// IsDockerfile reports whether a file's base name is a usual one for a Dockerfile.
 func IsDockerfile(name string) bool {
 	return dockerfileName.MatchString(name) && !slices.Contains([]string{".go", ".md", ".dockerignore"}, path.Ext(name))
 }

@@ -40,6 +40,7 @@ func (d *Draft) Names() (names []string) {
 }
 
 var (
+	// NotInName matches the characters that are replaced to make a name legal.
 	NotInName = regexp.MustCompile(`[^a-z0-9]+`)
 	legalName = regexp.MustCompile(`^[a-z0-9]+([._-][a-z0-9]+)*$`)
 )

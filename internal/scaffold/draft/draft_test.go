@@ -77,7 +77,11 @@ func TestTheCheckout(t *testing.T) {
 	git(t, root, "init", "-q", "-b", "trunk")
 	git(t, root, "remote", "add", "origin", "https://robot:secret@github.com/acme/shop.git")
 	got := draft.ReadCheckout(t.Context(), filepath.Join(root, "sub"))
-	Equal(t, "checkout", got, draft.Checkout{Branch: "trunk", Remote: "https://github.com/acme/shop.git", Prefix: "sub/"})
+	Equal(t, "checkout", got, draft.Checkout{
+		Branch: "trunk",
+		Remote: "https://github.com/acme/shop.git",
+		Prefix: "sub/",
+	})
 	git(t, root, "symbolic-ref", "refs/remotes/origin/HEAD", "refs/remotes/origin/develop")
 	Equal(t, "origin's branch", draft.ReadCheckout(t.Context(), root).Branch, "develop")
 
@@ -102,7 +106,8 @@ func TestDistIsInUse(t *testing.T) {
 		{"ui.go", "//go:embed all:dist\n", true},
 		{"Makefile", "# dist/ is gone\ndist:\n\tcp web/dist/a redist/\n", false},
 	} {
-		Equal(t, test.name+test.content, draft.DistIsInUse(drafttest.Project(t, Files{test.name: test.content})), test.want)
+		Equal(t, test.name+test.content, draft.DistIsInUse(drafttest.Project(t, Files{test.name: test.content})),
+			test.want)
 	}
 }
 

@@ -91,6 +91,7 @@ type furtherProgram struct {
 	Path string `yaml:"path"`
 }
 
+// DockerfileKeys is the "dockerfile" key of a component.
 type DockerfileKeys struct {
 	Context string            `yaml:"context,omitempty"`
 	File    string            `yaml:"file,omitempty"`

@@ -29,6 +29,7 @@ func (n note) String() string {
 	return n.text
 }
 
+// LostImage starts the note for an image that is not carried over.
 const LostImage = "THE IMAGE, so a release will lack it until you add it: "
 
 func (n note) isLostImage() bool { return strings.HasPrefix(n.text, LostImage) }

@@ -7,6 +7,7 @@ import (
 )
 
 var (
+	// TestFolders lists the usual names of folders for tests, examples and docs.
 	TestFolders = strings.Fields("test tests testing e2e integration fixtures example examples sample samples doc docs")
 	toolFolders = strings.Fields("internal hack tools scripts gen generate codegen benchmarks")
 )

@@ -20,7 +20,7 @@ func comment(text string) string {
 
 // Text returns the content of build.yaml. The spare components and the notes are comments at the end.
 func (d *Draft) Text() (string, error) {
-	text, err := d.buildFile.Marshal()
+	text, err := d.Marshal()
 	text = comment(d.heading) + text
 	if len(d.spare) > 0 && err == nil {
 		var spare string

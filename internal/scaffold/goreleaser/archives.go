@@ -101,7 +101,10 @@ func (g migration) bundle(a *yaml.Node, b binary, platform, format string) draft
 	if strings.Contains(platform, "/mips") {
 		usual = strings.Replace(usual, "{{.Variant}}", `_{{or .Variant "hardfloat"}}`, 1)
 	}
-	made := draft.Bundle{Name: cmp.Or(g.translateKey(b.words, a, "name_template"), usual), Files: g.archiveFiles(a, b.words)}
+	made := draft.Bundle{
+		Name:  cmp.Or(g.translateKey(b.words, a, "name_template"), usual),
+		Files: g.archiveFiles(a, b.words),
+	}
 	if isDefault := strings.HasPrefix(platform, "windows/") == (format == "zip"); !isDefault {
 		made.Format = format
 	}
@@ -128,7 +131,8 @@ func (g migration) archiveFiles(a *yaml.Node, words dialect.Vocabulary) (files [
 	}
 	for _, item := range items {
 		g.DropOthers("archives[].files[].", item, "src", "dst", "strip_parent")
-		for _, src := range g.Translate(words, conf.Value{Text: cmp.Or(yamlfile.Text(item), conf.Text(item, "src")), Line: item.Line}) {
+		written := conf.Value{Text: cmp.Or(yamlfile.Text(item), conf.Text(item, "src")), Line: item.Line}
+		for _, src := range g.Translate(words, written) {
 			if top, isDeep := strings.CutSuffix(src.Text, "/**/*"); isDeep {
 				g.Drop(src.Line, "GoReleaser 2.11's omission of the files directly in %s; they are now included", top)
 			}

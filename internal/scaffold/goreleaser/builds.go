@@ -130,7 +130,8 @@ func (g migration) settings(words dialect.Vocabulary, b, over *yaml.Node) (s dra
 	}
 	s.Env, s.Cgo = g.GoEnv(env)
 	either := func(key string, otherwise ...string) []string {
-		return conf.TextsOf(g.Translate(words, conf.FirstOf(conf.Values(over, key), conf.Values(b, key), conf.Defaults(otherwise...))...))
+		chosen := conf.FirstOf(conf.Values(over, key), conf.Values(b, key), conf.Defaults(otherwise...))
+		return conf.TextsOf(g.Translate(words, chosen...))
 	}
 	s.Ldflags = either("ldflags", defaultLdflags)
 	if strings.Contains(strings.Join(s.Ldflags, " "), ".Git.Branch") {

@@ -53,7 +53,11 @@ func (g migration) dockers(config *yaml.Node) (all []*index) {
 	}
 	for _, n := range entries {
 		if !inManifest[n] {
-			all = append(all, &index{line: n.Line, names: conf.Values(n, "image_templates"), members: []member{g.member(n)}})
+			all = append(all, &index{
+				line:    n.Line,
+				names:   conf.Values(n, "image_templates"),
+				members: []member{g.member(n)},
+			})
 		}
 	}
 	return all
@@ -144,12 +148,16 @@ func (g migration) dockersV2(config *yaml.Node) (all []*index) {
 		i := &index{line: n.Line}
 		for _, repository := range conf.Values(n, "images") {
 			for _, tag := range conf.FirstOf(conf.Values(n, "tags"), conf.Defaults("{{.Tag}}")) {
-				i.names = append(i.names, conf.Value{Text: repository.Text + ":" + tag.Text, Line: max(repository.Line, tag.Line)})
+				i.names = append(i.names, conf.Value{
+					Text: repository.Text + ":" + tag.Text,
+					Line: max(repository.Line, tag.Line),
+				})
 			}
 		}
 		for _, platform := range conf.FirstOf(conf.Texts(n, "platforms"), []string{"linux/amd64", "linux/arm64"}) {
 			m := member{node: n, platform: normal(platform), args: conf.SettingsOf(conf.Get(n, "build_args"))}
-			m.labels, m.annotations = conf.SettingsOf(conf.Get(n, "labels")), conf.SettingsOf(conf.Get(n, "annotations"))
+			m.labels = conf.SettingsOf(conf.Get(n, "labels"))
+			m.annotations = conf.SettingsOf(conf.Get(n, "annotations"))
 			g.takeDockerFlags(&m, conf.Values(n, "flags"))
 			i.members = append(i.members, m)
 		}

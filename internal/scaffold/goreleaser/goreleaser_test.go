@@ -28,7 +28,8 @@ func TestGoReleasersDefaults(t *testing.T) {
 		"components.0.overrides": "[{platforms: [windows], bundle: {format: tar.gz}}]",
 		"assets":                 "[{name: " + shopVersion + "_checksums.txt, render: checksums.txt.tmpl}]",
 	})
-	Equal(t, "path", drafttest.At(t, fromGoReleaser(t, "release: {gitlab: {name: repo}}", nil), "components.0.go.path"), "/repo")
+	Equal(t, "path",
+		drafttest.At(t, fromGoReleaser(t, "release: {gitlab: {name: repo}}", nil), "components.0.go.path"), "/repo")
 
 	_, err := Convert(t.Context(), drafttest.Project(t, nil))
 	Equal(t, "without a file", fmt.Sprint(err), "there is no .goreleaser.yaml here")
@@ -94,7 +95,8 @@ archives:
 func TestAPatternAsMain(t *testing.T) {
 	d := fromGoReleaser(t, "builds: [{main: ./cmd/...}]", withPrograms(Files{"hack/main.go": drafttest.MainFile}))
 	Equal(t, "names", fmt.Sprint(d.Names()), "[api ctl other]")
-	Equal(t, "they share a bundle", drafttest.At(t, d, "components.0.bundle"), drafttest.At(t, d, "components.2.bundle"))
+	Equal(t, "they share a bundle", drafttest.At(t, d, "components.0.bundle"),
+		drafttest.At(t, d, "components.2.bundle"))
 }
 
 func TestHooksFilesAndThePage(t *testing.T) {
@@ -117,14 +119,16 @@ release:
 }
 
 func TestWhatChangesWithoutAKeyIsListed(t *testing.T) {
-	d := Must(Convert(t.Context(), drafttest.Project(t, Files{"main.go": drafttest.MainFile, ".goreleaser.yaml": `builds:
+	d := Must(Convert(t.Context(),
+		drafttest.Project(t, Files{"main.go": drafttest.MainFile, ".goreleaser.yaml": `builds:
   - goos: [windows, darwin]
     goarch: [amd64, arm]
     ldflags:
       - -X main.built={{ .Date }}
       - -X main.committed={{.CommitDate}} -X a.Date=1
 `})))
-	Contains(t, drafttest.Notes(d), ".goreleaser.yaml:3: windows/arm, which", ".goreleaser.yaml:5: the time of the build")
+	Contains(t, drafttest.Notes(d), ".goreleaser.yaml:3: windows/arm, which",
+		".goreleaser.yaml:5: the time of the build")
 	Lacks(t, drafttest.Notes(d), "darwin/arm", ":6: the time")
 }
 
@@ -134,7 +138,10 @@ builds: [{ldflags: "-X main.branch={{.Branch}}"}]
 archives: [{files: [CHANGELOG*, man/*, docs/**/*]}]
 checksum: {name_template: SHA256SUMS}
 `, Files{"docs/a.md": ""})
-	drafttest.Expect(t, d, map[string]string{"components.0.bundle.files": "[{src: man/*}, {src: docs/**/*}]", "assets": ""})
+	drafttest.Expect(t, d, map[string]string{
+		"components.0.bundle.files": "[{src: man/*}, {src: docs/**/*}]",
+		"assets":                    "",
+	})
 	Contains(t, drafttest.Notes(d), ":2: the branch in ldflags", ":3: the files CHANGELOG*", ":3: ignoring man/*",
 		":3: GoReleaser 2.11's omission of the files directly in docs")
 }

@@ -66,8 +66,8 @@ func (g migration) memberKeys(name string, m member, binaries []binary) (draft.K
 		case s.Path != "." && extras.within(draft.File{Src: s.Path}) != nil:
 			wider = append(wider, s)
 		default:
-			return draft.Keys{}, draft.Obstacle(s.Line, "this line copies %s, which is neither one program for %s nor an extra file",
-				s.Written, m.platform)
+			const unknown = "this line copies %s, which is neither one program for %s nor an extra file"
+			return draft.Keys{}, draft.Obstacle(s.Line, unknown, s.Written, m.platform)
 		}
 	}
 	settings, _, err := g.ConvertDockerfile(source)

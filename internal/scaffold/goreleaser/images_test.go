@@ -43,7 +43,8 @@ docker_manifests:
 			"{platforms: [linux/arm/v6], image: {base: arm32v6/alpine}}]",
 		"components.1.name": "shop-bundle",
 	})
-	Contains(t, drafttest.Notes(d), ".goreleaser.yml:4: the flag --squash", ".goreleaser.yml:12: the tag latest for prereleases")
+	Contains(t, drafttest.Notes(d), ".goreleaser.yml:4: the flag --squash",
+		".goreleaser.yml:12: the tag latest for prereleases")
 }
 
 func TestADockerfileThatRunsCommandsGetsItsProgramFromViaduct(t *testing.T) {
@@ -65,9 +66,11 @@ func TestADockerfileThatRunsCommandsGetsItsProgramFromViaduct(t *testing.T) {
 
 func TestALostImageComesFirstAndKeepsTheMarkersStill(t *testing.T) {
 	for config, want := range map[string]string{
-		"dockers: [{image_templates: a/b, dockerfile: gone}]":            "gone: " + draft.LostImage + "there is no such",
-		"dockers: [{image_templates: a/b, dockerfile: package}]":         "package:2: " + draft.LostImage + "this line copies *.apk",
-		"dockers: [{image_templates: a/b, dockerfile: all}]":             "all:2: " + draft.LostImage + "this line copies .,",
+		"dockers: [{image_templates: a/b, dockerfile: gone}]": "gone: " + draft.LostImage + "there is no such",
+		"dockers: [{image_templates: a/b, dockerfile: package}]": "package:2: " + draft.LostImage +
+			"this line copies *.apk",
+		"dockers: [{image_templates: a/b, dockerfile: all}]": "all:2: " + draft.LostImage +
+			"this line copies .,",
 		"dockers_v2: [{images: a/b, platforms: [linux/s390x]}]":          "neither one program for linux/s390x",
 		"dockers: [{image_templates: 'a/{{.Odd}}'}]":                     draft.LostImage + "it has no name",
 		"docker_manifests: [{name_template: a, image_templates: a/b:1}]": `no entry of "dockers" builds a/b:1`,
@@ -91,7 +94,8 @@ func TestImagesKeepTheirNames(t *testing.T) {
 		config := oneBuild + "dockers: [{image_templates: " + test.first + "}, {image_templates: " + test.second + "}]"
 		d := fromGoReleaser(t, config, Files{"Dockerfile": copiesShop})
 		Equal(t, test.first, d.Registry, test.registry)
-		repositories := drafttest.At(t, d, "components.0.image.repository") + " " + drafttest.At(t, d, "components.1.image.repository")
+		repositories := drafttest.At(t, d, "components.0.image.repository") + " " +
+			drafttest.At(t, d, "components.1.image.repository")
 		Equal(t, test.first, repositories, test.repositories)
 	}
 }

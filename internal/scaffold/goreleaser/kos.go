@@ -39,7 +39,8 @@ func (g migration) koImage(entry *yaml.Node, builds []*yaml.Node) []*published {
 		return nil
 	}
 	p := programs[0]
-	c := &draft.Component{Platforms: ko.PlatformList(g.Draft, conf.FirstOf(conf.Values(entry, "platforms"), conf.Defaults("linux/amd64")))}
+	wanted := conf.FirstOf(conf.Values(entry, "platforms"), conf.Defaults("linux/amd64"))
+	c := &draft.Component{Platforms: ko.PlatformList(g.Draft, wanted)}
 	c.Keys.Go = g.settings(g.words, b, withoutKey(entry, "tags"))
 	c.Keys.Go.Path = ko.ProgramPath(p)
 	c.Keys.Go.SetProgram(p)

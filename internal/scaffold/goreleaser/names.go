@@ -26,7 +26,9 @@ type imageName struct {
 
 func (g migration) imageNames(templates []conf.Value) (names []imageName) {
 	for _, v := range g.Translate(g.words, templates...) {
-		masked := dialect.Action.ReplaceAllStringFunc(v.Text, func(a string) string { return strings.Repeat("x", len(a)) })
+		masked := dialect.Action.ReplaceAllStringFunc(v.Text, func(a string) string {
+			return strings.Repeat("x", len(a))
+		})
 		name := imageName{repository: v.Text, tag: "latest", line: v.Line}
 		if i := strings.LastIndexByte(masked, ':'); i > strings.LastIndexByte(masked, '/') {
 			name.repository, name.tag = v.Text[:i], v.Text[i+1:]
@@ -36,7 +38,8 @@ func (g migration) imageNames(templates []conf.Value) (names []imageName) {
 			name.repository = strings.TrimPrefix(name.repository, parts[1])
 			name.tag = parts[1] + name.tag
 		}
-		if dialect.Condition.MatchString(name.repository) || !dialect.Parses(name.repository) || !dialect.Parses(name.tag) {
+		parses := dialect.Parses(name.repository) && dialect.Parses(name.tag)
+		if dialect.Condition.MatchString(name.repository) || !parses {
 			g.Drop(v.Line, "the name %s, whose repository depends on a condition", v.Text)
 			continue
 		}

@@ -18,7 +18,8 @@ func (g migration) before(n *yaml.Node) {
 	g.DropOthers("before.", n, "hooks")
 	for _, hook := range yamlfile.Items(n, "hooks") {
 		g.DropOthers("before.hooks[].", hook, "cmd")
-		for _, line := range g.Translate(g.words, conf.Value{Text: cmp.Or(yamlfile.Text(hook), conf.Text(hook, "cmd")), Line: hook.Line}) {
+		written := conf.Value{Text: cmp.Or(yamlfile.Text(hook), conf.Text(hook, "cmd")), Line: hook.Line}
+		for _, line := range g.Translate(g.words, written) {
 			run := commandWords(line.Text)
 			if run == nil {
 				g.Drop(hook.Line, "this hook, which cannot be split into words")
@@ -49,7 +50,8 @@ func commandWords(line string) []string {
 	for i, word := range words {
 		words[i] = showBlanks.Replace(word)
 	}
-	if err != nil || len(words) == 0 || slices.ContainsFunc(words, func(word string) bool { return !dialect.Parses(word) }) {
+	isBroken := func(word string) bool { return !dialect.Parses(word) }
+	if err != nil || len(words) == 0 || slices.ContainsFunc(words, isBroken) {
 		return nil
 	}
 	return words
@@ -63,7 +65,10 @@ func (g migration) release(n *yaml.Node, modulePath string) {
 	for _, item := range yamlfile.Items(n, "extra_files") {
 		for _, src := range g.Translate(g.words, conf.Values(item, "glob")...) {
 			if g.mayMatch(src) {
-				g.Assets = append(g.Assets, draft.Asset{Src: src.Text, Name: g.translateKey(g.words, item, "name_template")})
+				g.Assets = append(g.Assets, draft.Asset{
+					Src:  src.Text,
+					Name: g.translateKey(g.words, item, "name_template"),
+				})
 			}
 		}
 	}
@@ -98,7 +103,8 @@ func (g migration) forge(n *yaml.Node, modulePath string) draft.Forge {
 	case host != "github.com" || conf.Get(n, "gitea") != nil:
 		return draft.Forge{}
 	}
-	owner, name = cmp.Or(g.translateKey(g.words, named, "owner"), owner), cmp.Or(g.translateKey(g.words, named, "name"), name)
+	owner = cmp.Or(g.translateKey(g.words, named, "owner"), owner)
+	name = cmp.Or(g.translateKey(g.words, named, "name"), name)
 	if owner == "" || name == "" {
 		return draft.Forge{}
 	}
@@ -120,7 +126,10 @@ func (g migration) checksum(n *yaml.Node) {
 	case conf.Text(n, "name_template") == "SHA256SUMS": // every release has that
 	default:
 		usual := g.project + "_{{" + withoutV + "}}_checksums.txt"
-		g.Assets = append(g.Assets, draft.Asset{Name: cmp.Or(g.translateKey(g.words, n, "name_template"), usual), Render: checksums})
+		g.Assets = append(g.Assets, draft.Asset{
+			Name:   cmp.Or(g.translateKey(g.words, n, "name_template"), usual),
+			Render: checksums,
+		})
 		g.Companions[checksums] = "{{range .Bundles}}{{.SHA256}}  {{.Name}}\n{{end -}}\n"
 	}
 }

@@ -63,7 +63,10 @@ func listedTargets(b *yaml.Node) (list []conf.Value) {
 			if strings.HasSuffix(each, "_arm") {
 				each += "_" + usualArm
 			}
-			list = append(list, conf.Value{Text: strings.ReplaceAll(strings.TrimSuffix(each, ".0"), "_", "/"), Line: target.Line})
+			list = append(list, conf.Value{
+				Text: strings.ReplaceAll(strings.TrimSuffix(each, ".0"), "_", "/"),
+				Line: target.Line,
+			})
 		}
 	}
 	return list
@@ -97,7 +100,10 @@ func (g migration) matrix(b *yaml.Node) (list []conf.Value) {
 				switch {
 				case slices.ContainsFunc(yamlfile.Items(conf.Get(b, "ignore")), ignores):
 				case isPort(os, arch):
-					list = append(list, conf.Value{Text: path.Join(os, arch, strings.TrimSuffix(variant, ".0")), Line: b.Line})
+					list = append(list, conf.Value{
+						Text: path.Join(os, arch, strings.TrimSuffix(variant, ".0")),
+						Line: b.Line,
+					})
 				case os == "windows" && arch == "arm": // pairs that Go never had are skipped, as in GoReleaser
 					g.Drop(conf.LineOf(b, "goarch"), "windows/arm, which Go 1.26 no longer has")
 				}

@@ -43,7 +43,10 @@ func join(variants []variant) *draft.Component {
 	hoist(reflect.ValueOf(&c.Keys).Elem(), each)
 	for _, v := range variants {
 		if !reflect.ValueOf(v.keys).IsZero() {
-			c.Overrides = append(c.Overrides, draft.Override{Platforms: platformPatterns(v.platforms, c.Platforms), Keys: v.keys})
+			c.Overrides = append(c.Overrides, draft.Override{
+				Platforms: platformPatterns(v.platforms, c.Platforms),
+				Keys:      v.keys,
+			})
 		}
 	}
 	return c

@@ -108,7 +108,10 @@ func goSettings(d *draft.Draft, p draft.Program, build, config *yaml.Node) draft
 	}
 	env := either("env", "defaultEnv")
 	words := vocabulary.WithEnv(env)
-	s := draft.GoSettings{Path: ProgramPath(p), Ldflags: conf.TextsOf(d.Translate(words, either("ldflags", "defaultLdflags")...))}
+	s := draft.GoSettings{
+		Path:    ProgramPath(p),
+		Ldflags: conf.TextsOf(d.Translate(words, either("ldflags", "defaultLdflags")...)),
+	}
 	s.Env, s.Cgo = d.GoEnv(append(conf.Defaults(p.Env...), d.Translate(vocabulary, env...)...))
 	s.TakeFlags(conf.TextsOf(d.Translate(words, either("flags", "defaultFlags")...)))
 	return s
@@ -121,7 +124,9 @@ func buildsByFolder(d *draft.Draft, config *yaml.Node, programs []draft.Program)
 		d.DropOthers("builds[].", b, "id", "dir", "main", "env", "flags", "ldflags", "linux_capabilities")
 		main := conf.Text(b, "main")
 		folder := draft.PackageFolder(conf.Text(b, "dir"), main)
-		i := slices.IndexFunc(programs, func(p draft.Program) bool { return p.Folder() == folder || p.ImportPath == main })
+		i := slices.IndexFunc(programs, func(p draft.Program) bool {
+			return p.Folder() == folder || p.ImportPath == main
+		})
 		if i < 0 {
 			d.Drop(b.Line, "this build, since %s is not a main package here", folder)
 			continue
@@ -136,7 +141,8 @@ func basesByImportPath(d *draft.Draft, config *yaml.Node, programs []draft.Progr
 	bases := map[string]string{}
 	for key, base := range yamlfile.Pairs(conf.Get(config, "baseImageOverrides")) {
 		bases[strings.ToLower(key.Value)] = base.Value
-		if !slices.ContainsFunc(programs, func(p draft.Program) bool { return strings.EqualFold(p.ImportPath, key.Value) }) {
+		isNamed := func(p draft.Program) bool { return strings.EqualFold(p.ImportPath, key.Value) }
+		if !slices.ContainsFunc(programs, isNamed) {
 			d.Drop(key.Line, "the base of %s, which is not a main package here", key.Value)
 		}
 	}
@@ -159,8 +165,8 @@ func ImageSettings(root string, p draft.Program, base string) draft.Image {
 	return draft.Image{Base: base, Env: env, Files: []draft.File{data}}
 }
 
-// PlatformList converts ko's list of platforms. A value such as "all" depends on the base image, so it gives the default
-// platforms and a note.
+// PlatformList converts ko's list of platforms. A value such as "all" depends on the base image, so it gives the
+// default platforms and a note.
 func PlatformList(d *draft.Draft, list []conf.Value) []string {
 	for _, p := range list {
 		if !strings.Contains(p.Text, "/") {

@@ -66,8 +66,9 @@ func TestFromKoTakesWhatTheProjectNames(t *testing.T) {
 		{"Makefile", "docs:\n\tgo run ./hack/tool", "[api ctl]"},
 	} {
 		root := drafttest.Project(t, Files{
-			"cmd/api/main.go": drafttest.MainFile, "cmd/ctl/main.go": drafttest.MainFile, "hack/tool/main.go": drafttest.MainFile,
-			test.file: test.text,
+			"cmd/api/main.go": drafttest.MainFile, "cmd/ctl/main.go": drafttest.MainFile,
+			"hack/tool/main.go": drafttest.MainFile,
+			test.file:           test.text,
 		})
 		Equal(t, test.text, fmt.Sprint(Must(fromKo(t, root, nil)).Names()), test.want)
 	}

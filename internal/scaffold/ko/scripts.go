@@ -45,7 +45,11 @@ func usesIn(file, text string) (uses []scriptUse) {
 		before := text[:span[0]]
 		startOfLine := before[strings.LastIndexByte(before, '\n')+1:]
 		if !strings.HasPrefix(strings.TrimSpace(startOfLine), "#") {
-			uses = append(uses, scriptUse{file: file, line: strings.Count(before, "\n") + 1, text: text[span[0]:span[1]]})
+			uses = append(uses, scriptUse{
+				file: file,
+				line: strings.Count(before, "\n") + 1,
+				text: text[span[0]:span[1]],
+			})
 		}
 	}
 	return uses
@@ -89,7 +93,8 @@ func takeFlags(d *draft.Draft, call scriptUse) {
 	}
 	if strings.HasPrefix(call.text, "KO_") {
 		name := strings.TrimRight(call.text, " \t:?=")
-		d.DropIn(call.file, call.line, "this value of %s; %s", name, cmp.Or(draft.Hints[name], "run init again with it set"))
+		d.DropIn(call.file, call.line, "this value of %s; %s", name,
+			cmp.Or(draft.Hints[name], "run init again with it set"))
 		return
 	}
 	var lost []string
