@@ -117,7 +117,7 @@ func builtBefore(
 
 var platformSuffix = regexp.MustCompile(`^([._-](linux|amd64|\{\{\.\w+\}\}))*$`)
 
-// isText reports whether a path exists and is no executable binary, as with a folder or a script.
+// isText reports whether a path exists and is not an executable binary, as with a folder or a script.
 func isText(name string) bool {
 	f, err := os.Open(name)
 	if err != nil {

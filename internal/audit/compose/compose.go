@@ -26,7 +26,7 @@ type Reader struct {
 	*inventory.Collector
 	Environ []string // for the variables in a file
 	Args    []string // the arguments of the audit
-	// excludes reports whether --exclude matches a file below the folder top.
+	// Excludes reports whether --exclude matches a file below the folder top.
 	Excludes func(top, file string) bool
 }
 

@@ -11,7 +11,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/sys/yamlfile"
 )
 
-// $(NAME) in a container, Tekton's and Argo's parameters, and those of an OpenShift Template.
+// placeholder matches $(NAME) in a container, and a parameter of Tekton, Argo or an OpenShift Template.
 var placeholder = regexp.MustCompile(`\$\((?:(?:inputs\.)?params\.)?([\w.-]+)\)|` +
 	`\{\{\s*(?:inputs|workflow)\.parameters\.([\w.-]+)\s*\}\}|\$\{\{?(\w+)\}\}?`)
 

@@ -25,7 +25,7 @@ var (
 	foreignExtensions = []string{".jsonnet", ".libsonnet", ".cue", ".tf", ".nomad", ".j2", ".gotmpl", ".tmpl", ".tpl"}
 )
 
-// tree is what lies in and below a folder.
+// tree lists the input that was found in and below a folder.
 type tree struct {
 	files          []string
 	charts         []string

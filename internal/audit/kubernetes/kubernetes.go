@@ -21,7 +21,7 @@ import (
 type Reader struct {
 	*inventory.Collector
 	Chart *helm.Chart // the chart that the objects were rendered from, or nil
-	// takeGitOps is offered each object, and reports whether the caller handles it as a GitOps object.
+	// TakeGitOps is offered each object, and reports whether the caller handles it as a GitOps object.
 	TakeGitOps func(file string, obj *yaml.Node, kind string) bool
 }
 

@@ -106,7 +106,7 @@ func FlagsOf(item conf.Value) (parts []conf.Value) {
 
 var flag = regexp.MustCompile(`-` + restOfWord + `(?:\s+` + flagValue + `)?`)
 
-// A flag's value is in quotes, or is a word that is no flag. An action may hold blanks.
+// A flag's value is in quotes, or is a word that does not start with "-". A template action may hold spaces.
 const (
 	restOfWord = `(?:` + anAction + `|\S)*`
 	flagValue  = `(?:'[^']*'|"(?:` + anAction + `|[^"])*"|(?:` + anAction + `|[^-\s])` + restOfWord + `)`

@@ -34,7 +34,7 @@ type ImageSource struct {
 	*dockerfile.File
 	FilePath, Context, Target string
 	Args                      map[string]string
-	// prebuilt returns the program that lies at a path of the context by the time of the build.
+	// Prebuilt returns the program that the project builds to a path in the context, before it builds the image.
 	Prebuilt func(copied string) (BuiltProgram, bool)
 }
 

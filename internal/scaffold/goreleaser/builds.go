@@ -14,7 +14,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/sys/yamlfile"
 )
 
-// binary is one program of a build, for those of its platforms that have the same settings.
+// binary is one program of a build, on a group of platforms that share their settings.
 type binary struct {
 	draft.BuiltProgram
 	id        string
