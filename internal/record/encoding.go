@@ -11,6 +11,7 @@ const (
 	ReleaseSchema = 1
 	ShardSchema   = 3
 	LockSchema    = 1
+	NoteSchema    = 1 // of a Yank, and of GivenMarkers
 )
 
 // MaxSize is the most that is read of a record or a marker.
@@ -18,13 +19,15 @@ const MaxSize = 128 << 20
 
 // Format is a kind of record that is stored by itself.
 type Format interface {
-	Release | Shard | Lock
+	Release | Shard | Lock | Yank | GivenMarkers
 	newestSchema() int
 }
 
-func (Release) newestSchema() int { return ReleaseSchema }
-func (Shard) newestSchema() int   { return ShardSchema }
-func (Lock) newestSchema() int    { return LockSchema }
+func (Release) newestSchema() int      { return ReleaseSchema }
+func (Shard) newestSchema() int        { return ShardSchema }
+func (Lock) newestSchema() int         { return LockSchema }
+func (Yank) newestSchema() int         { return NoteSchema }
+func (GivenMarkers) newestSchema() int { return NoteSchema }
 
 // Encode returns a record as it is stored.
 func Encode[T Format](record *T) []byte {

@@ -69,8 +69,7 @@ func (s Spec) asPreview() (kept Spec, left []string) {
 	hasDirtyVersion := version.IsDirty(s.Version)
 	isItsCommit := !hasDirtyVersion && !s.IsDirty()
 	isForReleases := func(tag string) bool {
-		const shortest = 7
-		holdsCommit := len(s.Commit) >= shortest && strings.Contains(tag, s.Commit[:shortest])
+		holdsCommit := s.isCommitIn(tag)
 		if version.HeldBy(tag, s.Version) || slices.Contains(s.PreviewTags, tag) || holdsCommit && isItsCommit {
 			return false
 		}

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 )
@@ -16,7 +17,9 @@ type Release struct {
 	Schema int `json:"schema"`
 	Source
 	Complete   bool               `json:"complete"`
-	Pushed     bool               `json:"pushed"` // false: the images are in the layout beside the record
+	State      State              `json:"state,omitempty"`  // of an incomplete record: draft or pruning
+	Created    time.Time          `json:"created,omitzero"` // when a store first got the record
+	Pushed     bool               `json:"pushed"`           // false: the images are in the layout beside the record
 	Registry   string             `json:"registry,omitempty"`
 	Viaduct    string             `json:"viaduct,omitempty"` // the version that built it
 	Go         Toolchain          `json:"go,omitzero"`

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/url"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/viaduct-build/viaduct/internal/store/bucket"
@@ -148,13 +149,28 @@ func (b *bucketStore) List(ctx context.Context, folder string) ([]string, error)
 	return names, err
 }
 
-func (b *bucketStore) Folders(ctx context.Context, folder string) ([]string, error) {
-	var keys []string
+func (b *bucketStore) Entries(ctx context.Context, folder string) (Entries, error) {
+	var keys, folders []string
 	err := b.do(ctx, "listing", folder, func() (err error) {
-		keys, err = b.bucket.ListAll(ctx, b.folder(folder))
+		keys, folders, err = b.bucket.ListLevel(ctx, b.folder(folder))
 		return err
 	})
-	return foldersBelow(b.folder(folder), keys), err
+	return EntriesOf(b.object(folder), append(keys, folders...)), err
+}
+
+func (b *bucketStore) Walk(ctx context.Context, folder string) (keys []string, err error) {
+	var objects []string
+	err = b.do(ctx, "listing", folder, func() (err error) {
+		objects, err = b.bucket.ListAll(ctx, b.folder(folder))
+		return err
+	})
+	for _, object := range objects {
+		if !strings.HasSuffix(object, "/") { // some tools mark a folder with an empty object
+			keys = append(keys, strings.TrimPrefix(object, b.folder("")))
+		}
+	}
+	slices.Sort(keys)
+	return keys, err
 }
 
 func (b *bucketStore) Delete(ctx context.Context, key string) error {

@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -87,9 +88,14 @@ func contract(t *testing.T, s store.Store) {
 		}
 	}
 	Equal(t, "what is listed after a drop", fmt.Sprint(Must(s.List(ctx, "dropped"))), "[]")
-	Equal(t, "folders", fmt.Sprint(Must(s.Folders(ctx, "v1+a"))), "[shards shards-sibling]")
-	Contains(t, fmt.Sprint(Must(s.Folders(ctx, ""))), "v1+a")
-	Equal(t, "folders in none", len(Must(s.Folders(ctx, "none"))), 0)
+	Equal(t, "folders", fmt.Sprint(Must(s.Entries(ctx, "v1+a")).Folders), "[shards shards-sibling]")
+	Contains(t, fmt.Sprint(Must(s.Entries(ctx, "")).Folders), "v1+a")
+	Equal(t, "objects", fmt.Sprint(Must(s.Entries(ctx, "v1+a/shards")).Objects), fmt.Sprint(Must(s.List(ctx, "v1+a/shards"))))
+	deep := "v1+a/" + strings.Repeat("long_", 20) + "/" + strings.Repeat("name+", 30)
+	Check(t, s.Put(ctx, deep, store.Document(store.Text, []byte("deep"))))
+	Equal(t, "a walk finds a long key", slices.Contains(Must(s.Walk(ctx, "")), deep), true)
+	Equal(t, "a walk of its folder", fmt.Sprint(Must(s.Walk(ctx, path.Dir(deep)))), "["+deep+"]")
+	Equal(t, "folders in none", len(Must(s.Entries(ctx, "none")).Folders), 0)
 
 	large := text(strings.Repeat("0123456789abcdef", 800_000)) // several parts
 	Check(t, s.Put(ctx, "v1+a/.staged/large", large))

@@ -9,7 +9,9 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/viaduct-build/viaduct/internal/sys/disk"
@@ -147,31 +149,45 @@ func (f *Folder) Copy(ctx context.Context, from, to string) error {
 }
 
 // List implements Store.
-func (f *Folder) List(_ context.Context, folder string) (names []string, err error) {
-	entries, err := os.ReadDir(f.Path(folder))
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
-	for _, e := range entries {
-		if !e.IsDir() && !strings.HasPrefix(e.Name(), disk.TempPrefix) {
-			names = append(names, e.Name())
-		}
-	}
-	return names, err
+func (f *Folder) List(ctx context.Context, folder string) ([]string, error) {
+	entries, err := f.Entries(ctx, folder)
+	return entries.Objects, err
 }
 
-// Folders implements Store.
-func (f *Folder) Folders(_ context.Context, folder string) (names []string, err error) {
-	entries, err := os.ReadDir(f.Path(folder))
+// Entries implements Store.
+func (f *Folder) Entries(_ context.Context, folder string) (entries Entries, err error) {
+	found, err := os.ReadDir(f.Path(folder))
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
+		return entries, nil
 	}
-	for _, e := range entries {
+	for _, e := range found {
 		if e.IsDir() {
-			names = append(names, e.Name())
+			entries.Folders = append(entries.Folders, e.Name())
+		} else if !strings.HasPrefix(e.Name(), disk.TempPrefix) {
+			entries.Objects = append(entries.Objects, e.Name())
 		}
 	}
-	return names, err
+	return entries, err
+}
+
+// Walk implements Store.
+func (f *Folder) Walk(ctx context.Context, folder string) (keys []string, err error) {
+	entries, err := f.Entries(ctx, folder)
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range entries.Objects {
+		keys = append(keys, path.Join(folder, name))
+	}
+	for _, name := range entries.Folders {
+		below, err := f.Walk(ctx, path.Join(folder, name))
+		if err != nil {
+			return nil, err
+		}
+		keys = append(keys, below...)
+	}
+	slices.Sort(keys)
+	return keys, nil
 }
 
 // Delete implements Store.

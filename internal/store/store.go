@@ -47,13 +47,18 @@ type Store interface {
 	Copy(ctx context.Context, from, to string) error
 	// List returns the names of the objects directly in a folder. Some may be gone by the time that they are read.
 	List(ctx context.Context, folder string) ([]string, error)
-	// Folders returns the names of the folders directly in a folder, as far as the store can tell.
-	Folders(ctx context.Context, folder string) ([]string, error)
+	// Entries returns the objects and the folders directly in a folder. It may lack what was written moments ago.
+	Entries(ctx context.Context, folder string) (Entries, error)
+	// Walk returns the keys of all objects below a folder, in order. It may lack what was written moments ago.
+	Walk(ctx context.Context, folder string) ([]string, error)
 	Delete(ctx context.Context, key string) error
 	// Drop deletes an object so that List no longer returns it. It returns errors.ErrUnsupported where the store can
 	// only mark the object as deleted.
 	Drop(ctx context.Context, key string) error
 }
+
+// Entries are the names directly in one folder, in order.
+type Entries struct{ Objects, Folders []string }
 
 // Info describes a stored object.
 type Info struct {
@@ -121,16 +126,23 @@ func Holds(ctx context.Context, s Store, key, sha256Hex string) (bool, error) {
 	return hex.EncodeToString(sum.Sum(nil)) == sha256Hex, nil
 }
 
-// foldersBelow returns the folders that keys have directly after a prefix.
-func foldersBelow(prefix string, keys []string) (names []string) {
+// EntriesOf returns the entries of a folder, given the keys below it.
+func EntriesOf(folder string, keys []string) (entries Entries) {
+	prefix := strings.TrimPrefix(folder+"/", "/")
 	for _, key := range keys {
-		rest, below := strings.CutPrefix(key, prefix)
-		if name, _, nested := strings.Cut(rest, "/"); below && nested {
-			names = append(names, name)
+		name, _, nested := strings.Cut(strings.TrimPrefix(key, prefix), "/")
+		switch {
+		case name == "": // the empty object by which some tools mark a folder
+		case nested:
+			entries.Folders = append(entries.Folders, name)
+		default:
+			entries.Objects = append(entries.Objects, name)
 		}
 	}
-	slices.Sort(names)
-	return slices.Compact(names)
+	slices.Sort(entries.Objects)
+	slices.Sort(entries.Folders)
+	entries.Folders = slices.Compact(entries.Folders)
+	return entries
 }
 
 // Use is what a run does with a store.

@@ -15,6 +15,7 @@ import (
 	specs "github.com/opencontainers/image-spec/specs-go/v1"
 
 	"github.com/viaduct-build/viaduct/internal/oci/registry"
+	"github.com/viaduct-build/viaduct/internal/sys/parallel"
 )
 
 // List goes by the repository's tags, and by the note of those that a cached list may lack.
@@ -53,16 +54,41 @@ func (r repository) tagged(ctx context.Context, folder string) (names []string, 
 	return names, err
 }
 
-// Folders misses one whose path is so long that it is hashed.
-func (r repository) Folders(ctx context.Context, folder string) ([]string, error) {
+func (r repository) Entries(ctx context.Context, folder string) (Entries, error) {
+	keys, err := r.Walk(ctx, folder)
+	return EntriesOf(folder, keys), err
+}
+
+// Walk reads the whole list of tags. A tag that holds a hash in place of a long name costs one more request.
+func (r repository) Walk(ctx context.Context, folder string) ([]string, error) {
 	tags, _, err := r.remote.Tags(ctx, math.MaxInt)
-	var keys []string
-	for _, tag := range tags {
-		if key, err := url.PathUnescape(strings.NewReplacer("__", "/", "_", "%").Replace(tag)); err == nil {
-			keys = append(keys, key)
-		}
+	if err != nil {
+		return nil, err
 	}
-	return foldersBelow(strings.TrimPrefix(folder+"/", "/"), keys), err
+	keys, err := parallel.Map(ctx, tags, r.keyOf)
+	prefix := strings.TrimPrefix(folder+"/", "/")
+	keys = slices.DeleteFunc(keys, func(key string) bool { return key == "" || !strings.HasPrefix(key, prefix) })
+	slices.Sort(keys)
+	return keys, err
+}
+
+// keyOf undoes tagFor. It returns "" for a tag that is no key's, or that has gone.
+func (r repository) keyOf(ctx context.Context, tag string) (string, error) {
+	key, err := url.PathUnescape(strings.NewReplacer("__", "/", "_", "%").Replace(tag))
+	if err == nil && tagFor(key) == tag {
+		return key, nil
+	}
+	if !strings.Contains(tag, hashed) {
+		return "", nil
+	}
+	m, err := r.remote.Manifest(ctx, tag)
+	if errors.Is(err, registry.ErrNotFound) {
+		return "", nil
+	}
+	if key := m.Annotations[specs.AnnotationTitle]; tagFor(key) == tag {
+		return key, nil
+	}
+	return "", err
 }
 
 // recent holds when each of a folder's newest objects was written. Quay answers with a list of

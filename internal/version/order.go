@@ -10,6 +10,7 @@ type Release struct {
 	Version    string
 	CommitTime time.Time
 	Generation int64 // see [Generation]; 0 where it is not known
+	Yanked     bool  // withdrawn. The orders here ignore that
 	Preview    bool
 }
 

@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"sync"
 
-	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
 )
@@ -84,36 +83,6 @@ func (r *Remote) CheckPush(ctx context.Context) error {
 		upload, err := r.send(ctx, http.MethodPost, r.address("blobs/uploads/"), http.StatusAccepted)
 		if err == nil && upload != "" {
 			_, _ = r.send(ctx, http.MethodDelete, upload) // a registry that cannot cancel one lets it expire
-		}
-		return err
-	})
-}
-
-// Untag deletes a manifest that has no other tag. Where the registry or the login cannot, it is errors.ErrUnsupported.
-func (r *Remote) Untag(ctx context.Context, tag string) error {
-	digest, err := DigestOrZero(ctx, r, tag)
-	// By the specification, a registry need take only one of the two.
-	for _, ref := range []string{digest.String(), tag} {
-		if err != nil || digest == (v1.Hash{}) {
-			return err
-		}
-		if err := r.delete(ctx, ref); err != nil {
-			return err
-		}
-		digest, err = DigestOrZero(ctx, r, tag)
-	}
-	if err == nil && digest != (v1.Hash{}) {
-		return errors.ErrUnsupported
-	}
-	return err
-}
-
-// delete takes any lasting refusal for an answer, since only reading the tag back tells what has happened.
-func (r *Remote) delete(ctx context.Context, ref string) error {
-	return r.do(ctx, writing, ref, func() error {
-		_, err := r.send(ctx, http.MethodDelete, r.address("manifests/"+ref), http.StatusAccepted)
-		if errors.As(err, new(*transport.Error)) {
-			return nil
 		}
 		return err
 	})

@@ -60,7 +60,7 @@ func TestUntag(t *testing.T) {
 	server.Push("app:v1", Shell("linux/amd64"))
 
 	proxy.Set(Refuse("^DELETE ", 405, "UNSUPPORTED"))
-	Equal(t, "where it cannot", repo.Untag(t.Context(), "v1"), errors.ErrUnsupported)
+	Equal(t, "where it cannot", errors.Is(repo.Untag(t.Context(), "v1"), errors.ErrUnsupported), true)
 	proxy.Set(nil)
 	for range 2 {
 		Check(t, repo.Untag(t.Context(), "v1"))

@@ -36,6 +36,14 @@ type Repository interface {
 	CheckPush(ctx context.Context) error
 	// Referrers lists the artifacts that are attached to a manifest.
 	Referrers(ctx context.Context, subject v1.Hash) ([]v1.Descriptor, error)
+	// Tags lists at most limit tags, and reports whether there are more.
+	Tags(ctx context.Context, limit int) (tags []string, more bool, err error)
+	// RemoveTag removes one tag, and keeps the manifest that it names. A missing tag is no error.
+	// It returns errors.ErrUnsupported where the registry or the login cannot delete.
+	RemoveTag(ctx context.Context, tag string) error
+	// Delete deletes a manifest with all its tags. A missing manifest is no error.
+	// It returns errors.ErrUnsupported where the registry or the login cannot delete.
+	Delete(ctx context.Context, digest v1.Hash) error
 }
 
 // Manifest is an image manifest or an index, byte for byte.

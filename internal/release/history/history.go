@@ -38,9 +38,12 @@ func (s Releases) Find(ctx context.Context, v string) (*record.Release, error) {
 	return release, err
 }
 
-// Record returns the complete record of a version.
+// Record returns the record of a version. It refuses a release that is not complete, or that is yanked.
 func (s Releases) Record(ctx context.Context, v string) (*record.Release, error) {
 	if err := config.CheckVersion(v); err != nil {
+		return nil, err
+	}
+	if err := s.RefuseYanked(ctx, v); err != nil {
 		return nil, err
 	}
 	release, err := s.Find(ctx, v)
@@ -49,6 +52,11 @@ func (s Releases) Record(ctx context.Context, v string) (*record.Release, error)
 		return nil, err
 	case release == nil:
 		return nil, exitcode.Refuse("%s has no release %s%s", s.Store, v, s.WhyMissing(ctx, v))
+	case release.State == record.StateDraft:
+		const cure = `publish its page, and then run "viaduct publish --version %[1]s"`
+		return nil, exitcode.Refuse("release %s is a draft; "+cure, v)
+	case release.State == record.StatePruning:
+		return nil, exitcode.Refuse(`release %s is being deleted by "viaduct prune"`, v)
 	case !release.Complete:
 		const why = "the run that claimed it is still going, or has failed"
 		return nil, exitcode.Refuse("release %s is not complete: %s", v, why)

@@ -12,12 +12,12 @@ import (
 
 // profilesOf returns the profiles that have a record of a version.
 func (s Releases) profilesOf(ctx context.Context, v string) ([]string, error) {
-	folders, err := s.Store.Folders(ctx, path.Join(v, record.ProfilesDir))
+	entries, err := s.Store.Entries(ctx, path.Join(v, record.ProfilesDir))
 	if err != nil {
 		return nil, err
 	}
 	var profiles []string
-	for _, profile := range folders {
+	for _, profile := range entries.Folders {
 		release, err := Releases{Store: s.Store, Profile: profile}.Find(ctx, v)
 		if err != nil {
 			return nil, err

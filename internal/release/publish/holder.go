@@ -69,11 +69,11 @@ func (h Holders) recordOf(ctx context.Context, v, profile, repository string) (*
 	if !found.IsPreview() {
 		return found, nil
 	}
-	profiles, err := h.Records.Folders(ctx, path.Join(v, record.ProfilesDir))
+	profiles, err := h.Records.Entries(ctx, path.Join(v, record.ProfilesDir))
 	if err != nil {
 		return nil, err
 	}
-	for _, other := range append(profiles, "") {
+	for _, other := range append(profiles.Folders, "") {
 		release, err := history.Releases{Store: h.Records, Profile: other}.Find(ctx, v)
 		if err != nil {
 			return nil, err

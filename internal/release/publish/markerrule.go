@@ -58,11 +58,11 @@ func (ms markers) warnIfTakenFromABranch(ctx context.Context, ours record.Source
 // checkNotCut refuses a marker that may have been cut short. One that reads v2.10.1 may be the start of v2.10.12, if
 // the store has such a release.
 func checkNotCut(ctx context.Context, at history.Releases, m record.Marker, ours bid, now history.Marker) error {
-	versions, err := at.Store.Folders(ctx, "")
+	versions, err := at.Store.Entries(ctx, "")
 	if err != nil {
 		return err
 	}
-	for _, v := range versions {
+	for _, v := range versions.Folders {
 		if v == now.Version || !strings.HasPrefix(v, now.Version) {
 			continue
 		}

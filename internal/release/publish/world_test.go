@@ -225,7 +225,22 @@ func (s fakeStore) List(_ context.Context, folder string) (names []string, err e
 	return names, err
 }
 
-func (fakeStore) Folders(context.Context, string) ([]string, error) { return nil, nil }
+func (s fakeStore) Entries(ctx context.Context, folder string) (store.Entries, error) {
+	keys, err := s.Walk(ctx, folder)
+	return store.EntriesOf(folder, keys), err
+}
+
+func (s fakeStore) Walk(_ context.Context, folder string) (keys []string, err error) {
+	err = s.call("walk "+folder, func() error {
+		for _, key := range slices.Sorted(maps.Keys(s.objects)) {
+			if folder == "" || strings.HasPrefix(key, folder+"/") {
+				keys = append(keys, key)
+			}
+		}
+		return nil
+	})
+	return keys, err
+}
 
 func (s fakeStore) Delete(_ context.Context, key string) error {
 	return s.call("delete "+key, func() error {
@@ -259,3 +274,32 @@ func everywhere(at staging.Site, o publish.Options) publish.To {
 func (s fakeStore) Drop(ctx context.Context, key string) error { return s.Delete(ctx, key) }
 
 func (fakeRepository) CheckPush(context.Context) error { return nil }
+
+func (r fakeRepository) Tags(context.Context, int) (tags []string, more bool, err error) {
+	err = r.call("tags "+r.name, func() error {
+		for name := range r.tags {
+			if name.Repository == r.name {
+				tags = append(tags, name.Tag)
+			}
+		}
+		return nil
+	})
+	slices.Sort(tags)
+	return tags, false, err
+}
+
+func (r fakeRepository) RemoveTag(_ context.Context, tag string) error {
+	return r.call("remove "+r.name+":"+tag, func() error {
+		delete(r.tags, record.Name{Repository: r.name, Tag: tag})
+		r.writes = append(r.writes, r.name+":"+tag)
+		return nil
+	})
+}
+
+func (r fakeRepository) Delete(_ context.Context, digest v1.Hash) error {
+	return r.call("delete "+r.name+"@"+digest.String(), func() error {
+		delete(r.manifests, record.Subject{Repository: r.name, Digest: digest})
+		maps.DeleteFunc(r.tags, func(name record.Name, d v1.Hash) bool { return name.Repository == r.name && d == digest })
+		return nil
+	})
+}

@@ -172,6 +172,9 @@ func (a azure) list(ctx context.Context, q query) (page, error) {
 	for _, item := range value(out.Segment).BlobItems {
 		found.keys = append(found.keys, value(item.Name))
 	}
+	for _, folder := range value(out.Segment).BlobPrefixes {
+		found.folders = append(found.folders, value(folder.Name))
+	}
 	return found, nil
 }
 

@@ -78,8 +78,9 @@ type query struct {
 }
 
 type page struct {
-	keys []string
-	next string // empty on the last page
+	keys    []string
+	folders []string // the common prefixes of a listing with a delimiter
+	next    string   // empty on the last page
 }
 
 // Bucket is a bucket in any of the clouds.
@@ -163,31 +164,40 @@ func (b *Bucket) Check(ctx context.Context, prefix string) error {
 
 // List returns the keys that start with prefix, and have no slash after it.
 func (b *Bucket) List(ctx context.Context, prefix string) ([]string, error) {
+	keys, _, err := b.ListLevel(ctx, prefix)
+	return keys, err
+}
+
+// ListLevel returns what List does, and the folders directly after the prefix. Each folder ends in a slash.
+func (b *Bucket) ListLevel(ctx context.Context, prefix string) (keys, folders []string, err error) {
 	return b.list(ctx, prefix, "/")
 }
 
 // ListAll returns every key that starts with prefix.
 func (b *Bucket) ListAll(ctx context.Context, prefix string) ([]string, error) {
-	return b.list(ctx, prefix, "")
+	keys, _, err := b.list(ctx, prefix, "")
+	return keys, err
 }
 
-func (b *Bucket) list(ctx context.Context, prefix, delimiter string) ([]string, error) {
+func (b *Bucket) list(ctx context.Context, prefix, delimiter string) (keys, folders []string, err error) {
 	stored, err := escape(prefix, b.cloud.reserved)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	var keys []string
 	q := query{prefix: stored, delimiter: delimiter, limit: b.pageSize}
 	for {
 		found, err := b.cloud.list(ctx, q)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		for _, key := range found.keys {
 			keys = append(keys, unescape(key))
 		}
+		for _, folder := range found.folders {
+			folders = append(folders, unescape(folder))
+		}
 		if found.next == "" {
-			return keys, nil
+			return keys, folders, nil
 		}
 		q.token = found.next
 	}

@@ -103,6 +103,7 @@ func (g gcs) call(ctx context.Context, r gcsRequest) (http.Header, error) {
 // gcsReply has the fields that are used of a listing's reply, and of a rewrite's.
 type gcsReply struct {
 	Items         []struct{ Name string }
+	Prefixes      []string
 	NextPageToken string
 	Done          bool
 	RewriteToken  string
@@ -180,7 +181,7 @@ func (g gcs) list(ctx context.Context, q query) (page, error) {
 	if err != nil {
 		return page{}, err
 	}
-	found := page{next: reply.NextPageToken}
+	found := page{folders: reply.Prefixes, next: reply.NextPageToken}
 	for _, item := range reply.Items {
 		found.keys = append(found.keys, item.Name)
 	}

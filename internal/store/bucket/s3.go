@@ -199,6 +199,9 @@ func (a amazon) list(ctx context.Context, q query) (page, error) {
 	for _, object := range out.Contents {
 		found.keys = append(found.keys, value(object.Key))
 	}
+	for _, folder := range out.CommonPrefixes {
+		found.folders = append(found.folders, value(folder.Prefix))
+	}
 	return found, nil
 }
 
