@@ -15,7 +15,7 @@ import (
 func TestPoll(t *testing.T) {
 	const second = time.Second
 	for _, c := range []struct {
-		patience Polling
+		polling Polling
 		readyAt  time.Duration
 		want     string
 	}{
