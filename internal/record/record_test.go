@@ -27,8 +27,10 @@ func checkKept(t *testing.T, path string, before, after any) {
 	case map[string]any:
 		fields, _ := after.(map[string]any)
 		for key, value := range before {
+			// These become "outputs".
 			isMigrated := strings.Contains(path, ".plan.components[") && (key == "files" || key == "bundle")
-			if !isMigrated { // into "outputs"
+			isLayerKey := strings.HasSuffix(path, ".layer") && key == "key" // which loses a mark
+			if !isMigrated && !isLayerKey {
 				checkKept(t, path+"."+key, value, fields[key])
 			}
 		}

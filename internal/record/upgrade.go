@@ -16,6 +16,11 @@ func (r *Release) upgrade() {
 	for _, d := range r.Destinations {
 		d.Page.upgrade(r.Version)
 	}
+	for _, c := range r.Components {
+		for _, img := range c.Images {
+			img.upgrade()
+		}
+	}
 	// Older records give no file a page name, and leave the kind of most to be read from their names.
 	if slices.ContainsFunc(r.Files, func(f File) bool { return f.PageName != "" }) {
 		return
@@ -27,6 +32,14 @@ func (r *Release) upgrade() {
 		if _, pageHasItsOwn := r.File(path.Join(PageDir, f.Name)); pageHasItsOwn {
 			r.Files[i].PageName = ""
 		}
+	}
+}
+
+// upgrade removes the mark that older records put before the key of a layer that is compressed in chunks.
+func (img Image) upgrade() {
+	for i := range img.Programs {
+		layer := &img.Programs[i].Layer
+		layer.Key = strings.TrimPrefix(layer.Key, "chunked:")
 	}
 }
 
@@ -84,10 +97,12 @@ func (f *File) upgrade() {
 	f.Checksum = f.Checksum || f.Kind == "" && isChecksum
 	f.PageName = path.Base(f.Name)
 	parts := strings.Split(name, "/")
+	// An older Viaduct that stores a newer record again keeps the kinds, and drops the page names.
+	mayBeProgram := f.Kind == "" || f.Kind == KindBinary || f.Kind == KindSBOM
 	switch {
-	case f.Kind != "":
-	case len(parts) == 3: // <os>/<arch><variant>/<program>, or its SBOM
+	case mayBeProgram && len(parts) == 3: // <os>/<arch><variant>/<program>, or its SBOM
 		f.upgradeProgram(parts[0], parts[1], parts[2])
+	case f.Kind != "":
 	case parts[0] == "images":
 		f.Kind = KindArchive
 		f.Platform = platformOfSlug(strings.TrimSuffix(strings.TrimPrefix(parts[len(parts)-1], f.Component+"-"), ".tar.gz"))

@@ -56,3 +56,21 @@ func TestAnOldShardPlansTheFilesThatItsReleaseHas(t *testing.T) {
 	}
 	Equal(t, "where the files are served", spec.Downloads(), release.Downloads)
 }
+
+// An older Viaduct that stores a newer record again, as in a promotion, keeps the kinds and drops the page names.
+func TestARecordThatHasLostItsPageNamesGetsThemBack(t *testing.T) {
+	const text = `{"schema": 1, "files": [
+		{"name": "linux/arm64/ctl", "kind": "binary"},
+		{"name": "linux/arm64/ctl.cdx.json", "kind": "sbom", "attestation": true},
+		{"name": "linux/arm64/ctl.sha256", "kind": "binary", "checksum": true}]}`
+	files := Must(record.Decode[record.Release]([]byte(text))).Files
+	Equal(t, "the binary", describe(files[0]), "binary linux/arm64 ctl_linux_arm64 true")
+	Equal(t, "its SBOM", describe(files[1]), "sbom linux/arm64 ctl_linux_arm64.cdx.json false")
+	Equal(t, "its checksum", describe(files[2]), "binary false")
+}
+
+// With the mark, the key would match no layer, and --reuse would download and compress the program again.
+func TestAnOldLayersKeyLosesItsMark(t *testing.T) {
+	key := opens[record.Release](t, "schema1/whole-release.json").Components[0].Images[0].Programs[0].Layer.Key
+	Equal(t, "the key", key, "614a460aa59bb9018d34eba34d030acfb35f1330800fd1ba264ecd8398a89bfa")
+}
