@@ -13,6 +13,8 @@ linters:
           msg: only the package publish writes or removes a tag, and it writes one only for a gate.Passed
         - pattern: ^store\.\w+\.(Put|Swap|Copy|Delete|Drop)$
           msg: only the package publish writes or deletes a name in a store
+        - pattern: ^bucket\.Bucket\.(Put|Copy|Delete)$
+          msg: only the package store writes to a bucket
         - pattern: ^forge\.Client\.(Open|Put|Publish|MarkPrerelease)$
           msg: only the package publish writes a release page
     lll:
@@ -35,13 +37,13 @@ linters:
         text: SetEntries
       - linters: [forbidigo] # these write what no consumer looks for: staged files, shards, and a gate's papers
         path: ^internal/release/(staging/files|shard/stored|dist/dist|gate/commands|gate/attach)\.go$
-        text: \.Put
+        text: \.Put\b.*in a store
       - linters: [forbidigo] # dist/ is plain output, from which each build deletes the last one's files
         path: ^internal/release/dist/
         text: \.Delete
       - linters: [forbidigo] # packs are no part of a release
         path: ^internal/compile/gocache/
-        text: \.(Put|Delete|Drop)
+        text: \.(Put|Delete|Drop)\b.*in a store
       - linters: [lll] # a struct tag cannot be wrapped
         source: '`key:".*`$'
 issues:
