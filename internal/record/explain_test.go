@@ -25,7 +25,10 @@ func TestExplain(t *testing.T) {
 	release := func(file string, images ...record.Image) *record.Release {
 		return &record.Release{
 			Components: []record.Component{{Name: "app", Digest: hash(fmt.Sprint(images)), Images: images}},
-			Files:      []record.File{{Name: "tool", SHA256: Sum(file)}, {Name: "SHA256SUMS", Kind: record.KindChecksums, SHA256: Sum(file)}},
+			Files: []record.File{
+				{Name: "tool", SHA256: Sum(file)},
+				{Name: "SHA256SUMS", Kind: record.KindChecksums, SHA256: Sum(file)},
+			},
 		}
 	}
 	earlier := release("a", image("amd64", "a", "a"), image("arm64", "a", "a"), image("s390x", "a", "a"))

@@ -30,7 +30,8 @@ func (s Spec) Sketch() *Release {
 		index := Component{Name: c.Name, Repository: s.Repository(c.Name), Digest: unknown, Tags: c.Tags}
 		for _, t := range c.Targets {
 			if t.Image {
-				index.Images = append(index.Images, Image{Platform: t.Platform, Digest: unknown, ArchTags: s.ArchTagsOf(t)})
+				img := Image{Platform: t.Platform, Digest: unknown, ArchTags: s.ArchTagsOf(t)}
+				index.Images = append(index.Images, img)
 			}
 		}
 		if len(index.Images) > 0 {

@@ -105,7 +105,8 @@ func (f *File) upgrade() {
 	case f.Kind != "":
 	case parts[0] == "images":
 		f.Kind = KindArchive
-		f.Platform = platformOfSlug(strings.TrimSuffix(strings.TrimPrefix(parts[len(parts)-1], f.Component+"-"), ".tar.gz"))
+		slug := strings.TrimPrefix(path.Base(name), f.Component+"-")
+		f.Platform = platformOfSlug(strings.TrimSuffix(slug, ".tar.gz"))
 	case path.Base(name) == ChecksumsName:
 		f.Kind = KindChecksums
 	case f.Attestation && strings.HasPrefix(name, "provenance."):

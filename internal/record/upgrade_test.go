@@ -24,7 +24,8 @@ func TestTheFilesOfAnOldRecordGetKindsAndPageNames(t *testing.T) {
 		`"linux/armv7/ctl"`:        "binary linux/arm/v7 ctl_linux_armv7 true",
 		`"linux/arm64/ctl"`:        "binary linux/arm64 ctl_linux_arm64 true",
 		`"linux/arm64/ctl.sha256"`: "binary false",
-		`"windows/amd64v3/a.exe.cdx.json", "attestation": true`: "sbom windows/amd64/v3 a_windows_amd64v3.exe.cdx.json false",
+		`"windows/amd64v3/a.exe.cdx.json", "attestation": true`: "sbom windows/amd64/v3 " +
+			"a_windows_amd64v3.exe.cdx.json false",
 		`"images/a-b-windows-10.0.17763-amd64.tar.gz", "component": "a-b"`: "archive windows(10.0.17763)/amd64 " +
 			"a-b-windows-10.0.17763-amd64.tar.gz true",
 		`"a.sha256", "kind": "asset"`:                          "asset a.sha256 true",

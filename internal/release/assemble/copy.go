@@ -19,7 +19,9 @@ type Original struct {
 
 // Copy copies a release's images and attachments by digest to below another registry, and returns its record there.
 // The payload and the charts name the registry, so they are made anew. So are the files that do, if to has a store.
-func Copy(ctx context.Context, from Original, to staging.Site, prefix string, log *progress.Log) (*record.Release, error) {
+func Copy(
+	ctx context.Context, from Original, to staging.Site, prefix string, log *progress.Log,
+) (*record.Release, error) {
 	original := from.Release
 	wanted, err := readTemplates(ctx, from.Files, original.Templates)
 	if err != nil {
@@ -89,7 +91,9 @@ func (o Original) index(ctx context.Context, c record.Component) (registry.Manif
 	return repo.Manifest(ctx, c.Digest.String())
 }
 
-func (o Original) copyComponent(ctx context.Context, was record.Component, to staging.Images, c record.Component) error {
+func (o Original) copyComponent(
+	ctx context.Context, was record.Component, to staging.Images, c record.Component,
+) error {
 	err := parallel.Each(ctx, c.Images, func(ctx context.Context, img record.Image) error {
 		return to.Copy(ctx, o.Images, record.Subject{Repository: was.Repository, Digest: img.Digest}, c.Repository)
 	})

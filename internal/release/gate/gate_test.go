@@ -125,7 +125,8 @@ func TestStoredReleases(t *testing.T) {
 		t.Helper()
 		_, err := gate.Released(t.Context(), r.at, release)
 		Contains(t, fmt.Sprint(err), released)
-		Contains(t, fmt.Sprint(cmp.Or(gate.CheckComplete(release), gate.Holds(t.Context(), r.at, release, gate.BySize))), present)
+		err = cmp.Or(gate.CheckComplete(release), gate.Holds(t.Context(), r.at, release, gate.BySize))
+		Contains(t, fmt.Sprint(err), present)
 	}
 	check("not complete", "not complete")
 	release.Complete = true
