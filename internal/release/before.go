@@ -59,7 +59,7 @@ func checkAhead(ctx context.Context, s Services, plan *config.Plan, o Options) e
 		return err
 	}
 	pinned := s.bases(ctx, plan.File, verify.NewInspector(s.Cache, o.Jobs))
-	earlier, err := pinBases(ctx, plan, r, pinned)
+	earlier, err := pinBases(ctx, s, plan, r, pinned)
 	if err != nil || isReleased(earlier.Trust, r.spec) {
 		return err
 	}

@@ -93,7 +93,7 @@ func preflight(
 	checks.Go(func() error { return r.site.Store.Check(checkCtx) })
 	checks.Go(func() error { return checkHost(checkCtx) })
 	checks.Go(func() (err error) {
-		p.earlier, err = pinBases(checkCtx, plan, r, p.bases)
+		p.earlier, err = pinBases(checkCtx, s, plan, r, p.bases)
 		return err
 	})
 	err = checks.Wait()
@@ -106,7 +106,7 @@ func preflight(
 
 // pinBases chooses each base's digest. The digests of an earlier run of this version come first, so that a rerun builds
 // the same images.
-func pinBases(ctx context.Context, plan *config.Plan, r route, set *bases.Set) (produce.Earlier, error) {
+func pinBases(ctx context.Context, s Services, plan *config.Plan, r route, set *bases.Set) (produce.Earlier, error) {
 	lock, err := bases.ReadLock(plan.Dir)
 	if err != nil {
 		return produce.Earlier{}, err
@@ -117,12 +117,21 @@ func pinBases(ctx context.Context, plan *config.Plan, r route, set *bases.Set) (
 	}
 	earlier, pins := produce.Earlier{Trust: found}, bases.Pins{Lock: lock}
 	isTagged := r.site.Pushed && len(plan.TrialTags) == 0
+	startsAfresh := r.forced || version.Mutable(r.spec.Version)
+	if !startsAfresh {
+		earlier.Repeat, err = heldToLock(ctx, s, plan, found, lock)
+		if err != nil {
+			return produce.Earlier{}, err
+		}
+	}
 	switch {
-	case r.forced || version.Mutable(r.spec.Version):
-	case found != nil:
-		earlier.Repeat = found
+	case startsAfresh:
+	case earlier.Repeat != nil:
 		pins.Earlier = found.Bases
 		pins.Images = bases.PinsInRecord(found, plan.Targets)
+		if lock == nil { // with a lock, no build follows a tag
+			warnOfMovedBases(ctx, s, plan, found, set)
+		}
 	case isTagged && lock == nil: // the record may have stayed on another machine, or have been lost
 		pins.Images, err = r.pinsInTags(ctx, plan)
 		if err != nil {

@@ -43,6 +43,7 @@ type Set struct {
 	checks   parallel.Memo[choiceKey, struct{}]
 
 	downloads parallel.Memo[string, struct{}]
+	moved     parallel.Memo[string, struct{}] // see NoteMoved
 }
 
 // NewSet returns an empty Set. Layers are downloaded lazily, after Choose has returned, so ctx must last for the whole

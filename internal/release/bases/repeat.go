@@ -134,7 +134,7 @@ func (s *Set) pinFor(ctx context.Context, source config.Source, p platforms.Plat
 			return s.pin(ctx, source, pins)
 		}
 	}
-	s.options.Log.Once("base %s has moved: using the images that an earlier run of this version used", source.Name)
+	s.NoteMoved(source.Key())
 	source.Name += "@" + digest.String()
 	source.Ref.Digest = digest.String()
 	shared, err := s.pin(ctx, source, Pins{Earlier: map[string]v1.Hash{source.Key(): digest}})

@@ -1,6 +1,7 @@
 package produce
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -50,6 +51,7 @@ func (d delivery) deliver(ctx context.Context, i int, result builder.Result) (re
 			return built, nil, err
 		}
 		built.Image.Programs = programs
+		note = cmp.Or(d.keptNote(t, built.Image.Digest), note)
 		note += fmt.Sprintf(", %s, %.19s", humanize.Bytes(uint64(built.Image.Bytes)), built.Image.Digest)
 	}
 	if err := d.stageOutputs(ctx, &built, t, result, programs); err != nil {
@@ -67,6 +69,17 @@ func (d delivery) deliver(ctx context.Context, i int, result builder.Result) (re
 	}
 	d.report(progress.Done, t, note)
 	return built, withheld, nil
+}
+
+// keptNote returns what to say in place of "built" of an image that does not hold what a fresh build would, or "".
+func (d delivery) keptNote(t config.Target, digest v1.Hash) string {
+	if d.options.Bases.HasMoved(t) {
+		return "kept on its earlier base"
+	}
+	if offer, ok := earlierImage(d.repeat, d.plan.Release, t); ok && offer.Digest == digest {
+		return "kept from the earlier run"
+	}
+	return ""
 }
 
 // checkedImage returns the target's image, if it has one, which can be read until done is called.
