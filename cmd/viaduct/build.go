@@ -129,10 +129,15 @@ func (a *app) build(ctx context.Context, f *buildFlags, components []string) err
 		if f.release.Shard && f.release.Push {
 			build = release.PushShard
 		}
+		var since *release.Baseline
+		if f.release.Push && !f.release.Shard && len(plan.TrialTags) == 0 {
+			since = a.baseline(ctx, s, plan.Release.Store, plan.Release)
+		}
 		result, err := build(ctx, s, plan, f.release)
 		if err != nil {
 			return err
 		}
+		defer a.summarizeChanges(ctx, s, since, result.Release) // below the release's own table
 		return a.printResult(result, f.json)
 	})
 }

@@ -83,10 +83,12 @@ func (a *app) publish(ctx context.Context, f *publishFlags, dirs []string) error
 		if err != nil {
 			return err
 		}
+		since := a.baseline(ctx, s, cmp.Or(to.Store, shards.Spec().Store), shards.Spec())
 		result, err := release.Publish(ctx, s, shards, to)
 		if err != nil {
 			return err
 		}
+		defer a.summarizeChanges(ctx, s, since, result.Release) // below the release's own table
 		return a.printResult(result, f.json)
 	})
 }

@@ -60,7 +60,8 @@ and moves the CI marker last.`,
 		"write GitHub Actions' annotations, log groups, outputs and summary")
 	addGroup(root, "Set up a project:", a.initCommand(), a.lockCommand(), a.schemaCommand(), a.cacheCommand())
 	addGroup(root, "Make a release:", a.planCommand(), a.buildCommand(), a.publishCommand(), a.combineCommand())
-	addGroup(root, "After a release:", a.waitCommand(), a.markerCommand(), a.promoteCommand(), a.renderCommand())
+	addGroup(root, "After a release:", a.waitCommand(), a.markerCommand(), a.promoteCommand(), a.renderCommand(),
+		a.diffCommand())
 	addGroup(root, "Check images:", a.verifyCommand(), a.auditCommand())
 	return root
 }

@@ -1,91 +1,11 @@
 package record
 
 import (
-	"cmp"
-	"maps"
 	"path"
 	"slices"
-	"strings"
 
 	"github.com/viaduct-build/viaduct/platforms"
 )
-
-// Explain says, for each name that Differences lists, what the two records tell of how it differs.
-func (r *Release) Explain(other *Release) (lines []string) {
-	for _, name := range r.Differences(other) {
-		ours, inOurs := r.component(name)
-		theirs, inTheirs := other.component(name)
-		if inOurs && inTheirs {
-			lines = append(lines, ours.explain(theirs)...)
-			continue
-		}
-		isItsChecksum := func(f File) bool { return "file "+f.Name == name && f.IsChecksum() }
-		if slices.ContainsFunc(r.Files, isItsChecksum) || slices.ContainsFunc(other.Files, isItsChecksum) {
-			continue
-		}
-		lines = append(lines, name+onlyIn(r.content()[name], other.content()[name]))
-	}
-	if len(lines) == 0 {
-		return r.Differences(other)
-	}
-	return lines
-}
-
-func onlyIn(ours, theirs string) string {
-	switch {
-	case ours == "":
-		return ", which this build lacks"
-	case theirs == "":
-		return ", which that release lacks"
-	}
-	return ""
-}
-
-func (r *Release) component(name string) (Component, bool) {
-	i := slices.IndexFunc(r.Components, func(c Component) bool { return c.Name == name })
-	if i < 0 {
-		return Component{}, false
-	}
-	return r.Components[i], true
-}
-
-func (c Component) explain(other Component) (lines []string) {
-	theirs := map[platforms.Platform]Image{}
-	for _, img := range other.Images {
-		theirs[img.Platform] = img
-	}
-	for _, img := range c.Images {
-		twin, listed := theirs[img.Platform]
-		delete(theirs, img.Platform)
-		target := Target{Component: c.Name, Platform: img.Platform}.String()
-		if !listed {
-			lines = append(lines, target+", which that release lacks")
-		} else if twin.Digest != img.Digest {
-			lines = append(lines, target+": "+img.explain(twin))
-		}
-	}
-	for _, p := range slices.SortedFunc(maps.Keys(theirs), platforms.Compare) {
-		lines = append(lines, Target{Component: c.Name, Platform: p}.String()+", which this build lacks")
-	}
-	if len(lines) == 0 {
-		return []string{c.Name + ": the index's annotations"}
-	}
-	return lines
-}
-
-func (img Image) explain(other Image) string {
-	var parts []string
-	if img.Base != other.Base {
-		parts = append(parts, "the base")
-	}
-	for _, p := range img.Programs {
-		same := func(theirs Program) bool { return theirs.Path == p.Path && theirs.Digest == p.Digest }
-		if !slices.ContainsFunc(other.Programs, same) {
-			parts = append(parts, "the program "+p.Path)
-		}
-	}
-	return cmp.Or(strings.Join(parts, "; "), "its files or its config")
-}
 
 // Causes lists how r was made otherwise than an earlier release of its version.
 func (r *Release) Causes(earlier *Release) (causes []string) {

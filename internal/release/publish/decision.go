@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/viaduct-build/viaduct/internal/record"
+	"github.com/viaduct-build/viaduct/internal/release/diff"
 	"github.com/viaduct-build/viaduct/internal/sys/parallel"
 )
 
@@ -77,9 +78,9 @@ func sketched(spec record.Spec) proposal { return proposal{Release: spec.Sketch(
 func (p proposal) isBuilt() bool { return p.planned == nil }
 
 // differencesFrom says how the content is sure to differ from that of a stored release.
-func (p proposal) differencesFrom(stored *record.Release) []string {
+func (p proposal) differencesFrom(ctx context.Context, stored *record.Release) []string {
 	if p.isBuilt() {
-		return p.Explain(stored)
+		return diff.OfRecords(ctx, stored, p.Release)
 	}
 	return p.planned.Misfits(stored)
 }

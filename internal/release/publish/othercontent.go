@@ -41,6 +41,9 @@ func withCauses(conflict error, moves []Move) error {
 		if ofRecord, ok := errors.AsType[*otherContent](m.conflict); ok && isOtherContent && ofRecord.causes != nil {
 			ofTag.causes = ofRecord.causes
 		}
+		if ofRecord, ok := errors.AsType[*otherContent](m.conflict); ok && isOtherContent && ofTag.differences == nil {
+			ofTag.differences = ofRecord.differences // a chart's tag cannot say what differs
+		}
 	}
 	return conflict
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/forge"
 	"github.com/viaduct-build/viaduct/internal/oci/verify"
 	"github.com/viaduct-build/viaduct/internal/record"
+	"github.com/viaduct-build/viaduct/internal/release/diff"
 	"github.com/viaduct-build/viaduct/internal/release/gate"
 	"github.com/viaduct-build/viaduct/internal/sys/cache"
 	"github.com/viaduct-build/viaduct/internal/sys/process"
@@ -143,8 +144,7 @@ func (d *page) settle(found *forge.Release, differing []record.File) error {
 	case found.Immutable:
 		return d.immutable(differing[i])
 	case !d.options.Force:
-		name := differing[i].PageName
-		return &otherContent{holder: d.wanted.Address() + " is public", differences: []string{"file " + name}}
+		return &otherContent{holder: d.wanted.Address() + " is public", differences: diff.OfFiles(differing)}
 	}
 	return nil
 }

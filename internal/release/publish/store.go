@@ -134,7 +134,7 @@ func (l storeLedger) decideVersion(ctx context.Context, p proposal) (action, sto
 		return move, found, nil
 	}
 	mayReplace := l.options.mayReplace(p.Rank(), existing.Rank())
-	differences := p.differencesFrom(existing)
+	differences := p.differencesFrom(ctx, existing)
 	where := elsewhere(existing, p.Release)
 	switch {
 	case mayReplace && (len(differences) > 0 || !p.isBuilt()):

@@ -10,8 +10,8 @@ import (
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
 	"github.com/viaduct-build/viaduct/internal/oci/registry"
-	"github.com/viaduct-build/viaduct/internal/oci/verify"
 	"github.com/viaduct-build/viaduct/internal/record"
+	"github.com/viaduct-build/viaduct/internal/release/diff"
 	"github.com/viaduct-build/viaduct/internal/sys/parallel"
 	"github.com/viaduct-build/viaduct/internal/version"
 )
@@ -122,7 +122,7 @@ func (d *tags) judge(ctx context.Context, repo registry.Repository, t decidedTag
 	switch {
 	case isOtherContent && t.planned == nil:
 		// The conflict stands, even where the images cannot be compared.
-		other.differences, _ = verify.Differences(ctx, repo, held.Digest, t.Digest)
+		other.differences = diff.OfTag(ctx, repo, held.Digest, t.Digest)
 	case isOtherContent:
 		other.differences = plannedDifferences(*t.planned, t.Index, held)
 		if len(other.differences) == 0 { // only the build can tell
