@@ -99,7 +99,7 @@ func (c *Client) download(ctx context.Context, a Asset) (hash string, err error)
 // Opener reads a file's content from the start.
 type Opener = func() (io.ReadCloser, error)
 
-// Put leaves exactly one sound copy of a file on a page, which had the listed assets. It uploads only if it must.
+// Put leaves exactly one intact copy of a file on a page, which had the listed assets. It uploads only if it must.
 func (c *Client) Put(
 	ctx context.Context, page *Release, listed Assets, f record.File, open Opener,
 ) (uploaded bool, err error) {

@@ -6,13 +6,14 @@ import (
 	"strings"
 )
 
-// Places are where a release goes, beside its registry and its store.
+// Places are where a release goes in addition to its registry and its store.
 type Places struct {
 	ExtraRegistries []string `json:"extraRegistries,omitempty"` // the config's
 	AddedRegistries []string `json:"addedRegistries,omitempty"` // from flags
 	Page            *Page    `json:"page,omitempty"`
 	DownloadURL     string   `json:"downloadURL,omitempty"`
-	// Unexpanded lists the keys whose places are missing here, since a local build lacked their variables.
+	// Unexpanded lists the config keys, such as "forge", that a local build could not expand because a variable was not
+	// set. The places that those keys name are missing from this struct.
 	Unexpanded []string `json:"unexpanded,omitempty"`
 	// Home is the registry that the config names. A push to any other registry leaves out the extra registries and the
 	// page.
@@ -37,7 +38,7 @@ func (s Spec) Extras() (extras []string) {
 	return extras
 }
 
-// Destinations returns the places that the release goes to beside its registry and its store.
+// Destinations returns the places that the release goes to in addition to its registry and its store.
 func (s Spec) Destinations() (all []Destination) {
 	for _, registry := range s.Extras() {
 		all = append(all, Destination{Kind: KindRegistry, Address: registry})
@@ -57,8 +58,9 @@ func (s Spec) Local() Spec {
 	return s
 }
 
-// Pushed returns the spec without the places and names that are only for the real release.
-// It says what it has left out.
+// Pushed returns the spec as a push uses it. A push to another registry than Home loses the config's extra registries
+// and the page. A preview loses the names and places that only a release may write. A commit without a git tag loses
+// the page. The warnings and notes tell the user what was left out.
 func (s Spec) Pushed() (kept Spec, warnings, notes []string) {
 	if s.Home != "" && s.Home != s.Registry && (len(s.ExtraRegistries) > 0 || s.Page != nil) {
 		const redirected = `%s is not the config's registry, %s, so "extraRegistries" and "forge" are left out`

@@ -11,8 +11,8 @@ import (
 // quirks says how an S3-compatible service differs from S3 in its conditional writes.
 type quirks struct {
 	unquoted bool // it takes an ETag only without its quotes, as Ceph does
-	ignores  bool // it may write though a condition does not hold
-	refuses  bool // it fails though a condition holds, so none is sent
+	ignores  bool // it may write even when the condition is false
+	refuses  bool // it rejects a write even when the condition is true, so writes are sent without a condition
 }
 
 func (b *bucketStore) Atomic() bool { return !b.quirks.ignores && !b.quirks.refuses }
@@ -63,7 +63,8 @@ func (b *bucketStore) Prove(ctx context.Context, use Use) error {
 	})
 }
 
-// findQuirks makes writes that must succeed, and writes that must fail. It is ErrChanged if another probe interferes.
+// findQuirks tries conditional writes that should succeed, and others that should fail. It returns ErrChanged if
+// another run changes the probe object meanwhile.
 func (b *bucketStore) findQuirks(ctx context.Context) (quirks, error) {
 	revision, err := putProbe(ctx, b)
 	if err != nil {
@@ -85,7 +86,7 @@ func (b *bucketStore) findQuirks(ctx context.Context) (quirks, error) {
 	return found, err
 }
 
-// swapProbe finds the form in which the bucket takes a condition that holds.
+// swapProbe finds out whether the bucket accepts the current ETag with quotes, without them, or not at all.
 func (b *bucketStore) swapProbe(ctx context.Context, revision string) (quirks, error) {
 	for _, form := range []quirks{{}, {unquoted: true}} {
 		if taken, err := b.takes(ctx, revision, form); taken || err != nil {
@@ -99,7 +100,8 @@ func (b *bucketStore) swapProbe(ctx context.Context, revision string) (quirks, e
 	return quirks{refuses: true}, err
 }
 
-// takes reports whether the bucket writes the probe, on the condition that it is at a revision.
+// takes reports whether the bucket accepts a write of the probe object that is conditional on revision. An empty
+// revision means that the object must not exist.
 func (b *bucketStore) takes(ctx context.Context, revision string, q quirks) (bool, error) {
 	err := b.writeIf(ctx, ProbeKey, revision, newProbe(), q)
 	if errors.Is(err, ErrChanged) {

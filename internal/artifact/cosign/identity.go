@@ -104,7 +104,8 @@ func readText(name string) string {
 func (s Signer) keyIdentity(ctx context.Context, what string, flags ...string) (Identity, error) {
 	public, err := s.tool.run(ctx, nil, append([]string{"public-key"}, flags...)...)
 	if err != nil {
-		return Identity{}, fmt.Errorf("%s cannot be used; check that it is there, and COSIGN_PASSWORD\n%w", what, err)
+		const cure = "check that the key exists and that COSIGN_PASSWORD is its password"
+		return Identity{}, fmt.Errorf("%s cannot be used; %s\n%w", what, cure, err)
 	}
 	identity := Identity{ID: idOf(string(public))}
 	if block, _ := pem.Decode(public); block != nil {

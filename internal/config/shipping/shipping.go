@@ -7,6 +7,8 @@
 //	ignored by the user alone   left out, since no other clone has them
 //	not committed               they ship, and make the build dirty
 //
+// "By the user alone" means by the user's own git settings, such as .git/info/exclude, and not by a .gitignore.
+//
 // Two rules hold with or without git. A file that the config names as a key or a secret is left out.
 // A Git LFS pointer is refused.
 package shipping

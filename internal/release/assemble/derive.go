@@ -61,7 +61,7 @@ func readTemplates(ctx context.Context, from staging.Files, wanted record.Templa
 }
 
 // charts packages each chart, and pushes it by digest to the release's registry. It also returns each as a file. The
-// release must not list any derived file yet.
+// release must not yet list any chart, rendered asset or checksum among its files.
 func (r templates) charts(
 	ctx context.Context, at staging.Images, release *record.Release,
 ) (artifacts []record.Artifact, files []made, err error) {
@@ -150,8 +150,8 @@ func (r templates) finishFiles(
 	return all, parallel.Each(ctx, slices.Concat(charts, assets, sums), stage)
 }
 
-// warnOfOldURLs warns if a promoted asset holds the URL of a chart. URLs still lead to the original's files, and the
-// original's chart has other bytes.
+// warnOfOldURLs warns if a promoted asset holds the URL of a chart. A promotion packages the chart again, but does not
+// change URLs. So the URL leads to the original release's chart, which does not match the promoted chart's hash.
 func (r templates) warnOfOldURLs(moved *record.Release, log *progress.Log) {
 	assets, _ := r.assets(moved) // they have just been rendered
 	for _, c := range r.Charts {

@@ -21,17 +21,17 @@ func (p *Passed) findEarlier(ctx context.Context, wanted record.Attest) (earlier
 		return none, nil
 	}
 	found, info, err := store.ReadRecord[record.Release](ctx, p.at.Store, p.release.RecordKey())
-	if err != nil && info.Revision == "" { // one that is damaged has nothing to keep
+	if err != nil && info.Revision == "" { // a damaged record has a revision, and counts as no earlier run
 		return none, err
 	}
-	isOfOurKind := found != nil && found.Pushed && found.IsPreview() == p.release.IsPreview()
-	if !isOfOurKind || len(found.Differences(p.release)) > 0 {
+	isSameKind := found != nil && found.Pushed && found.IsPreview() == p.release.IsPreview()
+	if !isSameKind || len(found.Differences(p.release)) > 0 {
 		return none, nil
 	}
 	return earlierRun{release: found, files: none.files}, nil
 }
 
-// from returns no earlier run if that run had other sources.
+// from returns e if the earlier run had the same sources, and else an earlierRun with nothing to keep.
 func (e earlierRun) from(source record.Source) earlierRun {
 	if e.release != nil && e.release.Difference(source) != "" {
 		e.release = nil
@@ -39,7 +39,7 @@ func (e earlierRun) from(source record.Source) earlierRun {
 	return e
 }
 
-// signedBy returns no earlier run if that run had another signer.
+// signedBy returns e if the earlier run had the same signer, and else an earlierRun with nothing to keep.
 func (e earlierRun) signedBy(signer string) earlierRun {
 	if e.release != nil && e.release.Signer != signer {
 		e.release = nil

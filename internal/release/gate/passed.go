@@ -38,7 +38,7 @@ func (p Passed) Partial() bool { return p.partial }
 // Site returns where the release was read back.
 func (p Passed) Site() staging.Site { return p.at }
 
-// Manifest returns one that the release can tag, as it was read back.
+// Manifest returns a manifest that the release can tag, with the bytes that the gate read back.
 func (p Passed) Manifest(digest v1.Hash) (registry.Manifest, error) {
 	raw, ok := p.manifests[digest]
 	if !ok {

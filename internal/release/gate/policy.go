@@ -73,7 +73,7 @@ func (p Passed) HidesAttachments(ctx context.Context) (bool, error) {
 	return len(slices.Concat(hidden...)) > 0, err
 }
 
-// SignHidden signs those attachments, and nothing else.
+// SignHidden signs the SBOMs and provenance that the registry hides while they are unsigned. It signs no image.
 func SignHidden(ctx context.Context, p Passed, c Candidate, host Host) error {
 	s, err := startSigning(ctx, c, p.release, host)
 	if err != nil {

@@ -92,7 +92,7 @@ func contentType(f record.File) string {
 	return store.Binary
 }
 
-// Read returns a small file, or nil if the store has no sound copy.
+// Read returns a small file, or nil if it is missing or damaged in the store.
 func (s Files) Read(ctx context.Context, f record.File) ([]byte, error) {
 	key, found, err := s.Locate(ctx, f)
 	if err != nil || !found {
@@ -110,7 +110,7 @@ func (s Files) Tree(ctx context.Context, sha256 string) (tree record.Tree, err e
 		return nil, err
 	}
 	if content == nil {
-		return nil, fmt.Errorf("%s has no sound copy of %s", s.Store, s.Source.FileKey(f))
+		return nil, fmt.Errorf("%s is missing or damaged in %s", s.Source.FileKey(f), s.Store)
 	}
 	err = json.Unmarshal(content, &tree)
 	return tree, err
@@ -126,7 +126,7 @@ func (s Files) Open(ctx context.Context, f record.File, via *cache.Cache) (Opene
 		return nil, err
 	}
 	if !found {
-		return nil, fmt.Errorf("%s has no sound copy of %s", s.Store, s.Source.FileKey(f))
+		return nil, fmt.Errorf("%s is missing or damaged in %s", s.Source.FileKey(f), s.Store)
 	}
 	return Fetch(ctx, s.Store, key, f, via)
 }

@@ -49,7 +49,7 @@ func TestStagingNamesNothing(t *testing.T) {
 func TestDamageIsNotCopied(t *testing.T) {
 	f, _ := staging.WithContent(record.File{Name: "tool"}, []byte("new"))
 	from, to := holding(t, Files{"v1/tool": "damaged"}), holding(t, nil)
-	Contains(t, fmt.Sprint(to.StageFrom(t.Context(), from.Store, f, fixture.Cache(t))), "no sound copy of v1/tool")
+	Contains(t, fmt.Sprint(to.StageFrom(t.Context(), from.Store, f, fixture.Cache(t))), "v1/tool is missing or damaged")
 	_, err := staging.Fetch(t.Context(), from.Store, "v1/tool", f, fixture.Cache(t))
 	Equal(t, "a mismatch", errors.Is(err, disk.ErrMismatch), true)
 }
