@@ -46,10 +46,23 @@ func Join(spec record.Spec, shards []*record.Shard) (Joined, error) {
 		}
 	}
 	if missing := Missing(spec, shards); len(missing) > 0 {
+		const incomplete = "%d of %d targets are missing: %s%s"
 		all := len(spec.Targets())
-		return Joined{}, exitcode.Refuse("%d of %d targets are missing: %s", len(missing), all, ListTargets(missing))
+		return Joined{}, exitcode.Refuse(incomplete, len(missing), all, ListTargets(missing), storeHint(shards))
 	}
 	return joined, nil
+}
+
+// storeHint returns a line that points to the store, if a shard was pushed to one. Without --wait, "publish" reads only
+// folders, and a job's dist/ holds only its last shard.
+func storeHint(shards []*record.Shard) string {
+	for _, s := range shards {
+		if s.Pushed && s.Spec.Store != "" {
+			const hint = `if other jobs pushed their shards to %s, run "viaduct publish --wait 30m"`
+			return "\n  " + fmt.Sprintf(hint, s.Spec.Store)
+		}
+	}
+	return ""
 }
 
 func merge(shards []*record.Shard) (Joined, error) {

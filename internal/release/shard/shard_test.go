@@ -49,6 +49,18 @@ func earlier(s *record.Shard)     { s.RunID = "before" }
 func otherCommit(s *record.Shard) { s.Spec.Commit = "decade" }
 func otherGo(s *record.Shard)     { s.Go.Version = "go1.26.2" }
 
+func TestMissingTargetsMayBeInTheStore(t *testing.T) {
+	const hint = `if other jobs pushed their shards to s3://ci, run "viaduct publish --wait 30m"`
+	s := of("amd64")
+	s.Spec.Store = "s3://ci"
+	_, err := shard.Join(s.Spec, []*record.Shard{s})
+	Equal(t, "a local shard", err.Error(), "2 of 4 targets are missing: app linux/arm64, api linux/arm64")
+
+	s.Pushed = true
+	_, err = shard.Join(s.Spec, []*record.Shard{s})
+	Contains(t, fmt.Sprint(err), hint)
+}
+
 func TestJoinRefusesStrangers(t *testing.T) {
 	for says, edit := range map[string]func(*record.Shard){
 		`its commit is "decade", not "c0ffee"`:      otherCommit,
