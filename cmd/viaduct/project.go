@@ -90,3 +90,12 @@ func checkStore(where string) error {
 	}
 	return nil
 }
+
+// ownForge returns the repository that the build.yaml here names for its pages, or "".
+func (a *app) ownForge(ctx context.Context, f projectFlags) string {
+	project, err := a.open(ctx, f)
+	if err != nil { // a command that needs the file reports that
+		return ""
+	}
+	return project.ForgeAddress()
+}

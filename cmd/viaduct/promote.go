@@ -37,6 +37,9 @@ With --to-store, its files, record and markers go to that store too.`,
 			if err := checkStore(p.ToStore); err != nil {
 				return err
 			}
+			if p.ToURL != "" && (p.ToStore == "" || strings.ContainsAny(p.ToURL, " \t\r\n")) {
+				return usage("--to-url is one address, and needs --to-store")
+			}
 			p.Version = args[0]
 			f.Version, f.Registry = args[0], p.To // for the templates in attest.sign
 			p.Project = func() (*config.Project, error) { return a.open(cmd.Context(), f) }
@@ -54,6 +57,7 @@ With --to-store, its files, record and markers go to that store too.`,
 	n.add(cmd)
 	cmd.Flags().StringVar(&p.To, "to", "", "the `REGISTRY` to copy to")
 	cmd.Flags().StringVar(&p.ToStore, "to-store", "", "the `STORE` to copy the files, record and markers to")
+	cmd.Flags().StringVar(&p.ToURL, "to-url", "", "the `URL` at which that store is served, for markers that hold one")
 	cmd.Flags().BoolVar(&p.Force, "force", false, "replace a release that has this version and other content")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	return cmd

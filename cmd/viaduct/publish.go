@@ -33,7 +33,8 @@ func (a *app) publishCommand() *cobra.Command {
 		Use:   "publish [DIST...]",
 		Short: "Join shards, and release them if none is missing",
 		Long: `Join the shards in the given dist folders (default: dist), or with --wait those in
-the store, and release them. It needs no Go: shards carry their plan.`,
+the store, and release them. It needs no Go: shards carry their plan.
+With --version alone, it finishes a release that waits for its page to be published.`,
 		Example: `  viaduct publish dist --registry ghcr.io/acme
   viaduct publish dist-amd64 dist-arm64
   viaduct publish --wait 30m`,
@@ -65,11 +66,17 @@ func (a *app) publish(ctx context.Context, f *publishFlags, dirs []string) error
 	if err != nil {
 		return err
 	}
+	mayBeADraft := to.Version != "" && len(dirs) == 0 && !f.wait && !f.force
 	if len(dirs) == 0 {
 		dirs = []string{to.Dist}
 	}
 	a.publishing = true
 	return a.withServices(ctx, f.network, func(s release.Services) error {
+		if mayBeADraft && !hasWholeBuild(ctx, dirs, to.Version) {
+			if isDraft, err := a.finishDraft(ctx, s, to, project, f.json); isDraft || err != nil {
+				return err
+			}
+		}
 		var shards shard.Set
 		if f.wait {
 			shards, err = a.awaitShards(ctx, s, f, &to, project)
@@ -91,6 +98,30 @@ func (a *app) publish(ctx context.Context, f *publishFlags, dirs []string) error
 		defer a.summarizeChanges(ctx, s, since, result.Release) // below the release's own table
 		return a.printResult(result, f.json)
 	})
+}
+
+// hasWholeBuild reports whether the folders hold shards for all of a version. Those are then what the user means.
+func hasWholeBuild(ctx context.Context, dirs []string, version string) bool {
+	shards, err := shard.ReadFolders(ctx, dirs)
+	return err == nil && shards.Spec().Version == version && len(shard.Missing(shards.Spec(), shards.Shards)) == 0
+}
+
+// finishDraft does nothing, and reports false, unless the version is that of a release with "forge.draft".
+func (a *app) finishDraft(
+	ctx context.Context, s release.Services, to release.Publication, project *config.Project, asJSON bool,
+) (isDraft bool, err error) {
+	draft := release.Draft{Store: to.Store, Source: record.Source{Version: to.Version, Profile: to.Profile}}
+	if project != nil {
+		draft.OwnForge = project.ForgeAddress()
+		draft.Store = cmp.Or(draft.Store, project.StoreIfKnown())
+	}
+	draft.Store = cmp.Or(draft.Store, to.Dist)
+	draft.IsDist = draft.Store == to.Dist
+	result, isDraft, err := release.FinishDraft(ctx, s, draft)
+	if err != nil || !isDraft {
+		return isDraft, err
+	}
+	return true, a.printResult(result, asJSON)
 }
 
 // publication reads the flags, and opens build.yaml if there is one.

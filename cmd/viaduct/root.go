@@ -60,8 +60,9 @@ and moves the CI marker last.`,
 		"write GitHub Actions' annotations, log groups, outputs and summary")
 	addGroup(root, "Set up a project:", a.initCommand(), a.lockCommand(), a.schemaCommand(), a.cacheCommand())
 	addGroup(root, "Make a release:", a.planCommand(), a.buildCommand(), a.publishCommand(), a.combineCommand())
-	addGroup(root, "After a release:", a.waitCommand(), a.markerCommand(), a.promoteCommand(), a.renderCommand(),
-		a.diffCommand())
+	addGroup(root, "After a release:",
+		a.listCommand(), a.diffCommand(), a.yankCommand(), a.pruneCommand(),
+		a.waitCommand(), a.markerCommand(), a.promoteCommand(), a.renderCommand())
 	addGroup(root, "Check images:", a.verifyCommand(), a.auditCommand())
 	return root
 }
@@ -79,7 +80,7 @@ func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
 // back on the default: that may be the real registry, where a trial's was meant.
 func (a *app) checkEmptyFlags(cmd *cobra.Command) error {
 	isPush, _ := cmd.Flags().GetBool("push") // false where there is no such flag
-	publishes := isPush || slices.Contains([]string{"publish", "promote", "set"}, cmd.Name())
+	publishes := isPush || slices.Contains([]string{"publish", "promote", "set", "yank"}, cmd.Name())
 	for _, name := range []string{"version", "registry", "store", "to-store"} {
 		switch flag := cmd.Flag(name); {
 		case flag == nil || !flag.Changed || flag.Value.String() != "":

@@ -99,6 +99,14 @@ func (p *Project) findStore() string {
 // Store returns where releases are kept: a URL or a folder.
 func (p *Project) Store() (string, error) { return cmp.Or(p.findStore(), p.Dist), p.err() }
 
+// StoreIfKnown returns the store, or "" if there is none or its template cannot be expanded here.
+func (p *Project) StoreIfKnown() string {
+	if !p.expands(p.settings.Store) {
+		return ""
+	}
+	return p.findStore()
+}
+
 // Destination returns the part of the Plan that says what to publish, and where. The result has no components, so
 // Destination needs neither Go nor the environment variables of a build.
 func (p *Project) Destination() (record.Spec, error) {

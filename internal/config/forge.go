@@ -153,3 +153,11 @@ func (p *Project) checkPageNames(spec record.Spec, at Position) {
 		p.problems.Add(at, "a release page takes at most %d files, not %d", forge.MostFiles, len(files))
 	}
 }
+
+// ForgeAddress returns the repository that "forge.url" names, or "" if it names none or cannot be worked out here.
+func (p *Project) ForgeAddress() string {
+	if !p.expands(p.settings.Forge.URL) {
+		return ""
+	}
+	return p.forgeAddress(p.settings.Forge)
+}

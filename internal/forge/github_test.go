@@ -14,6 +14,7 @@ const commit = "0123456789012345678901234567890123456789"
 
 // onGitHub returns a client for a tag that the stand-in has.
 func onGitHub(t *testing.T, g *GitHub, tag, token string) *Client {
+	t.Helper()
 	g.With(func(s *GitHubState) { s.Tags[tag] = commit })
 	return Must(New(record.Page{Repository: g.URL, Kind: KindGitHub, Tag: tag}, Options{Token: token}))
 }

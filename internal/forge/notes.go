@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/viaduct-build/viaduct/internal/record"
@@ -50,6 +51,14 @@ func WithImages(notes string, release *record.Release) string {
 		return notes
 	}
 	return strings.TrimLeft(notes+"\n## Images\n\n"+lines.String(), "\n")
+}
+
+var digestInNotes = regexp.MustCompile(`@sha256:[0-9a-f]{64}`)
+
+// ListsOtherImages reports whether the new notes name a digest that the page's notes lack.
+func ListsOtherImages(body, notes string) bool {
+	isMissing := func(digest string) bool { return !strings.Contains(body, digest) }
+	return slices.ContainsFunc(digestInNotes.FindAllString(notes, -1), isMissing)
 }
 
 const markStart = "<!-- viaduct "

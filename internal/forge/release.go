@@ -34,7 +34,7 @@ type changes struct {
 	Name       string `json:"name,omitempty"`
 	Body       string `json:"body,omitempty"`
 	Draft      *bool  `json:"draft,omitempty"`
-	Prerelease bool   `json:"prerelease,omitempty"`
+	Prerelease *bool  `json:"prerelease,omitempty"`
 	MakeLatest string `json:"make_latest,omitempty"`
 }
 
@@ -92,6 +92,15 @@ func (c *Client) Open(ctx context.Context, notes string) (page *Release, err err
 	return page, err
 }
 
+// ReplaceNotes gives a public page new notes, unless a person has edited the old ones.
+func (c *Client) ReplaceNotes(ctx context.Context, page *Release, notes string) error {
+	notes = signed(notes)
+	if page.Body == notes || !isUnedited(page.Body) {
+		return nil
+	}
+	return c.retry(ctx, func() error { return c.change(ctx, page, changes{Body: notes}) })
+}
+
 func (c *Client) findOrCreate(ctx context.Context, notes string) (*Release, error) {
 	page, spare, err := c.find(ctx)
 	if err == nil && page == nil {
@@ -110,7 +119,7 @@ func (c *Client) findOrCreate(ctx context.Context, notes string) (*Release, erro
 
 func (c *Client) create(ctx context.Context, notes string) (page *Release, spare []Release, err error) {
 	tag := c.page.Tag
-	draft := changes{Tag: tag, Name: tag, Body: notes, Draft: new(true), Prerelease: isPrerelease(tag)}
+	draft := changes{Tag: tag, Name: tag, Body: notes, Draft: new(true), Prerelease: new(isPrerelease(tag))}
 	made, _, err := call[Release](ctx, c, http.MethodPost, "/releases", &draft)
 	if hasStatus(err, http.StatusConflict) { // Gitea's answer to the second of two runs
 		return nil, nil, &network.TransientError{Err: errors.New(err.Error())}
@@ -123,7 +132,7 @@ func (c *Client) create(ctx context.Context, notes string) (page *Release, spare
 }
 
 func (c *Client) change(ctx context.Context, page *Release, to changes) error {
-	to.Tag = c.page.Tag // without it, GitHub takes a draft's tag away
+	to.Tag = page.Tag // without it, GitHub takes a draft's tag away
 	changed, _, err := call[Release](ctx, c, http.MethodPatch, page.path(), &to)
 	if err == nil {
 		*page = changed
@@ -136,7 +145,7 @@ func (c *Client) MarkPrerelease(ctx context.Context, page *Release) error {
 	if page.Prerelease || !isPrerelease(c.page.Tag) {
 		return nil
 	}
-	return c.retry(ctx, func() error { return c.change(ctx, page, changes{Prerelease: true}) })
+	return c.retry(ctx, func() error { return c.change(ctx, page, changes{Prerelease: new(true)}) })
 }
 
 // Publish makes a draft public. displaced is a higher version that the forge no longer calls its latest.

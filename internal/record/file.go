@@ -47,9 +47,11 @@ const (
 
 // Parts of files' names.
 const (
-	ChecksumsName  = "SHA256SUMS"
-	ChecksumSuffix = ".sha256"
-	SBOMSuffix     = ".cdx.json"
+	ChecksumsName   = "SHA256SUMS"
+	ChecksumSuffix  = ".sha256"
+	SBOMSuffix      = ".cdx.json"
+	SignatureSuffix = ".sigstore.json"
+	ProvenanceName  = "provenance.intoto.json"
 )
 
 // TopFile returns a file that lies directly in the release's folder, and has the same name on a page.
@@ -82,6 +84,12 @@ func (f File) IsListed() bool { return f.IsContent() && !f.IsChecksum() }
 
 // IsChecksum reports whether the file holds the hash of another, or of all others.
 func (f File) IsChecksum() bool { return f.Checksum || f.Kind == KindChecksums }
+
+// IsStoresChecksums reports whether the file is the SHA256SUMS that lists the others by their names in the store.
+// A page may have a list of its own, which lies in another folder of the store than on the page.
+func (f File) IsStoresChecksums() bool {
+	return f.Kind == KindChecksums && (f.PageName == "" || f.PageName == f.Name)
+}
 
 // CoversAll reports whether the file lists or vouches for all the others.
 func (f File) CoversAll() bool {

@@ -61,3 +61,22 @@ func (s Spec) ArchTagsOf(t TargetSpec) (names []Name) {
 	}
 	return names
 }
+
+// Attestations returns the SBOMs, provenance and signature that the gate is sure to add to the spec's files.
+func (s Spec) Attestations() (files []File) {
+	for _, f := range s.Files() {
+		if s.Attest.SBOM && f.Kind == KindBinary {
+			files = append(files, f.Beside(SBOMSuffix, KindSBOM))
+		}
+	}
+	if s.Attest.Provenance && len(s.Files()) > 0 {
+		files = append(files, TopFile(ProvenanceName, KindProvenance))
+	}
+	if s.Attest.Sign != nil && len(s.Files()) > 0 {
+		files = append(files, TopFile(ChecksumsName, KindChecksums).Beside(SignatureSuffix, KindSignature))
+	}
+	for i := range files {
+		files[i].Attestation = true
+	}
+	return files
+}

@@ -15,7 +15,14 @@ type Yank struct {
 	Reason  string    `json:"reason"`
 	Time    time.Time `json:"time"`
 	Step    YankStep  `json:"step"`
-	Deleted bool      `json:"deleted,omitempty"` // --delete has begun, so the release cannot be restored
+	// Moving lists the tags and markers that an unfinished yank has begun to move, so that its rerun checks them.
+	Moving  []string `json:"moving,omitempty"`
+	Deleted bool     `json:"deleted,omitempty"` // --delete has begun, so the release cannot be restored
+}
+
+// Source returns as much of the release's source as the note has.
+func (y Yank) Source() Source {
+	return Source{Version: y.Version, Profile: y.Profile, Commit: y.Commit}
 }
 
 // YankStep says how far a yank has come, so that the same command can finish it.

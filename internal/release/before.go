@@ -1,6 +1,7 @@
 package release
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -55,7 +56,7 @@ func checkAhead(ctx context.Context, s Services, plan *config.Plan, o Options) e
 	if err != nil {
 		return err
 	}
-	if err := refusal(plan, o); err != nil {
+	if err := cmp.Or(refusal(plan, o), r.refuseYanked(ctx)); err != nil {
 		return err
 	}
 	pinned := s.bases(ctx, plan.File, verify.NewInspector(s.Cache, o.Jobs))

@@ -96,7 +96,10 @@ func stateOf(
 		return state, nil
 	}
 	state.Commit = release.Commit
-	err = check(release)
+	err = from.RefuseYanked(ctx, release.Version)
+	if err == nil {
+		err = check(release)
+	}
 	if exitcode.IsRefusal(verify.AsRefusal(err)) {
 		state.Problem = fmt.Sprintf("%s names %s, but %v", marker, release.Version, err)
 		return state, nil

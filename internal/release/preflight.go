@@ -91,6 +91,7 @@ func preflight(
 		return p.work.CheckCompilers(checkCtx)
 	})
 	checks.Go(func() error { return r.site.Store.Check(checkCtx) })
+	checks.Go(func() error { return r.refuseYanked(checkCtx) })
 	checks.Go(func() error { return checkHost(checkCtx) })
 	checks.Go(func() (err error) {
 		p.earlier, err = pinBases(checkCtx, s, plan, r, p.bases)
@@ -197,6 +198,10 @@ func reuseFromMarker(ctx context.Context, s Services, plan *config.Plan, o Optio
 	if last.IsPreview() {
 		s.Log.Info("nothing to reuse: %s names %s, which is a preview", spec.Markers[0].Name, last.Version)
 		return nil, nil
+	}
+	if err := from.RefuseYanked(ctx, last.Version); err != nil {
+		s.Log.Warn("nothing is reused: %v", err)
+		return nil, ctx.Err()
 	}
 	s.Log.Info("reusing what is unchanged since %s", last.Version)
 	return produce.ReuseFrom(from.Site(last, s.Registry), last, s.Cache), nil

@@ -1,6 +1,7 @@
 package release
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,6 +25,7 @@ type Promotion struct {
 	Version string
 	To      string // a registry
 	ToStore string // for the files, record and markers; may be empty
+	ToURL   string // where that store is served, for markers that hold a URL; may be empty
 	Force   bool
 	// Project opens build.yaml, which says how to sign. It is called only if something must be signed: a payload or
 	// chart that is made again, or an attachment that content trust hides.
@@ -58,11 +60,22 @@ func Promote(ctx context.Context, s Services, from history.Releases, p Promotion
 		return Result{}, err
 	}
 
+	markers, offBranch := old.Markers, old.OffBranch
+	if p.ToStore != "" {
+		var offBranchErr error
+		markers, err = movedMarkers(old.Markers, from.Store.String(), p)
+		offBranch, offBranchErr = movedMarkers(old.OffBranch, from.Store.String(), p)
+		if err := cmp.Or(err, offBranchErr); err != nil {
+			return Result{}, err
+		}
+	}
+
 	source := assemble.Original{Release: old, Images: original.Site().Images, Files: original.Site().Files(old.Source)}
 	moved, err := assemble.Copy(ctx, source, at, p.To, s.Log)
 	if err != nil {
 		return Result{}, err
 	}
+	moved.Markers, moved.OffBranch = markers, offBranch
 	if !isWhole {
 		moved.Attached = record.Attached{}
 	}

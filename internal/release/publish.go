@@ -58,6 +58,9 @@ func Publish(ctx context.Context, s Services, shards shard.Set, p Publication) (
 		return Result{}, err
 	}
 
+	if err := r.refuseYanked(ctx); err != nil {
+		return Result{}, err
+	}
 	earlier, _ := r.earlier(ctx) // a record that cannot be read is for the ledger to judge, which knows of --force
 	if err := r.probe(ctx, publish.Probe{Writes: !isReleased(earlier, r.spec), StoreUse: store.Committing}); err != nil {
 		return Result{}, err

@@ -13,6 +13,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/release/assemble"
 	"github.com/viaduct-build/viaduct/internal/release/dist"
 	"github.com/viaduct-build/viaduct/internal/release/gate"
+	"github.com/viaduct-build/viaduct/internal/release/history"
 	"github.com/viaduct-build/viaduct/internal/release/publish"
 	"github.com/viaduct-build/viaduct/internal/release/shard"
 	"github.com/viaduct-build/viaduct/internal/release/staging"
@@ -32,7 +33,8 @@ type route struct {
 	to      publish.To
 	// earlier returns the record that an earlier run of this version left on this route, or nil.
 	earlier func(context.Context) (*record.Release, error)
-	inDist  []string // the keys that it names there
+	shared  store.Store // the store of the records, unless that is dist/
+	inDist  []string    // the keys that it names there
 	// sweep tidies dist/ after a build.
 	sweep func(ctx context.Context, release *record.Release, documents []string) error
 }
@@ -134,7 +136,8 @@ func pushRoute(
 			found, err := pushedRecord(ctx, shared, spec)
 			return earlierFor(spec, found), err
 		},
-		sweep: out.SweepDocuments,
+		shared: shared,
+		sweep:  out.SweepDocuments,
 	}
 	return r.withPlaces(s, shared, rule)
 }
@@ -180,6 +183,14 @@ func namedKeys(spec record.Spec, at staging.Site) (keys []string) {
 		keys = append(keys, path.Join(owned.LayoutDir, specs.ImageIndexFile))
 	}
 	return keys
+}
+
+// refuseYanked stops the rerun of a yanked release before it spends any time.
+func (r route) refuseYanked(ctx context.Context) error {
+	if r.shared == nil {
+		return nil
+	}
+	return history.Releases{Store: r.shared, Profile: r.spec.Profile}.RefuseYanked(ctx, r.spec.Version)
 }
 
 func noEarlierRun(context.Context) (*record.Release, error) { return nil, nil }

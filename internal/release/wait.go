@@ -45,6 +45,9 @@ func Wait(ctx context.Context, s Services, from history.Releases, w WaitOptions,
 	}
 	var state MarkerState
 	err := p.poll(ctx, s.Log, func() (waitingFor string, err error) {
+		if err := from.RefuseYanked(ctx, w.Version); exitcode.IsRefusal(err) { // stateOf reports any other failure
+			return "", err
+		}
 		state, err = stateOf(ctx, from, w.Marker, check)
 		if errors.Is(err, registry.ErrHidden) && !state.Exists { // as a store is before its first release
 			return err.Error(), nil

@@ -116,7 +116,7 @@ func FilesProvenance(release *record.Release, run Run) Statement {
 	s.dependOn(release.Packs)
 	in := &s.Predicate.BuildDefinition.InternalParameters
 	for _, f := range release.Files {
-		if !f.IsListed() && f.Name != record.ChecksumsName { // such as a page's own checksum list
+		if !f.IsListed() && !f.IsStoresChecksums() {
 			continue
 		}
 		s.Subject = append(s.Subject, resource{Name: f.Name, Digest: map[string]string{"sha256": f.SHA256}})

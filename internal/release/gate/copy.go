@@ -89,7 +89,7 @@ func (p *Passed) warnOfAnotherKey(ctx context.Context, s *signing, remade []reco
 // which an earlier promotion may have left without them.
 func Attested(ctx context.Context, release *record.Release, host Host) (provenance, signed bool, err error) {
 	if len(release.Components) == 0 {
-		_, provenance = release.File(provenanceName)
+		_, provenance = release.File(record.ProvenanceName)
 		return provenance, release.Signer != "", nil
 	}
 	first := firstIndex(release)

@@ -12,8 +12,6 @@ import (
 	"github.com/viaduct-build/viaduct/internal/sys/parallel"
 )
 
-const provenanceName = "provenance.intoto.json"
-
 // addProvenance attaches a statement to each index, and stages one beside the files.
 func (p *Passed) addProvenance(
 	ctx context.Context, spec record.Spec, host Host, earlier earlierRun,
@@ -32,7 +30,7 @@ func (p *Passed) addFilesProvenance(ctx context.Context, spec record.Spec, host 
 		return nil
 	}
 	create := func() ([]byte, error) { return p.filesProvenance(spec, host).JSON(), nil }
-	statement, err := earlier.keepOr(ctx, record.TopFile(provenanceName, record.KindProvenance), create)
+	statement, err := earlier.keepOr(ctx, record.TopFile(record.ProvenanceName, record.KindProvenance), create)
 	if err == nil {
 		p.addFiles(statement)
 	}

@@ -16,7 +16,6 @@ import (
 )
 
 const (
-	signatureSuffix      = ".sigstore.json"
 	signedProvenanceName = "provenance.sigstore.json"
 	// Each cosign takes some 100 MB, and a second of CPU to open a key file.
 	signers = 4
@@ -136,7 +135,7 @@ func (p *Passed) signFiles(
 		if sums.Kind != record.KindChecksums {
 			continue
 		}
-		planned := sums.Beside(signatureSuffix, record.KindSignature)
+		planned := sums.Beside(record.SignatureSuffix, record.KindSignature)
 		signature, err := earlier.keepOr(ctx, planned, func() ([]byte, error) {
 			return p.signFile(ctx, s.signer, sums)
 		})
@@ -153,7 +152,7 @@ func (p *Passed) signFiles(
 		return s.signer.AttestFiles(ctx, p.filesProvenance(spec, s.host).JSON())
 	})
 	if errors.Is(err, cosign.ErrTooOld) {
-		s.host.Log.Warn("%s is not signed: %v", provenanceName, err)
+		s.host.Log.Warn("%s is not signed: %v", record.ProvenanceName, err)
 		return signatures, nil
 	}
 	return append(signatures, statement), err

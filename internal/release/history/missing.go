@@ -73,15 +73,15 @@ func (s Releases) WhyMissing(ctx context.Context, v string) string {
 		return where + "; the full release has it, so leave out --profile"
 	case len(profiles) > 0:
 		return where + "; a profile has it, so pass --profile " + strings.Join(profiles, " or --profile ")
-	case s.isOutput(ctx):
+	case s.IsOutput(ctx):
 		return where + `; an output folder keeps only its last build, ` +
 			`so set "store" in build.yaml to keep every release`
 	}
 	return where
 }
 
-// isOutput reports whether the store is a dist folder, which alone has a record at its top.
-func (s Releases) isOutput(ctx context.Context) bool {
+// IsOutput reports whether the store is a dist folder, which alone has a record at its top.
+func (s Releases) IsOutput(ctx context.Context) bool {
 	last, _, _ := store.ReadRecord[record.Release](ctx, s.Store, record.FileName)
 	return last != nil
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"path"
 	"strconv"
 	"strings"
@@ -18,12 +19,13 @@ import (
 
 // board holds the claims on one name that has no compare-and-swap, such as a tag. Runs use it to settle their races.
 //
-// A run stakes its claim, writes the name, and then looks for newer claims; if
-// it finds one, it writes that one's value and looks again. Whoever writes last
-// has seen no newer claim after writing, so the newest wins.
+// A run stakes its claim, writes the name, and then looks for newer claims. If it finds one, it writes that claim's
+// value and looks again. Whoever writes last has seen no newer claim after writing, so the newest wins. Then the run
+// closes its claim. A run ignores the claims that were closed before it began, so a name that a person has moved
+// back stays back.
 //
-// A claim is the object <commit time>[.<generation>]-<version>, so that a listing
-// alone orders them. It maps each slot, such as a repository, to its value. This is a stored format.
+// A claim is the object <commit time>[.<generation>]-<version>, so that a listing alone orders the claims.
+// This is a stored format.
 type board struct {
 	store  store.Store
 	folder string
@@ -61,28 +63,70 @@ func (b board) list(ctx context.Context) ([]version.Release, error) {
 	return claimants, err
 }
 
-func (b board) write(ctx context.Context, rank version.Release, values map[string]string) error {
-	content, err := json.Marshal(values)
-	if err != nil {
-		return err
-	}
-	o := store.Document(store.JSON, content)
-	o.Listed = true
-	return b.store.Put(ctx, b.key(rank), o)
+// entry is the content of a claim.
+type entry struct {
+	values map[string]string // by slot: a digest for each repository, or a marker's content
+	round  int               // how often the claim has been staked
+	open   bool              // a run is writing the name, or has died doing so
+	// unsure is set once two runs have had the claim open. The one that did not close it may have died after it
+	// overwrote a newer release.
+	unsure  bool
+	ignores []string // the claims that were closed before the first of those runs began, by their ids
+
+	revision string // empty if the claim is not stored
 }
 
-// read returns nothing for a claim that has been withdrawn.
-func (b board) read(ctx context.Context, rank version.Release) (map[string]string, error) {
-	content, _, err := store.ReadAll(ctx, b.store, b.key(rank))
+// The keys of a stored claim that are no slots. A claim without them is closed.
+const (
+	roundKey   = "~round"
+	openKey    = "~open"
+	unsureKey  = "~unsure"
+	ignoresKey = "~ignores"
+)
+
+// id tells a claim from the same release's next one.
+func (e entry) id(of version.Release) string { return of.Version + "#" + strconv.Itoa(e.round) }
+
+// isUnsettled reports whether a run with this claim may have left the name on the wrong release.
+func (e entry) isUnsettled() bool { return e.open || e.unsure }
+
+func (e entry) object() store.Object {
+	stored := map[string]string{roundKey: strconv.Itoa(e.round)}
+	maps.Copy(stored, e.values)
+	if e.open {
+		stored[openKey] = "true"
+	}
+	if e.unsure {
+		stored[unsureKey] = "true"
+	}
+	if e.isUnsettled() {
+		stored[ignoresKey] = strings.Join(e.ignores, " ")
+	}
+	content, _ := json.Marshal(stored) // strings alone
+	o := store.Document(store.JSON, content)
+	o.Listed = e.open
+	return o
+}
+
+// read returns an empty entry for a claim that is not there. A damaged one is an error, and has a revision.
+func (b board) read(ctx context.Context, rank version.Release) (entry, error) {
+	content, info, err := store.ReadAll(ctx, b.store, b.key(rank))
 	if errors.Is(err, store.ErrNotFound) {
-		return nil, nil
+		return entry{}, nil
 	}
 	if err != nil {
-		return nil, err
+		return entry{}, err
 	}
-	var values map[string]string
-	if err := json.Unmarshal(content, &values); err != nil {
-		return nil, fmt.Errorf("%s/%s cannot be read: %w", b.store, b.key(rank), err)
+	e := entry{revision: info.Revision}
+	var stored map[string]string
+	if err := json.Unmarshal(content, &stored); err != nil {
+		return e, fmt.Errorf("%s/%s cannot be read: %w", b.store, b.key(rank), err)
 	}
-	return values, nil
+	e.round, _ = strconv.Atoi(stored[roundKey]) // 0 where the claim has none
+	e.open = stored[openKey] != ""
+	e.unsure = stored[unsureKey] != ""
+	e.ignores = strings.Fields(stored[ignoresKey])
+	maps.DeleteFunc(stored, func(key, _ string) bool { return strings.HasPrefix(key, "~") })
+	e.values = stored
+	return e, nil
 }

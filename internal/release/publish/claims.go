@@ -1,8 +1,8 @@
 package publish
 
 import (
+	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"maps"
 	"slices"
@@ -13,51 +13,124 @@ import (
 	"github.com/viaduct-build/viaduct/internal/version"
 )
 
-// claim says that a release wants a name.
+// claim is one run's use of a board.
 type claim struct {
 	board
 	ours   bid
 	values map[string]string // by slot
-	// left holds the slots that a newer release has, and that we do not want. They are checked all the same: an earlier
+	// left holds the slots that a newer release has. They are checked too if our claim is unsettled: an earlier
 	// run of ours may have handed a slot to that release, and died before it saw a still newer claim.
-	left map[string]version.Release
+	left map[string]holding
 	log  *progress.Log
 
-	staked bool
-	fresh  bool              // this run wrote it
-	listed []version.Release // at the last look
+	prepared bool
+	own      entry    // our claim, as it was last read or written
+	ignored  []string // the ids of the claims that had been closed when this run began
+	staked   bool     // by this run
+	listed   []version.Release
+}
+
+// holding is a release, and the value with which it has a slot.
+type holding struct {
+	version.Release
+	value string
 }
 
 func newClaim(b board, ours bid, log *progress.Log) *claim {
-	return &claim{board: b, ours: ours, values: map[string]string{}, left: map[string]version.Release{}, log: log}
+	return &claim{board: b, ours: ours, values: map[string]string{}, left: map[string]holding{}, log: log}
 }
 
-// stake stores the claim, and reports whether it had to write.
-func (c *claim) stake(ctx context.Context) (wrote bool, err error) {
-	if len(c.values) == 0 {
-		return false, nil
+// prepare reads our own claim, and finds out which others to ignore. It must come before the last read of the name
+// that precedes our write: a release whose claim is closed by then cannot write between the two.
+func (c *claim) prepare(ctx context.Context) error {
+	if c.prepared {
+		return nil
 	}
-	existing, _, err := store.ReadAll(ctx, c.store, c.key(c.ours.Release))
-	if err != nil && !errors.Is(err, store.ErrNotFound) {
-		return false, err
+	if err := parallel.Do(ctx, c.readOwn, c.look); err != nil {
+		return err
 	}
-	c.staked = true
-	var values map[string]string
-	_ = json.Unmarshal(existing, &values) // one that is damaged is replaced
-	if hasAll(values, c.values) {
-		return false, nil
+	c.prepared = true
+	if c.own.isUnsettled() { // this run goes on from the one that began it
+		c.ignored = c.own.ignores
+		return nil
 	}
-	c.fresh = true
-	return true, c.write(ctx, c.ours.Release, c.values)
+	rivals := c.rivals()
+	entries, err := parallel.Map(ctx, rivals, c.read)
+	for i, e := range entries {
+		if !e.open {
+			c.ignored = append(c.ignored, e.id(rivals[i]))
+		}
+	}
+	return err
 }
 
-func hasAll(values, wanted map[string]string) bool {
-	for slot, value := range wanted {
-		if values[slot] != value {
+func (c *claim) readOwn(ctx context.Context) (err error) {
+	c.own, err = c.read(ctx, c.ours.Release)
+	if c.own.revision != "" { // a damaged one is replaced
+		return nil
+	}
+	return err
+}
+
+// isStored reports whether the stored claim is closed, and has all our values.
+func (c *claim) isStored() bool {
+	for slot, value := range c.values {
+		if c.own.values[slot] != value {
 			return false
 		}
 	}
-	return true
+	return !c.own.open
+}
+
+// stake stores the claim as open.
+func (c *claim) stake(ctx context.Context) error {
+	if c.staked {
+		return nil
+	}
+	c.staked = true
+	_ = c.store.Prove(ctx, store.Committing) // only to learn how the store takes conditions; the write tells the rest
+	return c.update(ctx, func(e entry) (entry, bool) {
+		if e.isUnsettled() {
+			c.ignored = e.ignores
+		}
+		values := map[string]string{}
+		maps.Copy(values, e.values)
+		maps.Copy(values, c.values)
+		return entry{values: values, round: e.round + 1, open: true, unsure: e.isUnsettled(), ignores: c.ignored}, true
+	})
+}
+
+// close tells later runs that we no longer write the name. If another run of our release has staked
+// the claim since, that run closes it.
+func (c *claim) close(ctx context.Context) error {
+	if !c.staked {
+		return nil
+	}
+	round := c.own.round
+	if err := c.readOwn(ctx); err != nil {
+		return err
+	}
+	return c.update(ctx, func(e entry) (entry, bool) {
+		isOurs := e.open && e.round == round
+		e.open = false
+		return e, isOurs
+	})
+}
+
+// update stores what change makes of our claim, unless change returns false.
+func (c *claim) update(ctx context.Context, change func(entry) (entry, bool)) error {
+	return store.Settle(ctx, func() error {
+		next, writes := change(c.own)
+		if !writes {
+			return nil
+		}
+		err := c.store.Swap(ctx, c.key(c.ours.Release), c.own.revision, next.object())
+		if errors.Is(err, store.ErrChanged) {
+			return cmp.Or(c.readOwn(ctx), err)
+		}
+		c.own = next
+		return err
+	})
 }
 
 // overrule deletes the claims that outrank ours, so that a forced move backwards is not undone.
@@ -70,95 +143,15 @@ func (c *claim) overrule(ctx context.Context) error {
 	})
 }
 
-// restore writes a newer release's value to a slot. It reports false for a value that no longer exists.
-type restore func(ctx context.Context, slot, value string, newer version.Release) (bool, error)
-
-// yield runs after we have written the name. It hands each slot to the newest release that claims it.
-// If the listing lacks our own claim, an older run may have missed the claim too, and have overwritten the name. Then
-// yield stores the claim again, and calls retake to write the name again.
-func (c *claim) yield(ctx context.Context, put restore, retake func(context.Context) error) error {
-	for range 3 {
-		holdsAny, err := c.handOver(ctx, put)
-		if err != nil || !holdsAny || !c.isHidden() {
-			return err
-		}
-		if err := c.write(ctx, c.ours.Release, c.values); err != nil {
-			return err
-		}
-		if err := retake(ctx); err != nil {
-			return err
-		}
-	}
-	const hidden = "%s does not list what is written to %s, so a race with another release would go unnoticed"
-	c.log.Warn(hidden, c.store, c.folder)
-	return nil
-}
-
-func (c *claim) isHidden() bool {
-	isOurs := func(r version.Release) bool { return c.key(r) == c.key(c.ours.Release) }
-	return c.staked && !slices.ContainsFunc(c.listed, isOurs)
-}
-
-// handOver gives slots to newer claims until a listing shows no newer one. It reports whether any slot stays ours.
-func (c *claim) handOver(ctx context.Context, put restore) (holdsAny bool, err error) {
-	holders := map[string]version.Release{}
-	maps.Copy(holders, c.left)
-	for slot := range c.values {
-		holders[slot] = c.ours.Release
-	}
-	for wrote := true; wrote; {
-		wrote, err = c.handOverOnce(ctx, holders, put)
-		if err != nil {
-			return false, err
-		}
-	}
-	return slices.Contains(slices.Collect(maps.Values(holders)), c.ours.Release), nil
-}
-
-func (c *claim) handOverOnce(ctx context.Context, holders map[string]version.Release, put restore) (bool, error) {
-	if err := c.look(ctx); err != nil {
-		return false, err
-	}
-	wrote := false
-	for _, rival := range c.rivals() {
-		slots := c.outrankedBy(rival, holders)
-		if len(slots) == 0 {
-			break
-		}
-		values, err := c.read(ctx, rival)
-		if err != nil {
-			return false, err
-		}
-		for _, slot := range slots {
-			value, wanted := values[slot]
-			if !wanted {
-				continue
-			}
-			done, err := put(ctx, slot, value, rival)
-			if err != nil {
-				return false, err
-			}
-			if done {
-				holders[slot] = rival
-				wrote = true
-			}
-		}
-	}
-	return wrote, nil
-}
-
-func (c *claim) outrankedBy(rival version.Release, holders map[string]version.Release) (slots []string) {
-	for _, slot := range slices.Sorted(maps.Keys(holders)) {
-		if c.outranks(rival, holders[slot]) {
-			slots = append(slots, slot)
-		}
-	}
-	return slots
-}
-
-// outranks puts every release above a -dirty version. Previews stake no claims, but a store may hold older ones.
+// outranks orders two claims. Below all others come a yanked release, and then a -dirty version.
+// Previews stake no claims, but a store may hold older ones.
 func (c *claim) outranks(a, b version.Release) bool {
-	if version.IsDirty(a.Version) != version.IsDirty(b.Version) {
+	switch {
+	case a.Version == b.Version:
+		return false
+	case a.Yanked != b.Yanked:
+		return b.Yanked
+	case version.IsDirty(a.Version) != version.IsDirty(b.Version):
 		return version.IsDirty(b.Version)
 	}
 	return c.ours.order()(a, b) == version.Newer
@@ -171,11 +164,11 @@ func (c *claim) look(ctx context.Context) (err error) {
 
 // rivals returns the listed releases whose claims outrank ours, newest first.
 func (c *claim) rivals() []version.Release {
-	return c.newestFirst(func(r version.Release) bool { return c.outranks(r, c.ours.Release) })
+	return c.newestFirst(c.listed, func(r version.Release) bool { return c.outranks(r, c.ours.Release) })
 }
 
-func (c *claim) newestFirst(wanted func(version.Release) bool) []version.Release {
-	found := slices.DeleteFunc(slices.Clone(c.listed), func(r version.Release) bool { return !wanted(r) })
+func (c *claim) newestFirst(listed []version.Release, wanted func(version.Release) bool) []version.Release {
+	found := slices.DeleteFunc(slices.Clone(listed), func(r version.Release) bool { return !wanted(r) })
 	slices.Reverse(found) // a listing is nearly in order, oldest first
 	slices.SortStableFunc(found, func(a, b version.Release) int {
 		switch {

@@ -1,9 +1,7 @@
 package publish
 
 import (
-	"context"
 	"fmt"
-	"os"
 	"testing"
 	"time"
 
@@ -24,22 +22,23 @@ func TestSchema1Claims(t *testing.T) {
 		{tagBoard(samples, "127.0.0.1:5000/acme", "latest"), "127.0.0.1:5000/acme/hello", digest},
 		{markerBoard(samples, "latest-ci.txt"), "latest-ci.txt", "v1.2.0\n"},
 	} {
-		var restored string
 		older := claim{board: c.board, ours: bid{Release: version.Release{Version: "v1.1.0"}}}
 		older.values = map[string]string{c.slot: ""}
-		put := func(_ context.Context, slot, value string, newer version.Release) (bool, error) {
-			restored += fmt.Sprint(slot, value, newer)
-			return true, nil
-		}
-		testenv.Check(t, older.yield(t.Context(), put, nil))
-		testenv.Equal(t, "what an older run puts back", restored, fmt.Sprint(c.slot, c.value, sampled))
+		testenv.Check(t, older.look(t.Context()))
+		winner := testenv.Must(older.winners(t.Context(), older.listed, nil))[c.slot]
+		testenv.Equal(t, "who wins a race", fmt.Sprint(winner.Release, winner.value), fmt.Sprint(sampled, c.value))
 
-		fresh := store.NewFolder(t.TempDir(), nil)
-		ours := claim{board: c.board, ours: bid{Release: sampled}, values: map[string]string{c.slot: c.value}}
-		ours.store = fresh
-		testenv.Must(ours.stake(t.Context()))
-		written := testenv.Must(os.ReadFile(fresh.Path(ours.key(sampled))))
-		sample := testenv.Must(os.ReadFile(samples.Path(ours.key(sampled))))
-		testenv.Equal(t, "what we write", string(written), string(sample))
+		testenv.Check(t, older.prepare(t.Context()))
+		testenv.Equal(t, "who wins against a later run", testenv.Must(older.rivalFor(t.Context(), c.slot)), "")
 	}
+}
+
+func TestAnOpenClaimIsStoredAsItsSample(t *testing.T) {
+	samples := markerBoard(store.NewFolder("../../../testdata/schema3", nil), "latest-ci.txt")
+	sampled := version.Release{Version: "v1.2.0", CommitTime: time.Unix(1704164645, 0), Generation: 1704164646}
+	e := testenv.Must(samples.read(t.Context(), sampled))
+	testenv.Equal(t, "it", fmt.Sprint(e.values, e.round, e.open, e.unsure, e.ignores), "map[latest-ci.txt:v1.2.0\n] 2 true true [v1.3.0#1]")
+	sample, _, err := store.ReadAll(t.Context(), samples.store, samples.key(sampled))
+	testenv.Check(t, err)
+	testenv.Equal(t, "what we write", e.object().SHA256, testenv.Sum(string(sample)))
 }

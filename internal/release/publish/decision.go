@@ -16,9 +16,12 @@ type Move struct {
 	Name    string  `json:"name"`
 	Now     string  `json:"now,omitempty"` // the version that has the name
 	Outcome Outcome `json:"outcome"`
+	To      string  `json:"to,omitempty"` // in a yank, the version that gets the name
 	Reason  string  `json:"reason,omitempty"`
 
-	conflict error
+	conflict   error
+	isDraft    bool // a page that stays private until a person publishes it
+	awaitsPage bool // a name that does not move while the page is such a draft
 }
 
 // Outcome is what becomes of a name.
@@ -31,6 +34,8 @@ const (
 	Keep     Outcome = "keep"
 	Leave    Outcome = "leave"
 	Conflict Outcome = "conflict"
+	Remove   Outcome = "remove" // by a yank
+	Stuck    Outcome = "stuck"  // a yank had to leave the name on its release
 )
 
 const ifSameContent = "if the build gives the same content"
@@ -73,7 +78,11 @@ type proposal struct {
 
 func built(release *record.Release) proposal { return proposal{Release: release} }
 
-func sketched(spec record.Spec) proposal { return proposal{Release: spec.Sketch(), planned: &spec} }
+func sketched(spec record.Spec) proposal {
+	sketch := spec.Sketch()
+	sketch.Files = append(sketch.Files, spec.Attestations()...)
+	return proposal{Release: sketch, planned: &spec}
+}
 
 func (p proposal) isBuilt() bool { return p.planned == nil }
 
@@ -105,7 +114,25 @@ func (to To) decide(ctx context.Context, p proposal) ([]Move, error) {
 	moves, err := parallel.Map(ctx, deciders, func(ctx context.Context, decide decider) ([]Move, error) {
 		return decide(ctx, p)
 	})
-	return slices.Concat(moves...), err
+	return heldByDraft(slices.Concat(moves...)), err
+}
+
+func hasDraft(moves []Move) bool {
+	return slices.ContainsFunc(moves, func(m Move) bool { return m.isDraft })
+}
+
+// heldByDraft leaves the moving tags and the markers alone if the page stays a draft.
+func heldByDraft(moves []Move) []Move {
+	if !hasDraft(moves) {
+		return moves
+	}
+	for i, m := range moves {
+		if m.awaitsPage && (m.Outcome == Create || m.Outcome == Replace) {
+			moves[i].Outcome = Leave
+			moves[i].Reason = "it waits until the page is published"
+		}
+	}
+	return moves
 }
 
 type decider = func(context.Context, proposal) ([]Move, error)

@@ -29,6 +29,8 @@ type Destination interface {
 	name(ctx context.Context, passed gate.Passed, now phase) error
 	// verify fails with a mismatch unless a finished release is whole here.
 	verify(ctx context.Context, release *record.Release, depth gate.Depth) error
+	// withdraw takes from a yanked release whatever would lead people to it here, and says what became of each name.
+	withdraw(ctx context.Context, w *withdrawal) ([]Move, error)
 }
 
 // Access is what it takes to reach any kind of destination.
@@ -42,6 +44,8 @@ type Access struct {
 	Insecure []string // hosts that may be reached in plain HTTP
 	// FromRecord is set where a stored record, and not the user's own config, gives the destination's address.
 	FromRecord bool
+	// OwnForge is the address of the repository that the user's own build.yaml names, if any. It may get the token.
+	OwnForge string
 }
 
 // Open returns one of the destinations that a release has beside its registry and its store.
@@ -58,6 +62,8 @@ func (a Access) Open(d record.Destination) (Destination, error) {
 // Probe says what a run needs to learn before it spends time or moves a name.
 type Probe struct {
 	Spec record.Spec
+	// OnlyLogins is set for a stored release, which has no Spec.
+	OnlyLogins bool
 	// Writes is false for the rerun of a finished release, which needs no right to write.
 	Writes bool
 	// Pushes is false where the first push comes at once, and so fails as soon as a probe would.
@@ -71,6 +77,9 @@ type Probe struct {
 func (to To) Probe(ctx context.Context, p Probe) error {
 	return parallel.Each(ctx, to.Destinations, func(ctx context.Context, d Destination) error { return d.probe(ctx, p) })
 }
+
+// CheckLogins fails for a destination that cannot even be read without a login that is missing.
+func (to To) CheckLogins(ctx context.Context) error { return to.Probe(ctx, Probe{OnlyLogins: true}) }
 
 // judge returns the error that a failed try ends the run with, or nil if the run goes on.
 func (p Probe) judge(ctx context.Context, err error) error {

@@ -52,6 +52,13 @@ func (l output) reserve(ctx context.Context, passed gate.Passed) error {
 	return l.out.Store.Swap(ctx, release.RecordKey(), info.Revision, store.Record(release))
 }
 
+func (l output) pause(ctx context.Context, passed gate.Passed) (*record.Release, error) {
+	return pauseRecord(ctx, l.out.Store, passed)
+}
+
+// checkStillStands has nothing to check, since a run has dist/ to itself.
+func (output) checkStillStands(context.Context, gate.Passed, []Destination) error { return nil }
+
 func (l output) complete(ctx context.Context, passed gate.Passed) (*record.Release, error) {
 	inheritNothing := func(_, _ *record.Release) {}
 	release, err := completeRecord(ctx, l.out.Store, passed, inheritNothing)
@@ -69,6 +76,12 @@ type unrecorded struct{}
 func (unrecorded) decide(context.Context, proposal) ([]Move, error)    { return nil, nil }
 func (unrecorded) reserve(context.Context, gate.Passed) error          { return nil }
 func (unrecorded) mark(context.Context, gate.Passed) ([]string, error) { return nil, nil }
+
+func (unrecorded) checkStillStands(context.Context, gate.Passed, []Destination) error { return nil }
+
+func (unrecorded) pause(_ context.Context, passed gate.Passed) (*record.Release, error) {
+	return pending(passed), nil
+}
 
 func (unrecorded) complete(_ context.Context, passed gate.Passed) (*record.Release, error) {
 	release := final(passed)

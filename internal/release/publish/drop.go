@@ -21,10 +21,10 @@ const (
 // dropOutranked deletes each older claim whose slots our claim also has. Such a claim is of no use, since a run that
 // would yield to it yields to ours. A failure is only a warning.
 func (c *claim) dropOutranked(ctx context.Context) {
-	if !c.fresh { // a rerun writes nothing
+	if !c.staked { // a rerun writes nothing
 		return
 	}
-	older := c.newestFirst(func(r version.Release) bool { return c.outranks(c.ours.Release, r) })
+	older := c.newestFirst(c.listed, func(r version.Release) bool { return c.outranks(c.ours.Release, r) })
 	older = older[:min(len(older), mostDrops)]
 	start := time.Now()
 	// One goes first, to learn whether the store can drop any.
@@ -45,11 +45,11 @@ func (c *claim) dropOutranked(ctx context.Context) {
 }
 
 func (c *claim) dropIfCovered(ctx context.Context, older version.Release) (gone bool, err error) {
-	values, err := c.read(ctx, older)
-	if err != nil {
+	e, err := c.read(ctx, older)
+	if err != nil || e.isUnsettled() { // its rerun needs it
 		return false, err
 	}
-	for slot := range values {
+	for slot := range e.values {
 		if _, covered := c.values[slot]; !covered {
 			return false, nil
 		}

@@ -111,7 +111,7 @@ func TestATagThatMovesMeanwhileIsJudgedAgain(t *testing.T) {
 	newer := pass(t, at, tagged("v3.0.0", "latest"), "content")
 	d := w.door()
 	d.enter = func(what string, call func() error) error {
-		if strings.HasPrefix(what, "put .claims/") { // by a run that leaves no claim
+		if strings.HasPrefix(what, "swap .claims/") { // by a run that leaves no claim
 			Must(publish.Run(t.Context(), newer, unrecorded(publish.BareTags(at.Images))))
 		}
 		return call()

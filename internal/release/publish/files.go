@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 
 	"github.com/viaduct-build/viaduct/internal/record"
@@ -13,6 +14,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/sys/cache"
 	"github.com/viaduct-build/viaduct/internal/sys/parallel"
 	"github.com/viaduct-build/viaduct/internal/sys/progress"
+	"github.com/viaduct-build/viaduct/internal/version"
 )
 
 // Files returns the store in which the release's files are staged, as a destination.
@@ -38,6 +40,9 @@ func (d files) verify(ctx context.Context, release *record.Release, depth gate.D
 	return gate.Holds(ctx, staging.Site{Store: d.store}, onlyFiles, depth)
 }
 
+// withdraw keeps the files, since people may have written their addresses down.
+func (files) withdraw(context.Context, *withdrawal) ([]Move, error) { return nil, nil }
+
 func (files) stage(context.Context, gate.Passed) error { return nil }
 
 func (d files) name(ctx context.Context, passed gate.Passed, now phase) error {
@@ -54,7 +59,10 @@ type sharedFiles struct{ files }
 // name reads a preview's record before each phase. Once a release has replaced that record, the preview stops
 // if its content is another, and otherwise names only the files that the release has too.
 func (d sharedFiles) name(ctx context.Context, passed gate.Passed, now phase) error {
-	if !passed.Source().IsPreview() || now == committed {
+	if now == committed && !passed.Source().IsPreview() {
+		d.clearLeftovers(ctx, passed)
+	}
+	if !passed.Source().IsPreview() || now >= completed {
 		return d.files.name(ctx, passed, now)
 	}
 	preview, in := passed.Release(), passed.Site().Store
@@ -73,6 +81,39 @@ func (d sharedFiles) name(ctx context.Context, passed gate.Passed, now phase) er
 		})
 	}
 	return d.nameAll(ctx, passed.Site().Files(passed.Source()), staged, now)
+}
+
+// clearLeftovers deletes the files that failed runs of a finished release have staged.
+func (d sharedFiles) clearLeftovers(ctx context.Context, passed gate.Passed) {
+	release := passed.Release()
+	if len(release.Files) == 0 || version.Mutable(release.Version) { // another run of "dev" may be staging its own
+		return
+	}
+	cleared := map[string]bool{}
+	for _, f := range passed.Staged() {
+		cleared[f.SHA256] = true
+	}
+	hashes, err := d.store.List(ctx, path.Join(release.Folder(), record.StagedDir))
+	if err == nil {
+		hashes = slices.DeleteFunc(hashes, func(hash string) bool { return cleared[hash] })
+		err = parallel.Each(ctx, hashes, func(ctx context.Context, hash string) error {
+			return d.store.Delete(ctx, release.StagedKey(record.File{SHA256: hash}))
+		})
+	}
+	if err != nil { // clearing only saves space, so it cannot fail a release
+		d.log.Warn("staged files are left in the store: %v", err)
+	}
+}
+
+// hasTwinsAttestation reports whether another run of the release has finished with its own copy of an attestation.
+// That run has cleared our staged copy, and our record will list its file.
+func hasTwinsAttestation(ctx context.Context, at staging.Files, f record.File) bool {
+	twin, _, _ := store.ReadRecord[record.Release](ctx, at.Store, at.Source.RecordKey()) // else the caller fails
+	if !f.Attestation || twin == nil || !twin.Complete {
+		return false
+	}
+	_, listed := twin.File(f.Name)
+	return listed
 }
 
 func phaseOf(f record.File) phase {
@@ -97,6 +138,9 @@ func (d files) nameAll(ctx context.Context, at staging.Files, staged []record.Fi
 		}
 		if found, err := store.Holds(ctx, at.Store, key, f.SHA256); err != nil || found {
 			return err
+		}
+		if hasTwinsAttestation(ctx, at, f) {
+			return nil
 		}
 		return fmt.Errorf("%s does not read back from %s", key, at.Store)
 	})

@@ -35,6 +35,11 @@ func (o Options) holderOf(
 	if now.Version == "" || now.Preview || winsAnyway {
 		return now, nil
 	}
+	var err error
+	now.Yanked, err = o.Holders.isYanked(ctx, now.Version, ours.profile)
+	if err != nil {
+		return now, err
+	}
 	found, err := o.Holders.recordOf(ctx, now.Version, ours.profile, tag.Repository)
 	if err != nil && !o.Force {
 		return now, err
@@ -88,4 +93,18 @@ func (h Holders) recordOf(ctx context.Context, v, profile, repository string) (*
 // hasTagsIn is false for a repository of an extra registry, which no preview writes.
 func hasTagsIn(release *record.Release, repository string) bool {
 	return slices.ContainsFunc(release.Tags(), func(t record.Tag) bool { return t.Repository == repository })
+}
+
+func (h Holders) isYanked(ctx context.Context, v, profile string) (bool, error) {
+	if h.Records == nil {
+		return false, nil
+	}
+	return history.Releases{Store: h.Records, Profile: profile}.IsYankedInAnyProfile(ctx, v)
+}
+
+func (h Holders) refuseYanked(ctx context.Context, ours record.Source) error {
+	if h.Records == nil {
+		return nil
+	}
+	return history.Releases{Store: h.Records, Profile: ours.Profile}.RefuseYanked(ctx, ours.Version)
 }

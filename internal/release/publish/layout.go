@@ -88,3 +88,6 @@ func (l layout) name(_ context.Context, passed gate.Passed, now phase) error {
 	}
 	return l.SetEntries(entries)
 }
+
+// withdraw has nothing to do: a release in dist/ was never published.
+func (layout) withdraw(context.Context, *withdrawal) ([]Move, error) { return nil, nil }

@@ -30,6 +30,10 @@ func (o Options) markerRule(
 		if named != nil {
 			theirs = named.Rank()
 		}
+		theirs.Yanked, err = at.IsYankedInAnyProfile(ctx, now.Version)
+		if err != nil {
+			return leave, err
+		}
 	}
 	decision, err := o.rule("the marker "+m.Name, ours, theirs)
 	lacksItsEnd := strings.HasSuffix(m.Content, "\n") && !strings.HasSuffix(now.Content, "\n")

@@ -23,7 +23,7 @@ type markers struct {
 }
 
 func markerBid(ours record.Source, m record.Marker) bid {
-	return bid{Release: ours.Rank(), branch: m.Branch}
+	return bid{Release: ours.Rank(), branch: m.Branch, profile: ours.Profile}
 }
 
 // judge returns what to do with one marker, and what the marker holds now.
@@ -56,6 +56,12 @@ func (ms markers) decide(ctx context.Context, p proposal) (moves []Move, err err
 		case now.Exists:
 			m = m.by(decision)
 		}
+		m.awaitsPage = true
+		if !p.isBuilt() && m.conflict == nil && m.Outcome != Leave && ms.usesClaims(p.Source) {
+			if err := ms.claim(p.Source, marker).predict(ctx, marker.Name, &m); err != nil {
+				return nil, err
+			}
+		}
 		moves = append(moves, m)
 	}
 	return moves, nil
@@ -83,16 +89,13 @@ func (ms markers) mark(ctx context.Context, passed gate.Passed) (moved []string,
 // move reports whether it moved the marker. The release's record must be complete.
 func (ms markers) move(ctx context.Context, passed gate.Passed, m record.Marker, c *claim) (bool, error) {
 	ours := passed.Source()
-	wrote, newer, err := ms.swap(ctx, ours, m, c)
-	// A rerun has not proved the store atomic, and its first run may have died before it yielded.
-	if err == nil && newer == "" && (!wrote || !ms.store.Atomic()) {
-		newer, err = ms.yield(ctx, ours, m, c)
-	}
+	wrote, newer, err := ms.write(ctx, ours, m, c)
 	switch {
 	case err != nil:
 		return false, err
 	case newer != "":
-		return false, ms.leave(ctx, ours, m, newer)
+		ms.log.Info("left %s alone: it names %s, which is newer", m.Name, newer)
+		return false, nil
 	case wrote && !passed.Release().Pushed:
 		ms.log.Info("wrote %s in %s; nothing was published", m.Name, ms.store)
 	case wrote && ms.local:
@@ -105,23 +108,36 @@ func (ms markers) move(ctx context.Context, passed gate.Passed, m record.Marker,
 	return wrote, nil
 }
 
-// leave reports that a newer release keeps the marker. It also finishes a hand-over that an earlier run of ours may
-// have left half done.
-func (ms markers) leave(ctx context.Context, ours record.Source, m record.Marker, newer string) error {
-	ms.log.Info("left %s alone: it names %s, which is newer", m.Name, newer)
-	at := history.Releases{Store: ms.store, Profile: ours.Profile}
-	holder, _ := at.FindInAnyProfile(ctx, newer) // without its record, it cannot be ranked
-	if holder == nil {
-		return nil
-	}
+// usesClaims is false for a preview: among previews the later run wins, so there is no race to settle.
+func (ms markers) usesClaims(ours record.Source) bool { return !ours.IsPreview() && !ms.local }
+
+func (ms markers) claim(ours record.Source, m record.Marker) *claim {
 	c := newClaim(markerBoard(ms.store, m.Name), markerBid(ours, m), ms.log)
-	warnIfHeldBack(ms.log, m.Name, c.ours, holder.Rank())
-	c.left[m.Name] = holder.Rank()
-	_, err := ms.yield(ctx, ours, m, c)
-	return err
+	c.values[m.Name] = m.Content
+	return c
 }
 
-// swap writes the marker if the rule says so. newer is the version that keeps it from us, if one does.
+// write gives us the marker if the rule says so. newer is the version that has it in our place, if one does.
+func (ms markers) write(
+	ctx context.Context, ours record.Source, m record.Marker, c *claim,
+) (wrote bool, newer string, err error) {
+	if ms.usesClaims(ours) && !ms.store.Atomic() {
+		if err := c.prepare(ctx); err != nil {
+			return false, "", err
+		}
+	}
+	wrote, newer, err = ms.swap(ctx, ours, m, c)
+	if err != nil || !ms.usesClaims(ours) || wrote && !c.staked {
+		return wrote, newer, err
+	}
+	// A rerun has not proved that the store is atomic, and its first run may have died before it yielded.
+	if err := c.prepare(ctx); err != nil || !c.staked && !c.own.isUnsettled() {
+		return wrote, newer, err
+	}
+	newer, err = ms.yield(ctx, ours, m, c)
+	return wrote, newer, err
+}
+
 func (ms markers) swap(
 	ctx context.Context, ours record.Source, m record.Marker, c *claim,
 ) (wrote bool, newer string, err error) {
@@ -132,9 +148,14 @@ func (ms markers) swap(
 		}
 		if decision == leave {
 			newer = now.Version
+			ms.leaveTo(ctx, now, m, c)
 			return nil
 		}
-		if err := ms.stake(ctx, c, decision); err != nil || decision == keep {
+		if err := ms.stake(ctx, ours, c, decision); err != nil || decision == keep {
+			return err
+		}
+		// A yank writes its note before it moves the marker, so the swap fails if this check came too early.
+		if err := ms.releases(ours.Profile).RefuseYanked(ctx, ours.Version); err != nil {
 			return err
 		}
 		ms.warnIfTakenFromABranch(ctx, ours, m, now.Version)
@@ -144,23 +165,29 @@ func (ms markers) swap(
 	return wrote, newer, err
 }
 
-func (ms markers) claim(ours record.Source, m record.Marker) *claim {
-	c := newClaim(markerBoard(ms.store, m.Name), markerBid(ours, m), ms.log)
-	if !ours.IsPreview() { // among previews the later run wins, so there is no race to settle
-		c.values[m.Name] = m.Content
-	}
-	return c
+func (ms markers) releases(profile string) history.Releases {
+	return history.Releases{Store: ms.store, Profile: profile}
 }
 
-// stake stores our claim on a marker, if the store has no compare-and-swap. It returns ErrChanged if the marker must be
-// read again.
-func (ms markers) stake(ctx context.Context, c *claim, decision action) error {
-	if !ms.store.Atomic() {
-		wrote, err := c.stake(ctx)
-		if err != nil {
+// leaveTo notes that a newer release has the marker.
+func (ms markers) leaveTo(ctx context.Context, now history.Marker, m record.Marker, c *claim) {
+	holder := version.Release{Version: now.Version}
+	if found, _ := ms.releases(c.ours.profile).FindInAnyProfile(ctx, now.Version); found != nil { // else by version
+		holder = found.Rank()
+	}
+	warnIfHeldBack(ms.log, m.Name, c.ours, holder)
+	c.left[m.Name] = holding{Release: holder, value: now.Content}
+}
+
+// stake stores our claim on a marker, if the store has no compare-and-swap.
+// It returns ErrChanged if the marker must be read again.
+func (ms markers) stake(ctx context.Context, ours record.Source, c *claim, decision action) error {
+	needsClaim := ms.usesClaims(ours) && !ms.store.Atomic() && (decision != keep || !c.isStored())
+	if needsClaim && !c.staked {
+		if err := c.stake(ctx); err != nil {
 			return err
 		}
-		if wrote && decision == keep { // an older run may have taken it meanwhile, and seen no claim
+		if decision == keep { // an older run may have taken it meanwhile, and seen no claim
 			return store.ErrChanged
 		}
 	}
@@ -170,16 +197,24 @@ func (ms markers) stake(ctx context.Context, c *claim, decision action) error {
 	return nil
 }
 
-// yield puts the marker back to any newer release that claimed it while we were writing, and returns that version.
+// yield puts the marker back to any newer release that claimed it while we were writing.
+// It returns the version that has the marker, unless that is ours.
 func (ms markers) yield(ctx context.Context, ours record.Source, m record.Marker, c *claim) (newer string, err error) {
-	put := func(ctx context.Context, _, content string, rival version.Release) (bool, error) {
-		newer = rival.Version
-		return true, ms.store.Put(ctx, m.Name, store.Document(store.Text, []byte(content)))
+	if c.own.open {
+		if err := c.stake(ctx); err != nil {
+			return "", err
+		}
 	}
-	retake := func(ctx context.Context) (err error) {
-		_, newer, err = ms.swap(ctx, ours, m, c)
+	put := func(ctx context.Context, _ string, to holding) (bool, error) {
+		return true, ms.store.Put(ctx, m.Name, store.Document(store.Text, []byte(to.value)))
+	}
+	retake := func(ctx context.Context) error {
+		_, _, err := ms.swap(ctx, ours, m, c)
 		return err
 	}
-	err = c.yield(ctx, put, retake)
-	return newer, err
+	holders, err := c.yield(ctx, put, retake)
+	if holder := holders[m.Name].Version; holder != ours.Version {
+		return holder, err
+	}
+	return "", err
 }

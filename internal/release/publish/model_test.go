@@ -15,7 +15,7 @@ import (
 
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/release/publish"
-	"github.com/viaduct-build/viaduct/internal/test/fixture"
+	"github.com/viaduct-build/viaduct/internal/release/staging"
 	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
@@ -61,7 +61,9 @@ type model struct {
 type job struct {
 	id               int
 	version, content string
+	yanks            bool // it yanks the version, and does not release it
 	running, killed  bool
+	everKilled       bool
 	done             bool
 	err              error
 }
@@ -109,7 +111,7 @@ func (m *model) play() {
 // release publishes with nobody else about.
 func (m *model) release(version, content string) {
 	at := m.world.door().site()
-	Must(publish.Run(m.t.Context(), pass(m.t, at, fixture.Spec(version), content), everywhere(at, publish.Options{})))
+	Must(publish.Run(m.t.Context(), pass(m.t, at, ofItsOwnCommit(version), content), everywhere(at, publish.Options{})))
 }
 
 // step starts a job or lets one call through, and then waits until every run is held up again.
@@ -149,24 +151,38 @@ func (m *model) letThrough(c *call) {
 		outcome = diesBefore
 	} else if m.random.IntN(50) == 0 {
 		outcome = diesBefore + fate(m.random.IntN(2))
-		c.job.killed = true
+		c.job.killed, c.job.everKilled = true, true
 		m.crashes++
 	}
 	ending := [...]string{"", " (dies before)", " (dies after)"}[outcome]
-	m.trace = append(m.trace, fmt.Sprintf("%s %s: %s%s", c.job.version, c.job.content, c.what, ending))
+	m.trace = append(m.trace, fmt.Sprintf("%s %s: %s%s", c.job.version, cmp.Or(c.job.content, "yank"), c.what, ending))
 	c.fate <- outcome
 }
 
 func (m *model) start(j *job) {
 	d := m.world.door()
-	passed := pass(m.t, d.site(), fixture.Spec(j.version), j.content)
+	work := m.workOf(j, d.site())
 	d.enter = func(what string, do func() error) error { return m.hold(j, what, do) }
 	j.running, j.killed = true, false
 	go func() {
-		_, j.err = publish.Run(m.t.Context(), passed, everywhere(d.site(), publish.Options{}))
+		j.err = work()
 		j.running = false
 		j.done = !j.killed
 	}()
+}
+
+func (m *model) workOf(j *job, at staging.Site) func() error {
+	if j.yanks {
+		return func() error {
+			_, err := yankerOf(at).Yank(m.t.Context(), noteOf(j.version))
+			return err
+		}
+	}
+	passed := pass(m.t, at, ofItsOwnCommit(j.version), j.content)
+	return func() error {
+		_, err := publish.Run(m.t.Context(), passed, everywhere(at, publish.Options{}))
+		return err
+	}
 }
 
 func (m *model) hold(j *job, what string, do func() error) error {

@@ -25,22 +25,30 @@ func openPage(d record.Destination, a Access) (Destination, error) {
 		return nil, errors.New("the record does not describe the page")
 	}
 	options := forge.Options{Policy: a.Policy, Insecure: a.Insecure}
-	if !a.FromRecord || isOwnForge(*d.Page, a.Environ) {
+	noToken := forge.ErrNoToken
+	if !a.FromRecord || strings.EqualFold(a.OwnForge, d.Page.Repository) || isOwnForge(*d.Page, a.Environ) {
 		options.Token = forge.TokenFor(d.Page.Kind, a.Environ)
+	} else {
+		const cure = "run this beside a build.yaml that names that forge, or set GITHUB_SERVER_URL to its host"
+		noToken = fmt.Errorf("only the record names %s, so it gets no token; %s", d.Page.Repository, cure)
 	}
 	client, err := forge.New(*d.Page, options)
-	return &page{client: client, wanted: *d.Page, via: a.Cache, options: a.Options}, err
+	return &page{client: client, noToken: noToken, wanted: *d.Page, via: a.Cache, options: a.Options}, err
 }
 
 // isOwnForge reports whether a reader's token is meant for a page's host. Whoever wrote the record chose that host.
 func isOwnForge(page record.Page, environ []string) bool {
 	u, err := url.Parse(page.Repository)
-	own := cmp.Or(process.Getenv(environ, "GITHUB_SERVER_URL"), "https://github.com")
+	own := process.Getenv(environ, "GITHUB_SERVER_URL")
+	if own == "" && page.Kind == forge.KindGitHub {
+		own = "https://github.com"
+	}
 	return err == nil && strings.TrimRight(own, "/") == u.Scheme+"://"+u.Host
 }
 
 type page struct {
 	client  *forge.Client
+	noToken error // why the client has no token, if it has none
 	wanted  record.Page
 	via     *cache.Cache
 	options Options
@@ -49,6 +57,7 @@ type page struct {
 	// again never gives the same bytes.
 	theirs map[string]bool
 	opened *forge.Release
+	notes  string
 }
 
 // public returns the page and its assets, or nil while consumers can see none.
@@ -64,9 +73,9 @@ func (d *page) public(ctx context.Context) (*forge.Release, forge.Assets, error)
 // probe also runs decide, since a missing git tag is a common mistake, and can be seen before the build.
 func (d *page) probe(ctx context.Context, p Probe) error {
 	if !d.client.HasToken() {
-		return p.judge(ctx, forge.ErrNoToken)
+		return p.judge(ctx, d.noToken)
 	}
-	if p.Refused == nil { // a dry run goes on to print its decisions
+	if p.Refused == nil && !p.OnlyLogins { // a dry run goes on to print its decisions
 		if err := firstConflict(d.decide(ctx, sketched(p.Spec))); err != nil {
 			return err
 		}
@@ -78,7 +87,7 @@ func (d *page) probe(ctx context.Context, p Probe) error {
 }
 
 func (d *page) decide(ctx context.Context, p proposal) ([]Move, error) {
-	m := Move{Kind: "page", Name: d.wanted.Address(), Outcome: Create}
+	m := Move{Kind: "page", Name: d.wanted.Address(), Outcome: Create, isDraft: d.wanted.Draft}
 	if !d.client.HasToken() { // the probe has said so
 		m.Reason = "nothing about it can be checked without a token"
 		return []Move{m}, nil
@@ -91,6 +100,7 @@ func (d *page) decide(ctx context.Context, p proposal) ([]Move, error) {
 	if err != nil || found == nil {
 		return []Move{m}, err
 	}
+	m.isDraft = false
 	m.Now = p.Version
 	m.Outcome = Keep
 	m.Reason = "it is public, and gets any file that it lacks"
@@ -177,6 +187,7 @@ func (d *page) stage(ctx context.Context, passed gate.Passed) error {
 	if d.wanted.ListImages {
 		text = forge.WithImages(text, passed.Release())
 	}
+	d.notes = text
 	d.opened, err = d.client.Open(ctx, text)
 	if err != nil {
 		return fmt.Errorf("opening %s: %w", d.wanted.Address(), err)
@@ -249,17 +260,18 @@ func (d *page) name(ctx context.Context, passed gate.Passed, now phase) error {
 	case now != thePage:
 		return nil
 	case !d.opened.Draft:
-		changed, err := d.fill(ctx, passed)
-		if err != nil || !changed {
-			return err
-		}
-		return d.client.MarkPrerelease(ctx, d.opened)
+		return d.updatePublic(ctx, passed)
 	case d.wanted.Draft:
-		log.Info("left %s as a draft, for you to publish", address)
-		return nil
+		log.Warn("left %s as a draft, so no moving tag or marker has moved\n"+
+			`  publish the page, and then run this command again, or "viaduct publish --version %s"`,
+			address, passed.Source().Version)
+		return d.client.Restore(ctx, d.opened)
 	}
 	// What a person or a twin run has done to the draft since would be there for good.
 	if _, err := d.fill(ctx, passed); err != nil {
+		return err
+	}
+	if err := d.client.Restore(ctx, d.opened); err != nil {
 		return err
 	}
 	displaced, err := d.client.Publish(ctx, d.opened)
@@ -271,6 +283,27 @@ func (d *page) name(ctx context.Context, passed gate.Passed, now phase) error {
 		log.Warn("the forge now calls %s its latest, though %s is higher: it goes by date", d.wanted.Tag, displaced)
 	}
 	return nil
+}
+
+// updatePublic brings a page that is public already up to date.
+func (d *page) updatePublic(ctx context.Context, passed gate.Passed) error {
+	changed, err := d.fill(ctx, passed)
+	if err != nil {
+		return err
+	}
+	if err := d.client.Restore(ctx, d.opened); err != nil {
+		return err
+	}
+	// An ordinary rerun keeps the notes, since it may see less of git's history than the first run did.
+	if d.options.Force || d.wanted.ListImages && forge.ListsOtherImages(d.opened.Body, d.notes) {
+		if err := d.client.ReplaceNotes(ctx, d.opened, d.notes); err != nil {
+			return err
+		}
+	}
+	if !changed {
+		return nil
+	}
+	return d.client.MarkPrerelease(ctx, d.opened)
 }
 
 // verify goes by names, sizes and the hashes that the forge tells, and downloads nothing.

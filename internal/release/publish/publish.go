@@ -8,11 +8,13 @@
 package publish
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/release/gate"
+	"github.com/viaduct-build/viaduct/internal/release/history"
 	"github.com/viaduct-build/viaduct/internal/sys/parallel"
 	"github.com/viaduct-build/viaduct/internal/sys/progress"
 )
@@ -29,10 +31,15 @@ type Ledger interface {
 	decide(ctx context.Context, p proposal) ([]Move, error)
 	// reserve decides again, and then enters the version as ours, with an incomplete record.
 	reserve(ctx context.Context, passed gate.Passed) error
+	// pause marks the record as a draft, and returns it.
+	pause(ctx context.Context, passed gate.Passed) (*record.Release, error)
 	// complete returns the record as it stands from now on.
 	complete(ctx context.Context, passed gate.Passed) (*record.Release, error)
 	// mark moves the markers, and returns those that it has moved.
 	mark(ctx context.Context, passed gate.Passed) ([]string, error)
+	// checkStillStands fails if the release was yanked or pruned while this run named it. After a yank it also
+	// takes back the names that this run may have written too late for that yank to see.
+	checkStillStands(ctx context.Context, passed gate.Passed, destinations []Destination) error
 }
 
 // phase is a step in which one kind of name is written everywhere. Whatever is referred to gets its name first:
@@ -46,6 +53,7 @@ const (
 	otherTags
 	thePage
 	lastFiles
+	completed // the record is complete, and the markers come next
 	committed // the markers have moved: no name is left to give, and nothing may fail
 )
 
@@ -60,6 +68,7 @@ type Options struct {
 type Result struct {
 	Release *record.Release
 	Moved   []string // the markers that this run moved
+	Moves   []Move   // as they were decided before the first name was written
 }
 
 // Unfinished is a failure after which some names may have moved. The same command finishes the release.
@@ -78,7 +87,8 @@ func Run(ctx context.Context, passed gate.Passed, to To) (Result, error) {
 	if !passed.Valid() {
 		return Result{}, errNotPassed
 	}
-	if err := to.Conflicts(ctx, passed.Release()); err != nil {
+	moves, err := to.decide(ctx, built(passed.Release()))
+	if err := withCauses(firstConflict(moves, err), moves); err != nil {
 		return Result{}, err
 	}
 	if err := to.stage(ctx, passed); err != nil {
@@ -88,13 +98,21 @@ func Run(ctx context.Context, passed gate.Passed, to To) (Result, error) {
 	if err := to.Ledger.reserve(ctx, passed); err != nil {
 		return Result{}, err
 	}
-	if err := to.name(ctx, passed); err != nil {
+	finish := to.nameAndCommit
+	if hasDraft(moves) {
+		finish = to.nameAndPause
+	}
+	result, err := finish(ctx, passed)
+	if err == nil || errors.As(err, new(*history.YankedError)) {
+		err = cmp.Or(to.Ledger.checkStillStands(ctx, passed, to.Destinations), err)
+	}
+	switch {
+	case errors.As(err, new(*history.YankedError)): // no rerun can finish it
+		return Result{}, err
+	case err != nil:
 		return Result{}, &Unfinished{Err: err}
 	}
-	result, err := to.commit(ctx, passed)
-	if err != nil {
-		return Result{}, &Unfinished{Err: err}
-	}
+	result.Moves = moves
 	return result, nil
 }
 
@@ -104,8 +122,8 @@ func (to To) stage(ctx context.Context, passed gate.Passed) error {
 	})
 }
 
-func (to To) name(ctx context.Context, passed gate.Passed) error {
-	for now := range committed {
+func (to To) name(ctx context.Context, passed gate.Passed, phases ...phase) error {
+	for _, now := range phases {
 		if err := to.namePhase(ctx, passed, now); err != nil {
 			return err
 		}
@@ -119,10 +137,25 @@ func (to To) namePhase(ctx context.Context, passed gate.Passed, now phase) error
 	})
 }
 
-// commit is the point at which the release exists.
-func (to To) commit(ctx context.Context, passed gate.Passed) (Result, error) {
+// nameAndPause stops short of the moving tags and the markers, since the page is still private.
+func (to To) nameAndPause(ctx context.Context, passed gate.Passed) (Result, error) {
+	if err := to.name(ctx, passed, plainFiles, versionTags, charts, thePage, lastFiles); err != nil {
+		return Result{}, err
+	}
+	release, err := to.Ledger.pause(ctx, passed)
+	return Result{Release: release}, err
+}
+
+func (to To) nameAndCommit(ctx context.Context, passed gate.Passed) (Result, error) {
+	if err := to.name(ctx, passed, plainFiles, versionTags, charts, otherTags, thePage, lastFiles); err != nil {
+		return Result{}, err
+	}
+	// From here on the release exists.
 	release, err := to.Ledger.complete(ctx, passed)
 	if err != nil {
+		return Result{}, err
+	}
+	if err := to.namePhase(ctx, passed, completed); err != nil {
 		return Result{}, err
 	}
 	moved, err := to.Ledger.mark(ctx, passed)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/viaduct-build/viaduct/internal/release/publish"
 	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
@@ -117,4 +118,49 @@ func TestTwinRunsBothSucceed(t *testing.T) {
 			s.markerNames("v1.1.0")
 		})
 	}
+}
+
+func TestANameThatAPersonMovedBackStaysBack(t *testing.T) {
+	for _, next := range []string{"v1.0.0", "v1.0.1"} {
+		play(t, false, func(s script) {
+			s.release("v1.1.0").succeeds()
+			s.moveBack("v1.0.0")
+			s.release(next).succeeds()
+			s.tagNames(next)
+			s.markerNames(next)
+		})
+	}
+}
+
+func TestARerunOfTheNewerReleaseStillWinsARace(t *testing.T) {
+	play(t, true, func(s script) {
+		s.release("v1.1.0").succeeds()
+		s.moveBack("v1.0.0")
+		hotfix := s.release("v1.0.1").until(putTag)
+		s.release("v1.1.0").succeeds()
+		hotfix.succeeds()
+		s.tagNames("v1.1.0")
+	})
+}
+
+func TestARerunMendsWhatATwinOverwrote(t *testing.T) {
+	play(t, true, func(s script) {
+		slow := s.release("v1.1.0").until(putTag)
+		s.release("v1.1.0").succeeds()
+		s.release("v1.2.0").succeeds()
+		slow.until(listTags).dies()
+		s.release("v1.1.0").succeeds()
+		s.tagNames("v1.2.0")
+	})
+}
+
+func TestADryRunKnowsOfANewerRunThatHasNotEnded(t *testing.T) {
+	play(t, true, func(s script) {
+		s.release("v1.2.0").until(putTag).dies()
+		spec := ofItsOwnCommit("v1.1.0")
+		moves := Must(everywhere(s.door().site(), publish.Options{}).DryRun(s.t.Context(), spec))
+		Contains(t, fmt.Sprint(moves), "app:latest v1.0.0 leave  it goes to v1.2.0")
+		s.release("v1.1.0").succeeds()
+		s.tagNames("v1.2.0")
+	})
 }

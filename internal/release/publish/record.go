@@ -2,6 +2,7 @@ package publish
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 
@@ -14,6 +15,7 @@ import (
 func pending(passed gate.Passed) *record.Release {
 	release := passed.Release()
 	release.Complete = false
+	release.State = ""
 	return release
 }
 
@@ -26,6 +28,8 @@ func replacesPreview(release, existing *record.Release) bool {
 func final(passed gate.Passed) *record.Release {
 	release := passed.Release()
 	release.Complete = !passed.Partial()
+	release.State = ""
+	release.ReplacesPreview = false
 	return release
 }
 
@@ -40,13 +44,14 @@ func completeRecord(
 		if err != nil {
 			return err
 		}
-		if existing != nil && len(existing.Differences(release)) > 0 {
-			return replacedMeanwhile(release, s)
+		if err := checkStillOurs(existing, release, s); err != nil {
+			return err
 		}
-		if existing != nil && release.IsPreview() && !existing.IsPreview() {
+		if release.IsPreview() && !existing.IsPreview() {
 			return leaveToRelease(existing, release)
 		}
-		if existing != nil && existing.Complete {
+		release.Created = existing.Created
+		if existing.Complete {
 			inherit(existing, release)
 			if err := adoptOverwritten(ctx, s, existing, release); err != nil {
 				return err
@@ -58,6 +63,36 @@ func completeRecord(
 		return s.Swap(ctx, release.RecordKey(), info.Revision, store.Record(release))
 	})
 	return release, err
+}
+
+// pauseRecord marks the record as a draft. One that is complete stays so.
+func pauseRecord(ctx context.Context, s store.Store, passed gate.Passed) (*record.Release, error) {
+	release := pending(passed)
+	release.State = record.StateDraft
+	err := store.Settle(ctx, func() error {
+		existing, info, err := store.ReadRecord[record.Release](ctx, s, release.RecordKey())
+		if err := cmp.Or(err, checkStillOurs(existing, release, s)); err != nil {
+			return err
+		}
+		release.Created = existing.Created
+		if existing.Complete || existing.State == record.StateDraft && bytes.Equal(namesOf(existing), namesOf(release)) {
+			release = existing
+			return nil
+		}
+		return s.Swap(ctx, release.RecordKey(), info.Revision, store.Record(release))
+	})
+	return release, err
+}
+
+// checkStillOurs fails unless the stored record is the one that this run has reserved.
+func checkStillOurs(existing, release *record.Release, s store.Store) error {
+	switch {
+	case existing == nil || existing.State == record.StatePruning:
+		return fmt.Errorf(`"viaduct prune" or a person has deleted %s from %s meanwhile`, release.Version, s)
+	case len(existing.Differences(release)) > 0:
+		return replacedMeanwhile(release, s)
+	}
+	return nil
 }
 
 func replacedMeanwhile(release *record.Release, s store.Store) error {

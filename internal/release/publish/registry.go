@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync/atomic"
 
 	"github.com/viaduct-build/viaduct/internal/oci/registry"
 	"github.com/viaduct-build/viaduct/internal/record"
@@ -51,6 +52,11 @@ type tags struct {
 	options Options
 	extra   string // the registry, if it is not the release's first
 
+	// promoted is set for a registry that the record does not list, since "promote" has brought the release there.
+	promoted bool
+
+	lostAny atomic.Bool // a tag was left to a newer release, or handed to one
+
 	// What decide has found.
 	decided []decidedTag
 	claims  map[string]*claim // by tag, with a slot for each repository
@@ -68,8 +74,11 @@ func (d *tags) part(release *record.Release) (*record.Release, error) {
 }
 
 func (d *tags) probe(ctx context.Context, p Probe) error {
+	if !p.Writes || !p.Pushes {
+		return nil
+	}
 	release, err := d.part(p.Spec.Sketch())
-	if err != nil || !p.Writes || !p.Pushes {
+	if err != nil {
 		return err
 	}
 	return parallel.Each(ctx, release.Repositories(), func(ctx context.Context, repository string) error {
@@ -104,8 +113,8 @@ func holdsImages(ctx context.Context, images staging.Images, release *record.Rel
 	return gate.Holds(ctx, staging.Site{Images: images}, &withoutFiles, gate.BySize)
 }
 
-// stage sends nothing, since the images are already in this registry. It reads each claim once to prove that the store
-// can be reached: claims are written only after the version tags, when a failure would be too late.
+// stage sends nothing, since the images are already in this registry. It prepares the claims, which also proves that
+// the store can be reached: claims are written only after the version tags, when a failure would be too late.
 func (d *tags) stage(ctx context.Context, passed gate.Passed) error {
 	if !passed.Site().Pushed {
 		return errors.New("the images were read back in a layout, and not in the registry")
@@ -114,13 +123,15 @@ func (d *tags) stage(ctx context.Context, passed gate.Passed) error {
 		d.sayIfLeft(t)
 	}
 	return parallel.Each(ctx, slices.Collect(maps.Values(d.claims)), func(ctx context.Context, c *claim) error {
-		_, err := c.read(ctx, c.ours.Release)
-		return err
+		return c.prepare(ctx)
 	})
 }
 
 func (d *tags) name(ctx context.Context, passed gate.Passed, now phase) error {
-	if now == committed {
+	switch now {
+	case completed:
+		return d.nameAgain(ctx, passed)
+	case committed:
 		return parallel.Each(ctx, slices.Collect(maps.Values(d.claims)), func(ctx context.Context, c *claim) error {
 			c.dropOutranked(ctx)
 			return nil
@@ -149,6 +160,27 @@ func (d *tags) name(ctx context.Context, passed gate.Passed, now phase) error {
 	})
 }
 
+// nameAgain takes the tags that we lost to a release which has been yanked since.
+// That yank could not give them to us, because our record was not complete yet.
+func (d *tags) nameAgain(ctx context.Context, passed gate.Passed) error {
+	if !d.lostAny.Load() || d.shared == nil {
+		return nil
+	}
+	again := d.fresh()
+	if err := firstConflict(again.decide(ctx, built(passed.Release()))); err != nil {
+		return err
+	}
+	if !slices.ContainsFunc(again.decided, decidedTag.moves) {
+		return nil
+	}
+	return again.name(ctx, passed, otherTags)
+}
+
+// fresh returns the same destination, with nothing decided.
+func (d *tags) fresh() *tags {
+	return &tags{images: d.images, rule: d.rule, shared: d.shared, options: d.options, extra: d.extra, promoted: d.promoted}
+}
+
 func (d *tags) putAll(ctx context.Context, passed gate.Passed, due []decidedTag) error {
 	return parallel.Each(ctx, due, func(ctx context.Context, t decidedTag) error { return d.put(ctx, passed, t) })
 }
@@ -170,6 +202,9 @@ func (d *tags) put(ctx context.Context, passed gate.Passed, t decidedTag) error 
 		return err
 	}
 	if before != t.held { // another run has moved it since
+		if err := d.options.Holders.refuseYanked(ctx, passed.Source()); err != nil {
+			return err
+		}
 		t.held = before
 		again, err := d.judge(ctx, repo, t)
 		if err != nil || again.conflict != nil || !again.moves() {
@@ -186,7 +221,7 @@ func (d *tags) put(ctx context.Context, passed gate.Passed, t decidedTag) error 
 		if err != nil {
 			return err
 		}
-		if after != before || d.outranked(ctx, tag) {
+		if after != before || d.outranked(ctx, t) {
 			return nil
 		}
 	}

@@ -43,6 +43,8 @@ func (o Options) rule(name string, ours bid, now version.Release) (action, error
 	switch {
 	case now.Version == "", now.Preview: // a preview keeps no name from a release, nor from a later preview
 		return move, nil
+	case now.Yanked && now.Version != ours.Version && !ours.ownOnly: // it is older than any other
+		return move, nil
 	case ours.ownOnly && ours.Version != now.Version:
 		return leave, nil
 	}
@@ -100,9 +102,10 @@ func (b bid) whyLeft() string {
 // warnIfHeldBack warns if versions and commit times disagree about a name that we left alone, since the name may then
 // be stuck. A backport's final release gets no warning: it is meant to leave the name.
 func warnIfHeldBack(log *progress.Log, name string, ours bid, now version.Release) {
+	_, isProper := version.Parse(ours.Version)
 	switch {
 	case now.CommitTime.IsZero(), ours.Preview:
-	case ours.branch != "" && ours.Against(now) == version.Newer:
+	case ours.branch != "" && isProper && ours.Against(now) == version.Newer:
 		log.Warn("%s stays on %s, though %s is a higher version: on the branch %s, the later commit wins",
 			name, now.Version, ours.Version, ours.branch)
 	case ours.branch == "" && ours.CommitTime.After(now.CommitTime) && !version.IsFinal(ours.Version):

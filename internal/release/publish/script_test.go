@@ -10,6 +10,7 @@ import (
 
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/release/publish"
+	"github.com/viaduct-build/viaduct/internal/release/staging"
 	"github.com/viaduct-build/viaduct/internal/test/fixture"
 	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
@@ -23,8 +24,9 @@ type script struct {
 // play starts from a world in which v1.0.0 is released.
 func play(t *testing.T, atomic bool, story func(script)) {
 	synctest.Test(t, func(t *testing.T) {
-		w, _ := released(t, atomic, "v1.0.0")
-		story(script{world: w, t: t})
+		s := script{world: newWorld(atomic), t: t}
+		s.release("v1.0.0").succeeds()
+		story(s)
 	})
 }
 
@@ -55,7 +57,7 @@ func (s script) newRun(d *door, work func() error) *scripted {
 func (s script) release(version string) *scripted { return s.releaseOf(version, "content") }
 
 func (s script) releaseOf(version, content string) *scripted {
-	spec := fixture.Spec(version)
+	spec := ofItsOwnCommit(version)
 	spec.Components = spec.Components[:1]
 	d := s.door()
 	passed := pass(s.t, d.site(), spec, content)
@@ -63,6 +65,34 @@ func (s script) releaseOf(version, content string) *scripted {
 		_, err := publish.Run(s.t.Context(), passed, everywhere(d.site(), publish.Options{}))
 		return err
 	})
+}
+
+func ofItsOwnCommit(version string) record.Spec {
+	spec := fixture.Spec(version)
+	spec.Commit = Sum(version)[:40]
+	return spec
+}
+
+func yankerOf(at staging.Site) publish.Yanker {
+	return publish.Yanker{At: at, Destinations: everywhere(at, publish.Options{}).Destinations}
+}
+
+func noteOf(version string) record.Yank {
+	return record.Yank{Schema: record.NoteSchema, Version: version, Reason: "bad"}
+}
+
+func (s script) yank(version string) *scripted {
+	d := s.door()
+	return s.newRun(d, func() error {
+		_, err := yankerOf(d.site()).Yank(s.t.Context(), noteOf(version))
+		return err
+	})
+}
+
+// moveBack moves the tag and the marker as a person would.
+func (s script) moveBack(version string) {
+	s.tags[latestTag] = s.tags[record.Name{Repository: latestTag.Repository, Tag: version}]
+	s.objects["latest.txt"] = version + "\n"
 }
 
 func (r *scripted) enter(what string, call func() error) error {

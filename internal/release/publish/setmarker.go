@@ -3,6 +3,8 @@ package publish
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -11,6 +13,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/release/history"
 	"github.com/viaduct-build/viaduct/internal/store"
 	"github.com/viaduct-build/viaduct/internal/sys/exitcode"
+	"github.com/viaduct-build/viaduct/internal/version"
 )
 
 // SetMarker points one more marker at a release, in the store that it was read back from. Only Force moves it
@@ -51,12 +54,62 @@ func SetMarker(ctx context.Context, passed gate.Passed, m record.Marker, o Optio
 		// A login that may write this one marker alone cannot probe, and the write will tell.
 		_ = at.Store.Prove(ctx, store.Committing)
 	}
+	if !onBranch {
+		if err := noteGiven(ctx, at.Store, release.Source, m); err != nil {
+			o.Log.Warn("a yank will not know that %s had %s: %v", release.Version, m.Name, err)
+		}
+	}
 	c := ms.claim(release.Source, m)
 	if _, err := ms.move(ctx, passed, m, c); err != nil {
 		return err
 	}
+	if err := ms.checkStillStands(ctx, release.Source, m.Name, now); err != nil {
+		return err
+	}
 	c.dropOutranked(ctx)
+	if o.Force && isRollback(release.Version, now.Version) {
+		const alone = `only the marker has moved, and no tag. To withdraw %s everywhere, run "viaduct yank %[1]s"`
+		o.Log.Warn(alone, fmt.Sprintf("%.128s", now.Version))
+	}
 	return nil
+}
+
+// noteGiven notes that a release has had a marker which its record does not list. A yank may give the marker back.
+func noteGiven(ctx context.Context, in store.Store, release record.Source, m record.Marker) error {
+	return store.Settle(ctx, func() error {
+		note, info, err := store.ReadRecord[record.GivenMarkers](ctx, in, release.GivenMarkersKey())
+		if err != nil {
+			return err
+		}
+		note = cmp.Or(note, &record.GivenMarkers{Schema: record.NoteSchema})
+		if slices.Contains(note.Markers, m) {
+			return nil
+		}
+		hasItsName := func(other record.Marker) bool { return other.Name == m.Name }
+		note.Markers = append(slices.DeleteFunc(note.Markers, hasItsName), m)
+		return in.Swap(ctx, release.GivenMarkersKey(), info.Revision, store.Record(note))
+	})
+}
+
+// checkStillStands runs after a marker was set. If a yank or a prune has taken the release meanwhile, it may have
+// looked at the markers too early. Then the marker gets its earlier content back.
+func (ms markers) checkStillStands(ctx context.Context, ours record.Source, name string, before history.Marker) error {
+	at := ms.releases(ours.Profile)
+	_, refusal := at.Record(ctx, ours.Version)
+	if !exitcode.IsRefusal(refusal) {
+		return refusal
+	}
+	err := store.Settle(ctx, func() error {
+		now, err := at.Marker(ctx, name)
+		switch {
+		case err != nil || now.Version != ours.Version || before.Version == ours.Version:
+			return err
+		case !before.Exists:
+			return ms.store.Delete(ctx, name)
+		}
+		return ms.store.Swap(ctx, name, now.Revision, store.Document(store.Text, []byte(before.Content)))
+	})
+	return errors.Join(refusal, err)
 }
 
 // checkOutsideReleases keeps a marker off a release's own files.
@@ -102,4 +155,10 @@ func usualContent(release *record.Release) string {
 		return all[0].Content
 	}
 	return release.Version + "\n"
+}
+
+func isRollback(to, from string) bool {
+	_, isProper := version.Parse(from)
+	order := version.Release{Version: to}.Against(version.Release{Version: from})
+	return order == version.Older || !isProper && to != from && hashOrDev.MatchString(from)
 }

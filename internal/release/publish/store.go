@@ -8,10 +8,15 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/release/gate"
+	"github.com/viaduct-build/viaduct/internal/release/history"
+	"github.com/viaduct-build/viaduct/internal/release/staging"
 	"github.com/viaduct-build/viaduct/internal/store"
+	"github.com/viaduct-build/viaduct/internal/sys/exitcode"
+	"github.com/viaduct-build/viaduct/internal/sys/parallel"
 )
 
 // Store returns the ledger in a store that several runs share.
@@ -29,7 +34,7 @@ func (l storeLedger) decide(ctx context.Context, p proposal) ([]Move, error) {
 	decision, found, err := l.decideVersion(ctx, p)
 	m := Move{Kind: "record", Name: p.RecordKey(), Now: p.Version}
 	switch {
-	case errors.As(err, new(*otherContent)), errors.As(err, new(*releasedElsewhere)):
+	case errors.As(err, new(*otherContent)), errors.As(err, new(*releasedElsewhere)), exitcode.IsRefusal(err):
 		m = m.refused(err)
 	case err != nil:
 		return nil, err
@@ -63,6 +68,7 @@ func (l storeLedger) reserve(ctx context.Context, passed gate.Passed) error {
 		if err != nil || decision == keep && !marks && found.says(final(passed)) {
 			return err
 		}
+		release.Created = time.Now().UTC()
 		release.ReplacesPreview = replacesPreview(release, found.Release)
 		// Preflight skips this proof if it takes the run for a rerun.
 		if err := l.store.Prove(ctx, store.Committing); err != nil || decision == keep {
@@ -121,6 +127,9 @@ func (found storedRecord) says(release *record.Release) bool {
 }
 
 func (l storeLedger) decideVersion(ctx context.Context, p proposal) (action, storedRecord, error) {
+	if err := l.releases(p.Profile).RefuseYanked(ctx, p.Version); err != nil {
+		return leave, storedRecord{}, err
+	}
 	existing, info, err := store.ReadRecord[record.Release](ctx, l.store, p.RecordKey())
 	found := storedRecord{Release: existing, revision: info.Revision}
 	damaged := err != nil && info.Revision != ""
@@ -129,6 +138,10 @@ func (l storeLedger) decideVersion(ctx context.Context, p proposal) (action, sto
 	}
 	if err != nil {
 		return leave, found, err
+	}
+	if existing != nil && existing.State == record.StatePruning {
+		const cure = `let "viaduct prune --yes" finish, and then run this again`
+		return leave, found, exitcode.Refuse("%s is being deleted from %s; %s", p.Version, l.store, cure)
 	}
 	if existing == nil || existing.IsPreview() && !p.IsPreview() {
 		return move, found, nil
@@ -178,6 +191,36 @@ func elsewhere(existing, release *record.Release) string {
 		}
 	}
 	return ""
+}
+
+func (l storeLedger) pause(ctx context.Context, passed gate.Passed) (*record.Release, error) {
+	return pauseRecord(ctx, l.store, passed)
+}
+
+func (l storeLedger) checkStillStands(ctx context.Context, passed gate.Passed, destinations []Destination) error {
+	ours := passed.Source()
+	var note *record.Yank
+	var stored *record.Release
+	readNote := func(ctx context.Context) (err error) {
+		note, err = l.releases(ours.Profile).Yank(ctx, ours.Version)
+		return err
+	}
+	readRecord := func(ctx context.Context) (err error) {
+		stored, err = l.releases(ours.Profile).Find(ctx, ours.Version)
+		return err
+	}
+	if err := parallel.Do(ctx, readNote, readRecord); err != nil {
+		return err
+	}
+	if note != nil {
+		at := staging.Site{Images: passed.Site().Images, Store: l.store, Pushed: true}
+		_, err := Yanker{At: at, Destinations: destinations, Options: l.options}.takeBack(ctx, *note)
+		return cmp.Or[error](err, &history.YankedError{Note: *note})
+	}
+	if stored == nil || stored.State == record.StatePruning {
+		return checkStillOurs(stored, passed.Release(), l.store)
+	}
+	return nil
 }
 
 func (l storeLedger) complete(ctx context.Context, passed gate.Passed) (*record.Release, error) {

@@ -54,6 +54,9 @@ func (d *tags) decide(ctx context.Context, p proposal) (moves []Move, err error)
 		moves = append(moves, t.move())
 	}
 	d.claims = d.claimsFor(p.Release)
+	if err == nil && !p.isBuilt() {
+		err = d.predictRivals(ctx, moves)
+	}
 	return moves, err
 }
 
@@ -73,6 +76,7 @@ func newDecidedTag(p proposal, t record.Tag) decidedTag {
 
 func (t decidedTag) move() Move {
 	m := Move{Kind: "tag", Name: t.Name.String(), Now: t.heldVersion, Outcome: Create}
+	m.awaitsPage = t.phase == otherTags
 	switch {
 	case t.conflict != nil:
 		return m.refused(t.conflict)
@@ -159,6 +163,7 @@ func plannedDifferences(spec record.Spec, index string, held registry.Manifest) 
 
 func (d *tags) sayIfLeft(t decidedTag) {
 	if t.action == leave && t.conflict == nil {
+		d.lostAny.Store(true)
 		d.options.Log.Once("left %s alone: it names %s, which is %s", t.Name, t.holder.Version, t.ours.whyLeft())
 	}
 }

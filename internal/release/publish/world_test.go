@@ -262,6 +262,7 @@ func pass(t *testing.T, at staging.Site, spec record.Spec, content string) gate.
 
 // everywhere is where a pushed release goes that has a store of its own.
 func everywhere(at staging.Site, o publish.Options) publish.To {
+	o.Holders.Records = at.Store
 	return publish.To{
 		Destinations: []publish.Destination{
 			publish.SharedFiles(at.Store, nil),

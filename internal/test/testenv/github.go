@@ -260,7 +260,19 @@ func (g *GitHub) changeRelease(e exchange) {
 	if wasDraft {
 		g.publish(e.release)
 	}
+	g.updateLatest(e.release)
 	answer(e, e.release)
+}
+
+// updateLatest follows make_latest. A prerelease is never the latest.
+func (g *GitHub) updateLatest(r *GitHubRelease) {
+	if r.MakeLatest == "true" && !r.Draft && !r.Prerelease {
+		g.state.Latest = r.Tag
+	}
+	if r.Prerelease && g.state.Latest == r.Tag {
+		g.state.Latest = ""
+	}
+	r.MakeLatest = ""
 }
 
 func (g *GitHub) deleteRelease(e exchange) {

@@ -1,0 +1,80 @@
+package gate
+
+import (
+	"context"
+	"errors"
+
+	"github.com/viaduct-build/viaduct/internal/oci/registry"
+	"github.com/viaduct-build/viaduct/internal/oci/verify"
+	"github.com/viaduct-build/viaduct/internal/record"
+	"github.com/viaduct-build/viaduct/internal/release/staging"
+)
+
+// Standing reads a finished release back, so that its tags and markers can return to it. It goes by the files' sizes,
+// since a rollback should not wait for downloads.
+func Standing(ctx context.Context, at staging.Site, release *record.Release) (Passed, error) {
+	if err := CheckComplete(release); err != nil {
+		return Passed{}, err
+	}
+	return readBack(ctx, at, release, sized)
+}
+
+// Again reads back a stored release that has passed its gates, in all its registries, so that it can get all its names.
+// The release is a draft, or is finished.
+func Again(ctx context.Context, at staging.Site, release *record.Release) (Passed, error) {
+	if release.State != record.StateDraft {
+		if err := CheckComplete(release); err != nil {
+			return Passed{}, err
+		}
+	}
+	p, err := readBack(ctx, at, release, named)
+	if err != nil {
+		return Passed{}, err
+	}
+	others, err := readExtras(ctx, at, Candidate{Release: release}, Host{})
+	if err != nil {
+		return Passed{}, err
+	}
+	p.adopt(others)
+	return p, nil
+}
+
+// Promoted reads back the images of a release in a registry that "promote" has copied it to without a store.
+// No record lists that copy's payload, so its version tag says which it is.
+func Promoted(ctx context.Context, at staging.Site, release *record.Release, prefix string) (Passed, error) {
+	there := release.At(prefix)
+	there.Files = nil
+	there.Artifacts = nil
+	if there.Payload != nil {
+		if err := findPayload(ctx, at, there); err != nil {
+			return Passed{}, err
+		}
+	}
+	return Part(ctx, at, there)
+}
+
+func findPayload(ctx context.Context, at staging.Site, release *record.Release) error {
+	payload := release.Payload
+	repo, err := at.Images(payload.Repository)
+	if err != nil {
+		return err
+	}
+	tag := payload.VersionTag(release.Version)
+	if tag == "" {
+		return verify.Mismatchf("its payload in %s has no tag that holds the version", repo)
+	}
+	index, err := repo.Manifest(ctx, tag)
+	if errors.Is(err, registry.ErrNotFound) {
+		return verify.Mismatchf("its payload is missing from %s", repo)
+	}
+	if err != nil {
+		return err
+	}
+	offers, err := verify.Offers(ctx, repo, index)
+	payload.Digest = index.Digest
+	payload.Images = nil
+	for _, offer := range offers {
+		payload.Images = append(payload.Images, record.Image{Platform: offer.Platform, Digest: offer.Digest})
+	}
+	return err
+}

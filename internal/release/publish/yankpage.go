@@ -1,0 +1,37 @@
+package publish
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/viaduct-build/viaduct/internal/forge"
+)
+
+// withdraw says on the page that its release is withdrawn. Under --delete it also deletes the page's files.
+func (d *page) withdraw(ctx context.Context, w *withdrawal) ([]Move, error) {
+	if its := w.release.Page(); its == nil || its.Address() != d.wanted.Address() {
+		return nil, nil
+	}
+	m := Move{Kind: "page", Name: d.wanted.Address(), Now: w.release.Version}
+	if !d.client.HasToken() {
+		return []Move{m.stuck(d.noToken)}, nil
+	}
+	found, err := d.client.Find(ctx)
+	if err != nil || found == nil {
+		return nil, err
+	}
+	err = d.client.Withdraw(ctx, found, w.note.Reason)
+	if err == nil && w.note.Deleted {
+		err = d.client.DeleteFiles(ctx, found, w.release.PageFiles())
+	}
+	if forge.IsRefusal(err) {
+		return []Move{m.stuck(err)}, nil
+	}
+	if err != nil {
+		return nil, fmt.Errorf("withdrawing %s: %w", m.Name, err)
+	}
+	m.Outcome = Keep
+	m.Reason = "it says that the release is withdrawn"
+	d.options.Log.Once("%s says that %s is withdrawn", m.Name, m.Now)
+	return []Move{m}, nil
+}

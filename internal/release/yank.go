@@ -1,0 +1,246 @@
+package release
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/viaduct-build/viaduct/internal/config"
+	"github.com/viaduct-build/viaduct/internal/oci/verify"
+	"github.com/viaduct-build/viaduct/internal/record"
+	"github.com/viaduct-build/viaduct/internal/release/gate"
+	"github.com/viaduct-build/viaduct/internal/release/history"
+	"github.com/viaduct-build/viaduct/internal/release/publish"
+	"github.com/viaduct-build/viaduct/internal/release/staging"
+	"github.com/viaduct-build/viaduct/internal/store"
+	"github.com/viaduct-build/viaduct/internal/sys/exitcode"
+	"github.com/viaduct-build/viaduct/internal/sys/progress"
+)
+
+// YankOptions say which release to withdraw or restore.
+type YankOptions struct {
+	Version string
+	Reason  string
+	Delete  bool     // also delete its version tags, charts and files
+	Also    []string // registries that "promote" has copied it to without a store
+	// OwnForge is the repository that the user's build.yaml names for its pages, if any. It may get the token.
+	OwnForge string
+}
+
+// Yanked is what a yank, or its undoing, has done. Its JSON form is the output of "yank".
+type Yanked struct {
+	Version string         `json:"version"`
+	Profile string         `json:"profile,omitempty"`
+	State   record.State   `json:"state"`
+	Moves   []publish.Move `json:"moves"`
+	Deleted bool           `json:"deleted"`
+	Stays   []string       `json:"stays,omitempty"` // what --delete could not delete, each with the reason
+}
+
+// LeftBehind returns a refusal that lists whatever still leads to the release, or nil.
+func (y Yanked) LeftBehind() error {
+	left := slices.Clone(y.Stays)
+	for _, m := range y.Moves {
+		if m.Outcome == publish.Stuck {
+			left = append(left, m.Name+": "+m.Reason)
+		}
+	}
+	if len(left) == 0 {
+		return nil
+	}
+	return exitcode.Refuse("%s is yanked, but these are left behind:\n  %s", y.Version, strings.Join(left, "\n  "))
+}
+
+// ErrNoReason means that a release is to be yanked for the first time, without a reason.
+var ErrNoReason = errors.New("say why the release is withdrawn with --reason")
+
+// Yank withdraws a release everywhere. After a failure, the same call finishes the work.
+func Yank(ctx context.Context, s Services, from history.Releases, o YankOptions) (Yanked, error) {
+	stored, err := yankable(ctx, from, o.Version)
+	if err != nil {
+		return Yanked{}, err
+	}
+	if o.Reason == "" && stored.Yank == nil {
+		return Yanked{}, ErrNoReason
+	}
+	y, err := s.yanker(from, stored.Release, o)
+	if err != nil {
+		return Yanked{}, err
+	}
+	note := record.Yank{
+		Schema:  record.NoteSchema,
+		Version: stored.Version,
+		Profile: stored.Profile,
+		Commit:  stored.Commit,
+		Reason:  o.Reason,
+		Time:    time.Now().UTC().Truncate(time.Second),
+		Deleted: o.Delete,
+	}
+	moves, err := y.Yank(ctx, note)
+	if err != nil {
+		return Yanked{}, fmt.Errorf("%w\nthe yank is unfinished; run the same command again to finish it", err)
+	}
+	done := Yanked{Version: stored.Version, Profile: stored.Profile, State: record.StateYanked}
+	done.Moves = append([]publish.Move{}, moves...)
+	warnOfOtherProfiles(ctx, s, from, stored.Version)
+	if !o.Delete {
+		warnOfCharts(s.Log, stored)
+		return done, nil
+	}
+	done.Stays, err = deleteYanked(ctx, s, from, o)
+	done.Deleted = err == nil && len(done.Stays) == 0
+	return done, err
+}
+
+// yankable returns a release that has been pushed, whether or not its run has finished.
+func yankable(ctx context.Context, from history.Releases, v string) (history.Stored, error) {
+	if err := config.CheckVersion(v); err != nil {
+		return history.Stored{}, err
+	}
+	if from.IsOutput(ctx) {
+		const cure = `set "store" in build.yaml, or pass --store`
+		return history.Stored{}, exitcode.Refuse("%s keeps only the last build, so it has nothing to go back to; %s", from.Store, cure)
+	}
+	stored, err := from.Stored(ctx, v)
+	switch {
+	case err != nil || stored.Damage != nil:
+		return stored, cmp.Or(err, stored.Damage)
+	case stored.Release == nil:
+		return stored, exitcode.Refuse("%s has no release %s%s", from.Store, v, from.WhyMissing(ctx, v))
+	case !stored.Pushed:
+		return stored, exitcode.Refuse("%s was built without --push, so nothing of it is published", v)
+	}
+	return stored, nil
+}
+
+// yanker opens all the destinations of a stored release.
+func (s Services) yanker(from history.Releases, release *record.Release, o YankOptions) (publish.Yanker, error) {
+	access := s.accessTo(from.Store, o.OwnForge)
+	to, err := storedDestinations(access, release)
+	for _, prefix := range o.Also {
+		if release.In(prefix) == nil {
+			to.Destinations = append(to.Destinations, publish.PromotedTags(prefix, access))
+		}
+	}
+	at := staging.ToRegistry(s.Registry, from.Store)
+	return publish.Yanker{At: at, Destinations: to.Destinations, Options: access.Options}, err
+}
+
+func deleteYanked(ctx context.Context, s Services, from history.Releases, o YankOptions) (stays []string, err error) {
+	for _, prefix := range o.Also {
+		stays = append(stays, "the copy in "+prefix+": no record says what else uses it, so delete it yourself")
+	}
+	inventory, err := history.Scan(ctx, from.Store, s.Log)
+	if err != nil {
+		return nil, err
+	}
+	stored, err := from.Stored(ctx, o.Version)
+	if err != nil || stored.Release == nil {
+		return stays, err
+	}
+	more, err := deleteContent(ctx, s, from.Store, inventory, stored)
+	return append(stays, more...), err
+}
+
+func warnOfCharts(log *progress.Log, stored history.Stored) {
+	if stored.Yank != nil && stored.Yank.Deleted {
+		return
+	}
+	for _, c := range stored.Templates.Charts {
+		if len(c.Tags) > 0 {
+			const stays = "the chart %s %s can still be installed, and Helm chooses it while no version is higher\n" +
+				"  release a higher one, or run this again with --delete"
+			log.Warn(stays, c.Name, c.Version)
+		}
+	}
+}
+
+func warnOfOtherProfiles(ctx context.Context, s Services, from history.Releases, v string) {
+	siblings, _ := from.AllProfilesOf(ctx, v) // only a warning hangs on it
+	for _, other := range siblings {
+		switch {
+		case other.Release == nil || other.Yank != nil:
+		case other.Profile == "":
+			s.Log.Warn("the full release %s still stands; yank it too, without --profile", v)
+		default:
+			s.Log.Warn("profile %s of %s still stands; yank it too, with --profile %[1]s", other.Profile, v)
+		}
+	}
+}
+
+// UndoYank restores a yanked release, and gives it back each name that no newer release has.
+func UndoYank(ctx context.Context, s Services, from history.Releases, o YankOptions) (Yanked, error) {
+	stored, err := yankable(ctx, from, o.Version)
+	if err != nil {
+		return Yanked{}, err
+	}
+	done := Yanked{Version: stored.Version, Profile: stored.Profile, State: stored.StateWith(nil), Moves: []publish.Move{}}
+	note, _, err := store.ReadRecord[record.Yank](ctx, from.Store, stored.YankKey())
+	switch {
+	case err != nil:
+		return Yanked{}, err
+	case note == nil:
+		s.Log.Info("%s is not yanked", stored.Version)
+		return done, nil
+	case note.Deleted:
+		return Yanked{}, exitcode.Refuse("%s was yanked with --delete, so it cannot be restored", stored.Version)
+	}
+	y, err := s.yanker(from, stored.Release, o)
+	if err != nil {
+		return Yanked{}, err
+	}
+	giveNamesBack := func() error { return nil } // the run that it waits for gives an unfinished release its names
+	if stored.Complete {
+		giveNamesBack, err = s.prepareUndo(ctx, y, stored.Release, o, &done)
+		if err != nil {
+			return Yanked{}, err
+		}
+	}
+	if err := y.Undo(ctx, *note, giveNamesBack); err != nil {
+		return Yanked{}, err
+	}
+	s.Log.Info("restored %s", stored.Version)
+	return done, nil
+}
+
+// prepareUndo reads a release back everywhere while it is still yanked, and returns the function that names it again.
+func (s Services) prepareUndo(
+	ctx context.Context, y publish.Yanker, release *record.Release, o YankOptions, done *Yanked,
+) (func() error, error) {
+	access := s.accessTo(y.At.Store, o.OwnForge)
+	passed, to, err := readAgain(ctx, s, access, release)
+	if err != nil {
+		return nil, err
+	}
+	var copies []gate.Passed
+	for _, prefix := range o.Also {
+		copied, err := gate.Promoted(ctx, y.At, release, prefix)
+		if err != nil {
+			return nil, fmt.Errorf("in %s: %w", prefix, verify.AsRefusal(err))
+		}
+		copies = append(copies, copied)
+	}
+	run := func(passed gate.Passed, to publish.To) error {
+		result, err := publish.Run(ctx, passed, to)
+		done.Moves = append(done.Moves, result.Moves...)
+		return err
+	}
+	return func() error {
+		if err := run(passed, to); err != nil {
+			return err
+		}
+		for _, copied := range copies {
+			tags := publish.SharedTags(y.At.Images, y.At.Store, y.Options)
+			if err := run(copied, publish.To{Destinations: []publish.Destination{tags}, Ledger: publish.Unrecorded()}); err != nil {
+				return err
+			}
+		}
+		moves, err := y.GiveMarkersBack(ctx, passed)
+		done.Moves = append(done.Moves, moves...)
+		return err
+	}, nil
+}
