@@ -145,6 +145,10 @@ func (f sideFinder) stored(ctx context.Context, given string) (readings []readin
 			return nil, fmt.Errorf("release %s: %w", found.Version, err)
 		}
 		side := release.StoredSide(f.services, from, name, found)
+		side.Yank, err = history.Releases{Store: from.Store, Profile: found.Profile}.Yank(ctx, found.Version)
+		if err != nil {
+			return nil, err
+		}
 		readings = append(readings, reading{spelling: []string{"version:", "marker:"}[i] + name, side: side})
 	}
 	return readings, nil

@@ -27,7 +27,7 @@ func TestDiff(t *testing.T) {
 platforms: linux/amd64
 components: [{name: app, outputs: [image, bundle], image: {env: {MODE: "{{.Env.MODE}}"}}}]
 charts: [{dir: chart, values: {image: '{{(image "app").Digest}}'}}]`)
-	p.write(Files{"chart/Chart.yaml": "apiVersion: v2\nname: web\nversion: 0.0.0\n", "chart/values.yaml": "image: x\n"})
+	p.write(Files{"chart/Chart.yaml": "apiVersion: v2\nname: web\nversion: 0.0.0\n", "chart/values.yaml": "image: x\nn: 1\n"})
 	store := "oci://" + registry.Host + "/store"
 	summary := filepath.Join(t.TempDir(), "summary")
 	push := func(version, mode string, env ...string) {
@@ -40,7 +40,7 @@ charts: [{dir: chart, values: {image: '{{(image "app").Digest}}'}}]`)
 	Lacks(t, summarized(), "Changes from")
 	push("v1.0.1", "a")
 	p.write(withLibrary("2"))
-	p.write(Files{"chart/templates/job.yaml": "kind: Job\n"})
+	p.write(Files{"chart/templates/job.yaml": "kind: Job\n", "chart/values.yaml": "image: x\nn: 2\n"})
 	push("v1.1.0", "b")
 	Contains(t, summarized(), "### Changes from v1.0.1 to v1.1.0", "| setting | env MODE | a → b |")
 
@@ -49,8 +49,8 @@ charts: [{dir: chart, values: {image: '{{(image "app").Digest}}'}}]`)
 	said := away.exits(3, "diff", "v1.0.0", "latest-ci.txt", "--store", store, "--exit-code").stdout
 	said = strings.Join(strings.Fields(said), " ")
 	Contains(t, said, "module example.test/lib ./lib1", "program /usr/local/bin/app", "chart web: templates/job.yaml added",
-		"file app_{version}_linux_amd64.tar.gz")
-	Lacks(t, said, "values.yaml", "Chart.yaml", "SHA256SUMS", "Not compared")
+		"values.yaml n: 1 → n: 2", "file app_{version}_linux_amd64.tar.gz")
+	Lacks(t, said, "Chart.yaml", "SHA256SUMS", "Not compared")
 
 	away.write(Files{"v1.0.0/release.json": p.read("dist/release.json")})
 	Contains(t, away.exits(2, "diff", "v1.0.0", "v1.0.1", "--store", store).stderr, "write version:v1.0.0 or ./v1.0.0")

@@ -15,12 +15,7 @@ import (
 func (c *comparison) baseChanges(was, now image) (changes []Change) {
 	from, to := c.from.Release, c.to.Release
 	if was.Base != now.Base {
-		change := Change{Kind: Base, Action: Changed, From: baseName(from, was), To: baseName(to, now)}
-		if change.From == change.To { // one index has given them different images
-			change.From = shortened(was.Base)
-			change.To = shortened(now.Base)
-		}
-		changes = append(changes, change)
+		changes = append(changes, c.baseChange(was, now))
 	}
 	fromReads, toReads := readsOf(from, was), readsOf(to, now)
 	if was.Base == config.FromDockerfile && (was.Reads == nil || now.Reads == nil) {
@@ -31,6 +26,20 @@ func (c *comparison) baseChanges(was, now image) (changes []Change) {
 		return changes
 	}
 	return append(changes, valueChanges(Base, fromReads, toReads)...)
+}
+
+// baseChange has the form of a change to any other image that was read, so that the two fold into one.
+func (c *comparison) baseChange(was, now image) Change {
+	from, to := baseName(c.from.Release, was), baseName(c.to.Release, now)
+	if from == to { // one index has given them different images
+		from = shortened(was.Base)
+		to = shortened(now.Base)
+	}
+	name, _, _ := strings.Cut(from, "@")
+	change := Change{Kind: Base, Name: name, Action: Changed, group: baseKey(was)}
+	change.From = strings.TrimPrefix(from, name+"@")
+	change.To = strings.TrimPrefix(to, name+"@")
+	return change
 }
 
 // listsNoReads reports whether a record is too old to say which image read which reference.

@@ -122,10 +122,12 @@ func (r Report) explain(changes []Change) string {
 			}
 		}
 		if len(names) > 0 {
-			parts = append(parts, strings.TrimSpace(words+" "+some(distinct(names))))
+			parts = append(parts, words+" "+some(distinct(names)))
 		}
 	}
-	note(Base, "the base")
+	if slices.ContainsFunc(changes, func(c Change) bool { return c.Kind == Base }) {
+		parts = append(parts, "the base")
+	}
 	note(Program, "the program")
 	note(Go, "Go's")
 	note(Module, "the module")

@@ -24,6 +24,7 @@ import (
 type Side struct {
 	Name    string // as the user gave it
 	Release *record.Release
+	Yank    *record.Yank   // nil unless the release is withdrawn
 	Images  staging.Images // nil if they are out of reach
 	Stores  []store.Store  // any of them may hold its files
 }

@@ -71,6 +71,14 @@ func TestTheVersionIsNoNews(t *testing.T) {
 	Contains(t, text(report), "Nothing differs but the version")
 }
 
+func TestAnyStateIsCompared(t *testing.T) {
+	from, to := side(t, "v1", 1, "amd64", nil), side(t, "v2", 1, "amd64", nil)
+	from.Yank = &record.Yank{}
+	from.Release.Attached.Signatures = true
+	to.Release.Complete = false
+	Contains(t, text(compare(t, from, to)), "v1 (yanked)", "v2 (incomplete)", "release images' signatures removed")
+}
+
 func TestALargeReleaseFitsOneScreen(t *testing.T) {
 	from := side(t, "v1.0.0", 18, "amd64 arm64 s390x ppc64le 386", nil)
 	to := side(t, "v2.0.0", 19, "amd64 arm64 s390x ppc64le riscv64", func(target string, c *content) {

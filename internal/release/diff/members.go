@@ -10,17 +10,18 @@ import (
 // memberChanges compares the files of two images or archives, and the programs among them.
 func (c *comparison) memberChanges(from, to listing) (changes []Change) {
 	from, to = withPairedNames(c.from.Release, from, to), withPairedNames(c.to.Release, to, from)
+	oldParents, newParents := parentsIn(from), parentsIn(to)
 	for _, name := range keysOf(from, to) {
 		was, inFrom := from[name]
 		now, inTo := to[name]
 		// Each layer repeats the folders above its files, so such a folder in one layer alone says nothing.
-		if inFrom != inTo && (isParent(from, name) || isParent(to, name)) {
+		if inFrom != inTo && (inFrom && oldParents[name] || inTo && newParents[name]) {
 			continue
 		}
 		if inFrom && inTo && was.Mode == now.Mode && c.haveSameContent(was, now) {
 			continue
 		}
-		change := memberChange(name, was, now)
+		change := c.memberChange(name, was, now)
 		change.Action = actionOf(inFrom, inTo)
 		changes = append(changes, change)
 		changes = append(changes, programChanges(was, now)...)
@@ -44,30 +45,33 @@ func withPairedNames[V any](r *record.Release, ours, theirs map[string]V) map[st
 	return paired
 }
 
-func isParent(files listing, name string) bool {
-	if !strings.HasPrefix(files[name].Mode, "d") {
-		return false
+// parentsIn returns the folders that hold anything.
+func parentsIn(files listing) map[string]bool {
+	parents := map[string]bool{}
+	for name := range files {
+		parents[path.Dir(name)] = true
 	}
-	for other := range files {
-		if path.Dir(other) == name {
-			return true
-		}
-	}
-	return false
+	return parents
 }
 
 func (c *comparison) haveSameContent(was, now member) bool {
 	return was.Sum == now.Sum || was.Text != "" && now.Text != "" && c.isNoNews(was.Text, now.Text)
 }
 
-func memberChange(name string, was, now member) Change {
+func (c *comparison) memberChange(name string, was, now member) Change {
 	change := Change{Kind: Content, Name: name, Where: []Place{{FromSize: was.Size, ToSize: now.Size}}}
 	if was.Go != nil || now.Go != nil {
 		change.Kind = Program
 	}
-	if was.Mode != now.Mode && was.Mode != "" && now.Mode != "" {
+	news := c.news(was.Text, now.Text)
+	switch {
+	case was.Sum == "" || now.Sum == "": // it was added or removed
+	case was.Mode != now.Mode:
 		change.From = was.Mode
 		change.To = now.Mode
+	case len(news) == 1 && !secretName.MatchString(news[0].from+news[0].to):
+		change.From = strings.TrimSpace(news[0].from)
+		change.To = strings.TrimSpace(news[0].to)
 	}
 	return change
 }

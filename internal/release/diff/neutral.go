@@ -47,17 +47,24 @@ func neutralizer(r *record.Release) *strings.Replacer {
 	return strings.NewReplacer(pairs...)
 }
 
-// isNoNews reports whether two texts differ only where each names its own release. It goes line by line, since a line
-// that is the same in both may hold one of the versions by chance.
-func (c *comparison) isNoNews(from, to string) bool {
+// edit is a line, or a whole text, as each release has it.
+type edit struct{ from, to string }
+
+// news returns the lines of two texts that differ in more than where each names its own release. It goes line by line,
+// since a line that is the same in both may hold one of the versions by chance. Texts of different lengths count as
+// changed throughout.
+func (c *comparison) news(from, to string) (edits []edit) {
 	was, now := strings.Split(from, "\n"), strings.Split(to, "\n")
-	if c.isOneVersion() || len(was) != len(now) {
-		return from == to
-	}
-	for i := range was {
-		if was[i] != now[i] && c.neutralFrom.Replace(was[i]) != c.neutralTo.Replace(now[i]) {
-			return false
+	for i := range max(len(was), len(now)) {
+		switch {
+		case i >= len(was) || i >= len(now):
+			return append(edits, edit{from: from}, edit{to: to})
+		case was[i] == now[i]:
+		case c.isOneVersion(), c.neutralFrom.Replace(was[i]) != c.neutralTo.Replace(now[i]):
+			edits = append(edits, edit{from: was[i], to: now[i]})
 		}
 	}
-	return true
+	return edits
 }
+
+func (c *comparison) isNoNews(from, to string) bool { return len(c.news(from, to)) == 0 }

@@ -15,6 +15,11 @@ import (
 func (c *comparison) releaseChanges() []Change {
 	from, to := c.from.Release, c.to.Release
 	changes := valueChanges(Release, extrasOf(from), extrasOf(to))
+	// An older record does not say what is attached.
+	bothSay := from.Attached != record.Attached{} && to.Attached != record.Attached{}
+	if bothSay || from.Viaduct == to.Viaduct {
+		changes = append(changes, valueChanges(Release, attachedTo(from), attachedTo(to))...)
+	}
 	if from.Go.Version != "" && to.Go.Version != "" { // else one of them compiled nothing
 		changes = append(changes, valueChanges(Go, toolchainOf(from), toolchainOf(to))...)
 	}
@@ -32,7 +37,7 @@ func toolchainOf(r *record.Release) map[string]string {
 	})
 }
 
-// extrasOf lists what comes with a release. It goes by the files, since older records do not say what is attached.
+// extrasOf lists what comes with a release.
 func extrasOf(r *record.Release) map[string]string {
 	extras := map[string]string{}
 	if r.Payload != nil {
@@ -44,6 +49,20 @@ func extrasOf(r *record.Release) map[string]string {
 		}
 	}
 	return extras
+}
+
+func attachedTo(r *record.Release) map[string]string {
+	attached := map[string]string{}
+	for name, has := range map[string]bool{
+		"images' SBOMs":      r.Attached.SBOMs,
+		"images' provenance": r.Attached.Provenance,
+		"images' signatures": r.Attached.Signatures,
+	} {
+		if has {
+			attached[name] = ""
+		}
+	}
+	return attached
 }
 
 func withoutEmpty(values map[string]string) map[string]string {

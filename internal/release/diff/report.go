@@ -116,19 +116,17 @@ func headerOf(s Side) Header {
 		Profile:    r.Profile,
 		Commit:     r.Commit,
 		CommitTime: r.CommitTime,
-		Notes:      notesOf(r),
+		Notes:      notesOf(s),
 	}
 }
 
-func notesOf(r *record.Release) (notes []string) {
-	if r.IsPreview() {
-		notes = append(notes, "preview")
+func notesOf(s Side) (notes []string) {
+	state := s.Release.StateWith(s.Yank)
+	if state != record.StateComplete {
+		notes = append(notes, string(state))
 	}
-	if r.IsDirty() {
+	if s.Release.IsDirty() {
 		notes = append(notes, "dirty")
-	}
-	if !r.Complete {
-		notes = append(notes, "not complete")
 	}
 	return notes
 }

@@ -74,12 +74,8 @@ func tally(changes []Change) string {
 }
 
 func nameOf(c Change) string {
-	switch {
-	case c.Kind == File && len(c.Where) > 1:
+	if c.Kind == File && len(c.Where) > 1 {
 		return fmt.Sprintf("%s and %d more", c.Name, len(c.Where)-1)
-	case c.Kind == Base && c.Name == "":
-		name, _, _ := strings.Cut(c.From, "@")
-		return name
 	}
 	return c.Name
 }
@@ -87,10 +83,6 @@ func nameOf(c Change) string {
 // describe says what became of a thing: its values, or else its sizes.
 func describe(c Change, all bool) string {
 	from, to := c.From, c.To
-	if c.Kind == Base && c.Name == "" {
-		from = strings.TrimPrefix(from, nameOf(c)+"@")
-		to = strings.TrimPrefix(to, nameOf(c)+"@")
-	}
 	if !all {
 		from, to = clipped(from, to)
 	}

@@ -14,8 +14,8 @@ import (
 	"github.com/viaduct-build/viaduct/internal/record"
 )
 
-// secretName matches the variables and labels whose values are not shown.
-var secretName = regexp.MustCompile(`(?i)^(env|label) .*(token|secret|passw|credential|auth($|[^o])|key$|key_|dsn)`)
+// secretName matches the names of settings whose values are not shown.
+var secretName = regexp.MustCompile(`(?i)(token|secret|passw|credential|auth($|[^o])|key\b|key_|dsn)`)
 
 const hidden = "(hidden)"
 
