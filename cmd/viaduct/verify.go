@@ -22,16 +22,37 @@ func (a *app) verifyCommand() *cobra.Command {
 		n      networkFlags
 		wanted []string
 		asJSON bool
+		whole  releaseFlags
 	)
 	cmd := &cobra.Command{
-		Use:   "verify REF...",
-		Short: "Check that images are whole, and of the architecture that they say",
+		Use:   "verify {REF... | --release VERSION}",
+		Short: "Check an image, or a whole release as its consumers get it",
 		Long: `Check anyone's image: every child and blob is there, and the index entry, the config,
-the entrypoint's machine code and its loader agree. It exits 3 on a mismatch.`,
+the entrypoint's machine code and its loader agree. It exits 3 on a mismatch.
+
+With --release, download every image, chart and file of a release from every place that
+holds it. A mismatch exits 3, and a place that cannot be read exits 1.`,
 		Example: `  viaduct verify ghcr.io/acme/controller:v1.2.0 --platform linux/amd64,linux/arm64
-  viaduct verify oci:dist/oci:controller`,
-		Args: cobra.MinimumNArgs(1),
+  viaduct verify oci:dist/oci:controller
+  viaduct verify --release v1.2.0 --store s3://acme/releases --key cosign.pub
+  viaduct verify --release v1.2.0 --rebuild`,
+		Args: func(cmd *cobra.Command, args []string) error {
+			if !cmd.Flags().Changed("release") {
+				return cobra.MinimumNArgs(1)(cmd, args)
+			}
+			if len(args) > 0 || len(wanted) > 0 {
+				return errors.New("--release checks the whole release, so it takes no REF and no --platform")
+			}
+			return nil
+		},
+		PreRunE: notEmpty("release", "store"),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if whole.version != "" {
+				return a.verifyRelease(cmd.Context(), whole, n, asJSON)
+			}
+			if err := whole.refuseWithoutRelease(cmd); err != nil {
+				return err
+			}
 			refs, err := parseReferences(args)
 			if err != nil {
 				return err
@@ -46,6 +67,7 @@ the entrypoint's machine code and its loader agree. It exits 3 on a mismatch.`,
 		},
 	}
 	n.addWithMirrors(cmd)
+	whole.add(cmd)
 	cmd.Flags().StringSliceVar(&wanted, "platform", nil, "platforms that each image must offer")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	return cmd
@@ -117,9 +139,10 @@ func (a *app) printReports(reports []verify.Report, asJSON bool) error {
 		if report.Problem != "" {
 			rows = append(rows, []string{report.Reference, "-", "-", "-", report.Problem})
 		}
-		if len(report.Attachments) > 0 {
+		if report.Problem == "" && (len(report.Attachments) > 0 || report.Kind != "") {
 			digest := fmt.Sprintf("%.12s", report.Digest.Hex)
-			rows = append(rows, []string{report.Reference, "index", digest, "-", "ok" + attached(report.Attachments)})
+			kind := cmp.Or(report.Kind, "index")
+			rows = append(rows, []string{report.Reference, kind, digest, "-", "ok" + attached(report.Attachments)})
 		}
 		for _, row := range report.Images {
 			rows = append(rows, []string{

@@ -165,8 +165,11 @@ func (p *Project) warn(at Position, format string, args ...any) {
 	}
 }
 
+// HasBefore reports whether a build starts with commands, which may write files.
+func (p *Project) HasBefore() bool { return len(p.settings.Before) > 0 }
+
 // awaitsBefore reports whether commands that have yet to run may make or change any file.
-func (p *Project) awaitsBefore() bool { return len(p.settings.Before) > 0 && !p.options.AfterBefore }
+func (p *Project) awaitsBefore() bool { return p.HasBefore() && !p.options.AfterBefore }
 
 // fileProblem reports a file that is missing or wrong. It only warns if a "before" command may still fix the file.
 func (p *Project) fileProblem(at Position, format string, args ...any) {

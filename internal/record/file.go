@@ -52,6 +52,8 @@ const (
 	SBOMSuffix      = ".cdx.json"
 	SignatureSuffix = ".sigstore.json"
 	ProvenanceName  = "provenance.intoto.json"
+
+	SignedProvenanceName = "provenance" + SignatureSuffix
 )
 
 // TopFile returns a file that lies directly in the release's folder, and has the same name on a page.
@@ -94,6 +96,11 @@ func (f File) IsStoresChecksums() bool {
 // CoversAll reports whether the file lists or vouches for all the others.
 func (f File) CoversAll() bool {
 	return f.Kind == KindChecksums || f.Kind == KindProvenance || f.Kind == KindSignature
+}
+
+// IsSignedProvenance reports whether the file is the files' provenance as a Sigstore bundle.
+func (f File) IsSignedProvenance() bool {
+	return f.Kind == KindProvenance && f.Name == SignedProvenanceName
 }
 
 // IsDerived reports whether the file holds image references, or covers a file that may.

@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/partial"
@@ -31,6 +32,8 @@ type Repository interface {
 	HasBlob(ctx context.Context, digest v1.Hash) (bool, error)
 	// Blob returns a handle that reads under ctx, and checks what it reads.
 	Blob(ctx context.Context, desc v1.Descriptor) v1.Layer
+	// ReadBlob streams a blob from the repository itself, and never from the cache.
+	ReadBlob(ctx context.Context, desc v1.Descriptor, read func(io.Reader) error) error
 	PutBlob(ctx context.Context, blob v1.Layer) error
 	// CheckPush fails unless the login may write here. It leaves nothing behind.
 	CheckPush(ctx context.Context) error

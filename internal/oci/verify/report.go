@@ -17,6 +17,7 @@ import (
 type Report struct {
 	Reference   string   `json:"reference"`
 	Digest      v1.Hash  `json:"digest,omitzero"`
+	Kind        string   `json:"kind,omitempty"` // "chart", or empty for an image
 	OK          bool     `json:"ok"`
 	Problem     string   `json:"problem,omitempty"`     // with the reference as a whole
 	Attachments []string `json:"attachments,omitempty"` // artifact types
@@ -84,6 +85,10 @@ func (in *Inspector) reference(
 		return report, err
 	}
 	report.Digest = top.Digest
+	if isChart(top) && len(wanted) == 0 {
+		err := in.chart(ctx, repo, top, &report)
+		return report, err
+	}
 	offers, err := Offers(ctx, repo, top)
 	switch {
 	case IsMismatch(err):
@@ -99,7 +104,7 @@ func (in *Inspector) reference(
 	group.SetLimit(4)
 	for i, offer := range offers {
 		group.Go(func() (err error) {
-			report.Images[i], err = in.offer(ctx, repo, offer)
+			report.Images[i], err = in.Offer(ctx, repo, offer)
 			if err != nil {
 				return err
 			}
@@ -151,7 +156,8 @@ func attachments(ctx context.Context, repo registry.Repository, subject v1.Hash)
 	return kinds, nil
 }
 
-func (in *Inspector) offer(ctx context.Context, repo registry.Repository, offer Offer) (Row, error) {
+// Offer checks one image. A mismatch goes into the row, and an error means that the check could not be made.
+func (in *Inspector) Offer(ctx context.Context, repo registry.Repository, offer Offer) (Row, error) {
 	row := Row{Platform: offer.Platform.String(), Digest: offer.Digest}
 	img, err := Whole(ctx, repo, offer)
 	if err == nil {

@@ -16,7 +16,6 @@ import (
 )
 
 const (
-	signedProvenanceName = "provenance.sigstore.json"
 	// Each cosign takes some 100 MB, and a second of CPU to open a key file.
 	signers = 4
 )
@@ -147,7 +146,7 @@ func (p *Passed) signFiles(
 	if len(signatures) == 0 || !spec.Attest.Provenance {
 		return signatures, nil
 	}
-	planned := record.TopFile(signedProvenanceName, record.KindProvenance)
+	planned := record.TopFile(record.SignedProvenanceName, record.KindProvenance)
 	statement, err := earlier.from(p.Source()).keepOr(ctx, planned, func() ([]byte, error) {
 		return s.signer.AttestFiles(ctx, p.filesProvenance(spec, s.host).JSON())
 	})

@@ -26,11 +26,12 @@ func CheckVersionTags(ctx context.Context, at staging.Site, release *record.Rele
 		if err != nil {
 			return err
 		}
-		return checkVersionTag(ctx, repo, t, release.Version)
+		return CheckVersionTag(ctx, repo, t, release.Version)
 	})
 }
 
-func checkVersionTag(ctx context.Context, repo registry.Repository, t record.Tag, v string) error {
+// CheckVersionTag is CheckVersionTags for one tag of the version v.
+func CheckVersionTag(ctx context.Context, repo registry.Repository, t record.Tag, v string) error {
 	digest, err := registry.DigestOrZero(ctx, repo, t.Tag)
 	if err != nil || digest == t.Digest {
 		return err

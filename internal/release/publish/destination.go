@@ -7,6 +7,7 @@ import (
 
 	"github.com/viaduct-build/viaduct/internal/oci/verify"
 	"github.com/viaduct-build/viaduct/internal/record"
+	"github.com/viaduct-build/viaduct/internal/release/check"
 	"github.com/viaduct-build/viaduct/internal/release/gate"
 	"github.com/viaduct-build/viaduct/internal/release/staging"
 	"github.com/viaduct-build/viaduct/internal/store"
@@ -31,6 +32,8 @@ type Destination interface {
 	verify(ctx context.Context, release *record.Release, depth gate.Depth) error
 	// withdraw takes from a yanked release whatever would lead people to it here, and says what became of each name.
 	withdraw(ctx context.Context, w *withdrawal) ([]Move, error)
+	// checks lists what a consumer can download here, with a check for each.
+	checks(release *record.Release, as check.Consumer) []check.Check
 }
 
 // Access is what it takes to reach any kind of destination.

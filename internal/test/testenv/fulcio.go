@@ -6,6 +6,7 @@ import (
 	"crypto/elliptic"
 	"crypto/rand"
 	"crypto/x509"
+	"crypto/x509/pkix"
 	"encoding/base64"
 	"encoding/json"
 	"encoding/pem"
@@ -28,12 +29,24 @@ func Token(email string) string {
 
 // Fulcio starts a stand-in that gives any key a certificate for the address in its Token, and returns its URL.
 func Fulcio(t testing.TB) string {
+	url, _ := TrustedFulcio(t)
+	return url
+}
+
+// TrustedFulcio is like Fulcio, and also returns the trusted root with which cosign accepts its certificates.
+func TrustedFulcio(t testing.TB) (url, trustedRoot string) {
 	key := Must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader))
-	root := &x509.Certificate{NotAfter: time.Now().Add(time.Hour), IsCA: true, BasicConstraintsValid: true}
+	root := &x509.Certificate{
+		Subject:               pkix.Name{CommonName: "fulcio.test"},
+		NotAfter:              time.Now().Add(time.Hour),
+		IsCA:                  true,
+		BasicConstraintsValid: true,
+	}
 	issue := func(w io.Writer, template *x509.Certificate, public crypto.PublicKey) {
 		der := Must(x509.CreateCertificate(rand.Reader, template, root, public, key))
 		_ = pem.Encode(w, &pem.Block{Type: "CERTIFICATE", Bytes: der})
 	}
+	issuerExtension := []int{1, 3, 6, 1, 4, 1, 57264, 1, 1}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		var request struct{ PublicKey struct{ Content []byte } }
 		var claims struct{ Email string }
@@ -44,10 +57,21 @@ func Fulcio(t testing.TB) string {
 			public = block.Bytes
 		}
 		w.WriteHeader(http.StatusCreated)
-		leaf := &x509.Certificate{NotAfter: root.NotAfter, EmailAddresses: []string{claims.Email}}
+		leaf := &x509.Certificate{
+			NotAfter:        root.NotAfter,
+			EmailAddresses:  []string{claims.Email},
+			ExtKeyUsage:     []x509.ExtKeyUsage{x509.ExtKeyUsageCodeSigning},
+			ExtraExtensions: []pkix.Extension{{Id: issuerExtension, Value: []byte("https://issuer.test")}},
+		}
 		issue(w, leaf, Must(x509.ParsePKIXPublicKey(public)))
 		issue(w, root, key.Public())
 	}))
 	t.Cleanup(server.Close)
-	return server.URL
+	rootDER := Must(x509.CreateCertificate(rand.Reader, root, root, key.Public(), key))
+	return server.URL, fmt.Sprintf(`{
+  "mediaType": "application/vnd.dev.sigstore.trustedroot+json;version=0.1",
+  "certificateAuthorities": [
+    {"certChain": {"certificates": [{"rawBytes": %q}]}, "validFor": {"start": "2020-01-01T00:00:00Z"}}
+  ]
+}`, base64.StdEncoding.EncodeToString(rootDER))
 }
