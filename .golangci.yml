@@ -9,7 +9,7 @@ linters:
     forbidigo:
       analyze-types: true
       forbid:
-        - pattern: ^registry\.(Put|PutArtifact|\w+\.(PutManifest|SetEntries|Untag|RemoveTag|Delete))$
+        - pattern: ^registry\.(Put|PutArtifact|\w+\.(PutManifest|SetEntries|Erase|Untag|RemoveTag|Delete))$
           msg: only the package publish writes or removes a tag, and it writes one only for a gate.Passed
         - pattern: ^store\.\w+\.(Put|Swap|Copy|Delete|Drop)$
           msg: only the package publish writes or deletes a name in a store

@@ -16,7 +16,7 @@ func TestExitCodes(t *testing.T) {
 	for err, want := range map[error]int{
 		errors.New("no"):               exitFailed,
 		mismatch:                       exitFailed, // a finding is not yet an answer
-		verify.AsRefusal(mismatch):       exitRefused,
+		verify.AsRefusal(mismatch):     exitRefused,
 		exitcode.Refuse("no"):          exitRefused,
 		usage("no"):                    exitUsage,
 		config.CheckVersion("no good"): exitUsage,

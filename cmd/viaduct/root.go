@@ -61,7 +61,7 @@ and moves the CI marker last.`,
 	addGroup(root, "Set up a project:", a.initCommand(), a.lockCommand(), a.schemaCommand(), a.cacheCommand())
 	addGroup(root, "Make a release:", a.planCommand(), a.buildCommand(), a.publishCommand(), a.combineCommand())
 	addGroup(root, "After a release:",
-		a.listCommand(), a.diffCommand(), a.yankCommand(), a.pruneCommand(),
+		a.listCommand(), a.diffCommand(), a.yankCommand(), a.pruneReleasesCommand(),
 		a.waitCommand(), a.markerCommand(), a.promoteCommand(), a.renderCommand())
 	addGroup(root, "Check images:", a.verifyCommand(), a.auditCommand())
 	return root

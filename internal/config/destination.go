@@ -142,6 +142,7 @@ func (p *Project) header() record.Spec {
 		plan.GitTag = g.Run.Tag
 	}
 	plan.Preview = plan.WhyPreview() != ""
+	plan.GitTagged = p.gitTagged(g, plan.Source)
 	return plan
 }
 

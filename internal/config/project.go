@@ -78,6 +78,7 @@ type Project struct {
 	plain               TopLevel // without the profile
 	profiles            []TopLevel
 	profileNames        []string
+	retention           Retention
 	profileChangesBuild bool
 	digest              string
 	env                 map[string]string
@@ -205,6 +206,7 @@ func (p *Project) decode(root *yaml.Node) {
 	if strings.Contains(p.UsualDist, "{{") {
 		p.problems.Add(doc.Dist.At, `"dist" takes no template; use --dist for a folder that varies`)
 	}
+	p.retention = p.readRetention(doc.Retention)
 	p.settings, p.plain = doc.TopLevel, doc.TopLevel
 	sum := sha256.New()
 	fingerprint(sum, root)

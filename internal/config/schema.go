@@ -5,8 +5,9 @@ package config
 // lone string stands for.
 
 type document struct {
-	Schema text `key:"schema" doc:"The version of this format. Optional; always 1."`
-	Dist   text `key:"dist" doc:"The output folder, which --dist replaces. It takes no template. Default: dist."`
+	Schema    text              `key:"schema" doc:"The version of this format. Optional; always 1."`
+	Dist      text              `key:"dist" doc:"The output folder, which --dist replaces. It takes no template. Default: dist."`
+	Retention retentionSettings `key:"retention" doc:"Which builds prune keeps. A build stays if either key holds."`
 	TopLevel
 	Profiles map[string]TopLevel `key:"profiles" doc:"Named sets of top-level keys, which --profile lays over the rest."`
 }
@@ -92,6 +93,11 @@ type userSettings struct {
 type goCacheSettings struct {
 	From list `key:"from" doc:"Stores to read packs from: folders, s3://, gs://, azblob:// or oci://."`
 	To   text `key:"to" doc:"A store to read and, after a --push that is neither dirty nor a preview, to write."`
+}
+
+type retentionSettings struct {
+	KeepLast text `key:"keepLast" doc:"How many of the newest builds stay, of each profile and of its previews. At least 1."`
+	KeepFor  text `key:"keepFor" doc:"How long a build stays, in hours, days or weeks, such as 12h, 30d or 8w."`
 }
 
 type payloadSettings struct {

@@ -33,6 +33,7 @@ type Release struct {
 	Smoke      []Smoke            `json:"smoke,omitempty"`
 	Files      []File             `json:"files,omitempty"`
 	Markers    []Marker           `json:"markers,omitempty"`
+	GitTagged  GitTagged          `json:"gitTagged,omitempty"`
 	Branching
 	PreviewTags []string `json:"previewTags,omitempty"` // see Standing
 	// ReplacesPreview is set until the record is complete, so that a rerun knows whose tags it finds.

@@ -17,6 +17,7 @@ func (s Spec) Sketch() *Release {
 		Downloads:   s.Downloads(),
 		Files:       CloneFiles(s.Files()),
 		Markers:     s.Markers,
+		GitTagged:   s.GitTagged,
 		Branching:   s.Branching,
 		PreviewTags: s.PreviewTags,
 	}

@@ -24,7 +24,8 @@ type Spec struct {
 	Given           []File          `json:"given,omitempty"` // from the checkout: copied assets, and sources
 	Templates       Templates       `json:"recipes,omitzero"`
 	// StoreRegistry is the registry whose releases the config's store records. It is "" for a store from a flag.
-	StoreRegistry string `json:"storeRegistry,omitempty"`
+	StoreRegistry string    `json:"storeRegistry,omitempty"`
+	GitTagged     GitTagged `json:"gitTagged,omitempty"`
 	Standing
 	Places
 	Branching

@@ -16,8 +16,8 @@ func TestPoll(t *testing.T) {
 	const second = time.Second
 	for _, c := range []struct {
 		polling Polling
-		readyAt  time.Duration
-		want     string
+		readyAt time.Duration
+		want    string
 	}{
 		{Polling{Interval: second}, 0, "[0s] <nil>"},
 		{Polling{Interval: second}, second, "[0s] gave up after 0s: more"},

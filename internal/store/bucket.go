@@ -79,7 +79,7 @@ func (b *bucketStore) explain(err error) error {
 	case refusal.Status == http.StatusUnauthorized, refusal.Status == http.StatusForbidden:
 		const cure = "check the credentials; Viaduct lists, reads, writes and deletes objects"
 		answer := strings.TrimSpace(fmt.Sprint(refusal.Status, " ", refusal.Code))
-		return fmt.Errorf("access denied (%s)\n  %s", answer, cure)
+		return fmt.Errorf("%w (%s)\n  %s", ErrDenied, answer, cure)
 	}
 	return err
 }

@@ -203,5 +203,11 @@ func (f *Folder) Delete(_ context.Context, key string) error {
 	return err
 }
 
-// Drop implements Store.
-func (f *Folder) Drop(ctx context.Context, key string) error { return f.Delete(ctx, key) }
+// Drop implements Store. It also removes the folders that become empty.
+func (f *Folder) Drop(ctx context.Context, key string) error {
+	if err := f.Delete(ctx, key); err != nil {
+		return err
+	}
+	f.removeEmptyAbove(key)
+	return nil
+}

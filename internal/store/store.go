@@ -24,6 +24,8 @@ import (
 var (
 	// ErrNotFound means that the store answered, and has no such key. A failed read is never this.
 	ErrNotFound = errors.New("not found")
+	// ErrDenied means that a bucket wants other credentials.
+	ErrDenied = errors.New("access denied")
 	// ErrChanged means that a write's condition no longer held.
 	ErrChanged = errors.New("changed by another run")
 )
@@ -55,6 +57,9 @@ type Store interface {
 	// Drop deletes an object so that List no longer returns it. It returns errors.ErrUnsupported where the store can
 	// only mark the object as deleted.
 	Drop(ctx context.Context, key string) error
+	// Sweep removes the trace that Delete has left of a key, if any. It never removes an object.
+	// It returns errors.ErrUnsupported where the trace stays.
+	Sweep(ctx context.Context, key string) error
 }
 
 // Entries are the names directly in one folder, in order.

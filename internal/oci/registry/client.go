@@ -25,6 +25,8 @@ type Options struct {
 	Cache    *cache.Cache // keeps every blob that is read, so that none is read twice
 	Insecure []string     // hosts that may be reached over plain HTTP, beside loopback
 	Mirrors  []Mirror
+	// GitHub and DockerHub replace the real services, for a stand-in.
+	GitHub, DockerHub VendorAPI
 }
 
 // Client talks to registries. One serves a whole run.
@@ -35,6 +37,9 @@ type Client struct {
 	pusher     *remote.Pusher
 	pushScopes parallel.Memo[string, *pushScope] // by repository
 	downloads  singleflight.Group
+
+	packages    parallel.Memo[string, *gitHubPackage] // by repository
+	hubSessions parallel.Memo[string, *hubSession]    // by user
 }
 
 // New returns a Client.

@@ -23,17 +23,34 @@ func (r *Remote) RemoveTag(ctx context.Context, tag string) error {
 	if err != nil {
 		return err
 	}
-	if digest, err := DigestOrZero(ctx, r, tag); err != nil || digest == (v1.Hash{}) {
+	held, err := r.Manifest(ctx, tag)
+	if errors.Is(err, ErrNotFound) {
+		return nil
+	}
+	if err != nil {
 		return err
 	}
-	// A placeholder that could not be deleted would stay under the tag, so ask first.
-	if err := r.Delete(ctx, placeholder.Digest); err != nil {
+	if err := r.tryDeleting(ctx, placeholder.Digest); err != nil {
 		return err
 	}
 	if err := PutArtifact(ctx, r, tag, placeholder); err != nil {
 		return err
 	}
-	return r.untag(ctx, tag, placeholder.Digest)
+	err = r.untag(ctx, tag, placeholder.Digest)
+	if errors.Is(err, errors.ErrUnsupported) { // some services check the right to delete only for what exists
+		return errors.Join(err, r.PutManifest(ctx, tag, held))
+	}
+	return err
+}
+
+// tryDeleting asks for the deletion of a manifest that does not exist, and then of such a tag. It fails if the registry
+// refuses both, so that no tag is pointed at a placeholder in vain.
+func (r *Remote) tryDeleting(ctx context.Context, absent v1.Hash) error {
+	err := r.Delete(ctx, absent)
+	if errors.Is(err, errors.ErrUnsupported) && r.delete(ctx, "absent-"+absent.Hex) == nil {
+		return nil
+	}
+	return err
 }
 
 // Delete implements Repository.
@@ -70,7 +87,13 @@ func (r *Remote) untag(ctx context.Context, tag string, digest v1.Hash) error {
 
 // delete returns errors.ErrUnsupported for any lasting refusal.
 func (r *Remote) delete(ctx context.Context, ref string) error {
-	return r.do(ctx, writing, ref, func() error {
+	switch o := r.client.options; {
+	case o.gitHub().serves(r):
+		return r.deleteOnGitHub(ctx, ref)
+	case o.dockerHub().serves(r) && !isDigest(ref):
+		return r.deleteTagOnHub(ctx, ref)
+	}
+	err := r.do(ctx, writing, ref, func() error {
 		accepted := []int{http.StatusAccepted, http.StatusOK, http.StatusNoContent, http.StatusNotFound}
 		_, err := r.send(ctx, http.MethodDelete, r.address("manifests/"+ref), accepted...)
 		if refusal, ok := errors.AsType[*transport.Error](err); ok {
@@ -78,6 +101,10 @@ func (r *Remote) delete(ctx context.Context, ref string) error {
 		}
 		return err
 	})
+	if refusal, ok := errors.AsType[*deleteRefused](err); ok { // the caller says what stays
+		return refusal
+	}
+	return err
 }
 
 type deleteRefused struct{ answer string }

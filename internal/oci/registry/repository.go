@@ -47,6 +47,9 @@ type Repository interface {
 	// Delete deletes a manifest with all its tags. A missing manifest is no error.
 	// It returns errors.ErrUnsupported where the registry or the login cannot delete.
 	Delete(ctx context.Context, digest v1.Hash) error
+	// Erase deletes a manifest and those of the given tags that still name it, and reads back that they are gone.
+	// Any other tag of the manifest may go with it. It returns errors.ErrUnsupported if anything stays.
+	Erase(ctx context.Context, digest v1.Hash, tags []string) error
 }
 
 // Manifest is an image manifest or an index, byte for byte.

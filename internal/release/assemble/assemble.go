@@ -94,6 +94,7 @@ func describe(spec record.Spec, joined shard.Joined) *record.Release {
 		Bases:       joined.Bases,
 		Components:  []record.Component{},
 		Markers:     spec.Markers,
+		GitTagged:   spec.GitTagged,
 		Branching:   spec.Branching,
 		PreviewTags: spec.PreviewTags,
 		Files:       record.CloneFiles(spec.Given),

@@ -34,6 +34,8 @@ type Destination interface {
 	withdraw(ctx context.Context, w *withdrawal) ([]Move, error)
 	// checks lists what a consumer can download here, with a check for each.
 	checks(release *record.Release, as check.Consumer) []check.Check
+	// remove deletes what only this release has here, and returns a line for each thing that a refusal leaves.
+	remove(ctx context.Context, r Removal) (stays []string, err error)
 }
 
 // Access is what it takes to reach any kind of destination.

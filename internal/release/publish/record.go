@@ -60,6 +60,7 @@ func completeRecord(
 				return nil
 			}
 		}
+		keepGitTag(existing, release)
 		return s.Swap(ctx, release.RecordKey(), info.Revision, store.Record(release))
 	})
 	return release, err
@@ -137,6 +138,9 @@ func namesOf(release *record.Release) []byte {
 		Branching:    release.Branching,
 		Artifacts:    release.Artifacts,
 		Destinations: release.Destinations,
+	}
+	if release.MayHaveHadGitTag() {
+		only.GitTagged = record.GitTagYes
 	}
 	for _, f := range release.Files {
 		only.Files = append(only.Files, record.File{Name: f.Name, SHA256: f.SHA256})

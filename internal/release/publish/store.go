@@ -74,6 +74,7 @@ func (l storeLedger) reserve(ctx context.Context, passed gate.Passed) error {
 		if err := l.store.Prove(ctx, store.Committing); err != nil || decision == keep {
 			return err
 		}
+		keepGitTag(found.Release, release)
 		if err := l.store.Swap(ctx, release.RecordKey(), found.revision, store.Record(release)); err != nil {
 			return err
 		}
@@ -236,6 +237,7 @@ func keepAttestations(earlier, release *record.Release) {
 			release.Files = slices.Insert(release.Files, i, f)
 		}
 	}
+	keepGitTag(earlier, release)
 	release.Signer = cmp.Or(release.Signer, earlier.Signer)
 	if elsewhere(earlier, release) == "" {
 		release.Attached = release.Attached.Or(earlier.Attached)

@@ -95,6 +95,7 @@ func (s Set) SpecFor(want Wanted) (record.Spec, error) {
 	for _, each := range s.Shards {
 		theirs := each.Spec
 		spec.AddedRegistries = append(spec.AddedRegistries, theirs.AddedRegistries...)
+		spec.GitTagged = spec.GitTagged.Or(theirs.GitTagged)
 		difference := record.FirstDifference(
 			record.Setting{Name: "version", Want: cmp.Or(want.Version, theirs.Version), Got: theirs.Version},
 			record.Setting{Name: "profile", Want: cmp.Or(want.Profile, theirs.Profile), Got: theirs.Profile},
