@@ -1,7 +1,9 @@
 package main
 
 import (
+	"fmt"
 	"net/http"
+	"strings"
 	"sync/atomic"
 	"testing"
 
@@ -95,4 +97,43 @@ func TestLostRepliesLeaveOnePage(t *testing.T) {
 	r.run("build", "--push")
 	Equal(t, "it is a draft", r.page("v1.0.0").Draft, false)
 	checkSums(t, r.page("v1.0.0").Files(), 1)
+}
+
+func TestADraftHoldsBackTheMovingNames(t *testing.T) {
+	t.Parallel()
+	g := NewGitHub(t)
+	r := newReleaseRig(t, "forge: {url: '"+g.URL+"', kind: github, draft: true}"+movingNames)
+	r.project = r.with("GITHUB_TOKEN=" + WriteToken)
+	for i, finish := range []string{"build --push", "publish --version v1.1.0"} {
+		tag := fmt.Sprintf("v1.%d.0", i)
+		r.commit(tag)
+		commit := r.head()
+		g.With(func(s *GitHubState) { s.Tags[tag] = commit })
+		Contains(t, r.run("build", "--push").stderr, "as a draft")
+		r.run(strings.Fields(finish)...) // too early
+		Equal(t, "the version tag", r.holder(tag), tag)
+		Lacks(t, r.holder("latest")+r.marked(), tag)
+		Contains(t, r.listed(), tag+" draft [] []")
+
+		g.With(func(s *GitHubState) { s.Releases[len(s.Releases)-1].Draft = false })
+		r.run(strings.Fields(finish)...)
+		Equal(t, "latest and the marker", r.holder("latest")+" "+r.marked(), tag+" "+tag)
+	}
+}
+
+func TestGeneratedNotesFollowAForcedRelease(t *testing.T) {
+	t.Parallel()
+	g := NewGitHub(t)
+	r := newReleaseRig(t, "forge: {url: '"+g.URL+"', kind: github}"+movingNames)
+	r.project = r.with("GITHUB_TOKEN=" + WriteToken)
+	r.commit("v1.0.0")
+	commit := r.head()
+	g.With(func(s *GitHubState) { s.Tags["v1.0.0"] = commit })
+	r.push()
+	r.with("MODE=2").run("build", "--push", "--force")
+	Contains(t, g.Pages("v1.0.0")[0].Body, mustDigest(t, r.registry, "app:v1.0.0"))
+
+	g.With(func(s *GitHubState) { s.Releases[0].Body = "Mind this.\n" + s.Releases[0].Body })
+	r.with("MODE=3").run("build", "--push", "--force")
+	Contains(t, g.Pages("v1.0.0")[0].Body, "Mind this.")
 }

@@ -60,3 +60,16 @@ func TestPromoteMissesWhatWasAttached(t *testing.T) {
 	proxy.Set(nil)
 	Equal(t, "SBOMs in the record", decodeRelease(p.run(append(promote, "--json")...).stdout).Attached.SBOMs, true)
 }
+
+func TestAPromotedMarkerNamesItsOwnStore(t *testing.T) {
+	t.Parallel()
+	r := newReleaseRig(t, `markers: [{name: url.txt, content: "https://ci.example.com/builds/{{.Version}}\n"}]`+movingNames)
+	r.commit("v1.0.0")
+	r.push()
+	other := t.TempDir()
+	promote := []string{"promote", "v1.0.0", "--to", r.registry.Host + "/prod", "--to-store", other}
+	Contains(t, r.exits(3, promote...).stderr, "--to-url")
+	Equal(t, "a tag after the refusal", r.registry.Digest("prod/app:v1.0.0"), "")
+	r.run(append(promote, "--to-url", "https://dl.example.com/")...)
+	Equal(t, "the marker", marker(other, "url.txt"), "https://dl.example.com/v1.0.0\n")
+}

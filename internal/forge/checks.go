@@ -21,14 +21,21 @@ func (c *Client) CheckWrite(ctx context.Context) error {
 		return ErrNoToken
 	}
 	err := c.retry(ctx, func() error {
-		_, _, err := call[Release](ctx, c, http.MethodPost, "/releases", &changes{})
+		repository, err := get[struct{ Archived bool }](ctx, c, "")
+		if err != nil {
+			return err
+		}
+		if repository.Archived {
+			return fmt.Errorf("%s is archived, and takes no release; unarchive it first", c.page.Repository)
+		}
+		_, _, err = call[Release](ctx, c, http.MethodPost, "/releases", &changes{})
 		return err
 	})
 	switch {
 	case hasStatus(err, http.StatusUnprocessableEntity, http.StatusBadRequest):
 		return nil
 	case hasStatus(err, http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound):
-		const cure = `on GitHub Actions, give the job "permissions: {contents: write}"`
+		cure := c.driver.HowToAllowWrites()
 		return fmt.Errorf("the token cannot write releases of %s: %w\n  %s", c.page.Repository, err, cure)
 	}
 	return err

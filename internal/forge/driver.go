@@ -23,6 +23,7 @@ type driver interface {
 	DownloadURL(asset int64, uuid string) string
 	AssetPath(page, asset int64) string
 	PicksLatestByDate() bool
+	HowToAllowWrites() string
 }
 
 // kind is a kind of forge.

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"net/url"
 	"testing"
 
 	"github.com/viaduct-build/viaduct/internal/record"
@@ -43,4 +44,35 @@ func TestAPageOnGitea(t *testing.T) {
 	Equal(t, "files on the page", len(Must(c.Assets(t.Context(), page))), 1)
 	Must(c.Publish(t.Context(), page))
 	Equal(t, "it is still a draft", Must(c.Find(t.Context())).Draft, false)
+}
+
+func TestAWithdrawnPageOnGitea(t *testing.T) {
+	newClient, _ := onGitea(t)
+	var c *Client
+	for _, tag := range []string{"v1.0.0", "v1.1.0"} {
+		c = newClient(tag)
+		page := Must(c.Open(t.Context(), "notes"))
+		put(t, c, page, "tool", "content")
+		Must(c.Publish(t.Context(), page))
+	}
+	latest := func() string { return Must(get[Release](t.Context(), c, "/releases/latest")).Tag }
+	page := func() *Release { return Must(c.Find(t.Context())) }
+	notes := page().Body
+
+	Check(t, c.Withdraw(t.Context(), page(), "it loses data"))
+	Equal(t, "the latest", latest(), "v1.0.0")
+	Contains(t, page().Body, "withdrawn", "it loses data")
+	Check(t, c.Restore(t.Context(), page()))
+	Equal(t, "the notes", page().Body, notes)
+	Equal(t, "it is a prerelease", page().Prerelease, false)
+
+	Check(t, c.DeleteFiles(t.Context(), page(), []record.File{{PageName: "tool"}}))
+	Equal(t, "files on the page", len(Must(c.Assets(t.Context(), page()))), 0)
+}
+
+func TestAnArchivedRepositoryOnGiteaTakesNoRelease(t *testing.T) {
+	newClient, _ := onGitea(t)
+	c := newClient("v1.0.0")
+	GiteaAPI(t, Must(url.Parse(c.page.Repository)).Host, http.MethodPatch, "repos/ci/demo", `{"archived": true}`)
+	Contains(t, fmt.Sprint(c.CheckWrite(t.Context())), "is archived")
 }

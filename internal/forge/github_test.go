@@ -34,6 +34,8 @@ func TestGitHubChecks(t *testing.T) {
 	Contains(t, fmt.Sprint(c.CheckTag(t.Context(), "decade")), "on 0123456, and this build is of decade")
 	Contains(t, fmt.Sprint(onGitHub(t, g, "v1", ReadToken).CheckWrite(t.Context())), "cannot write releases")
 	Equal(t, "without a token", onGitHub(t, g, "v1", "").CheckWrite(t.Context()), ErrNoToken)
+	g.With(func(s *GitHubState) { s.Archived = true })
+	Contains(t, fmt.Sprint(c.CheckWrite(t.Context())), "is archived")
 	g.With(func(s *GitHubState) { clear(s.Tags) })
 	Contains(t, fmt.Sprint(c.CheckTag(t.Context(), commit)), "has no tag api/v1.0.0")
 	Equal(t, "the pages that the checks made", len(g.Pages("")), 0)

@@ -40,7 +40,7 @@ func deleteContent(
 	if len(stays) > 0 {
 		return stays, nil
 	}
-	return publish.Remove(ctx, in, access, removal)
+	return publish.DeleteContent(ctx, in, access, removal)
 }
 
 // deleting returns the access that deleting needs.

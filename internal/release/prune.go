@@ -256,7 +256,7 @@ func (d deleter) deleteWithRecord(ctx context.Context, release history.Stored, n
 	}
 	d.uses.Remove(release)
 	removal := publish.Removal{Release: release.Release, Survey: d.survey, Others: d.uses}
-	stays, err := publish.Remove(ctx, d.store, d.access, removal)
+	stays, err := publish.DeleteContent(ctx, d.store, d.access, removal)
 	if err != nil || len(stays) > 0 {
 		return stays, err
 	}

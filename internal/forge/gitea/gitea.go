@@ -74,3 +74,8 @@ func (Repository) AssetPath(page, asset int64) string {
 
 // PicksLatestByDate is true: Gitea calls its newest page the latest, whatever it is told.
 func (Repository) PicksLatestByDate() bool { return true }
+
+// HowToAllowWrites tells a user whose token is refused what to change.
+func (Repository) HowToAllowWrites() string {
+	return `use a token with the scope "write:repository", of a user who may write to the repository`
+}

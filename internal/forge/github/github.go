@@ -80,3 +80,8 @@ func (Repository) AssetPath(_, asset int64) string { return fmt.Sprint("/release
 
 // PicksLatestByDate is false: GitHub's latest release is the one that it is told.
 func (Repository) PicksLatestByDate() bool { return false }
+
+// HowToAllowWrites tells a user whose token is refused what to change.
+func (Repository) HowToAllowWrites() string {
+	return `on GitHub Actions, give the job "permissions: {contents: write}"`
+}

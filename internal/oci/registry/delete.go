@@ -53,7 +53,8 @@ func (r *Remote) tryDeleting(ctx context.Context, absent v1.Hash) error {
 	return err
 }
 
-// Delete implements Repository.
+// Delete asks the registry to delete a manifest with all its tags. A missing manifest is no error.
+// It returns errors.ErrUnsupported where the registry or the login cannot delete.
 func (r *Remote) Delete(ctx context.Context, digest v1.Hash) error {
 	return r.delete(ctx, digest.String())
 }
@@ -119,6 +120,3 @@ func (l *Layout) Tags(context.Context, int) (tags []string, more bool, err error
 
 // RemoveTag implements Repository. Only a build changes a layout.
 func (l *Layout) RemoveTag(context.Context, string) error { return errors.ErrUnsupported }
-
-// Delete implements Repository. Only a build changes a layout.
-func (l *Layout) Delete(context.Context, v1.Hash) error { return errors.ErrUnsupported }

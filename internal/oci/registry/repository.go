@@ -44,9 +44,6 @@ type Repository interface {
 	// RemoveTag removes one tag, and keeps the manifest that it names. A missing tag is no error.
 	// It returns errors.ErrUnsupported where the registry or the login cannot delete.
 	RemoveTag(ctx context.Context, tag string) error
-	// Delete deletes a manifest with all its tags. A missing manifest is no error.
-	// It returns errors.ErrUnsupported where the registry or the login cannot delete.
-	Delete(ctx context.Context, digest v1.Hash) error
 	// Erase deletes a manifest and those of the given tags that still name it, and reads back that they are gone.
 	// Any other tag of the manifest may go with it. It returns errors.ErrUnsupported if anything stays.
 	Erase(ctx context.Context, digest v1.Hash, tags []string) error

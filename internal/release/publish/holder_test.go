@@ -93,7 +93,7 @@ func TestOnlyItsOwnRerunFinishesTheReplacingOfAPreview(t *testing.T) {
 	const v = "v2.0.0-rc.1"
 	w := newWorld(true)
 	Check(t, tryRelease(t, w.door(), previewOf(v), "preview"))
-	Contains(t, fmt.Sprint(tryRelease(t, w.dyingAt("put .claims"), fixture.Spec(v), "release")), "killed")
+	Contains(t, fmt.Sprint(tryRelease(t, w.dyingAt("swap .claims"), fixture.Spec(v), "release")), "killed")
 	w.tags[appLatest] = w.tags[record.Name{Repository: appLatest.Repository, Tag: v}] // it died just after this
 
 	at := w.door().site()

@@ -18,7 +18,11 @@ func (e *otherContent) Error() string {
 	const most = 20
 	lines := []string{e.holder + " already, with other content"}
 	for _, difference := range e.differences[:min(most, len(e.differences))] {
-		lines = append(lines, "what differs in "+difference)
+		if strings.Contains(difference, ": ") { // a place, and what differs there
+			lines = append(lines, "what differs in "+difference)
+		} else {
+			lines = append(lines, "what differs: "+difference)
+		}
 	}
 	if len(e.differences) > most {
 		lines = append(lines, fmt.Sprintf("and %d more", len(e.differences)-most))

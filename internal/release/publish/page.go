@@ -109,6 +109,7 @@ func (d *page) decide(ctx context.Context, p proposal) ([]Move, error) {
 		return []Move{m.refused(d.immutable(files[i]))}, nil
 	}
 	if !p.isBuilt() {
+		m.Reason += ", " + ifSameContent
 		return []Move{m}, nil
 	}
 	differing, err := d.differing(ctx, assets, files)

@@ -189,8 +189,8 @@ func TestSetMarker(t *testing.T) {
 		{"green.txt", publish.Options{}, "moved"},
 		{"latest.txt", publish.Options{}, "--force rolls it back"},
 		{"latest.txt", force, "moved"},
-		{"v2.0.0/tool", force, "lies in the folder of release v2.0.0"},
-		{"v3.0.0/profiles/x", force, "lies in the folder of release v3.0.0"},
+		{"v2.0.0/tool", force, "among the files of release v2.0.0"},
+		{"v3.0.0/profiles/x", force, "among the files of release v3.0.0"},
 	} {
 		for _, atomic := range []bool{true, false} {
 			w, at := released(t, atomic, "v1.0.0", "v2.0.0")

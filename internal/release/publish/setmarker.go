@@ -123,7 +123,8 @@ func checkOutsideReleases(ctx context.Context, s store.Store, marker string) err
 		return err
 	}
 	if owner != nil || strings.HasPrefix(rest, "profiles/") {
-		return exitcode.Refuse("%s lies in the folder of release %s, where no marker can", marker, folder)
+		const cure = "choose a name that does not start with a version"
+		return exitcode.Refuse("%s would lie among the files of release %s; %s", marker, folder, cure)
 	}
 	return nil
 }

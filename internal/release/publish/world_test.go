@@ -137,6 +137,10 @@ func (r fakeRepository) Blob(_ context.Context, desc v1.Descriptor) v1.Layer {
 	return r.blobs[desc.Digest]
 }
 
+func (r fakeRepository) ReadBlob(ctx context.Context, desc v1.Descriptor, read func(io.Reader) error) error {
+	return read(Must(r.Blob(ctx, desc).Compressed()))
+}
+
 func (r fakeRepository) PutBlob(_ context.Context, blob v1.Layer) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -153,6 +157,8 @@ func (fakeStore) Check(context.Context) error { return nil }
 func (s fakeStore) Atomic() bool              { return s.atomic }
 
 func (fakeStore) Prove(context.Context, store.Use) error { return nil }
+
+func (fakeStore) Sweep(context.Context, string) error { return nil }
 
 func (s fakeStore) revision(key string) string {
 	if content, ok := s.objects[key]; ok {
@@ -297,7 +303,7 @@ func (r fakeRepository) RemoveTag(_ context.Context, tag string) error {
 	})
 }
 
-func (r fakeRepository) Delete(_ context.Context, digest v1.Hash) error {
+func (r fakeRepository) Erase(_ context.Context, digest v1.Hash, _ []string) error {
 	return r.call("delete "+r.name+"@"+digest.String(), func() error {
 		delete(r.manifests, record.Subject{Repository: r.name, Digest: digest})
 		maps.DeleteFunc(r.tags, func(name record.Name, d v1.Hash) bool { return name.Repository == r.name && d == digest })

@@ -38,6 +38,7 @@ type GitHubState struct {
 	Releases  []*GitHubRelease  // oldest first
 	Latest    string
 	Immutable bool // a release becomes so when it is published
+	Archived  bool
 	NoDigests bool
 	Leaked    bool // the token has reached the storage host
 }
@@ -152,6 +153,7 @@ func (g *GitHub) routes() http.Handler {
 	const repo = " /api/v3/repos/acme/demo"
 	mux := http.NewServeMux()
 	for pattern, handle := range map[string]func(exchange){
+		"GET" + repo:                                 func(e exchange) { answer(e, map[string]bool{"archived": g.state.Archived}) },
 		"GET" + repo + "/git/ref/tags/{tag...}":      g.getRef,
 		"GET" + repo + "/git/tags/{tag}":             g.getTag,
 		"GET" + repo + "/releases":                   g.listReleases,
