@@ -107,7 +107,7 @@ func TestOrderOfWrites(t *testing.T) {
 		kind, _, _ := strings.Cut(kinds.Replace(write), "/tags/")
 		order = append(order, kind)
 	}
-	const want = "v1.0.0/release.json v1.0.0/tool :v1.0.0 .claims :latest " +
+	const want = "v1.0.0/release.json v1.0.0/tool :v1.0.0 .claims :latest .claims " +
 		"v1.0.0/SHA256SUMS v1.0.0/release.json latest.txt"
 	Equal(t, "order", strings.Join(slices.Compact(order), " "), want)
 	Equal(t, "outcome", fmt.Sprint(outcome.Release.Complete, outcome.Moved), "true [latest.txt]")

@@ -113,6 +113,11 @@ func (d *tags) judge(ctx context.Context, repo registry.Repository, t decidedTag
 		return t, nil
 	}
 	held, err := repo.Manifest(ctx, t.Name.Tag)
+	if errors.Is(err, registry.ErrNotFound) { // a yank has just removed it
+		t.held = v1.Hash{}
+		t.action = move
+		return t, nil
+	}
 	if err != nil || held.Digest == t.Digest {
 		return t, err
 	}

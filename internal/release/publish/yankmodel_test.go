@@ -47,6 +47,11 @@ func (m *model) playWithYanks() {
 		m.jobs[i].id = id
 	}
 	for m.step() {
+		if len(m.trace) > 20_000 {
+			m.t.Error("the runs never end")
+			m.killAll()
+			return
+		}
 	}
 	m.repeatYanksOfRunsThatDied()
 	m.checkNewestStandingHoldsEveryName(stored)

@@ -8,35 +8,47 @@ import (
 // Memo computes a result or an error once for each key, however many goroutines ask. The zero Memo is ready for use.
 type Memo[K comparable, V any] struct {
 	mu     sync.Mutex
-	values map[K]func() (V, error)
+	values map[K]*result[V]
+}
+
+// result is awaited through a channel. With a sync.Once, testing/synctest could not tell that a goroutine waits.
+type result[V any] struct {
+	done  chan struct{}
+	value V
+	err   error
 }
 
 // Get returns the key's result, from compute if this is the first call.
 func (m *Memo[K, V]) Get(key K, compute func() (V, error)) (V, error) {
 	m.mu.Lock()
 	if m.values == nil {
-		m.values = map[K]func() (V, error){}
+		m.values = map[K]*result[V]{}
 	}
-	value := m.values[key]
-	if value == nil {
-		value = sync.OnceValues(compute)
-		m.values[key] = value
+	r, isKnown := m.values[key]
+	if !isKnown {
+		r = &result[V]{done: make(chan struct{})}
+		m.values[key] = r
 	}
 	m.mu.Unlock()
-	return value()
+	if !isKnown {
+		r.value, r.err = compute()
+		close(r.done)
+	}
+	<-r.done
+	return r.value, r.err
 }
 
 // Peek returns the value for a key that Get has been called with, and waits if the value is still being computed. ok is
 // false if the key is unknown or its computation failed.
 func (m *Memo[K, V]) Peek(key K) (value V, ok bool) {
 	m.mu.Lock()
-	compute := m.values[key]
+	r, isKnown := m.values[key]
 	m.mu.Unlock()
-	if compute == nil {
+	if !isKnown {
 		return value, false
 	}
-	value, err := compute()
-	return value, err == nil
+	<-r.done
+	return r.value, r.err == nil
 }
 
 // All yields every key whose computation succeeded, with its value. It must not run concurrently with Get.
