@@ -6,7 +6,10 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"maps"
 	"os"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/viaduct-build/viaduct/internal/store"
@@ -52,13 +55,14 @@ func newHistory(b *testing.B, kind string) history {
 }
 
 // fill writes one small object for each of n releases.
-func (h history) fill(n int, key func(i int) string, content string) {
-	keys := make([]string, n)
-	for i := range keys {
-		keys[i] = key(i)
+func (h history) fill(n int, object func(i int) (key, content string)) {
+	objects := map[string]string{}
+	for i := range n {
+		key, content := object(i)
+		objects[key] = content
 	}
-	Check(h, parallel.Each(h.Context(), keys, func(ctx context.Context, key string) error {
-		return h.store.Put(ctx, key, store.Document(store.JSON, []byte(content)))
+	Check(h, parallel.Each(h.Context(), slices.Collect(maps.Keys(objects)), func(ctx context.Context, key string) error {
+		return h.store.Put(ctx, key, store.Document(store.JSON, []byte(objects[key])))
 	}))
 }
 
@@ -76,7 +80,7 @@ func BenchmarkHistory(b *testing.B) {
 	for _, kind := range []string{"a folder", "S3", "oci://"} {
 		for _, n := range []int{10, 10_000} {
 			h := newHistory(b, kind)
-			h.fill(n, func(i int) string { return fmt.Sprintf("v0.%d.0/release.json", i) }, `{"schema": 1}`)
+			h.fill(n, func(i int) (string, string) { return fmt.Sprintf("v0.%d.0/release.json", i), `{"schema": 1}` })
 			h.release(0)
 			fresh := repeat(func(round int) sample { return h.release(1 + round) })
 			waited := h.read("wait", "latest-ci.txt")
@@ -84,8 +88,42 @@ func BenchmarkHistory(b *testing.B) {
 
 			board := ".claims/tags/" + cache.Key(h.proxy.Host)[:12] + "/latest"
 			claim := fmt.Sprintf(`{"%s/c0": "sha256:%s"}`, h.proxy.Host, Sum(""))
-			h.fill(n, func(i int) string { return fmt.Sprintf("%s/0-v0.%d.0", board, i) }, claim)
+			h.fill(n, func(i int) (string, string) { return fmt.Sprintf("%s/0-v0.%d.0", board, i), claim })
 			row(kind, fmt.Sprint(n), fresh.String(), waited.String(), shown.String(), h.release(9).String())
 		}
+	}
+}
+
+func BenchmarkList(b *testing.B) {
+	header("The first page of a list", "store", "100 releases", "10,000 releases")
+	for _, kind := range []string{"a folder", "S3", "oci://"} {
+		cells := []string{kind}
+		h := newHistory(b, kind)
+		h.release(0)
+		model, _, err := store.ReadAll(b.Context(), h.store, "v1.0.0/release.json")
+		Check(b, err)
+		for _, n := range []int{100, 10_000} {
+			h.fill(n-1, func(i int) (key, content string) {
+				version := fmt.Sprintf("v0.%d.0", i)
+				return version + "/release.json", strings.ReplaceAll(string(model), "v1.0.0", version)
+			})
+			cells = append(cells, h.read("list").String())
+		}
+		row(cells...)
+	}
+}
+
+func BenchmarkPrune(b *testing.B) {
+	header("Pruning all builds but the last", "builds", "listing them", "deleting them")
+	for _, n := range []int{50, 200} {
+		h := newHistory(b, "a folder")
+		h.time(nil, "sh", "-c", "echo dist > .gitignore && git init -qb main && git add -A && git commit -qm build")
+		for minor := range n {
+			h.release(minor)
+		}
+		listed := h.read("prune", "--keep-last=1")
+		deleted := h.time(nil, viaduct, "prune", "--keep-last=1", "--yes", "--store", h.location)
+		Contains(b, h.output, fmt.Sprintf("deleted %d of %d", n-1, n))
+		row(fmt.Sprint(n), listed.String(), deleted.String())
 	}
 }

@@ -72,6 +72,30 @@ func (l lifeCycle) live() {
 	l.checkWhole("v1.1.0", "--store", l.store("prod"))
 }
 
+// retire adds two builds without git tags, and prunes the first. Then it yanks the second build, and the second release.
+func (l lifeCycle) retire() {
+	t := l.t
+	inStore := func(args ...string) string { return l.run(append(args, "--store", l.store("ci"))...).stdout }
+	const old, newer = "v1.1.1", "v1.1.2"
+	l.write(Files{".gitignore": "dist\ndocker\ncosign.*\n"})
+	for _, version := range []string{old, newer} {
+		l.commit() // the record then knows that the version has no git tag
+		l.run(l.push(version)...)
+	}
+	Contains(t, inStore("diff", "v1.1.0", "latest-ci.txt"), newer)
+	Contains(t, inStore("prune", "--keep-last=1", "--yes"), "deleted 1 of 4")
+	Lacks(t, inStore("list"), old)
+	Lacks(t, l.output("crane", "ls", l.registry.Host+"/ci/app"), old)
+	inStore("verify", "--release", newer, "--key=cosign.pub", "--insecure-ignore-tlog")
+	from := "docker://" + l.registry.Host + "/ci/app:" + newer
+	l.output("skopeo", "copy", "--insecure-policy", "--all", "--src-tls-verify=false", from, "dir:"+t.TempDir())
+
+	inStore("yank", newer, "--reason=bad", "--delete")
+	inStore("yank", "v1.1.0", "--reason=bad")
+	Equal(t, "latest after the yanks", l.digest("ci/app:latest"), l.digest("ci/app:v1.0.0"))
+	Equal(t, "what a consumer gets", inStore("wait", "latest-ci.txt", "--timeout=1s"), "v1.0.0\n")
+}
+
 // checkAttested has cosign verify the second release at a stage.
 func (l lifeCycle) checkAttested(stage string) {
 	app := l.registry.Host + "/" + stage + "/app:v1.1.0"
@@ -103,6 +127,7 @@ func TestLifeCycleOnGitea(t *testing.T) {
 	l := newLifeCycle(t, NewProxy(t, Gitea(t)))
 	l.live()
 	l.checkAttested("prod")
+	l.retire()
 }
 
 func TestLifeCycleOnS3LookAlikes(t *testing.T) {
@@ -117,6 +142,9 @@ func TestLifeCycleOnS3LookAlikes(t *testing.T) {
 			l.project = l.with(environ...)
 			l.store = func(stage string) string { return "s3://releases/" + stage + query }
 			l.live()
+			if name == "S3" {
+				l.retire()
+			}
 		})
 	}
 }
@@ -150,4 +178,17 @@ func TestPromotionIntoContentTrust(t *testing.T) {
 	Contains(t, stranger.run(promote...).stderr, "hides the SBOMs and provenance until they are signed")
 	Contains(t, l.run(promote...).stderr, "app: signed its attachments")
 	Lacks(t, stranger.run(promote...).stderr, "warning")
+}
+
+func TestPruneAndYankOnARegistryThatCannotDelete(t *testing.T) {
+	t.Parallel()
+	r := releaseRig{registry: RealRegistry(t, "REGISTRY_STORAGE_DELETE_ENABLED=false"), store: t.TempDir()}
+	r.project = newProject(t, fmt.Sprintf("registry: %s\nstore: %s\nplatforms: linux/amd64", r.registry.Host, r.store)+movingNames)
+	builds := r.pushCommits(2)
+
+	out := r.exits(3, "prune", "--keep-last=1", "--yes")
+	Contains(t, out.stderr, builds[0], "405", "a later prune can finish")
+	Contains(t, r.listed(), builds[0]+" pruning")
+	Contains(t, r.exits(3, "yank", builds[1], "--reason=bad").stderr, "left behind", "app:latest")
+	Equal(t, "the tag that cannot be removed", r.holder("latest"), builds[1])
 }

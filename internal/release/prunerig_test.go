@@ -33,6 +33,7 @@ type pruneRig struct {
 	location string
 	services Services
 	store    store.Store
+	adjust   func(host string, o *registry.Options)
 }
 
 func newPruneRig(t *testing.T, rules Deleting) *pruneRig {
@@ -51,21 +52,26 @@ func newPruneRig(t *testing.T, rules Deleting) *pruneRig {
 }
 
 func rigOn(t *testing.T, server *Registry, adjust func(host string, o *registry.Options)) *pruneRig {
-	r := &pruneRig{t: t, registry: server, proxy: NewProxy(t, server.Host)}
-	dir := t.TempDir()
-	Write(t, dir, Files{"config.json": Logins(r.proxy.Host, Robot, Password)})
-	options := registry.Options{Keychain: registry.NewKeychain(dir + "/config.json"), Cache: fixture.Cache(t)}
-	adjust(r.proxy.Host, &options)
+	r := &pruneRig{t: t, registry: server, proxy: NewProxy(t, server.Host), adjust: adjust}
+	r.services = r.newRun()
+	r.useStore(t.TempDir())
+	return r
+}
+
+// newRun returns the services of a run on another machine, which remembers nothing of what was pushed.
+func (r *pruneRig) newRun() Services {
+	dir := r.t.TempDir()
+	Write(r.t, dir, Files{"config.json": Logins(r.proxy.Host, Robot, Password)})
+	options := registry.Options{Keychain: registry.NewKeychain(dir + "/config.json"), Cache: fixture.Cache(r.t)}
+	r.adjust(r.proxy.Host, &options)
 	client := Must(registry.New(options))
-	r.services = Services{
+	return Services{
 		Cache:    options.Cache,
 		Registry: client,
 		OpenStore: func(ctx context.Context, where string, use store.Use) (store.Store, error) {
 			return store.Open(ctx, where, store.Options{Use: use, Registry: client})
 		},
 	}
-	r.useStore(t.TempDir())
-	return r
 }
 
 func (r *pruneRig) useStore(location string) {
@@ -252,7 +258,7 @@ func (s hookedStore) Drop(ctx context.Context, key string) error {
 
 // hooked returns the services of a run whose store calls before.
 func (r *pruneRig) hooked(before func(key string) error) Services {
-	s := r.services
+	s := r.newRun()
 	s.OpenStore = func(context.Context, string, store.Use) (store.Store, error) {
 		return hookedStore{Store: r.store, before: before}, nil
 	}
