@@ -27,7 +27,7 @@ func deleteContent(
 	if err != nil {
 		return nil, err
 	}
-	removal := publish.Removal{Release: victim.Release, Survey: survey, Others: inventory.Uses()}
+	removal := publish.Removal{Release: victim.Release, Survey: survey, Others: inventory.Uses(survey)}
 	removal.Others.Remove(victim)
 	markers, err := markersStillOn(ctx, in, inventory, victim)
 	if err != nil {

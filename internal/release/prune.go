@@ -213,7 +213,7 @@ func newDeleter(p *pruner, l look) deleter {
 	d := deleter{
 		pruner:   p,
 		survey:   l.facts.Survey,
-		uses:     l.inventory.Uses(),
+		uses:     l.inventory.Uses(l.facts.Survey),
 		profiles: map[string]int{},
 		claims:   publish.ClaimsByVersion(l.inventory),
 		notes:    map[string][]string{},

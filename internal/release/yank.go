@@ -186,8 +186,9 @@ func UndoYank(ctx context.Context, s Services, from history.Releases, o YankOpti
 	case note == nil:
 		s.Log.Info("%s is not yanked", stored.Version)
 		return done, nil
-	case note.Deleted:
-		return Yanked{}, exitcode.Refuse("%s was yanked with --delete, so it cannot be restored", stored.Version)
+	}
+	if err := publish.CheckRestorable(note); err != nil {
+		return Yanked{}, err
 	}
 	y, err := s.yanker(from, stored.Release, o)
 	if err != nil {

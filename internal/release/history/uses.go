@@ -41,15 +41,22 @@ type Uses struct {
 	counted map[string]bool // by the key of a record
 }
 
-// Uses counts all the inventory's releases, but for those that a yank has deleted.
-func (inv *Inventory) Uses() *Uses {
+// Uses counts all the inventory's releases, but for those that a yank has deleted. A yank deletes nothing while
+// somebody else's tag names the release, so such a release still counts.
+func (inv *Inventory) Uses(survey Survey) *Uses {
 	u := &Uses{counts: map[string]int{}, counted: map[string]bool{}}
 	for _, release := range inv.Releases {
-		if release.Yank == nil || !release.Yank.Deleted {
+		if release.Yank == nil || !release.Yank.Deleted || survey.holdsAnIndexOf(release) {
 			u.Add(release)
 		}
 	}
 	return u
+}
+
+func (s Survey) holdsAnIndexOf(release Stored) bool {
+	isHeld := func(c record.Component) bool { return len(s.Holding(c.Subjects()[0], release.IsOwnTag)) > 0 }
+	hasOne := func(there *record.Release) bool { return slices.ContainsFunc(there.Indexes(), isHeld) }
+	return slices.ContainsFunc(release.inRegistries(), hasOne)
 }
 
 // Add counts a release, unless it is counted already.

@@ -11,6 +11,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/release/history"
 	"github.com/viaduct-build/viaduct/internal/release/staging"
 	"github.com/viaduct-build/viaduct/internal/store"
+	"github.com/viaduct-build/viaduct/internal/sys/exitcode"
 )
 
 // Yanker withdraws one release, or restores it.
@@ -60,7 +61,8 @@ func (y Yanker) Undo(ctx context.Context, note record.Yank, giveNamesBack func()
 		return err
 	}
 	note.Step = record.YankUndoing
-	if _, err := y.updateNote(ctx, note, func(*record.Yank) (record.Yank, error) { return note, nil }); err != nil {
+	lift := func(found *record.Yank) (record.Yank, error) { return note, CheckRestorable(found) }
+	if _, err := y.updateNote(ctx, note, lift); err != nil {
 		return err
 	}
 	if err := giveNamesBack(); err != nil {
@@ -70,6 +72,14 @@ func (y Yanker) Undo(ctx context.Context, note record.Yank, giveNamesBack func()
 		return err
 	}
 	return y.At.Store.Delete(ctx, note.Source().YankKey())
+}
+
+// CheckRestorable refuses a release that a yank has begun to delete. The note may be nil.
+func CheckRestorable(note *record.Yank) error {
+	if note != nil && note.Deleted {
+		return exitcode.Refuse("%s was yanked with --delete, so it cannot be restored", note.Version)
+	}
+	return nil
 }
 
 func (y Yanker) releases(note record.Yank) history.Releases {
