@@ -61,6 +61,12 @@ func IsExactly(ctx context.Context, root, commit string, environ []string) (bool
 	if !strings.Contains(status, "# branch.oid "+commit+"\n") {
 		return false, nil
 	}
+	// git reports no change to a file that is marked assume-unchanged or skip-worktree, as in a sparse checkout.
+	files, err := repo.fields(ctx, nil, "ls-files", "-z", "-v", "--recurse-submodules")
+	isUnwatched := func(entry string) bool { return !strings.HasPrefix(entry, "H ") }
+	if err != nil || slices.ContainsFunc(files, isUnwatched) {
+		return false, err
+	}
 	// git does not count a submodule that was never checked out as a change.
 	submodules, err := repo.submodules(ctx)
 	isMissing := func(s submodule) bool { return !isCheckedOut(filepath.Join(root, s.path)) }
