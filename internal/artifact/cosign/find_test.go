@@ -20,11 +20,14 @@ func bundle(payload, material string) string {
 	return fmt.Sprintf(form, Must(json.Marshal([]byte(payload))), material)
 }
 
-func certificateFor(uri string) string {
+func certificateDER(uri string) []byte {
 	public, private, _ := ed25519.GenerateKey(nil)
 	template := &x509.Certificate{URIs: []*url.URL{Must(url.Parse(uri))}}
-	der := Must(x509.CreateCertificate(rand.Reader, template, template, public, private))
-	return fmt.Sprintf(`"certificate": {"rawBytes": %s}`, Must(json.Marshal(der)))
+	return Must(x509.CreateCertificate(rand.Reader, template, template, public, private))
+}
+
+func certificateFor(uri string) string {
+	return fmt.Sprintf(`"certificate": {"rawBytes": %s}`, Must(json.Marshal(certificateDER(uri))))
 }
 
 func TestSignatures(t *testing.T) {
