@@ -22,7 +22,8 @@ import (
 // A run stakes its claim, writes the name, and then looks for newer claims. If it finds one, it writes that claim's
 // value and looks again. Whoever writes last has seen no newer claim after writing, so the newest wins. Then the run
 // closes its claim. A run ignores the claims that were closed before it began, so a name that a person has moved
-// back stays back.
+// back stays back. While a slow run has overwritten a newer release, the name looks as if a person had moved it. So a
+// run that hands the name to a claim notes that in the claim, which then counts again.
 //
 // A claim is the object <commit time>[.<generation>]-<version>, so that a listing alone orders the claims.
 // This is a stored format.
@@ -73,6 +74,9 @@ type entry struct {
 	unsure  bool
 	ignores []string // the claims that were closed before the first of those runs began, by their ids
 
+	// helpers names the claim of each run that has handed the name to this release.
+	helpers []string
+
 	revision string // empty if the claim is not stored
 }
 
@@ -82,10 +86,13 @@ const (
 	openKey    = "~open"
 	unsureKey  = "~unsure"
 	ignoresKey = "~ignores"
+	helpersKey = "~helpers"
 )
 
-// id tells a claim from the same release's next one.
-func (e entry) id(of version.Release) string { return of.Version + "#" + strconv.Itoa(e.round) }
+// id changes whenever the claim is staked again, or is handed the name.
+func (e entry) id(of version.Release) string {
+	return fmt.Sprintf("%s#%d.%d", of.Version, e.round, len(e.helpers))
+}
 
 // isUnsettled reports whether a run with this claim may have left the name on the wrong release.
 func (e entry) isUnsettled() bool { return e.open || e.unsure }
@@ -102,6 +109,9 @@ func (e entry) object() store.Object {
 	if e.isUnsettled() {
 		stored[ignoresKey] = strings.Join(e.ignores, " ")
 	}
+	if len(e.helpers) > 0 {
+		stored[helpersKey] = strings.Join(e.helpers, " ")
+	}
 	content, _ := json.Marshal(stored) // strings alone
 	o := store.Document(store.JSON, content)
 	o.Listed = e.open
@@ -110,7 +120,11 @@ func (e entry) object() store.Object {
 
 // read returns an empty entry for a claim that is not there. A damaged one is an error, and has a revision.
 func (b board) read(ctx context.Context, rank version.Release) (entry, error) {
-	content, info, err := store.ReadAll(ctx, b.store, b.key(rank))
+	return b.readKey(ctx, b.key(rank))
+}
+
+func (b board) readKey(ctx context.Context, key string) (entry, error) {
+	content, info, err := store.ReadAll(ctx, b.store, key)
 	if errors.Is(err, store.ErrNotFound) {
 		return entry{}, nil
 	}
@@ -120,13 +134,41 @@ func (b board) read(ctx context.Context, rank version.Release) (entry, error) {
 	e := entry{revision: info.Revision}
 	var stored map[string]string
 	if err := json.Unmarshal(content, &stored); err != nil {
-		return e, fmt.Errorf("%s/%s cannot be read: %w", b.store, b.key(rank), err)
+		return e, fmt.Errorf("%s/%s cannot be read: %w", b.store, key, err)
 	}
 	e.round, _ = strconv.Atoi(stored[roundKey]) // 0 where the claim has none
 	e.open = stored[openKey] != ""
 	e.unsure = stored[unsureKey] != ""
 	e.ignores = strings.Fields(stored[ignoresKey])
+	e.helpers = strings.Fields(stored[helpersKey])
 	maps.DeleteFunc(stored, func(key, _ string) bool { return strings.HasPrefix(key, "~") })
 	e.values = stored
 	return e, nil
+}
+
+// endedID returns the id of a claim for which no run is writing the name, or else "".
+func (b board) endedID(ctx context.Context, rank version.Release) (string, error) {
+	e, err := b.read(ctx, rank)
+	if err != nil || e.open {
+		return "", err
+	}
+	for _, name := range e.helpers {
+		helper, err := b.readKey(ctx, path.Join(b.folder, name))
+		if err != nil || helper.open {
+			return "", err
+		}
+	}
+	return e.id(rank), nil
+}
+
+// noteHelper must come before helper hands the name to a release. A claim that has been dropped stays dropped.
+func (b board) noteHelper(ctx context.Context, to, helper version.Release) error {
+	return store.Settle(ctx, func() error {
+		e, err := b.read(ctx, to)
+		if err != nil || e.revision == "" {
+			return err
+		}
+		e.helpers = append(e.helpers, path.Base(b.key(helper)))
+		return b.store.Swap(ctx, b.key(to), e.revision, e.object())
+	})
 }

@@ -54,13 +54,8 @@ func (c *claim) prepare(ctx context.Context) error {
 		c.ignored = c.own.ignores
 		return nil
 	}
-	rivals := c.rivals()
-	entries, err := parallel.Map(ctx, rivals, c.read)
-	for i, e := range entries {
-		if !e.open {
-			c.ignored = append(c.ignored, e.id(rivals[i]))
-		}
-	}
+	ended, err := parallel.Map(ctx, c.rivals(), c.endedID)
+	c.ignored = slices.DeleteFunc(ended, func(id string) bool { return id == "" })
 	return err
 }
 
@@ -96,7 +91,12 @@ func (c *claim) stake(ctx context.Context) error {
 		values := map[string]string{}
 		maps.Copy(values, e.values)
 		maps.Copy(values, c.values)
-		return entry{values: values, round: e.round + 1, open: true, unsure: e.isUnsettled(), ignores: c.ignored}, true
+		e.unsure = e.isUnsettled()
+		e.open = true
+		e.round++
+		e.values = values
+		e.ignores = c.ignored
+		return e, true
 	})
 }
 

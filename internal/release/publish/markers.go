@@ -18,6 +18,8 @@ type markers struct {
 	store store.Store
 	log   *progress.Log
 	local bool // the store is dist/, which no other machine reads
+	// replaced, if not nil, gets what each marker held before this run moved it.
+	replaced map[string]history.Marker
 	// rule is asked about a marker that exists, and does not name our version.
 	rule func(ctx context.Context, at history.Releases, m record.Marker, ours bid, now history.Marker) (action, error)
 }
@@ -159,6 +161,9 @@ func (ms markers) swap(
 			return err
 		}
 		ms.warnIfTakenFromABranch(ctx, ours, m, now.Version)
+		if ms.replaced != nil {
+			ms.replaced[m.Name] = now
+		}
 		wrote = true // if the reply is lost, the next attempt finds the marker ours
 		return ms.store.Swap(ctx, m.Name, now.Revision, store.Document(store.Text, []byte(m.Content)))
 	})

@@ -52,6 +52,27 @@ func TestARerunMendsATagThatWasPutBackToTheWrongRelease(t *testing.T) {
 	})
 }
 
+func TestALateRunDoesNotTakeASlowRunsWriteForARollback(t *testing.T) {
+	for _, isPutBackBegun := range []bool{false, true} {
+		play(t, true, func(s script) {
+			slow := s.release("v1.1.0").until(putTag)
+			s.release("v1.3.0").succeeds()
+			slow.until(listTags)
+			if isPutBackBegun {
+				slow.until(putTag)
+			}
+			late := s.release("v1.2.0").until(putTag)
+			slow.succeeds()
+			late.succeeds()
+			s.tagNames("v1.3.0")
+
+			s.moveBack("v1.0.0")
+			s.release("v1.0.1").succeeds()
+			s.tagNames("v1.0.1")
+		})
+	}
+}
+
 func TestALostSwapIsJudgedAgain(t *testing.T) {
 	play(t, true, func(s script) {
 		slow := s.release("v1.1.0").until(swapMarker)

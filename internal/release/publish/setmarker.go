@@ -94,13 +94,17 @@ func noteGiven(ctx context.Context, in store.Store, release record.Source, m rec
 // checkStillStands runs after a marker was set. If a yank or a prune has taken the release meanwhile, it may have
 // looked at the markers too early. Then the marker gets its earlier content back.
 func (ms markers) checkStillStands(ctx context.Context, ours record.Source, name string, before history.Marker) error {
-	at := ms.releases(ours.Profile)
-	_, refusal := at.Record(ctx, ours.Version)
+	_, refusal := ms.releases(ours.Profile).Record(ctx, ours.Version)
 	if !exitcode.IsRefusal(refusal) {
 		return refusal
 	}
-	err := store.Settle(ctx, func() error {
-		now, err := at.Marker(ctx, name)
+	return errors.Join(refusal, ms.putBack(ctx, ours, name, before))
+}
+
+// putBack gives a marker its earlier content, if it still names our release.
+func (ms markers) putBack(ctx context.Context, ours record.Source, name string, before history.Marker) error {
+	return store.Settle(ctx, func() error {
+		now, err := ms.releases(ours.Profile).Marker(ctx, name)
 		switch {
 		case err != nil || now.Version != ours.Version || before.Version == ours.Version:
 			return err
@@ -109,7 +113,6 @@ func (ms markers) checkStillStands(ctx context.Context, ours record.Source, name
 		}
 		return ms.store.Swap(ctx, name, now.Revision, store.Document(store.Text, []byte(before.Content)))
 	})
-	return errors.Join(refusal, err)
 }
 
 // checkOutsideReleases keeps a marker off a release's own files.

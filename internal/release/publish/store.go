@@ -21,7 +21,8 @@ import (
 
 // Store returns the ledger in a store that several runs share.
 func Store(s store.Store, o Options) Ledger {
-	return storeLedger{store: s, options: o, markers: markers{store: s, log: o.Log, rule: o.markerRule}}
+	ms := markers{store: s, log: o.Log, rule: o.markerRule, replaced: map[string]history.Marker{}}
+	return storeLedger{store: s, options: o, markers: ms}
 }
 
 type storeLedger struct {
@@ -219,7 +220,11 @@ func (l storeLedger) checkStillStands(ctx context.Context, passed gate.Passed, d
 		return cmp.Or[error](err, &history.YankedError{Note: *note})
 	}
 	if stored == nil || stored.State == record.StatePruning {
-		return checkStillOurs(stored, passed.Release(), l.store)
+		failures := []error{checkStillOurs(stored, passed.Release(), l.store)}
+		for name, before := range l.replaced { // the prune has looked at the markers too early
+			failures = append(failures, l.putBack(ctx, ours, name, before))
+		}
+		return errors.Join(failures...)
 	}
 	return nil
 }

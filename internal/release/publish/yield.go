@@ -51,6 +51,7 @@ func (c *claim) isHidden() bool {
 func (c *claim) handOver(ctx context.Context, put restore) (map[string]holding, error) {
 	holders := c.withoutRivals()
 	gone := map[string]bool{} // values that no longer exist
+	helped := map[string]bool{}
 	for changed := true; changed; {
 		changed = false
 		if err := c.look(ctx); err != nil {
@@ -70,6 +71,12 @@ func (c *claim) handOver(ctx context.Context, put restore) (map[string]holding, 
 				continue
 			}
 			changed = true
+			if winner.Version != c.ours.Version && !helped[winner.Version] {
+				helped[winner.Version] = true
+				if err := c.noteHelper(ctx, winner.Release, c.ours.Release); err != nil {
+					return nil, err
+				}
+			}
 			exists, err := put(ctx, slot, winner)
 			if err != nil {
 				return nil, err

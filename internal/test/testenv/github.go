@@ -164,6 +164,8 @@ func (g *GitHub) routes() http.Handler {
 		"DELETE" + repo + "/releases/{id}":           g.deleteRelease,
 		"DELETE" + repo + "/releases/assets/{asset}": g.deleteAsset,
 		"POST /api/uploads/{id}":                     g.upload,
+
+		"GET /acme/demo/releases/download/{tag}/{name}": g.download,
 	} {
 		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
 			g.mu.Lock()
@@ -241,6 +243,18 @@ func (g *GitHub) getBelow(e exchange) {
 		}
 		answer(e, assets[min(max(page-1, 0)*perPage, len(assets)):min(page*perPage, len(assets))])
 	}
+}
+
+func (g *GitHub) download(e exchange) {
+	for _, r := range g.state.Releases {
+		for _, a := range r.Assets {
+			if r.Tag == e.PathValue("tag") && !r.Draft && a.Name == e.PathValue("name") {
+				http.Redirect(e.ResponseWriter, e.Request, fmt.Sprint(g.storage, "/", a.ID), http.StatusFound)
+				return
+			}
+		}
+	}
+	e.fail(http.StatusNotFound, "missing")
 }
 
 func (g *GitHub) createRelease(e exchange) {
