@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -67,9 +68,22 @@ func (a *app) prune(ctx context.Context, f pruneFlags) error {
 		if err != nil {
 			err = fmt.Errorf("%w\nrun the same command again to finish", err)
 		}
+		a.warnIfNoRelease(report, pruning.Profile)
 		printed := a.printPruned(report, f.asJSON)
 		return cmp.Or(err, printed, report.Refusal())
 	})
+}
+
+// warnIfNoRelease shows up a misspelt store or profile, which a scheduled job would otherwise never prune.
+func (a *app) warnIfNoRelease(report release.PruneReport, profile string) {
+	isCovered := func(r release.Pruned) bool { return profile == "" || r.Profile == profile }
+	switch {
+	case slices.ContainsFunc(report.Releases, isCovered):
+	case profile == "":
+		a.log.Warn("%s has no release", report.Store)
+	default:
+		a.log.Warn("%s has no release in profile %s", report.Store, profile)
+	}
 }
 
 // pruning lays each flag over its key in build.yaml. With --store and a flag for the rule, it needs no build.yaml.
@@ -106,7 +120,11 @@ func (a *app) pruning(ctx context.Context, f pruneFlags) (p release.Pruning, err
 }
 
 func takeFromProject(ctx context.Context, project *config.Project, p *release.Pruning) (err error) {
-	if location.IsFolder(p.Store) && disk.Real(p.Store) == disk.Real(project.Dist) {
+	folder, err := filepath.Abs(p.Store)
+	if err != nil {
+		return err
+	}
+	if location.IsFolder(p.Store) && disk.Real(folder) == disk.Real(project.Dist) {
 		return usage(`%s holds only the last build; name a store with --store, or with "store" in build.yaml`, p.Store)
 	}
 	p.Rule, err = project.Retention()

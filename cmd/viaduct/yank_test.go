@@ -145,3 +145,60 @@ func TestListSaysWhatItCouldNotRead(t *testing.T) {
 	Contains(t, out.stdout, "v1.9.0")
 	Contains(t, out.stderr, "the tags are not listed")
 }
+
+func TestYankListsARegistryThatHasNoCopy(t *testing.T) {
+	t.Parallel()
+	r := newReleaseRig(t, movingNames)
+	r.commit("v1.0.0")
+	r.push()
+	prod := NewRegistry(t).Host + "/prod"
+	r.run("promote", "v1.0.0", "--to", prod)
+	out := r.exits(3, "yank", "v1.0.0", "--reason=bad", "--also", prod+"uction")
+	Contains(t, out.stderr, prod+"uction: it has no copy of v1.0.0")
+	Equal(t, "latest in the first registry", r.holder("latest"), "")
+	for range 2 {
+		r.run("yank", "v1.0.0", "--also", prod)
+	}
+	Contains(t, r.run("yank", "v1.0.0", "--undo", "--also", prod).stderr, "moved "+prod+"/app:latest to v1.0.0")
+}
+
+func TestUndoTakesTheNoticeOffADraft(t *testing.T) {
+	t.Parallel()
+	g := NewGitHub(t)
+	r := newReleaseRig(t, "forge: {url: '"+g.URL+"', kind: github, draft: true}"+movingNames)
+	r.project = r.with("GITHUB_TOKEN=" + WriteToken)
+	r.commit("v1.0.0")
+	commit := r.head()
+	g.With(func(s *GitHubState) { s.Tags["v1.0.0"] = commit })
+	r.push()
+	r.run("yank", "v1.0.0", "--reason=bad")
+	r.run("yank", "v1.0.0", "--undo")
+	g.With(func(s *GitHubState) {
+		Lacks(t, s.Releases[0].Body, "withdrawn")
+		Equal(t, "it is a prerelease", s.Releases[0].Prerelease, false)
+		Equal(t, "it is a draft", s.Releases[0].Draft, true)
+	})
+}
+
+func TestVerifyOffersNoCureForADeletedRelease(t *testing.T) {
+	t.Parallel()
+	r := newReleaseRig(t, movingNames)
+	r.commit("v1.0.0")
+	r.push()
+	r.run("yank", "v1.0.0", "--reason=bad", "--delete")
+	out := r.exits(3, "verify", "--release", "v1.0.0")
+	Contains(t, out.stdout, "yanked with --delete")
+	Lacks(t, out.stdout, "--force")
+}
+
+func TestYankWarnsWhenANameReturnsToAHigherVersion(t *testing.T) {
+	t.Parallel()
+	r := newReleaseRig(t, movingNames)
+	for _, tag := range []string{"v1.0.0", "v1.1.0", "v1.2.0"} {
+		r.commit(tag)
+		r.push()
+	}
+	Lacks(t, r.run("yank", "v1.2.0", "--reason=bad").stderr, "higher")
+	r.run("marker", "set", "latest-ci.txt", "v1.0.0", "--force")
+	Contains(t, r.run("yank", "v1.0.0", "--reason=bad").stderr, "latest-ci.txt now names v1.1.0, which is higher")
+}

@@ -23,6 +23,7 @@ var (
 	flagType        = reflect.TypeFor[flag]()
 	documentType    = reflect.TypeFor[document]()
 	perPlatformType = reflect.TypeFor[perPlatform]()
+	retentionType   = reflect.TypeFor[retentionSettings]()
 )
 
 func positionOf(n *yaml.Node) Position { return Position{Line: n.Line, Column: n.Column} }
@@ -136,6 +137,10 @@ func (d decoder) decodeStruct(n *yaml.Node, into reflect.Value, path string) {
 	}
 	for key, value := range d.pairs(n) {
 		if field, known := fields[key.Value]; known {
+			// An empty rule, as from a variable that was not set, would let prune delete what it was meant to keep.
+			if into.Type() == retentionType && yamlfile.IsNull(value) {
+				d.Add(positionOf(key), "%s.%s has no value; give it one, or remove the key", path, key.Value)
+			}
 			d.decode(value, into.FieldByIndex(field.Index), strings.TrimPrefix(path+"."+key.Value, "."))
 		} else if into.Type() != documentType || !strings.HasPrefix(key.Value, "x-") { // x- holds anchors
 			hint := keyHint(key.Value, into.Type())

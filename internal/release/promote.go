@@ -88,7 +88,25 @@ func Promote(ctx context.Context, s Services, from history.Releases, p Promotion
 		return Result{}, err
 	}
 	outcome, err := publish.Run(ctx, passed, to)
+	if err == nil {
+		warnOfSharedImages(s, from, old, p)
+	}
 	return Result{Result: outcome}, err
+}
+
+// warnOfSharedImages warns if the copy's record names the original's images.
+// Neither store knows of the other.
+func warnOfSharedImages(s Services, from history.Releases, old *record.Release, p Promotion) {
+	isOtherStore := p.ToStore != "" && p.ToStore != from.Store.String()
+	isSameRegistry := p.To == old.Registry || old.In(p.To) != nil
+	if !isOtherStore || !isSameRegistry {
+		return
+	}
+	warning := "the copy of %s shares its images with the original, so deleting it from either store breaks the other"
+	if !old.MayHaveHadGitTag() {
+		warning += "\n" + `  to keep it from "prune", give it a marker in each store with "viaduct marker set"`
+	}
+	s.Log.Warn(warning, old.Version)
 }
 
 // hasAttachments reports whether the original still has the SBOMs, provenance and signatures that its record lists. If

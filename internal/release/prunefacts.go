@@ -42,6 +42,7 @@ func (p *pruner) look(ctx context.Context) (l look, err error) {
 		Now:      p.Now,
 		GitTags:  p.GitTags,
 		Releases: l.inventory.Releases,
+		Mentions: l.inventory.Mentions,
 	}
 	l.facts.Markers, err = p.readMarkers(ctx, l.inventory)
 	if err != nil {

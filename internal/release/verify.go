@@ -46,7 +46,11 @@ func Verify(ctx context.Context, s Services, from history.Releases, o VerifyOpti
 		Insecure: s.Insecure,
 	}
 	site := from.Site(release, s.Registry)
-	checks := append([]check.Check{stateCheck(from, release)}, publish.Checks(release, site, further, consumer)...)
+	checks := []check.Check{stateCheck(from, release)}
+	yank, _ := from.Yank(ctx, release.Version) // the check of the state reports a failure
+	if yank == nil || !yank.Deleted {
+		checks = append(checks, publish.Checks(release, site, further, consumer)...)
+	}
 	findings, err := check.Run(ctx, checks, s.Log)
 	if err != nil || o.Rebuild == nil {
 		return findings, err
@@ -91,7 +95,11 @@ func stateCheck(from history.Releases, release *record.Release) check.Check {
 		case record.StatePreview:
 			return check.Note("it is a preview, and no release")
 		case record.StateYanked:
-			return verify.Mismatchf("it was yanked on %s: %q", yank.Time.Format(time.DateOnly), yank.Reason)
+			date := yank.Time.Format(time.DateOnly)
+			if yank.Deleted {
+				return verify.Mismatchf("it was yanked with --delete on %s: %q", date, yank.Reason)
+			}
+			return verify.Mismatchf("it was yanked on %s: %q", date, yank.Reason)
 		case record.StateDraft:
 			return verify.Mismatchf("it is a draft: nobody has published its page and finished the release")
 		case record.StateIncomplete:

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/viaduct-build/viaduct/internal/config"
+	"github.com/viaduct-build/viaduct/internal/oci/registry"
 	"github.com/viaduct-build/viaduct/internal/oci/verify"
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/release/gate"
@@ -19,6 +20,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/store"
 	"github.com/viaduct-build/viaduct/internal/sys/exitcode"
 	"github.com/viaduct-build/viaduct/internal/sys/progress"
+	"github.com/viaduct-build/viaduct/internal/version"
 )
 
 // YankOptions say which release to withdraw or restore.
@@ -86,6 +88,13 @@ func Yank(ctx context.Context, s Services, from history.Releases, o YankOptions)
 	}
 	done := Yanked{Version: stored.Version, Profile: stored.Profile, State: record.StateYanked}
 	done.Moves = append([]publish.Move{}, moves...)
+	for _, prefix := range o.Also {
+		if err := checkCopy(ctx, y.At.Images, stored.Release, prefix); err != nil {
+			m := publish.Move{Kind: "registry", Name: prefix, Outcome: publish.Stuck, Reason: err.Error()}
+			done.Moves = append(done.Moves, m)
+		}
+	}
+	warnOfHigherHeirs(s.Log, done)
 	warnOfOtherProfiles(ctx, s, from, stored.Version)
 	if !o.Delete {
 		warnOfCharts(s.Log, stored)
@@ -94,6 +103,27 @@ func Yank(ctx context.Context, s Services, from history.Releases, o YankOptions)
 	done.Stays, err = deleteYanked(ctx, s, from, o)
 	done.Deleted = err == nil && len(done.Stays) == 0
 	return done, err
+}
+
+// checkCopy fails for a registry that has none of a release's indexes. That registry is likely misspelt, and then the
+// real copy still has its moving tags.
+func checkCopy(ctx context.Context, images staging.Images, release *record.Release, prefix string) error {
+	components := release.At(prefix).Components
+	if len(components) == 0 || release.In(prefix) != nil {
+		return nil
+	}
+	for _, c := range components {
+		repo, err := images(c.Repository)
+		if err != nil {
+			return err
+		}
+		digest, err := registry.DigestOrZero(ctx, repo, c.Digest.String())
+		if err != nil || digest == c.Digest {
+			return err
+		}
+	}
+	const cure = `give --also what "promote --to" was given`
+	return fmt.Errorf("it has no copy of %s in %s; %s", release.Version, components[0].Repository, cure)
 }
 
 // yankable returns a release that has been pushed, whether or not its run has finished.
@@ -159,6 +189,22 @@ func warnOfCharts(log *progress.Log, stored history.Stored) {
 	}
 }
 
+// warnOfHigherHeirs tells of a name that has returned to a release from which a person may have rolled it back.
+func warnOfHigherHeirs(log *progress.Log, done Yanked) {
+	yanked, isProper := version.Parse(done.Version)
+	if !isProper {
+		return
+	}
+	for _, m := range done.Moves {
+		heir, isProper := version.Parse(m.To)
+		if isProper && heir.Compare(yanked) > 0 {
+			const warning = "%s now names %s, which is higher than %s\n" +
+				"  if it was rolled back from that release, yank that one too"
+			log.Warn(warning, m.Name, m.To, done.Version)
+		}
+	}
+}
+
 func warnOfOtherProfiles(ctx context.Context, s Services, from history.Releases, v string) {
 	siblings, _ := from.AllProfilesOf(ctx, v) // only a warning hangs on it
 	for _, other := range siblings {
@@ -194,7 +240,8 @@ func UndoYank(ctx context.Context, s Services, from history.Releases, o YankOpti
 	if err != nil {
 		return Yanked{}, err
 	}
-	giveNamesBack := func() error { return nil } // the run that it waits for gives an unfinished release its names
+	// An unfinished release gets its names from the run that it waits for.
+	giveNamesBack := func() error { return y.RestorePage(ctx) }
 	if stored.Complete {
 		giveNamesBack, err = s.prepareUndo(ctx, y, stored.Release, o, &done)
 		if err != nil {
@@ -203,6 +250,11 @@ func UndoYank(ctx context.Context, s Services, from history.Releases, o YankOpti
 	}
 	if err := y.Undo(ctx, *note, giveNamesBack); err != nil {
 		return Yanked{}, err
+	}
+	for _, m := range done.Moves {
+		if m.Kind == "tag" && (m.Outcome == publish.Create || m.Outcome == publish.Replace) {
+			s.Log.Info("moved %s to %s", m.Name, stored.Version)
+		}
 	}
 	s.Log.Info("restored %s", stored.Version)
 	return done, nil

@@ -23,6 +23,13 @@ type Folder struct {
 	writing func(path string) error
 }
 
+// LinkError means that a key of a Folder is a symbolic link to a folder, and so has no content.
+type LinkError struct{ Path, Target string }
+
+func (e *LinkError) Error() string {
+	return fmt.Sprintf("%s is a link to the folder %s, which is not followed; replace the link", e.Path, e.Target)
+}
+
 // NewFolder returns the store in dir. It tells writing, if not nil, of each file before it writes it.
 func NewFolder(dir string, writing func(path string) error) *Folder {
 	return &Folder{dir: dir, writing: writing}
@@ -87,6 +94,11 @@ func (f *Folder) Read(_ context.Context, key string, read func(io.Reader) error)
 	info, err := file.Stat()
 	if err != nil {
 		return Info{}, err
+	}
+	if info.IsDir() {
+		if target, err := os.Readlink(path); err == nil {
+			return Info{}, &LinkError{Path: path, Target: target}
+		}
 	}
 	sum := sha256.New()
 	err = read(io.TeeReader(file, sum))

@@ -1,11 +1,8 @@
 package history
 
 import (
-	"bytes"
 	"context"
-	"errors"
 	"fmt"
-	"io"
 	"path"
 	"slices"
 	"strings"
@@ -14,7 +11,6 @@ import (
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/store"
 	"github.com/viaduct-build/viaduct/internal/store/location"
-	"github.com/viaduct-build/viaduct/internal/sys/disk"
 	"github.com/viaduct-build/viaduct/internal/sys/parallel"
 	"github.com/viaduct-build/viaduct/internal/sys/progress"
 )
@@ -26,6 +22,9 @@ type Inventory struct {
 	// Markers has every object outside the releases' folders that reads as a marker, by its name.
 	// That includes markers that no record lists, such as those that were written by hand.
 	Markers map[string]Marker
+	// Mentions has the words of each small text outside the releases' folders, by its name. A person may have put a
+	// comment beside a version, or a link to a release's folder. Neither is a marker, but each may be meant as one.
+	Mentions map[string][]string
 }
 
 // Stored is one release in a store.
@@ -74,7 +73,7 @@ func Scan(ctx context.Context, in store.Store, log *progress.Log) (*Inventory, e
 		return nil, err
 	}
 	inventory.Releases = slices.DeleteFunc(found, func(s Stored) bool { return s.Release == nil && s.Damage == nil })
-	inventory.Markers, err = readMarkers(ctx, in, markerKeys(keys))
+	err = inventory.readMarkers(ctx, in, markerKeys(keys))
 	return inventory, err
 }
 
@@ -143,41 +142,6 @@ func markerKeys(keys []string) []string {
 		}
 		return strings.HasPrefix(key, ".")
 	})
-}
-
-func readMarkers(ctx context.Context, in store.Store, keys []string) (map[string]Marker, error) {
-	found, err := parallel.Map(ctx, keys, func(ctx context.Context, key string) (Marker, error) {
-		return readIfMarker(ctx, in, key)
-	})
-	markers := map[string]Marker{}
-	for i, m := range found {
-		if m.Exists {
-			markers[keys[i]] = m
-		}
-	}
-	return markers, err
-}
-
-// readIfMarker reads only the start of an object, which may be a large file of somebody else's.
-func readIfMarker(ctx context.Context, in store.Store, key string) (Marker, error) {
-	const longest = 4 << 10
-	var content []byte
-	info, err := in.Read(ctx, key, func(r io.Reader) (err error) {
-		content, err = io.ReadAll(io.LimitReader(r, longest))
-		return err
-	})
-	if errors.Is(err, store.ErrNotFound) {
-		return Marker{}, nil
-	}
-	if err != nil || len(content) == longest {
-		return Marker{}, err
-	}
-	text, err := disk.ReadText(bytes.NewReader(content), longest)
-	v := record.MarkedVersion(string(text))
-	if err != nil || !record.ValidVersion(v) || len(strings.Fields(string(text))) != 1 {
-		return Marker{}, nil //nolint:nilerr // what is no text is no marker
-	}
-	return Marker{Exists: true, Content: string(text), Version: v, Info: info}, nil
 }
 
 // MarkersOn returns the names of the markers that name a release. A marker holds only a version, so one that

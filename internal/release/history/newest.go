@@ -177,8 +177,7 @@ func (s Releases) markersOn(ctx context.Context, releases []Stored, top store.En
 	}
 	slices.Sort(keys)
 	inventory := &Inventory{}
-	inventory.Markers, err = readMarkers(ctx, s.Store, slices.Compact(keys))
-	if err != nil {
+	if err := inventory.readMarkers(ctx, s.Store, slices.Compact(keys)); err != nil {
 		return nil, err
 	}
 	markers := map[string][]string{}

@@ -174,6 +174,9 @@ func (w *withdrawal) withdrawMarkers(ctx context.Context) (moves []Move, err err
 		names = append(names, m.Name)
 	}
 	slices.Sort(names)
+	for _, name := range w.inventory.MentionsOf(w.release.Version) {
+		w.Log.Warn("%s mentions %s, but is no marker of that release, so it stays as it is", name, w.release.Version)
+	}
 	var failures []error
 	for _, name := range slices.Compact(names) {
 		m, err := w.withdrawMarker(ctx, name)

@@ -35,3 +35,23 @@ func (d *page) withdraw(ctx context.Context, w *withdrawal) ([]Move, error) {
 	d.options.Log.Once("%s says that %s is withdrawn", m.Name, m.Now)
 	return []Move{m}, nil
 }
+
+// RestorePage takes the notice of a yank off the page of an unfinished release. A person may publish that page
+// before any run comes to it.
+func (y Yanker) RestorePage(ctx context.Context) error {
+	for _, destination := range y.Destinations {
+		d, isPage := destination.(*page)
+		if !isPage {
+			continue
+		}
+		if !d.client.HasToken() {
+			return d.noToken
+		}
+		found, err := d.client.Find(ctx)
+		if err != nil || found == nil {
+			return err
+		}
+		return d.client.Restore(ctx, found)
+	}
+	return nil
+}

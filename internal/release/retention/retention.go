@@ -25,6 +25,7 @@ type Facts struct {
 	Now      time.Time
 	Releases []history.Stored
 	Markers  map[string]history.Marker
+	Mentions map[string][]string // the words of small texts in the store, by the name of each
 	Work     []Work
 	GitTags  []string // those of a checkout, if there is one, without their prefix
 	Survey   history.Survey
@@ -49,7 +50,7 @@ const (
 	Unread       Reason = "unread"
 )
 
-// Why says why a release stays. It is zero for one that goes.
+// Why says why a release stays. One that goes has no reason, but may have a detail.
 type Why struct {
 	Reason Reason `json:"reason,omitempty"`
 	Detail string `json:"detail,omitempty"`
@@ -114,11 +115,12 @@ type judge struct {
 	// versions has the reasons that hold for every profile of a version. Profiles may share images, and a marker does
 	// not say which profile it means.
 	versions map[string]Why
-	gitTags  map[string]string // by plain
+	gitTags  map[string]string    // by plain
+	isListed map[record.Name]bool // the tags that records list
 }
 
 func newJudge(f Facts) judge {
-	j := judge{Facts: f, versions: map[string]Why{}, gitTags: map[string]string{}}
+	j := judge{Facts: f, versions: map[string]Why{}, gitTags: map[string]string{}, isListed: map[record.Name]bool{}}
 	keep := func(v string, why Why) {
 		earlier, found := j.versions[plain(v)]
 		if !found || why.Detail < earlier.Detail { // so that the order of a map does not show
@@ -128,7 +130,15 @@ func newJudge(f Facts) judge {
 	for name, m := range f.Markers {
 		keep(m.Version, because(Marker, "the marker %s names it", name))
 	}
+	for name, words := range f.Mentions {
+		for _, word := range words {
+			keep(word, because(Marker, "the text of %s mentions it", name))
+		}
+	}
 	for _, release := range f.Releases {
+		for _, t := range release.TagsEverywhere() {
+			j.isListed[t.Name] = true
+		}
 		if release.Release == nil {
 			v, _, _ := strings.Cut(release.Key, "/")
 			keep(v, because(Damaged, "%s is damaged, and may list the same images", release.Key))
@@ -222,6 +232,20 @@ func (j judge) byTags(release history.Stored) Why {
 	for _, subject := range release.Manifests() {
 		if names := j.Survey.Holding(subject, release.IsOwnTag); len(names) > 0 {
 			return because(Tag, "the tag %s names it", names[0])
+		}
+	}
+	return j.noteOnHandMadeTags(release)
+}
+
+// noteOnHandMadeTags tells of a tag such as prod-VERSION, whose maker may expect it to keep the release.
+func (j judge) noteOnHandMadeTags(release history.Stored) Why {
+	for _, subject := range release.Manifests() {
+		for _, tag := range j.Survey.Tags[subject] {
+			name := record.Name{Repository: subject.Repository, Tag: tag}
+			if !j.isListed[name] {
+				const detail = "the tag %s does not keep it, since it holds the version or the commit"
+				return Why{Detail: fmt.Sprintf(detail, name)}
+			}
 		}
 	}
 	return Why{}
