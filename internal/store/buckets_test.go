@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/viaduct-build/viaduct/internal/store"
+	"github.com/viaduct-build/viaduct/internal/sys/network"
 	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
@@ -80,7 +81,7 @@ func TestRunsProbeAtOnce(t *testing.T) {
 	location := bucket.Use(t, Acting(t, bucket.Host, Ceph).Host, Secret, "releases")
 	var runs sync.WaitGroup
 	for n := range 16 {
-		s := open(t, location)
+		s := openRetrying(t, location, network.DefaultRetryFor) // a busy SeaweedFS fails its first writes for seconds
 		runs.Go(func() {
 			Equal(t, "the probe's error", s.Prove(t.Context(), store.Committing), nil)
 			key := fmt.Sprint("marker", n)

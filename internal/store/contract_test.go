@@ -22,8 +22,10 @@ import (
 	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
-func open(t *testing.T, location string) store.Store {
-	policy := network.Policy{RetryFor: time.Second, Stall: time.Minute}
+func open(t *testing.T, location string) store.Store { return openRetrying(t, location, time.Second) }
+
+func openRetrying(t *testing.T, location string, retryFor time.Duration) store.Store {
+	policy := network.Policy{RetryFor: retryFor, Stall: time.Minute}
 	c := Must(cache.Open(t.Context(), t.TempDir()))
 	t.Cleanup(c.Close)
 	client := Must(registry.New(registry.Options{Policy: policy, Keychain: registry.NewKeychain(), Cache: c}))

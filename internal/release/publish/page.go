@@ -75,15 +75,15 @@ func (d *page) probe(ctx context.Context, p Probe) error {
 	if !d.client.HasToken() {
 		return p.judge(ctx, d.noToken)
 	}
-	if p.Refused == nil && !p.OnlyLogins { // a dry run goes on to print its decisions
-		if err := firstConflict(d.decide(ctx, sketched(p.Spec))); err != nil {
+	if p.Writes {
+		if err := p.judge(ctx, d.client.CheckWrite(ctx)); err != nil {
 			return err
 		}
 	}
-	if !p.Writes {
+	if p.Refused != nil || p.OnlyLogins { // a dry run goes on to print its decisions
 		return nil
 	}
-	return p.judge(ctx, d.client.CheckWrite(ctx))
+	return firstConflict(d.decide(ctx, sketched(p.Spec)))
 }
 
 func (d *page) decide(ctx context.Context, p proposal) ([]Move, error) {
