@@ -115,3 +115,13 @@ func TestAnotherProfileInheritsNoName(t *testing.T) {
 	Equal(t, "the tag", r.registry.Digest("ci/app:latest"), good.Components[0].Digest.String())
 	Equal(t, "the marker", Must(r.history("").Marker(t.Context(), "latest.txt")).Version, good.Version)
 }
+
+func TestAYankLeavesATagThatAnotherProfileHas(t *testing.T) {
+	t.Parallel()
+	r := newPruneRig(t, LikeDistribution)
+	full := r.release(r.build(1))
+	fast := r.release(asProfile(r.build(1))).Components[0]
+	r.tagByHand(fast.Subjects()[0], "latest")
+	Must(Yank(t.Context(), r.services, r.history(""), YankOptions{Version: full.Version, Reason: "bad"}))
+	Equal(t, "the tag", r.registry.Digest("ci/app:latest"), fast.Digest.String())
+}

@@ -204,3 +204,47 @@ func TestARerunClearsWhatFailedRunsStaged(t *testing.T) {
 		}
 	})
 }
+
+func TestAnHeirThatIsYankedAfterTheListingNeverGetsAName(t *testing.T) {
+	play(t, true, func(s script) {
+		s.release("v1.1.0").succeeds()
+		s.release("v1.2.0").succeeds()
+		slow := s.yank("v1.2.0").until("read latest.txt")
+		s.yank("v1.1.0").succeeds()
+		slow.until(putTag)
+		s.markerNames("v1.0.0")
+		slow.succeeds()
+	})
+}
+
+func TestAYankRemovesNoTagThatAPersonHasJustMoved(t *testing.T) {
+	play(t, true, func(s script) {
+		theirs := pass(s.t, s.door().site(), ofItsOwnCommit("v0.9.0"), "content").Release()
+		yank := s.yank("v1.0.0").until("swap .claims/tags")
+		s.tags[latestTag] = theirs.Components[0].Digest
+		yank.succeeds()
+		s.tagNames("v0.9.0")
+	})
+}
+
+func TestAYankThatAnUndoOvertakesMovesNothing(t *testing.T) {
+	play(t, true, func(s script) {
+		s.release("v1.1.0").succeeds()
+		yank := s.yank("v1.1.0").until("walk ")
+		Check(s.t, yankerOf(s.door().site()).Undo(s.t.Context(), noteOf("v1.1.0"), func() error {
+			Contains(s.t, fmt.Sprint(yank.end()), "another run has restored v1.1.0")
+			return nil
+		}))
+		s.allNames("v1.1.0")
+	})
+}
+
+func TestAnUndoThatAYankOvertakesLeavesTheNote(t *testing.T) {
+	play(t, true, func(s script) {
+		s.yank("v1.0.0").succeeds()
+		note := noteOf("v1.0.0")
+		err := yankerOf(s.door().site()).Undo(s.t.Context(), note, s.yank("v1.0.0").end)
+		Contains(s.t, fmt.Sprint(err), "was yanked")
+		Contains(s.t, s.objects[note.Source().YankKey()], string(record.YankDone))
+	})
+}

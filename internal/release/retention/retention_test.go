@@ -119,6 +119,18 @@ func TestDecide(t *testing.T) {
 			func(f *Facts, _, _ history.Stored) { f.Survey.Unread = map[string]error{repository: errors.New("403")} },
 			"keepLast unread unread",
 		},
+		"a tag that a kept release lists": {
+			func(f *Facts, n, o history.Stored) {
+				n.Components[0].Tags = append(n.Components[0].Tags, o.Version)
+				f.Survey.Tags = tagged(o, o.Version)
+			}, "keepLast - used",
+		},
+		"an unknown age": {
+			func(f *Facts, _, o history.Stored) {
+				o.Created = time.Time{}
+				f.Releases[2].Info.Modified = time.Time{}
+			}, "keepLast - keepFor",
+		},
 		"the base of a base": {
 			func(f *Facts, n, o history.Stored) {
 				middle := f.Releases[1]
@@ -142,7 +154,9 @@ func TestLeftovers(t *testing.T) {
 	draft.Complete = false
 	draft.State = record.StateDraft
 	staged, shard := "/.staged/"+Sum(""), "/shards/"+Sum("")[:16]+".json"
-	f := Facts{Now: now, Releases: []history.Stored{whole, draft}}
+	running := build(0)
+	running.Complete = false
+	f := Facts{Now: now, Releases: []history.Stored{whole, draft, running}}
 	add := func(age time.Duration, keys ...string) {
 		for _, key := range keys {
 			if w, isWork := WorkAt(key); isWork {
@@ -154,6 +168,7 @@ func TestLeftovers(t *testing.T) {
 	goes := []string{"v2" + staged, "v2" + shard, "v2/profiles/fast" + shard, whole.Version + staged}
 	add(2*day, goes...)
 	add(2*day, whole.Version+shard, draft.Version+staged, "v2/shards/notes.json", "other/v2"+shard, "v3"+staged)
+	add(2*day, running.Version+staged)
 	add(time.Hour, "v3"+shard)
 	Equal(t, "leftovers", fmt.Sprint(Leftovers(f)), fmt.Sprint(goes))
 	f.Profile = "fast"
