@@ -39,7 +39,8 @@ func TestDropRemovesOnlyEmptyFolders(t *testing.T) {
 	for _, key := range []string{"v1/release.json", "v2/linux/tool", "v3/tool"} {
 		Check(t, store.NewFolder(dir, nil).Drop(t.Context(), key))
 	}
-	for name, stays := range map[string]bool{"v1": false, "v2/linux": false, "v2/theirs.txt": true, "v3/theirs.txt": true} {
+	wanted := map[string]bool{"v1": false, "v2/linux": false, "v2/theirs.txt": true, "v3/theirs.txt": true}
+	for name, stays := range wanted {
 		_, err := os.Stat(filepath.Join(dir, name))
 		Equal(t, "whether "+name+" stays", err == nil, stays)
 	}

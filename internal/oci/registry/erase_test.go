@@ -32,7 +32,8 @@ func newDeletingRig(t *testing.T, rules Deleting) deletingRig {
 	r.api = NewProxy(t, strings.TrimPrefix(r.API, "http://"))
 	dir := t.TempDir()
 	Write(t, dir, Files{"auth.json": Logins(r.proxy.Host, Robot, Password)})
-	options := registry.Options{Keychain: registry.NewKeychain(filepath.Join(dir, "auth.json")), Cache: fixture.Cache(t)}
+	keychain := registry.NewKeychain(filepath.Join(dir, "auth.json"))
+	options := registry.Options{Keychain: keychain, Cache: fixture.Cache(t)}
 	api := registry.VendorAPI{Registry: r.proxy.Host, URL: "http://" + r.api.Host}
 	switch rules {
 	case LikeGHCR:

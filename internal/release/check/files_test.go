@@ -129,7 +129,8 @@ func TestAnEarlierBundleOnAPagePassesOnlyIfCosignJudgesIt(t *testing.T) {
 	s.served[bundle] = "good\n"
 	page := s.server()
 	page.IsPage = true
-	Equal(t, "with a key", remarks(t, check.Consumer{Verifier: verifier(t)}.Files(s.release, page)), "note: file "+bundle)
+	withKey := check.Consumer{Verifier: verifier(t)}
+	Equal(t, "with a key", remarks(t, withKey.Files(s.release, page)), "note: file "+bundle)
 	Equal(t, "without", remarks(t, check.Consumer{}.Files(s.release, page)), "mismatch: file "+bundle)
 }
 

@@ -78,13 +78,16 @@ func TestImages(t *testing.T) {
 		"a chart is gone": {
 			change: func(p pushed) {
 				gone := v1.Hash{Algorithm: "sha256", Hex: Sum("chart")}
-				p.release.Artifacts = []record.Artifact{{Kind: "chart", Name: "demo", Repository: p.app.Repository, Digest: gone}}
+				chart := record.Artifact{Kind: "chart", Name: "demo", Repository: p.app.Repository, Digest: gone}
+				p.release.Artifacts = []record.Artifact{chart}
 			},
 			want: "note: tag app; mismatch: chart demo",
 		},
 		"the attachments are gone": {
-			change: func(p pushed) { p.release.Attached = record.Attached{SBOMs: true, Provenance: true, Signatures: true} },
-			want:   "mismatch: sbom app linux/amd64; mismatch: provenance app; " + unsigned,
+			change: func(p pushed) {
+				p.release.Attached = record.Attached{SBOMs: true, Provenance: true, Signatures: true}
+			},
+			want: "mismatch: sbom app linux/amd64; mismatch: provenance app; " + unsigned,
 		},
 		"the consumer has a key, and the record lists no signatures": {
 			change: func(p pushed) { p.consumer.Verifier = verifier(t) },
@@ -113,7 +116,8 @@ func TestImages(t *testing.T) {
 
 func TestALayoutFailsAConsumerWhoWantsSignatures(t *testing.T) {
 	p := push(t)
-	Equal(t, "without a key", remarks(t, p.consumer.Images("layout", p.release, nil).Unsigned()), "")
+	run := func() string { return remarks(t, p.consumer.Images("layout", p.release, nil).Unsigned()) }
+	Equal(t, "without a key", run(), "")
 	p.consumer.Verifier = verifier(t)
-	Equal(t, "with a key", remarks(t, p.consumer.Images("layout", p.release, nil).Unsigned()), "mismatch: signature app")
+	Equal(t, "with a key", run(), "mismatch: signature app")
 }
