@@ -65,14 +65,24 @@ func TestPruneWarnsWhenItFindsNoRelease(t *testing.T) {
 	Contains(t, out.stderr, "warning: "+store+" has no release in profile lts")
 }
 
-func TestPromoteWarnsWhenTwoStoresShareImages(t *testing.T) {
+func TestPruneKeepsImagesThatAPromotedCopyShares(t *testing.T) {
 	t.Parallel()
 	r := newReleaseRig(t, movingNames)
 	r.commit("v1.0.0")
-	build := r.pushCommits(1)[0]
-	promoteTo := func(registry string) string {
-		return r.run("promote", build, "--to", registry, "--to-store", t.TempDir()).stderr
-	}
-	Lacks(t, promoteTo(r.registry.Host+"/prod"), "shares its images")
-	Contains(t, promoteTo(r.registry.Host), "shares its images", "viaduct marker set")
+	builds := r.pushCommits(3)
+	shared, apart := builds[0], builds[1]
+	stable, prod := t.TempDir(), t.TempDir()
+	r.run("promote", shared, "--to", r.registry.Host, "--to-store", stable)
+	r.run("promote", builds[2], "--to", r.registry.Host, "--to-store", stable)
+	r.run("promote", apart, "--to", r.registry.Host+"/prod", "--to-store", prod)
+
+	Contains(t, r.run("prune", "--keep-last=1", "--yes").stdout, "deleted 1 of 3", ":promoted-")
+	r.run("verify", "--release", shared, "--store", stable)
+	r.run("verify", "--release", apart, "--store", prod)
+	Contains(t, r.run("prune", "--keep-last=1", "--yes", "--store", stable).stdout, "deleted 0 of 2")
+	r.run("verify", "--release", shared)
+
+	// A further copy, in a registry of its own, shares nothing.
+	r.run("promote", shared, "--store", stable, "--to", r.registry.Host+"/prod", "--to-store", prod)
+	Lacks(t, string(Must(os.ReadFile(filepath.Join(prod, shared, "release.json")))), "promoted-")
 }

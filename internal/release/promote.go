@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/viaduct-build/viaduct/internal/oci/registry"
 	"github.com/viaduct-build/viaduct/internal/oci/verify"
@@ -76,6 +77,8 @@ func Promote(ctx context.Context, s Services, from history.Releases, p Promotion
 		return Result{}, err
 	}
 	moved.Markers, moved.OffBranch = markers, offBranch
+	isOtherStore := p.ToStore != "" && p.ToStore != from.Store.String()
+	tagSharedImages(moved, isOtherStore && old.In(p.To) != nil)
 	if !isWhole {
 		moved.Attached = record.Attached{}
 	}
@@ -88,25 +91,21 @@ func Promote(ctx context.Context, s Services, from history.Releases, p Promotion
 		return Result{}, err
 	}
 	outcome, err := publish.Run(ctx, passed, to)
-	if err == nil {
-		warnOfSharedImages(s, from, old, p)
-	}
 	return Result{Result: outcome}, err
 }
 
-// warnOfSharedImages warns if the copy's record names the original's images.
-// Neither store knows of the other.
-func warnOfSharedImages(s Services, from history.Releases, old *record.Release, p Promotion) {
-	isOtherStore := p.ToStore != "" && p.ToStore != from.Store.String()
-	isSameRegistry := p.To == old.Registry || old.In(p.To) != nil
-	if !isOtherStore || !isSameRegistry {
-		return
+// tagSharedImages gives each index of a copy a tag of its own if the copy and the original have the same images, in one
+// registry. Neither store knows of the other, but prune keeps a release that has such a tag, in both of them.
+func tagSharedImages(moved *record.Release, areShared bool) {
+	const digits = 12
+	for i, c := range moved.Components {
+		tag := "promoted-" + c.Digest.Hex[:digits]
+		tags := slices.DeleteFunc(c.Tags, func(t string) bool { return t == tag }) // the original may be a copy too
+		if areShared {
+			tags = append(tags, tag)
+		}
+		moved.Components[i].Tags = tags
 	}
-	warning := "the copy of %s shares its images with the original, so deleting it from either store breaks the other"
-	if !old.MayHaveHadGitTag() {
-		warning += "\n" + `  to keep it from "prune", give it a marker in each store with "viaduct marker set"`
-	}
-	s.Log.Warn(warning, old.Version)
 }
 
 // hasAttachments reports whether the original still has the SBOMs, provenance and signatures that its record lists. If
@@ -161,7 +160,9 @@ func promotedTo(
 // attestationsOfCopy decides which attestations the payload, charts and rendered files of a promotion get. They are
 // made again for the new registry, and get provenance and signatures if the original has them. The host that it returns
 // can sign.
-func attestationsOfCopy(ctx context.Context, s Services, old *record.Release, p Promotion) (record.Attest, gate.Host, error) {
+func attestationsOfCopy(
+	ctx context.Context, s Services, old *record.Release, p Promotion,
+) (record.Attest, gate.Host, error) {
 	if old.Remade() == "" || old.Registry == p.To {
 		return record.Attest{}, s.host(""), nil
 	}
