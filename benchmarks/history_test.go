@@ -61,7 +61,8 @@ func (h history) fill(n int, object func(i int) (key, content string)) {
 		key, content := object(i)
 		objects[key] = content
 	}
-	Check(h, parallel.Each(h.Context(), slices.Collect(maps.Keys(objects)), func(ctx context.Context, key string) error {
+	keys := slices.Collect(maps.Keys(objects))
+	Check(h, parallel.Each(h.Context(), keys, func(ctx context.Context, key string) error {
 		return h.store.Put(ctx, key, store.Document(store.JSON, []byte(objects[key])))
 	}))
 }

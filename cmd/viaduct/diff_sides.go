@@ -57,7 +57,8 @@ func (f sideFinder) find(ctx context.Context, name string) (diff.Side, error) {
 	stored, err := f.stored(ctx, name)
 	switch {
 	case err != nil && localErr == nil:
-		return diff.Side{}, fmt.Errorf("%w\n  to compare the path %s without asking the store, write ./%[2]s", err, name)
+		const cure = "to compare the path %s without asking the store, write ./%[2]s"
+		return diff.Side{}, fmt.Errorf("%w\n  "+cure, err, name)
 	case err != nil:
 		return diff.Side{}, err
 	case localErr == nil:

@@ -16,7 +16,7 @@ func withLibrary(version string) Files {
 			"replace example.test/lib => ./lib" + version + "\n",
 		"lib" + version + "/go.mod": "module example.test/lib\ngo 1.24\n",
 		"lib" + version + "/lib.go": "package lib\nconst Version = " + version + "\n",
-		"cmd/app/main.go":           "package main\nimport \"example.test/lib\"\nfunc main() { println(lib.Version) }\n",
+		"cmd/app/main.go":           "package main\nimport \"example.test/lib\"\nfunc main() { print(lib.Version) }\n",
 	}
 }
 
@@ -27,7 +27,10 @@ func TestDiff(t *testing.T) {
 platforms: linux/amd64
 components: [{name: app, outputs: [image, bundle], image: {env: {MODE: "{{.Env.MODE}}"}}}]
 charts: [{dir: chart, values: {image: '{{(image "app").Digest}}'}}]`)
-	p.write(Files{"chart/Chart.yaml": "apiVersion: v2\nname: web\nversion: 0.0.0\n", "chart/values.yaml": "image: x\nn: 1\n"})
+	p.write(Files{
+		"chart/Chart.yaml":  "apiVersion: v2\nname: web\nversion: 0.0.0\n",
+		"chart/values.yaml": "image: x\nn: 1\n",
+	})
 	store := "oci://" + registry.Host + "/store"
 	summary := filepath.Join(t.TempDir(), "summary")
 	push := func(version, mode string, env ...string) {
@@ -48,7 +51,8 @@ charts: [{dir: chart, values: {image: '{{(image "app").Digest}}'}}]`)
 	Contains(t, away.run("diff", "v1.0.0", "v1.0.1", "--store", store, "--exit-code").stdout, "Nothing differs but")
 	said := away.exits(3, "diff", "v1.0.0", "latest-ci.txt", "--store", store, "--exit-code").stdout
 	said = strings.Join(strings.Fields(said), " ")
-	Contains(t, said, "module example.test/lib ./lib1", "program /usr/local/bin/app", "chart web: templates/job.yaml added",
+	Contains(t, said, "module example.test/lib ./lib1", "program /usr/local/bin/app",
+		"chart web: templates/job.yaml added",
 		"values.yaml n: 1 → n: 2", "file app_{version}_linux_amd64.tar.gz")
 	Lacks(t, said, "Chart.yaml", "SHA256SUMS", "Not compared")
 

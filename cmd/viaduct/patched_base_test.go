@@ -13,7 +13,8 @@ func TestARerunOnAPatchedBase(t *testing.T) {
 	registry.Push("base:1", namedIndex("linux/amd64", "linux/arm64"))
 	p := newProject(t, `{platforms: linux/amd64, components: [{name: app, image: {base: "bases.test/base:1"}}]}`)
 	through := "--mirror=bases.test=" + mirror.Host
-	push := []string{"build", "--push", "--version=v1.0.0", "--registry", registry.Host, "--store", t.TempDir(), through}
+	places := []string{"--registry", registry.Host, "--store", t.TempDir(), through}
+	push := append([]string{"build", "--push", "--version=v1.0.0"}, places...)
 	p.run(push...)
 	want := p.digests()
 
@@ -34,7 +35,8 @@ func TestARerunOnAPatchedBase(t *testing.T) {
 	mirror.Set(nil)
 
 	p.run("lock", through)
-	Contains(t, p.exits(3, push...).stderr, "build.lock pins another image of bases.test/base:1", "a version of its own")
+	refusal := p.exits(3, push...).stderr
+	Contains(t, refusal, "build.lock pins another image of bases.test/base:1", "a version of its own")
 	p.run(append(push, "--force")...)
 	Lacks(t, p.digests(), want)
 }

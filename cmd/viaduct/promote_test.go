@@ -63,7 +63,8 @@ func TestPromoteMissesWhatWasAttached(t *testing.T) {
 
 func TestAPromotedMarkerNamesItsOwnStore(t *testing.T) {
 	t.Parallel()
-	r := newReleaseRig(t, `markers: [{name: url.txt, content: "https://ci.example.com/builds/{{.Version}}\n"}]`+movingNames)
+	const withAddress = `markers: [{name: url.txt, content: "https://ci.example.com/builds/{{.Version}}\n"}]`
+	r := newReleaseRig(t, withAddress+movingNames)
 	r.commit("v1.0.0")
 	r.push()
 	other := t.TempDir()

@@ -72,7 +72,8 @@ func (l lifeCycle) live() {
 	l.checkWhole("v1.1.0", "--store", l.store("prod"))
 }
 
-// retire adds two builds without git tags, and prunes the first. Then it yanks the second build, and the second release.
+// retire adds two builds without git tags, and prunes the first. Then it yanks the second build, and the second
+// release.
 func (l lifeCycle) retire() {
 	t := l.t
 	inStore := func(args ...string) string { return l.run(append(args, "--store", l.store("ci"))...).stdout }
@@ -183,7 +184,8 @@ func TestPromotionIntoContentTrust(t *testing.T) {
 func TestPruneAndYankOnARegistryThatCannotDelete(t *testing.T) {
 	t.Parallel()
 	r := releaseRig{registry: RealRegistry(t, "REGISTRY_STORAGE_DELETE_ENABLED=false"), store: t.TempDir()}
-	r.project = newProject(t, fmt.Sprintf("registry: %s\nstore: %s\nplatforms: linux/amd64", r.registry.Host, r.store)+movingNames)
+	places := fmt.Sprintf("registry: %s\nstore: %s\nplatforms: linux/amd64", r.registry.Host, r.store)
+	r.project = newProject(t, places+movingNames)
 	builds := r.pushCommits(2)
 
 	out := r.exits(3, "prune", "--keep-last=1", "--yes")

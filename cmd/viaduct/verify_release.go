@@ -187,7 +187,11 @@ func passedLine(findings []check.Finding) []string {
 	if len(kinds) == 0 {
 		return nil
 	}
-	irregular := map[string]string{"index": "indexes", "provenance": "provenance", "signed provenance": "signed provenance"}
+	irregular := map[string]string{
+		"index":             "indexes",
+		"provenance":        "provenance",
+		"signed provenance": "signed provenance",
+	}
 	for i, kind := range kinds {
 		kinds[i] = english.Plural(counts[kind], kind, irregular[kind])
 	}

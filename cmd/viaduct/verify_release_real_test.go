@@ -38,7 +38,8 @@ func TestVerifyReleaseWithItsPage(t *testing.T) {
 	p.write(Files{"deploy/a.yaml": "edited since"})
 	proxy.Set(nil)
 	out := p.run("verify", "--release", "v1.0.0", "--rebuild").stdout
-	Contains(t, out, "  ok: 1 page, 7 files, 1 checksum list\n", "rebuild\n  ok: 2 indexes, 2 images, 2 charts, 14 files\n")
+	Contains(t, out, "  ok: 1 page, 7 files, 1 checksum list\n")
+	Contains(t, out, "rebuild\n  ok: 2 indexes, 2 images, 2 charts, 14 files\n")
 	Equal(t, "public downloads", len(proxy.Requests("^GET /ci/demo/releases/download/v1.0.0/")), 7)
 
 	rig := giteaRig{project: p, gitea: gitea}

@@ -39,7 +39,7 @@ Its version tags and files stay, unless --delete is given. It exits 3 if a name 
 	f.project.addStore(cmd)
 	f.network.add(cmd)
 	flags := cmd.Flags()
-	flags.StringVar(&f.options.Reason, "reason", "", "why it is withdrawn; the page and later refusals quote the `TEXT`")
+	flags.StringVar(&f.options.Reason, "reason", "", "why it is withdrawn; the page and refusals quote the `TEXT`")
 	flags.BoolVar(&f.undo, "undo", false, "restore the release, with each name that no newer release has")
 	flags.BoolVar(&f.options.Delete, "delete", false, "also delete its version tags, charts and files, for good")
 	flags.StringSliceVar(&f.options.Also, "also", nil, "a `REGISTRY` that it was promoted to without a store")

@@ -18,7 +18,8 @@ func TestAYankThatIsCutOffIsFinishedByTheSameCommand(t *testing.T) {
 	t.Parallel()
 	registry := NewRegistry(t)
 	proxy := NewProxy(t, registry.Host)
-	p := newProject(t, fmt.Sprintf("platforms: linux/amd64\nregistry: %s\nstore: oci://%[1]s/store", proxy.Host)+movingNames)
+	places := fmt.Sprintf("platforms: linux/amd64\nregistry: %s\nstore: oci://%[1]s/store", proxy.Host)
+	p := newProject(t, places+movingNames)
 	for _, tag := range []string{"v1.0.0", "v1.1.0"} {
 		p.commit(tag)
 		p.run("build", "--push")

@@ -26,7 +26,8 @@ func (p *project) listed(flags ...string) (lines string) {
 func (r *githubRig) checkHolder(version string) {
 	r.t.Helper()
 	for _, repository := range []string{"first", "second"} {
-		Equal(r.t, repository, r.registry.Digest(repository+":latest"), mustDigest(r.t, r.registry, repository+":"+version))
+		want := mustDigest(r.t, r.registry, repository+":"+version)
+		Equal(r.t, repository, r.registry.Digest(repository+":latest"), want)
 	}
 	Equal(r.t, "the marker", marker(r.store, "latest-ci.txt"), version+"\n")
 	r.github.With(func(s *GitHubState) { Equal(r.t, "the latest page", s.Latest, version) })
@@ -48,7 +49,8 @@ func TestYankWithdrawsAWholeRelease(t *testing.T) {
 	// Only the record names the forge here, so the forge gets no token.
 	stranger := emptyProject(t).with("GITHUB_TOKEN=" + WriteToken)
 	out := stranger.exits(3, "yank", "v1.1.0", "--reason", "it loses data", "--store", r.store)
-	Contains(t, out.stderr, "left behind", "/releases/tag/v1.1.0", "the chart demo 1.1.0 can still be installed", "--delete")
+	Contains(t, out.stderr, "left behind", "/releases/tag/v1.1.0")
+	Contains(t, out.stderr, "the chart demo 1.1.0 can still be installed", "--delete")
 	r.run("yank", "v1.1.0")
 	r.checkHolder("v1.0.0")
 	Contains(t, r.page("v1.1.0").Body, "withdrawn", "it loses data")
@@ -68,7 +70,8 @@ func TestYankWithdrawsAWholeRelease(t *testing.T) {
 	Equal(t, "the notes", r.page("v1.1.0").Body, notes)
 
 	r.run("yank", "v1.1.0", "--reason", "for good", "--delete")
-	for _, tag := range []string{"first:v1.1.0", "second:v1.1.0", "first/charts/demo:1.1.0", "second/charts/demo:1.1.0"} {
+	own := []string{"first:v1.1.0", "second:v1.1.0", "first/charts/demo:1.1.0", "second/charts/demo:1.1.0"}
+	for _, tag := range own {
 		Equal(t, tag, r.registry.Digest(tag), "")
 	}
 	Equal(t, "a file in the store", marker(r.store, "v1.1.0/install.yaml"), "")

@@ -37,7 +37,8 @@ func withoutNotice(body string) string {
 // IsWithdrawn reports whether the page has the notice of a yank.
 func (r *Release) IsWithdrawn() bool { return withoutNotice(r.Body) != r.Body }
 
-// Withdraw puts a notice above the page's notes. It also marks the page as a prerelease, which no forge calls its latest.
+// Withdraw puts a notice above the page's notes. It also marks the page as a prerelease, which no forge calls its
+// latest.
 func (c *Client) Withdraw(ctx context.Context, page *Release, reason string) error {
 	body := withNotice(page.Body, reason)
 	if page.Prerelease && page.Body == body {
@@ -94,7 +95,8 @@ func (c *Client) Restore(ctx context.Context, page *Release) error {
 		}
 		isFinal := !isPrerelease(page.Tag)
 		isLatest := isFinal && higher == "" && !page.Draft
-		return c.change(ctx, page, changes{Body: body, Prerelease: new(!isFinal), MakeLatest: strconv.FormatBool(isLatest)})
+		restored := changes{Body: body, Prerelease: new(!isFinal), MakeLatest: strconv.FormatBool(isLatest)}
+		return c.change(ctx, page, restored)
 	})
 }
 

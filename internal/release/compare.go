@@ -46,7 +46,8 @@ func LocalSide(s Services, name, file string, release *record.Release) diff.Side
 
 // Marked returns the record that a marker names, in any state, or nil if there is no such marker.
 func Marked(ctx context.Context, from history.Releases, name string) (*record.Release, error) {
-	if config.CheckMarkerName(name) != nil || isSubfolder(from.Store, name) {
+	isValid := config.CheckMarkerName(name) == nil
+	if !isValid || isSubfolder(from.Store, name) {
 		return nil, nil
 	}
 	m, err := from.Marker(ctx, name)

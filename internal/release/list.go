@@ -31,21 +31,22 @@ type Listed struct {
 	MovedBases []string     `json:"movedBases,omitempty"`
 }
 
-// ReleaseList is the newest releases of a store.
-type ReleaseList struct {
+// Listing is the newest releases of a store.
+type Listing struct {
 	Releases []Listed
 	HasMore  bool
-	// Gaps says what is missing from the list, such as the tags of a registry that cannot be read. It is nil for nothing.
+	// Gaps says what is missing from the list, such as the tags of a registry that cannot be read. It is nil for
+	// nothing.
 	Gaps error
 }
 
 // List returns a store's releases, newest first.
-func List(ctx context.Context, s Services, from history.Releases, o ListOptions) (ReleaseList, error) {
+func List(ctx context.Context, s Services, from history.Releases, o ListOptions) (Listing, error) {
 	page, err := from.Newest(ctx, o.Limit, s.Log)
 	if err != nil {
-		return ReleaseList{}, err
+		return Listing{}, err
 	}
-	listing := ReleaseList{Releases: []Listed{}, HasMore: page.HasMore}
+	listing := Listing{Releases: []Listed{}, HasMore: page.HasMore}
 	var gaps []error
 	for _, damaged := range page.Damaged {
 		gaps = append(gaps, damaged.Damage)

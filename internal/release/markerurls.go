@@ -24,7 +24,8 @@ func movedMarkers(markers []record.Marker, fromStore string, p Promotion) ([]rec
 		}
 		if !isKnown {
 			const cure = "say where the new store is served with --to-url"
-			return nil, exitcode.Refuse("%s holds the address %s, which would lead to the first store; %s", m.Name, address, cure)
+			const misleading = "%s holds the address %s, which would lead to the first store; %s"
+			return nil, exitcode.Refuse(misleading, m.Name, address, cure)
 		}
 		moved[i].Content = strings.Replace(m.Content, address, strings.TrimRight(next, "/"), 1)
 	}
@@ -33,7 +34,8 @@ func movedMarkers(markers []record.Marker, fromStore string, p Promotion) ([]rec
 
 // addressIn returns the URL or the absolute path that stands before the version in a marker.
 func addressIn(m record.Marker) (string, bool) {
-	address := strings.TrimSuffix(strings.TrimRight(strings.TrimSpace(m.Content), "/"), "/"+record.MarkedVersion(m.Content))
+	content := strings.TrimRight(strings.TrimSpace(m.Content), "/")
+	address := strings.TrimSuffix(content, "/"+record.MarkedVersion(m.Content))
 	return address, strings.Contains(address, "://") || strings.HasPrefix(address, "/")
 }
 

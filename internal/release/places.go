@@ -59,7 +59,9 @@ func (r route) withPlaces(s Services, shared store.Store, rule publish.Options) 
 
 // verifyStored checks a stored release at all of its destinations. Extra registries and the page are checked on a
 // best-effort basis, with few retries.
-func verifyStored(ctx context.Context, s Services, from history.Releases, release *record.Release, depth gate.Depth) error {
+func verifyStored(
+	ctx context.Context, s Services, from history.Releases, release *record.Release, depth gate.Depth,
+) error {
 	further := publish.Access{
 		Options:  publish.Options{Log: s.Log},
 		Images:   staging.Remote(s.BestEffortRegistry),

@@ -195,7 +195,8 @@ func TestAGitTagOnceSeenIsNeverForgotten(t *testing.T) {
 	spec := r.build(1)
 	for _, seen := range []record.GitTagged{record.GitTagNo, record.GitTagYes, record.GitTagNo} {
 		spec.GitTagged = seen
-		spec.Components[0].Tags = append(spec.Components[0].Tags, spec.Version+"-"+fmt.Sprint(len(spec.Components[0].Tags)))
+		first := &spec.Components[0]
+		first.Tags = append(first.Tags, spec.Version+"-"+fmt.Sprint(len(first.Tags)))
 		r.release(spec)
 	}
 	second := r.build(2)
@@ -231,7 +232,8 @@ func TestDeleteContentKeepsTheRecordAndWhatIsNamed(t *testing.T) {
 	remove := func() string {
 		inventory := Must(history.Scan(t.Context(), r.store, nil))
 		i := slices.IndexFunc(inventory.Releases, func(s history.Stored) bool { return s.Key == bad.RecordKey() })
-		return strings.Join(Must(deleteContent(t.Context(), r.services, r.store, inventory, inventory.Releases[i])), "\n")
+		stays := Must(deleteContent(t.Context(), r.services, r.store, inventory, inventory.Releases[i]))
+		return strings.Join(stays, "\n")
 	}
 	Contains(t, remove(), "the marker latest.txt names it", "ci/app:latest names it")
 	r.checkWhole(bad)

@@ -160,7 +160,8 @@ func TestPruneOnGeneratedHistories(t *testing.T) {
 				g.checkWhole(release)
 				if isReal {
 					from := "docker://" + release.Components[0].Repository + ":" + release.Components[0].Tags[0]
-					Run(t, "skopeo", "copy", "--insecure-policy", "--all", "--src-tls-verify=false", from, "dir:"+t.TempDir())
+					to := "dir:" + t.TempDir()
+					Run(t, "skopeo", "copy", "--insecure-policy", "--all", "--src-tls-verify=false", from, to)
 				}
 			}
 			for _, release := range gone {

@@ -218,8 +218,8 @@ func (r *pruneRig) checkGone(release *record.Release, kept ...*record.Release) {
 		Lacks(r.t, all, r.path(subject.Repository)+":sha256-"+subject.Digest.Hex)
 	}
 	for _, tag := range (history.Stored{Release: release}).TagsEverywhere() {
-		if release.IsOwnTag(tag.Name.Tag) {
-			Equal(r.t, "the tag "+tag.Name.String(), r.registry.Digest(r.path(tag.Name.String())), "")
+		if release.IsOwnTag(tag.Tag) {
+			Equal(r.t, "the tag "+tag.String(), r.registry.Digest(r.path(tag.String())), "")
 		}
 	}
 	Lacks(r.t, all, release.RecordKey(), release.FileKey(release.Files[0]))

@@ -62,7 +62,8 @@ func Publish(ctx context.Context, s Services, shards shard.Set, p Publication) (
 		return Result{}, err
 	}
 	earlier, _ := r.earlier(ctx) // a record that cannot be read is for the ledger to judge, which knows of --force
-	if err := r.probe(ctx, publish.Probe{Writes: !isReleased(earlier, r.spec), StoreUse: store.Committing}); err != nil {
+	probe := publish.Probe{Writes: !isReleased(earlier, r.spec), StoreUse: store.Committing}
+	if err := r.probe(ctx, probe); err != nil {
 		return Result{}, err
 	}
 	means := shard.Clients{Registry: s.Registry, Cache: s.Cache, Log: s.Log, OpenStore: s.OpenStore}

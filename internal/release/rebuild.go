@@ -141,7 +141,8 @@ func matchingPlan(ctx context.Context, original *record.Release, o config.Option
 	// The record's settings are not adopted, since GOFLAGS can run any program and change any source.
 	if difference := plan.Go.Difference(original.Go); difference != "" {
 		was := original.Go
-		const cure = "check these settings, and run it with them: GOTOOLCHAIN=%s GOFLAGS=%q GOEXPERIMENT=%q GOFIPS140=%q"
+		const cure = "check these settings, and run it with them: " +
+			"GOTOOLCHAIN=%s GOFLAGS=%q GOEXPERIMENT=%q GOFIPS140=%q"
 		return nil, fmt.Errorf("the release was built with another Go than this machine's: %s\n  "+cure,
 			difference, was.Version, was.Flags, was.Experiment, was.FIPS140)
 	}

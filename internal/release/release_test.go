@@ -172,7 +172,8 @@ func TestShardsThenPromotion(t *testing.T) {
 	Equal(t, "differences from one job's", fmt.Sprint(published.Differences(oneJob)), "[]")
 
 	from := Must(release.OpenHistory(ctx, r.services, ci.store, ""))
-	arrived := Must(release.Wait(ctx, r.services, from, release.WaitOptions{Marker: "latest-ci.txt"}, release.Polling{}))
+	awaited := release.WaitOptions{Marker: "latest-ci.txt"}
+	arrived := Must(release.Wait(ctx, r.services, from, awaited, release.Polling{}))
 	Equal(t, "what is waited for", arrived, "v1.0.0")
 	promotion := release.Promotion{Version: "v1.0.0", To: r.registry.Host + "/production"}
 	Equal(t, "markers without a store", len(Must(release.Promote(ctx, r.services, from, promotion)).Release.Markers), 0)

@@ -81,7 +81,8 @@ func FinishDraft(ctx context.Context, s Services, d Draft) (result Result, isDra
 	if err != nil {
 		return Result{}, false, err
 	}
-	release, _ := history.Releases{Store: in, Profile: d.Source.Profile}.Find(ctx, d.Source.Version) // the ledger reports it
+	releases := history.Releases{Store: in, Profile: d.Source.Profile}
+	release, _ := releases.Find(ctx, d.Source.Version) // the ledger reports a failure
 	if release == nil || release.Page() == nil || !release.Page().Draft || !release.Pushed {
 		return Result{}, false, nil
 	}

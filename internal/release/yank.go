@@ -133,7 +133,8 @@ func yankable(ctx context.Context, from history.Releases, v string) (history.Sto
 	}
 	if from.IsOutput(ctx) {
 		const cure = `set "store" in build.yaml, or pass --store`
-		return history.Stored{}, exitcode.Refuse("%s keeps only the last build, so it has nothing to go back to; %s", from.Store, cure)
+		const noHistory = "%s keeps only the last build, so it has nothing to go back to; %s"
+		return history.Stored{}, exitcode.Refuse(noHistory, from.Store, cure)
 	}
 	stored, err := from.Stored(ctx, v)
 	switch {
@@ -224,7 +225,8 @@ func UndoYank(ctx context.Context, s Services, from history.Releases, o YankOpti
 	if err != nil {
 		return Yanked{}, err
 	}
-	done := Yanked{Version: stored.Version, Profile: stored.Profile, State: stored.StateWith(nil), Moves: []publish.Move{}}
+	done := Yanked{Version: stored.Version, Profile: stored.Profile, State: stored.StateWith(nil)}
+	done.Moves = []publish.Move{}
 	note, _, err := store.ReadRecord[record.Yank](ctx, from.Store, stored.YankKey())
 	switch {
 	case err != nil:
@@ -288,7 +290,8 @@ func (s Services) prepareUndo(
 		}
 		for _, copied := range copies {
 			tags := publish.SharedTags(y.At.Images, y.At.Store, y.Options)
-			if err := run(copied, publish.To{Destinations: []publish.Destination{tags}, Ledger: publish.Unrecorded()}); err != nil {
+			onlyTags := publish.To{Destinations: []publish.Destination{tags}, Ledger: publish.Unrecorded()}
+			if err := run(copied, onlyTags); err != nil {
 				return err
 			}
 		}

@@ -92,7 +92,8 @@ func contract(t *testing.T, s store.Store) {
 	Equal(t, "what is listed after a drop", fmt.Sprint(Must(s.List(ctx, "dropped"))), "[]")
 	Equal(t, "folders", fmt.Sprint(Must(s.Entries(ctx, "v1+a")).Folders), "[shards shards-sibling]")
 	Contains(t, fmt.Sprint(Must(s.Entries(ctx, "")).Folders), "v1+a")
-	Equal(t, "objects", fmt.Sprint(Must(s.Entries(ctx, "v1+a/shards")).Objects), fmt.Sprint(Must(s.List(ctx, "v1+a/shards"))))
+	objects := Must(s.Entries(ctx, "v1+a/shards")).Objects
+	Equal(t, "objects", fmt.Sprint(objects), fmt.Sprint(Must(s.List(ctx, "v1+a/shards"))))
 	deep := "v1+a/" + strings.Repeat("long_", 20) + "/" + strings.Repeat("name+", 30)
 	Check(t, s.Put(ctx, deep, store.Document(store.Text, []byte("deep"))))
 	Equal(t, "a walk finds a long key", slices.Contains(Must(s.Walk(ctx, "")), deep), true)

@@ -11,11 +11,12 @@ import (
 
 func TestLocate(t *testing.T) {
 	for address, want := range map[string]string{
-		"https://github.com/a/b": "https://api.github.com/repos/a/b [https://api.github.com https://uploads.github.com]",
-		"https://c.ghe.com/a/b":  "https://api.c.ghe.com/repos/a/b [https://api.c.ghe.com https://uploads.c.ghe.com]",
-		"https://x.test/a/b/":    "https://x.test/api/v3/repos/a/b [https://x.test https://uploads.x.test]",
-		"https://x.test/a/b/c":   " []",
-		"https://x.test/a":       " []",
+		"https://github.com/a/b": "https://api.github.com/repos/a/b " +
+			"[https://api.github.com https://uploads.github.com]",
+		"https://c.ghe.com/a/b": "https://api.c.ghe.com/repos/a/b [https://api.c.ghe.com https://uploads.c.ghe.com]",
+		"https://x.test/a/b/":   "https://x.test/api/v3/repos/a/b [https://x.test https://uploads.x.test]",
+		"https://x.test/a/b/c":  " []",
+		"https://x.test/a":      " []",
 	} {
 		r, ok := Locate(Must(url.Parse(address)))
 		Equal(t, address, fmt.Sprint(r.API(), " ", r.Origins()), want)

@@ -152,7 +152,7 @@ func (in *Images) VersionTags() (checks []Check) {
 		namesIt := func(ctx context.Context, repo registry.Repository) error {
 			return history.CheckVersionTag(ctx, repo, t, v)
 		}
-		checks = append(checks, in.check("tag", t.Name.String(), t.Repository, namesIt))
+		checks = append(checks, in.check("tag", t.String(), t.Repository, namesIt))
 	}
 	for _, c := range in.release.Signed() {
 		if !isTagged[c.Subjects()[0]] {

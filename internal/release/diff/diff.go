@@ -87,7 +87,8 @@ func valueChanges(kind Kind, from, to map[string]string) (changes []Change) {
 		was, inFrom := from[name]
 		now, inTo := to[name]
 		if was != now || inFrom != inTo {
-			changes = append(changes, Change{Kind: kind, Name: name, Action: actionOf(inFrom, inTo), From: was, To: now})
+			change := Change{Kind: kind, Name: name, Action: actionOf(inFrom, inTo), From: was, To: now}
+			changes = append(changes, change)
 		}
 	}
 	return changes

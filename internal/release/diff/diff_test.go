@@ -162,7 +162,8 @@ func TestAConflictNamesItsCauses(t *testing.T) {
 	earlier.Files = files("a")
 	ours.Files = files("b")
 	ours.Components[0].Images[0].Base = "scratch"
-	Equal(t, "by the records", strings.Join(diff.OfRecords(t.Context(), earlier, ours), "\n"), `c00 linux/amd64: the base
+	lines := diff.OfRecords(t.Context(), earlier, ours)
+	Equal(t, "by the records", strings.Join(lines, "\n"), `c00 linux/amd64: the base
 c00 linux/arm64: its files or its config
 c00 linux/s390x, which this build lacks
 file tool`)

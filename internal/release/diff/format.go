@@ -44,7 +44,8 @@ func (r Report) Markdown(all bool) string {
 		out.WriteString("\n| Kind | Name | Change | Only in |\n|---|---|---|---|\n")
 	}
 	for _, row := range rows {
-		fmt.Fprintf(&out, "| %s | %s | %s | %s |\n", row.kind, markdown(row.name), markdown(row.change), markdown(row.where))
+		name, change, where := markdown(row.name), markdown(row.change), markdown(row.where)
+		fmt.Fprintf(&out, "| %s | %s | %s | %s |\n", row.kind, name, change, where)
 	}
 	for _, note := range r.notes(all, isCut) {
 		out.WriteString("\n" + markdown(note) + "\n")

@@ -95,7 +95,8 @@ func (c *comparison) insideImages(ctx context.Context, was, now image) ([]Change
 		return nil, &Gap{What: "the settings, modules and files of images", Why: reason(err)}
 	}
 	changes := c.settingChanges(before, after)
-	// The files of another base would hide every other difference. A Dockerfile's image does not show where its base ends.
+	// The files of another base would hide every other difference. A Dockerfile's image does not show where its base
+	// ends.
 	onlyOurs := was.Base != now.Base && was.Base != config.FromDockerfile && now.Base != config.FromDockerfile
 	oldFiles, fromErr := c.filesNotIn(ctx, before, after, onlyOurs)
 	newFiles, toErr := c.filesNotIn(ctx, after, before, onlyOurs)

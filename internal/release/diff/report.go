@@ -53,7 +53,8 @@ const (
 // kinds returns them in the order of a report.
 func kinds() []Kind {
 	return []Kind{
-		Component, Platform, Base, Go, Module, Setting, Annotation, Program, Content, Image, Chart, File, Release, Digest,
+		Component, Platform, Base, Go, Module, Setting, Annotation, Program, Content, Image, Chart, File,
+		Release, Digest,
 	}
 }
 

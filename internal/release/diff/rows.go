@@ -36,10 +36,12 @@ func (r Report) rows(all bool) (rows []row, isCut bool) {
 			slices.SortStableFunc(changes, byWeight)
 		}
 		for _, c := range changes[:shown] {
-			rows = append(rows, row{kind: string(kind), name: nameOf(c), change: describe(c, all), where: r.where(c, all)})
+			shown := row{kind: string(kind), name: nameOf(c), change: describe(c, all), where: r.where(c, all)}
+			rows = append(rows, shown)
 		}
 		if rest := changes[shown:]; len(rest) > 0 {
-			rows = append(rows, row{kind: string(kind), name: fmt.Sprintf("and %d more", len(rest)), change: tally(rest)})
+			more := fmt.Sprintf("and %d more", len(rest))
+			rows = append(rows, row{kind: string(kind), name: more, change: tally(rest)})
 			isCut = true
 		}
 	}

@@ -105,7 +105,7 @@ func readStored(ctx context.Context, in store.Store, key string) (Stored, error)
 	case err != nil && info.Revision == "":
 		return Stored{}, err
 	case err != nil:
-		return Stored{Key: key, Info: info, Damage: err}, nil
+		return Stored{Key: key, Info: info, Damage: err}, nil //nolint:nilerr // the damage is the result
 	case release != nil && !strings.EqualFold(release.RecordKey(), key):
 		misplaced := fmt.Errorf("%s/%s cannot be read: it is the record of %q", in, key, release.Folder())
 		return Stored{Key: key, Info: info, Damage: misplaced}, nil

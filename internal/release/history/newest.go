@@ -55,7 +55,8 @@ type Page struct {
 }
 
 // Newest returns at most limit releases, newest first. The folders' names give the order of proper versions, so only
-// the records on the page are read. Versions that are commit hashes come last, and need all their records to be ordered.
+// the records on the page are read. Versions that are commit hashes come last, and need all their records to be
+// ordered.
 func (s Releases) Newest(ctx context.Context, limit int, log *progress.Log) (Page, error) {
 	top, err := s.Store.Entries(ctx, "")
 	if err != nil {

@@ -68,7 +68,8 @@ func TestNewest(t *testing.T) {
 	Equal(t, "the damaged record", page.Damaged[0].Key, "v0.1.0/release.json")
 	Equal(t, "markers", fmt.Sprint(page.Markers["v1.10.0"], page.Markers["v1.9.0"]), "[latest.txt] [ci/main/green.txt]")
 	Equal(t, "two", versionsOf(Must(releases.Newest(t.Context(), 2, nil))), "[v1.10.0-2-gabc1234 v1.10.0] true")
-	Equal(t, "four", versionsOf(Must(releases.Newest(t.Context(), 4, nil))), "[v1.10.0-2-gabc1234 v1.10.0 v1.9.0 aaaaaaa] true")
+	four := Must(releases.Newest(t.Context(), 4, nil))
+	Equal(t, "four", versionsOf(four), "[v1.10.0-2-gabc1234 v1.10.0 v1.9.0 aaaaaaa] true")
 
 	releases.Profile = "fast"
 	page = Must(releases.Newest(t.Context(), 100, nil))
@@ -77,7 +78,8 @@ func TestNewest(t *testing.T) {
 
 func TestScanTakesOnlyThisStoresMarkers(t *testing.T) {
 	inventory := Must(history.Scan(t.Context(), mixedStore(t), nil))
-	Equal(t, "markers", fmt.Sprint(slices.Sorted(maps.Keys(inventory.Markers))), "[ci/main/green.txt fast.txt latest.txt]")
+	markers := slices.Sorted(maps.Keys(inventory.Markers))
+	Equal(t, "markers", fmt.Sprint(markers), "[ci/main/green.txt fast.txt latest.txt]")
 	Equal(t, "records", len(inventory.Releases), 8)
 }
 

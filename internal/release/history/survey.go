@@ -21,8 +21,8 @@ import (
 type Survey struct {
 	// Tags has the tags on each manifest.
 	Tags map[record.Subject][]string
-	// Reached has the tags that lead to a manifest by way of one that no record names. An example is the tag of an index
-	// that was put together by hand from a release's images.
+	// Reached has the tags that lead to a manifest by way of one that no record names. An example is the tag of an
+	// index that was put together by hand from a release's images.
 	Reached map[record.Subject][]string
 	// Placeholders has the tags that a run has died removing.
 	Placeholders map[record.Name]v1.Hash
@@ -77,7 +77,7 @@ func (s surveyor) learn(release Stored) {
 		s.recorded[subject] = true
 	}
 	for _, t := range release.TagsEverywhere() {
-		s.listed[t.Repository] = append(s.listed[t.Repository], t.Name.Tag)
+		s.listed[t.Repository] = append(s.listed[t.Repository], t.Tag)
 	}
 }
 

@@ -71,7 +71,7 @@ func (u *Uses) set(release Stored, counted bool, change int) {
 		used = append(used, subject.String())
 	}
 	for _, t := range release.TagsEverywhere() {
-		used = append(used, t.Name.String())
+		used = append(used, t.String())
 	}
 	u.mu.Lock()
 	defer u.mu.Unlock()

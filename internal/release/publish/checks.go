@@ -29,7 +29,8 @@ func Checks(release *record.Release, at staging.Site, further Access, as check.C
 	for _, place := range release.Destinations {
 		d, err := further.Open(place)
 		if err != nil {
-			all = append(all, check.Known(check.Item{Place: place.Address, Kind: place.Kind, Name: release.Version}, err))
+			item := check.Item{Place: place.Address, Kind: place.Kind, Name: release.Version}
+			all = append(all, check.Known(item, err))
 			continue
 		}
 		all = append(all, d.checks(release, as)...)

@@ -37,7 +37,8 @@ func TestAnOpenClaimIsStoredAsItsSample(t *testing.T) {
 	samples := markerBoard(store.NewFolder("../../../testdata/schema3", nil), "latest-ci.txt")
 	sampled := version.Release{Version: "v1.2.0", CommitTime: time.Unix(1704164645, 0), Generation: 1704164646}
 	e := testenv.Must(samples.read(t.Context(), sampled))
-	testenv.Equal(t, "it", fmt.Sprint(e.values, e.round, e.open, e.unsure, e.ignores), "map[latest-ci.txt:v1.2.0\n] 2 true true [v1.3.0#1]")
+	got := fmt.Sprint(e.values, e.round, e.open, e.unsure, e.ignores)
+	testenv.Equal(t, "it", got, "map[latest-ci.txt:v1.2.0\n] 2 true true [v1.3.0#1]")
 	sample, _, err := store.ReadAll(t.Context(), samples.store, samples.key(sampled))
 	testenv.Check(t, err)
 	testenv.Equal(t, "what we write", e.object().SHA256, testenv.Sum(string(sample)))

@@ -42,10 +42,10 @@ const ifSameContent = "if the build gives the same content"
 
 // by returns the move with the outcome that the rule has decided.
 func (m Move) by(decision action) Move {
-	switch {
-	case decision == keep:
+	switch decision {
+	case keep:
 		m.Outcome = Keep
-	case decision == leave:
+	case leave:
 		m.Outcome = Leave
 		m.Reason = m.Now + " is newer"
 	default:

@@ -80,7 +80,8 @@ type Probe struct {
 
 // Probe tries every destination.
 func (to To) Probe(ctx context.Context, p Probe) error {
-	return parallel.Each(ctx, to.Destinations, func(ctx context.Context, d Destination) error { return d.probe(ctx, p) })
+	probe := func(ctx context.Context, d Destination) error { return d.probe(ctx, p) }
+	return parallel.Each(ctx, to.Destinations, probe)
 }
 
 // CheckLogins fails for a destination that cannot even be read without a login that is missing.

@@ -76,7 +76,8 @@ func pauseRecord(ctx context.Context, s store.Store, passed gate.Passed) (*recor
 			return err
 		}
 		release.Created = existing.Created
-		if existing.Complete || existing.State == record.StateDraft && bytes.Equal(namesOf(existing), namesOf(release)) {
+		isThisDraft := existing.State == record.StateDraft && bytes.Equal(namesOf(existing), namesOf(release))
+		if existing.Complete || isThisDraft {
 			release = existing
 			return nil
 		}

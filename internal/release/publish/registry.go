@@ -178,7 +178,14 @@ func (d *tags) nameAgain(ctx context.Context, passed gate.Passed) error {
 
 // fresh returns the same destination, with nothing decided.
 func (d *tags) fresh() *tags {
-	return &tags{images: d.images, rule: d.rule, shared: d.shared, options: d.options, extra: d.extra, promoted: d.promoted}
+	return &tags{
+		images:   d.images,
+		rule:     d.rule,
+		shared:   d.shared,
+		options:  d.options,
+		extra:    d.extra,
+		promoted: d.promoted,
+	}
 }
 
 func (d *tags) putAll(ctx context.Context, passed gate.Passed, due []decidedTag) error {

@@ -39,8 +39,8 @@ func (r Removal) Holding(subject record.Subject) []record.Name {
 	return r.Survey.Holding(subject, func(tag string) bool { return r.IsOwnTag(subject.Repository, tag) })
 }
 
-// DeleteContent deletes a release's tags, images, charts and files from every destination. It keeps the record, and is safe to
-// repeat. It returns a line for each thing that stays because a service has refused.
+// DeleteContent deletes a release's tags, images, charts and files from every destination. It keeps the record, and is
+// safe to repeat. It returns a line for each thing that stays because a service has refused.
 func DeleteContent(ctx context.Context, in store.Store, a Access, r Removal) (stays []string, err error) {
 	if err := r.Survey.Lacks(history.Stored{Release: r.Release}); err != nil {
 		return nil, err

@@ -98,14 +98,14 @@ func (e *eraser) erase(ctx context.Context, subject record.Subject, pinned bool)
 func (e *eraser) untag(ctx context.Context, repo registry.Repository, subject record.Subject) error {
 	for _, t := range e.listed {
 		isOnIt := t.Repository == subject.Repository && t.Digest == subject.Digest
-		if !isOnIt || !e.IsOwnTag(t.Repository, t.Name.Tag) || e.Others.HasTag(t.Name) {
+		if !isOnIt || !e.IsOwnTag(t.Repository, t.Tag) || e.Others.HasTag(t.Name) {
 			continue
 		}
-		now, err := registry.DigestOrZero(ctx, repo, t.Name.Tag)
+		now, err := registry.DigestOrZero(ctx, repo, t.Tag)
 		if err == nil && now == t.Digest {
-			err = repo.RemoveTag(ctx, t.Name.Tag)
+			err = repo.RemoveTag(ctx, t.Tag)
 		}
-		if err := e.note(t.Name.String(), err); err != nil {
+		if err := e.note(t.String(), err); err != nil {
 			return err
 		}
 	}
@@ -116,14 +116,14 @@ func (e *eraser) untag(ctx context.Context, repo registry.Repository, subject re
 func (e *eraser) clearPlaceholders(ctx context.Context) error {
 	for _, t := range e.listed {
 		placeholder, found := e.Survey.Placeholders[t.Name]
-		if !found || !e.IsOwnTag(t.Repository, t.Name.Tag) {
+		if !found || !e.IsOwnTag(t.Repository, t.Tag) {
 			continue
 		}
 		repo, err := e.images(t.Repository)
 		if err != nil {
 			return err
 		}
-		if err := e.note(t.Name.String(), repo.Erase(ctx, placeholder, []string{t.Name.Tag})); err != nil {
+		if err := e.note(t.String(), repo.Erase(ctx, placeholder, []string{t.Tag})); err != nil {
 			return err
 		}
 	}

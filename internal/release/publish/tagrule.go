@@ -75,7 +75,7 @@ func newDecidedTag(p proposal, t record.Tag) decidedTag {
 }
 
 func (t decidedTag) move() Move {
-	m := Move{Kind: "tag", Name: t.Name.String(), Now: t.heldVersion, Outcome: Create}
+	m := Move{Kind: "tag", Name: t.String(), Now: t.heldVersion, Outcome: Create}
 	m.awaitsPage = t.phase == otherTags
 	switch {
 	case t.conflict != nil:

@@ -41,7 +41,8 @@ func (y Yanker) newWithdrawal(ctx context.Context, note record.Yank) (*withdrawa
 		return nil, cmp.Or(err, release.Damage)
 	}
 	y.Holders.Records = y.At.Store
-	return &withdrawal{Yanker: y, note: note, release: release, inventory: inventory, moving: slices.Clone(note.Moving)}, nil
+	moving := slices.Clone(note.Moving)
+	return &withdrawal{Yanker: y, note: note, release: release, inventory: inventory, moving: moving}, nil
 }
 
 // run moves the markers first, since they are what deployments read. One destination's failure stops no other.
@@ -143,7 +144,8 @@ func (w *withdrawal) checkHeirs(ctx context.Context) (anyYanked bool, err error)
 }
 
 // wasMoving reports whether an earlier attempt, or an earlier pass, has begun to move a name. That attempt may have
-// overwritten a newer release, so the name is checked whatever it holds. Any other name may have been moved by a person.
+// overwritten a newer release, so the name is checked whatever it holds. Any other name may have been moved by a
+// person.
 func (w *withdrawal) wasMoving(name string) bool { return slices.Contains(w.note.Moving, name) }
 
 // beginMoving enters names in the note. It must come before their first write.
@@ -205,7 +207,8 @@ func (w *withdrawal) withdrawMarker(ctx context.Context, name string) (Move, err
 	}
 	own, isListed := w.release.Had(name)
 	if !isListed { // so that a rerun and --undo know of it
-		if err := noteGiven(ctx, ms.store, w.release.Source, record.Marker{Name: name, Content: now.Content}); err != nil {
+		given := record.Marker{Name: name, Content: now.Content}
+		if err := noteGiven(ctx, ms.store, w.release.Source, given); err != nil {
 			return m, err
 		}
 	}

@@ -306,7 +306,8 @@ func (r fakeRepository) RemoveTag(_ context.Context, tag string) error {
 func (r fakeRepository) Erase(_ context.Context, digest v1.Hash, _ []string) error {
 	return r.call("delete "+r.name+"@"+digest.String(), func() error {
 		delete(r.manifests, record.Subject{Repository: r.name, Digest: digest})
-		maps.DeleteFunc(r.tags, func(name record.Name, d v1.Hash) bool { return name.Repository == r.name && d == digest })
+		isOnIt := func(name record.Name, d v1.Hash) bool { return name.Repository == r.name && d == digest }
+		maps.DeleteFunc(r.tags, isOnIt)
 		return nil
 	})
 }

@@ -128,7 +128,8 @@ func (y Yanker) takeBack(ctx context.Context, note record.Yank) (moves []Move, e
 	}
 	_, err = y.changeNote(ctx, note, func(found *record.Yank) {
 		found.Step = record.YankDone
-		found.Moving = slices.DeleteFunc(found.Moving, func(name string) bool { return slices.Contains(note.Moving, name) })
+		hasMoved := func(name string) bool { return slices.Contains(note.Moving, name) }
+		found.Moving = slices.DeleteFunc(found.Moving, hasMoved)
 	})
 	return moves, err
 }

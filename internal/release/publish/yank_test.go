@@ -54,13 +54,17 @@ func TestWhoInherits(t *testing.T) {
 		s.objects["v1.1.0/release.json"] = string(record.Encode(release))
 	}
 	for name, disqualify := range map[string]func(script){
-		"yanked":          func(s script) { s.yank("v1.1.0").succeeds() },
-		"a preview":       func(s script) { change(s, func(r *record.Release) { r.Preview = true }) },
-		"incomplete":      func(s script) { change(s, func(r *record.Release) { r.Complete = false }) },
-		"the same commit": func(s script) { change(s, func(r *record.Release) { r.Commit = s.record("v1.2.0").Commit }) },
-		"lacks a file":    func(s script) { delete(s.objects, "v1.1.0/tool") },
-		"lacks its tag":   func(s script) { delete(s.tags, record.Name{Repository: latestTag.Repository, Tag: "v1.1.0"}) },
-		"damaged":         func(s script) { s.objects["v1.1.0/release.json"] = "{" },
+		"yanked":     func(s script) { s.yank("v1.1.0").succeeds() },
+		"a preview":  func(s script) { change(s, func(r *record.Release) { r.Preview = true }) },
+		"incomplete": func(s script) { change(s, func(r *record.Release) { r.Complete = false }) },
+		"the same commit": func(s script) {
+			change(s, func(r *record.Release) { r.Commit = s.record("v1.2.0").Commit })
+		},
+		"lacks a file": func(s script) { delete(s.objects, "v1.1.0/tool") },
+		"lacks its tag": func(s script) {
+			delete(s.tags, record.Name{Repository: latestTag.Repository, Tag: "v1.1.0"})
+		},
+		"damaged": func(s script) { s.objects["v1.1.0/release.json"] = "{" },
 		"without the names": func(s script) {
 			change(s, func(r *record.Release) { r.Markers, r.Components[0].Tags = nil, []string{"v1.1.0"} })
 		},

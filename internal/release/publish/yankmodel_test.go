@@ -37,7 +37,8 @@ func (m *model) playWithYanks() {
 	}
 	m.jobs = []*job{{version: "v1.4.0", yanks: true}}
 	for range 1 + m.random.IntN(3) {
-		j := &job{version: fmt.Sprintf("v1.%d.0", 3+m.random.IntN(3)), content: "same"} // a hotfix, a rerun, or a newer one
+		// A hotfix, a rerun, or a newer release.
+		j := &job{version: fmt.Sprintf("v1.%d.0", 3+m.random.IntN(3)), content: "same"}
 		if m.random.IntN(3) == 0 {
 			j = &job{version: stored[m.random.IntN(len(stored))], yanks: true}
 		}

@@ -17,7 +17,14 @@ import (
 
 // PromotedTags returns a registry that "promote" has copied a release to without a store, so that no record lists it.
 func PromotedTags(registry string, a Access) Destination {
-	return &tags{images: a.Images, rule: a.tagRule, options: a.Options, shared: a.Shared, extra: registry, promoted: true}
+	return &tags{
+		images:   a.Images,
+		rule:     a.tagRule,
+		options:  a.Options,
+		shared:   a.Shared,
+		extra:    registry,
+		promoted: true,
+	}
 }
 
 // namesHere returns the release with the repositories that it has in this registry, or nil if it has none.
@@ -74,7 +81,7 @@ func (d *tags) withdrawTag(ctx context.Context, w *withdrawal, prefix string, na
 	byHeir := map[string][]*inheritance{}
 	var moving []string
 	for _, in := range slices.DeleteFunc(found, func(in *inheritance) bool { return in == nil }) {
-		moving = append(moving, in.Name.String())
+		moving = append(moving, in.String())
 		if in.heir == nil {
 			byHeir[""] = append(byHeir[""], in)
 		} else {
@@ -113,7 +120,7 @@ func (d *tags) inherit(ctx context.Context, w *withdrawal, t record.Tag) (*inher
 		return nil, err
 	}
 	held, mustMove, err := d.holds(ctx, w, repo, t)
-	if err != nil || !mustMove && !w.wasMoving(t.Name.String()) {
+	if err != nil || !mustMove && !w.wasMoving(t.String()) {
 		return nil, err
 	}
 	next, err := w.findHeir(ctx, d.wantedFor(w, t.Name))
@@ -156,7 +163,7 @@ func (d *tags) holds(
 	if slices.ContainsFunc(w.inventory.Releases, isAnotherProfiles) {
 		return held, false, nil
 	}
-	mustMove, err = w.mustGiveUp(ctx, t.Name.String(), holder)
+	mustMove, err = w.mustGiveUp(ctx, t.String(), holder)
 	return held, mustMove, err
 }
 
@@ -241,7 +248,7 @@ func (d *tags) removeIfUnchanged(ctx context.Context, in *inheritance) (holding,
 func (d *tags) report(ctx context.Context, w *withdrawal, group []*inheritance, refusal error) ([]Move, error) {
 	group = slices.DeleteFunc(slices.Clone(group), func(in *inheritance) bool { return !in.mustMove && !in.wasMoved() })
 	return parallel.Map(ctx, group, func(ctx context.Context, in *inheritance) (Move, error) {
-		m := Move{Kind: "tag", Name: in.Name.String(), Now: w.release.Version}
+		m := Move{Kind: "tag", Name: in.String(), Now: w.release.Version}
 		repo, err := d.images(in.Repository)
 		if err != nil {
 			return m, err

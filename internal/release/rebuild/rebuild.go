@@ -113,7 +113,8 @@ func (c *Comparison) Checks(rebuilt *record.Release) (checks []check.Check) {
 	}
 	for _, now := range made {
 		if _, found := find(released, now.Item); !found {
-			checks = append(checks, check.Known(now.Item, verify.Mismatchf("the commit makes it, and the release lacks it")))
+			lacking := verify.Mismatchf("the commit makes it, and the release lacks it")
+			checks = append(checks, check.Known(now.Item, lacking))
 		}
 	}
 	return checks

@@ -77,7 +77,8 @@ func TestAPartThatOneBuildLacks(t *testing.T) {
 	less.Artifacts = nil
 	for released, rebuilt := range map[*record.Release]*record.Release{whole: less, less: whole} {
 		var mismatches []string
-		for _, f := range Must(check.Run(t.Context(), rebuild.NewComparison(released, at, at, nil).Checks(rebuilt), nil)) {
+		checks := rebuild.NewComparison(released, at, at, nil).Checks(rebuilt)
+		for _, f := range Must(check.Run(t.Context(), checks, nil)) {
 			if f.Result == check.Mismatch {
 				mismatches = append(mismatches, f.Name)
 			}

@@ -52,11 +52,17 @@ func TestDecide(t *testing.T) {
 		edit edit
 		want string
 	}{
-		"nothing":      {func(*Facts, history.Stored, history.Stored) {}, "keepLast - -"},
-		"either rule":  {func(f *Facts, _, _ history.Stored) { f.Rule.KeepFor = 5 * day }, "keepLast keepFor -"},
-		"no rule":      {func(f *Facts, _, _ history.Stored) { f.Rule = config.Retention{} }, "keepFor keepFor keepFor"},
-		"a git tag":    {func(_ *Facts, _, o history.Stored) { o.GitTagged = record.GitTagYes }, "keepLast - gitTag"},
-		"a later tag":  {func(f *Facts, _, o history.Stored) { f.GitTags = []string{o.Version[1:]} }, "keepLast - gitTag"},
+		"nothing":     {func(*Facts, history.Stored, history.Stored) {}, "keepLast - -"},
+		"either rule": {func(f *Facts, _, _ history.Stored) { f.Rule.KeepFor = 5 * day }, "keepLast keepFor -"},
+		"no rule": {
+			func(f *Facts, _, _ history.Stored) { f.Rule = config.Retention{} },
+			"keepFor keepFor keepFor",
+		},
+		"a git tag": {func(_ *Facts, _, o history.Stored) { o.GitTagged = record.GitTagYes }, "keepLast - gitTag"},
+		"a later tag": {
+			func(f *Facts, _, o history.Stored) { f.GitTags = []string{o.Version[1:]} },
+			"keepLast - gitTag",
+		},
 		"a draft":      {func(_ *Facts, _, o history.Stored) { o.State = record.StateDraft }, "keepLast - draft"},
 		"a new state":  {func(_ *Facts, _, o history.Stored) { o.State = "frozen" }, "keepLast - unsupported"},
 		"not pushed":   {func(_ *Facts, _, o history.Stored) { o.Pushed = false }, "keepLast - unsupported"},
@@ -139,7 +145,8 @@ func TestDecide(t *testing.T) {
 			}, "keepLast used used",
 		},
 	} {
-		f := Facts{Rule: config.Retention{KeepLast: 1}, Now: now, Releases: []history.Stored{build(2), build(4), build(6)}}
+		builds := []history.Stored{build(2), build(4), build(6)}
+		f := Facts{Rule: config.Retention{KeepLast: 1}, Now: now, Releases: builds}
 		c.edit(&f, f.Releases[0], f.Releases[2])
 		var reasons []string
 		for _, v := range Decide(f) {

@@ -8,8 +8,8 @@ import (
 )
 
 // keepUsed keeps the releases that a kept release cannot do without. One that only shares a manifest with a kept
-// release can go, since the manifest can stay alone. That is not so in two cases: a kept release was built on its image,
-// or lists a tag that is on its image now.
+// release can go, since the manifest can stay alone. That is not so in two cases: a kept release was built on its
+// image, or lists a tag that is on its image now.
 func keepUsed(verdicts []Verdict, survey history.Survey) {
 	going := map[string][]int{} // by each digest of a release, and by each tag on those
 	var todo []int
@@ -51,8 +51,8 @@ func needsOf(release history.Stored, survey history.Survey) (needs []need) {
 	}
 	for _, t := range release.TagsEverywhere() {
 		onItsOwn := survey.Tags[record.Subject{Repository: t.Repository, Digest: t.Digest}]
-		if !slices.Contains(onItsOwn, t.Name.Tag) {
-			needs = append(needs, need{reference: t.Name.String(), how: "lists its tag " + t.Name.String()})
+		if !slices.Contains(onItsOwn, t.Tag) {
+			needs = append(needs, need{reference: t.String(), how: "lists its tag " + t.String()})
 		}
 	}
 	return needs

@@ -43,7 +43,8 @@ func byKey(releases []history.Stored) map[string]history.Stored {
 	return found
 }
 
-// activeWork returns the work of runs that may still be going: that of the last day, unless its release has ended since.
+// activeWork returns the work of runs that may still be going: that of the last day, unless its release has ended
+// since.
 func activeWork(f Facts) (active []Work) {
 	releases := byKey(f.Releases)
 	for _, w := range f.Work {

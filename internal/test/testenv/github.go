@@ -153,7 +153,7 @@ func (g *GitHub) routes() http.Handler {
 	const repo = " /api/v3/repos/acme/demo"
 	mux := http.NewServeMux()
 	for pattern, handle := range map[string]func(exchange){
-		"GET" + repo:                                 func(e exchange) { answer(e, map[string]bool{"archived": g.state.Archived}) },
+		"GET" + repo:                                 g.describe,
 		"GET" + repo + "/git/ref/tags/{tag...}":      g.getRef,
 		"GET" + repo + "/git/tags/{tag}":             g.getTag,
 		"GET" + repo + "/releases":                   g.listReleases,
@@ -330,3 +330,5 @@ func (g *GitHub) upload(e exchange) {
 		answer(e, a)
 	}
 }
+
+func (g *GitHub) describe(e exchange) { answer(e, map[string]bool{"archived": g.state.Archived}) }

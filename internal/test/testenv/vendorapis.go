@@ -123,7 +123,8 @@ func hubAdmits(w http.ResponseWriter, r *http.Request) bool {
 	scope := "repository:" + repositoryOf(r) + ":delete"
 	token := r.Header.Get("Authorization")
 	switch {
-	case r.Method == http.MethodDelete && strings.Contains(r.URL.Path, "/manifests/") && !strings.Contains(token, scope):
+	case r.Method == http.MethodDelete && strings.Contains(r.URL.Path, "/manifests/") &&
+		!strings.Contains(token, scope):
 		challenge += `,scope="` + scope + `",error="insufficient_scope"`
 	case strings.HasPrefix(token, "Bearer "):
 		return true
