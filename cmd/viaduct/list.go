@@ -65,7 +65,7 @@ func whichProfile(profile string) string {
 	return " in profile " + profile
 }
 
-func (a *app) printListing(listing release.Listing, o release.ListOptions, asJSON bool) error {
+func (a *app) printListing(listing release.Overview, o release.ListOptions, asJSON bool) error {
 	if listing.HasMore {
 		defer a.log.Info("these are the newest %d; --all lists every release", len(listing.Releases))
 	}

@@ -31,8 +31,8 @@ type Listed struct {
 	MovedBases []string     `json:"movedBases,omitempty"`
 }
 
-// Listing is the newest releases of a store.
-type Listing struct {
+// Overview is the newest releases of a store.
+type Overview struct {
 	Releases []Listed
 	HasMore  bool
 	// Gaps says what is missing from the list, such as the tags of a registry that cannot be read. It is nil for
@@ -41,12 +41,12 @@ type Listing struct {
 }
 
 // List returns a store's releases, newest first.
-func List(ctx context.Context, s Services, from history.Releases, o ListOptions) (Listing, error) {
+func List(ctx context.Context, s Services, from history.Releases, o ListOptions) (Overview, error) {
 	page, err := from.Newest(ctx, o.Limit, s.Log)
 	if err != nil {
-		return Listing{}, err
+		return Overview{}, err
 	}
-	listing := Listing{Releases: []Listed{}, HasMore: page.HasMore}
+	listing := Overview{Releases: []Listed{}, HasMore: page.HasMore}
 	var gaps []error
 	for _, damaged := range page.Damaged {
 		gaps = append(gaps, damaged.Damage)
