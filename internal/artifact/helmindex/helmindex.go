@@ -1,0 +1,147 @@
+// Package helmindex edits the index.yaml of a Helm repository. It keeps whatever else the index holds.
+package helmindex
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"go.yaml.in/yaml/v4"
+	"golang.org/x/mod/semver"
+
+	"github.com/viaduct-build/viaduct/internal/sys/yamlfile"
+)
+
+// Entry is one version of a chart.
+type Entry struct {
+	Metadata []byte // its Chart.yaml, as JSON
+	URL      string
+	SHA256   string
+	Created  time.Time
+}
+
+// Index is an index.yaml.
+type Index struct{ document, entries *yaml.Node }
+
+// Parse reads an index. An empty text is an index without entries.
+func Parse(text []byte) (Index, error) {
+	if len(bytes.TrimSpace(text)) == 0 {
+		text = []byte("apiVersion: v1\nentries:\n")
+	}
+	x := Index{document: &yaml.Node{}}
+	if err := yaml.Unmarshal(text, x.document); err != nil {
+		return x, fmt.Errorf("it is no Helm index: %w", err)
+	}
+	if len(x.document.Content) == 0 || yamlfile.Text(x.root(), "apiVersion") != "v1" {
+		return x, errors.New(`it is no Helm index: it lacks "apiVersion: v1"`)
+	}
+	x.entries = child(x.root(), "entries", yaml.MappingNode)
+	isNoList := func(n *yaml.Node) bool { return n.Kind == yaml.MappingNode || n.Kind == yaml.AliasNode }
+	if x.entries.Kind != yaml.MappingNode || slices.ContainsFunc(x.entries.Content, isNoList) {
+		return x, errors.New(`it is no Helm index: "entries" must hold a list for each chart`)
+	}
+	return x, nil
+}
+
+func (x Index) root() *yaml.Node { return x.document.Content[0] }
+
+func text(value string) *yaml.Node {
+	return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: value}
+}
+
+// child returns the value of a key. A value that is missing or empty becomes a node of the given kind.
+func child(mapping *yaml.Node, key string, kind yaml.Kind) *yaml.Node {
+	for i := 0; i < len(mapping.Content); i += 2 {
+		if mapping.Content[i].Value != key {
+			continue
+		}
+		value := mapping.Content[i+1]
+		if value.Value == "" && len(value.Content) == 0 || yamlfile.IsNull(value) {
+			*value = yaml.Node{Kind: kind}
+		}
+		return value
+	}
+	value := &yaml.Node{Kind: kind}
+	mapping.Content = append(mapping.Content, text(key), value)
+	return value
+}
+
+func isVersion(version string) func(*yaml.Node) bool {
+	return func(entry *yaml.Node) bool {
+		return strings.TrimPrefix(yamlfile.Text(entry, "version"), "v") == version
+	}
+}
+
+// Digest returns the hash that the index gives for one version of a chart.
+func (x Index) Digest(name, version string) (sha256 string, found bool) {
+	versions := yamlfile.Items(x.entries, name)
+	i := slices.IndexFunc(versions, isVersion(version))
+	if i < 0 {
+		return "", false
+	}
+	return strings.TrimPrefix(yamlfile.Text(versions[i], "digest"), "sha256:"), true
+}
+
+// Add enters a chart.
+func (x Index) Add(e Entry) error {
+	var document yaml.Node
+	if err := yaml.Unmarshal(e.Metadata, &document); err != nil {
+		return err
+	}
+	entry := document.Content[0]
+	for todo := []*yaml.Node{entry}; len(todo) > 0; todo = append(todo[1:], todo[0].Content...) {
+		todo[0].Style = 0 // it was JSON's
+	}
+	*child(entry, "created", yaml.ScalarNode) = *text(e.Created.UTC().Format(time.RFC3339))
+	*child(entry, "digest", yaml.ScalarNode) = *text(e.SHA256)
+	child(entry, "urls", yaml.SequenceNode).Content = []*yaml.Node{text(e.URL)}
+	x.put(entry)
+	return nil
+}
+
+// Merge enters each chart of another index.
+func (x Index) Merge(other Index) {
+	for _, versions := range yamlfile.Pairs(other.entries) {
+		for _, entry := range versions.Content {
+			x.put(entry)
+		}
+	}
+}
+
+// put replaces the entry of the same version, and keeps the highest version first, as Helm does.
+func (x Index) put(entry *yaml.Node) {
+	version := yamlfile.Text(entry, "version")
+	list := child(x.entries, yamlfile.Text(entry, "name"), yaml.SequenceNode)
+	list.Content = slices.DeleteFunc(list.Content, isVersion(version))
+	isHigher := func(other *yaml.Node) bool {
+		return semver.Compare("v"+strings.TrimPrefix(yamlfile.Text(other, "version"), "v"), "v"+version) > 0
+	}
+	at := 0
+	for at < len(list.Content) && isHigher(list.Content[at]) {
+		at++
+	}
+	list.Content = slices.Insert(list.Content, at, entry)
+
+	generated := child(x.root(), "generated", yaml.ScalarNode)
+	if created := yamlfile.Text(entry, "created"); created > generated.Value {
+		*generated = *text(created)
+	}
+}
+
+// Remove takes out one version of a chart, and the chart with its last version.
+func (x Index) Remove(name, version string) {
+	list := child(x.entries, name, yaml.SequenceNode)
+	list.Content = slices.DeleteFunc(list.Content, isVersion(version))
+	if len(list.Content) == 0 {
+		i := slices.Index(x.entries.Content, list)
+		x.entries.Content = slices.Delete(x.entries.Content, i-1, i+1)
+	}
+}
+
+// Bytes returns the index, indented as Helm does it.
+func (x Index) Bytes() ([]byte, error) {
+	return yaml.Dump(x.document, yaml.WithIndent(2), yaml.WithCompactSeqIndent(), yaml.WithLineWidth(-1))
+}
