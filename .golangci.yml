@@ -15,6 +15,8 @@ linters:
           msg: only the package publish writes or deletes a name in a store
         - pattern: ^bucket\.Bucket\.(Put|Copy|Delete)$
           msg: only the package store writes to a bucket
+        - pattern: ^gitrepo\.Clone\.Push$
+          msg: only the package publish commits to a git repository
         - pattern: ^forge\.Client\.(Open|Put|Publish|MarkPrerelease)$
           msg: only the package publish writes a release page
     lll:
@@ -38,6 +40,9 @@ linters:
       - linters: [forbidigo] # these write what no consumer looks for: staged files, shards, and a gate's papers
         path: ^internal/release/(staging/files|shard/stored|dist/dist|gate/commands|gate/attach)\.go$
         text: \.Put\b.*in a store
+      - linters: [forbidigo] # the note of a command's result lies among the staged files
+        path: ^internal/release/staging/results\.go$
+        text: \.Swap\b.*in a store
       - linters: [forbidigo] # dist/ is plain output, from which each build deletes the last one's files
         path: ^internal/release/dist/
         text: \.Delete

@@ -61,6 +61,10 @@ type Program struct {
 	// Compile, if not nil, builds the program on another machine. It must run the go command there, and write the
 	// binary to the local path output.
 	Compile func(ctx context.Context, c Command, output string) error
+
+	// After, if not nil, returns the binary to ship in place of the compiled one. It must set Digest, Size and Open.
+	// It is called in every run, since the cache holds only what the compiler wrote.
+	After func(ctx context.Context, compiled Binary) (Binary, error)
 }
 
 // Command is a go command that builds one program, without the -o flag.
@@ -103,6 +107,7 @@ type Binary struct {
 	Libraries []string // the shared libraries that the binary needs
 	BuildInfo *debug.BuildInfo
 	Warnings  []string
+	Header    []byte    // of a C library
 	Packs     []v1.Hash // the packs of a shared Go cache that supplied the binary's packages
 	Layer     v1.Layer
 	LayerKey  string // a hash of the binary, its path in the image, and the compression

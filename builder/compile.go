@@ -38,7 +38,7 @@ func (g *group) batches() []*batch {
 		name := strings.ToLower(u.outputName()) // some file systems ignore case
 		slot := taken[name]
 		taken[name]++
-		if g.program.Test {
+		if g.program.buildsAlone() {
 			slot = i
 		}
 		for len(batches) <= slot {
@@ -55,7 +55,11 @@ func (u *unit) outputName() string {
 	if u.root == nil {
 		return "program"
 	}
-	return outputName(u.root.ImportPath, u.group.platform)
+	name := outputName(u.root.ImportPath, u.group.platform)
+	if u.program.IsLibrary() {
+		return strings.TrimSuffix(name, ".exe") + u.program.Extension(u.group.platform)
+	}
+	return name
 }
 
 // compile builds a batch. It keeps the batch's workspace locked until every binary has been written to its layers.
@@ -125,7 +129,7 @@ func (b *batch) compileHere(ctx context.Context, ws *workspace, o Options) error
 	g, p := b.group, b.group.program
 	tool := g.tool.With("GOTMPDIR=" + ws.temp) // so that a killed go leaves nothing outside the cache
 	output := ws.output("") + string(filepath.Separator)
-	if p.Test {
+	if p.buildsAlone() {
 		output = ws.output(b.units[0].outputName())
 	}
 	args := slices.Concat(p.verb(), []string{"-o", output}, p.flags())
@@ -145,7 +149,8 @@ func (b *batch) compileHere(ctx context.Context, ws *workspace, o Options) error
 		if !o.NoCache && o.GoCache == nil {
 			size = ws.restore(ctx, u.outputName())
 		}
-		if u.linksForeignFiles() { // go would keep the previous binary even if a C library has changed
+		// go would keep the previous binary even if a C library has changed, and would then write no header.
+		if u.linksForeignFiles() || p.IsLibrary() {
 			if err := os.RemoveAll(ws.output(u.outputName())); err != nil {
 				return err
 			}

@@ -6,7 +6,6 @@ import (
 	"debug/elf"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"runtime/debug"
 	"slices"
@@ -22,13 +21,11 @@ func (u *unit) inspect(ctx context.Context, path string) (err error) {
 		return fmt.Errorf("go wrote no program: %w", err)
 	}
 	defer f.Close()
-	head := make([]byte, platforms.HeaderSize)
-	n, err := f.ReadAt(head, 0)
-	if err != nil && !errors.Is(err, io.EOF) {
+	platform := u.group.platform
+	code, ok, err := codeIn(f)
+	if err != nil {
 		return err
 	}
-	platform := u.group.platform
-	code, ok := platforms.Identify(head[:n])
 	if !ok {
 		return errors.New("go wrote a file that is not an executable; check -buildmode")
 	}
@@ -36,7 +33,13 @@ func (u *unit) inspect(ctx context.Context, path string) (err error) {
 		return fmt.Errorf("go wrote a program for %s", code)
 	}
 	bin := Binary{Loader: code.Loader, Open: opener(path)}
-	if code.Format != "wasm" { // the one format whose build info cannot be read
+	if u.program.IsLibrary() && code.Format != "wasm" {
+		bin.Header, err = takeHeader(path)
+		if err != nil {
+			return err
+		}
+	}
+	if code.Format != "wasm" && u.program.buildMode() != "c-archive" { // their build info cannot be read
 		bin.BuildInfo, err = buildinfo.Read(f)
 		if err != nil {
 			return err

@@ -95,8 +95,11 @@ func (w *Work) assemble(ctx context.Context, t int) (Result, error) {
 	}
 	for i, u := range w.units[t] {
 		group.Go(func() (err error) {
-			defer u.layered.Done()
 			result.Binaries[i], err = w.builder.layerBinary(ctx, u, entries[i+1])
+			u.layered.Done()
+			if after := target.Programs[i].After; after != nil && err == nil {
+				result.Binaries[i], err = w.builder.layerChanged(ctx, u, entries[i+1], result.Binaries[i], after)
+			}
 			layers[i+1] = result.Binaries[i].Layer
 			return err
 		})
@@ -148,19 +151,41 @@ func (b *Builder) layerBinary(ctx context.Context, u *unit, entries []manifest.F
 	}
 	bin := u.binary
 	bin.Warnings = u.warnings
-	os := u.group.platform.OS
+	cachedKey := bin.LayerKey
+	bin, err := b.inLayer(ctx, u, entries, bin)
+	if err != nil || bin.LayerKey == cachedKey {
+		return bin, err
+	}
+	return bin, b.remember(u, bin)
+}
+
+// layerChanged writes the layer of what after makes of a binary. The result has no key, since its inputs do not
+// determine it.
+func (b *Builder) layerChanged(
+	ctx context.Context, u *unit, entries []manifest.File, compiled Binary,
+	after func(context.Context, Binary) (Binary, error),
+) (Binary, error) {
+	bin, err := after(ctx, compiled)
+	if err != nil {
+		return Binary{}, err
+	}
+	bin.Key = ""
+	return b.inLayer(ctx, u, entries, bin)
+}
+
+// inLayer returns the binary with its layer, from which it is then read.
+func (b *Builder) inLayer(ctx context.Context, u *unit, entries []manifest.File, bin Binary) (_ Binary, err error) {
 	file := &entries[len(entries)-1]
 	file.Size, file.Open = bin.Size, bin.Open
-	key := cache.Key("chunked", layerKey(os, entries, bin.Digest))
+	key := cache.Key("chunked", layerKey(u.group.platform.OS, entries, bin.Digest))
 	if key == bin.LayerKey {
 		return bin, nil
 	}
-	var err error
 	bin.Layer, err = b.chunkedLayer(ctx, key, u, entries)
 	if err != nil {
 		return Binary{}, err
 	}
 	bin.LayerKey = key
 	bin.Open = extractor(bin.Layer, bin.Digest)
-	return bin, b.remember(u, bin)
+	return bin, nil
 }

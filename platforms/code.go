@@ -29,6 +29,9 @@ func (c Code) String() string { return strings.TrimSpace(c.OS + " " + c.Arch + "
 
 // Fits reports whether c is code for p. Headers do not tell variants apart.
 func (c Code) Fits(p Platform) bool {
+	if p.IsUniversal() {
+		return !slices.ContainsFunc(p.Halves(), func(half Platform) bool { return !c.Fits(half) })
+	}
 	format := "ELF"
 	switch p.OS {
 	case "windows":

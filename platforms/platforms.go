@@ -54,6 +54,7 @@ func Parse(s string) (Platform, error) {
 	p := normalize(Platform{OS: spec.OS, Arch: spec.Architecture, Variant: spec.Variant, OSVersion: osVersion})
 	arch, known := architectures[p.Arch]
 	switch {
+	case p.IsUniversal():
 	case !known || !slices.Contains(systems, p.OS):
 		return Platform{}, fmt.Errorf("unknown platform %q%s", s, typoHint(p))
 	case p.Variant != "" && !slices.Contains(arch.variants, p.Variant):

@@ -40,6 +40,7 @@ func TestExamples(t *testing.T) {
 	Equal(t, "marker", p.read("dist/markers/main/latest-ci.txt"), "https://storage.example.com/ci/1.30.0+abc\n")
 	sums := p.read("dist/1.30.0+abc/SHA256SUMS")
 	Contains(t, sums, "images/dns-agent-arm64.tar.gz", "darwin/arm64/clusterctl", "windows/amd64/clusterctl.exe")
+	p.output("sh", "-c", "cd dist/1.30.0+abc/linux/arm64 && xz -dc node-agent.xz | cmp - node-agent")
 
 	p = example(t, "autoscaler")
 	p.commit("scaler-1.31.0")
@@ -54,6 +55,7 @@ func TestExamples(t *testing.T) {
 
 	p = build(example(t, "cloud-provider"), "--version", "v1.0.0")
 	Equal(t, "output", runPushed("controller-manager:v1.0.0", "linux/arm64"), "controller-manager v1.0.0 42\n")
+	Contains(t, p.read("dist/v1.0.0/SHA256SUMS"), "  credential-provider-windows-amd64.exe\n")
 	manager := p.release().Components[1]
 	Equal(t, "images in one index", len(manager.Images), 7)
 	p.write(Files{"values.yaml": p.run("render", "values.tmpl").stdout})

@@ -27,7 +27,8 @@ each is cached, and the tags and markers. With --push, try the credentials and t
 and say what would become of each tag and marker.`,
 		Example: `  viaduct plan
   viaduct plan --push --json
-  viaduct plan --matrix`,
+  viaduct plan --matrix
+  viaduct plan --notes --version v1.3.0`,
 		ValidArgsFunction: f.project.completeFrom((*config.Project).ComponentNames),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return a.plan(cmd.Context(), &f, args, matrix)
@@ -35,6 +36,10 @@ and say what would become of each tag and marker.`,
 	}
 	f.add(cmd)
 	cmd.Flags().BoolVar(&matrix, "matrix", false, "print the platforms as a CI job matrix, on one line")
+	cmd.Flags().BoolVar(&f.project.ShowNotes, "notes", false, "print the release notes, with zeros for the digests")
+	cmd.MarkFlagsMutuallyExclusive("notes", "matrix")
+	cmd.MarkFlagsMutuallyExclusive("notes", "json")
+	cmd.MarkFlagsMutuallyExclusive("notes", "tag")
 	return cmd
 }
 
@@ -42,6 +47,12 @@ func (a *app) plan(ctx context.Context, f *buildFlags, components []string, matr
 	plan, err := a.makePlan(ctx, f, components)
 	if err != nil {
 		return err
+	}
+	if f.project.ShowNotes {
+		for _, warning := range plan.Warnings {
+			a.log.Warn("%s", warning)
+		}
+		return printLines(a.stdout, strings.Split(plan.Notes, "\n")...)
 	}
 	if matrix {
 		jobs := release.Matrix(plan)
@@ -102,6 +113,7 @@ func (a *app) printPreview(p release.Forecast) error {
 	if p.Page != "" {
 		add("page", p.Page)
 	}
+	add("commit", p.GitFiles...)
 	for _, m := range p.Markers {
 		names = append(names, []string{"marker", fmt.Sprintf("%s = %q", m.Name, m.Content)})
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/viaduct-build/viaduct/internal/compile/buildkit"
 	"github.com/viaduct-build/viaduct/internal/config"
+	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/release"
 	"github.com/viaduct-build/viaduct/internal/release/history"
 	"github.com/viaduct-build/viaduct/internal/store/location"
@@ -91,11 +92,11 @@ func checkStore(where string) error {
 	return nil
 }
 
-// ownForge returns the repository that the build.yaml here names for its pages, or "".
-func (a *app) ownForge(ctx context.Context, f projectFlags) string {
+// logins returns the places that the build.yaml here names, if there is one.
+func (a *app) logins(ctx context.Context, f projectFlags) record.Logins {
 	project, err := a.open(ctx, f)
 	if err != nil { // a command that needs the file reports that
-		return ""
+		return record.Logins{}
 	}
-	return project.ForgeAddress()
+	return project.Logins()
 }

@@ -88,7 +88,7 @@ func (a *app) warnIfNoRelease(report release.PruneReport, profile string) {
 
 // pruning lays each flag over its key in build.yaml. With --store and a flag for the rule, it needs no build.yaml.
 func (a *app) pruning(ctx context.Context, f pruneFlags) (p release.Pruning, err error) {
-	p = release.Pruning{Profile: f.project.Profile, Now: time.Now(), Delete: f.yes}
+	p = release.Pruning{Profile: f.project.Profile, Now: time.Now(), Delete: f.yes, Own: a.logins(ctx, f.project)}
 	p.Store, err = a.storeLocation(ctx, f.project)
 	if err != nil {
 		return p, err

@@ -112,7 +112,7 @@ func (a *app) finishDraft(
 ) (isDraft bool, err error) {
 	draft := release.Draft{Store: to.Store, Source: record.Source{Version: to.Version, Profile: to.Profile}}
 	if project != nil {
-		draft.OwnForge = project.ForgeAddress()
+		draft.Own = project.Logins()
 		draft.Store = cmp.Or(draft.Store, project.StoreIfKnown())
 	}
 	draft.Store = cmp.Or(draft.Store, to.Dist)

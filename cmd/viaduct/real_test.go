@@ -196,6 +196,13 @@ func TestExamplesOfAWholeRelease(t *testing.T) {
 	toolbox.output("unzip", "-d", "dist/unpacked", "dist/v1.0.0/toolbox_Windows_x86_64.zip")
 	Equal(t, "the mode", Must(os.Stat(toolbox.path("dist/unpacked/ghoist.exe"))).Mode(), 0o755)
 
+	terminal := example(t, "terminal-app")
+	terminal.commit("v1.0.0")
+	terminal.run("build")
+	Contains(t, terminal.output("dpkg-deb", "--contents", "dist/v1.0.0/gauge_linux_arm64.deb"), "./usr/bin/gauge\n")
+	formula := terminal.read("dist/v1.0.0/gitRepos/homebrew-tap/Formula/gauge.rb")
+	Contains(t, formula, "gauge_Darwin_universal.tar.gz", `bash_completion.install "completions/gauge.bash" => "gauge"`)
+
 	operator := example(t, "operator")
 	operator.run("build", "--version", "v1.0.0")
 	pod := operator.output("helm", "template", "dist/v1.0.0/operator-1.0.0.tgz")

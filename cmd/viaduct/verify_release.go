@@ -84,7 +84,7 @@ func (f *releaseFlags) cosignFlags() (given []string, err error) {
 }
 
 func (a *app) verifyRelease(ctx context.Context, f releaseFlags, n networkFlags, asJSON bool) (err error) {
-	o := release.VerifyOptions{Version: f.version}
+	o := release.VerifyOptions{Version: f.version, Own: a.logins(ctx, f.project)}
 	o.CosignFlags, err = f.cosignFlags()
 	if err != nil {
 		return err

@@ -58,6 +58,7 @@ func (r *giteaRig) next() {
 		fmt.Sprint("STORE=s3://releases/t", r.trial, query),
 		"FORGE=http://"+r.proxies[3].Host+"/ci/demo",
 		"GITEA_TOKEN="+r.token,
+		fmt.Sprint("TRIAL=t", r.trial),
 		"COSIGN_PASSWORD=",
 	)
 }
@@ -177,7 +178,7 @@ func (r *giteaRig) checkNothingNamesWhatIsMissing() {
 	}
 	pages := r.pages()
 	isPublic := len(pages) > 0 && !pages[0].Draft
-	isFull := len(pages) == 1 && len(pages[0].Assets) == wholeFiles+1
+	isFull := len(pages) == 1 && len(pages[0].Assets) == wholeFiles+otherFiles+1
 	isMarked := r.try("marker", "show").code == 0
 	kinds := [][]bool{
 		{isFull},
@@ -185,6 +186,7 @@ func (r *giteaRig) checkNothingNamesWhatIsMissing() {
 		tagged("/charts/demo:1.0.0"),
 		tagged(":latest"),
 		{isPublic},
+		r.inTap(),
 		{isMarked},
 	}
 	for i := 1; i < len(kinds); i++ {
@@ -194,9 +196,45 @@ func (r *giteaRig) checkNothingNamesWhatIsMissing() {
 	}
 }
 
+// A deb, an rpm, a derived file, a source archive and an install script.
+const otherFiles = 5
+
+// addEveryOtherOutput adds those files to the project, and a tap on Gitea in which each trial has a folder.
+func (r *giteaRig) addEveryOtherOutput() {
+	GiteaAPI(r.t, r.gitea, "POST", "orgs/ci/repos", `{"name": "tap", "private": true, "auto_init": true}`)
+	const component = `components:
+  - name: worker
+    platforms: linux/amd64
+    outputs: package
+    go: {after: [{run: [sh, -c, 'echo signed >> "$0"', "{{.File}}"]}]}
+    derive: [{of: binary, name: linux/amd64/worker.gz, run: [gzip]}]
+`
+	r.write(Files{"build.yaml": strings.Replace(r.read("build.yaml"), "components:\n", component, 1) + `
+  - {name: src.tar.gz, source: true}
+  - {name: install.sh, template: install, component: api}
+about: {maintainer: "Acme <dev@example.com>"}
+gitRepos:
+  - url: http://` + r.proxies[3].Host + `/ci/tap
+    tokenEnv: GITEA_TOKEN
+    files:
+      - {path: "{{.Env.TRIAL}}/api.rb", template: homebrew, component: api}
+      - {path: "{{.Env.TRIAL}}/index.yaml", template: helm-index}
+`})
+}
+
+func (r *giteaRig) inTap() (have []bool) {
+	clone := r.t.TempDir()
+	r.output("git", "clone", "-q", "--depth=1", "http://"+Robot+":"+Password+"@"+r.gitea+"/ci/tap", clone)
+	for _, name := range []string{"api.rb", "index.yaml"} {
+		have = append(have, marker(clone, fmt.Sprintf("t%d/%s", r.trial, name)) != "")
+	}
+	return have
+}
+
 func TestFaultInAWholeRelease(t *testing.T) {
 	t.Parallel()
 	r := newGiteaRig(t, "")
+	r.addEveryOtherOutput()
 	r.tag("v1.0.0")
 	push := []string{"build", "--push", "--retry-for=0"}
 	requests := r.fail(nil)
@@ -204,7 +242,10 @@ func TestFaultInAWholeRelease(t *testing.T) {
 	total := int(requests.Load())
 	points := shuffled(total, 1)
 	if !*everyFault {
-		points = append(points[:12:12], total-3, total-20, total-40, total-60, total-80, total-100) // where names move
+		points = points[:8]
+		for _, beforeTheEnd := range []int{3, 12, 14, 16, 20, 40, 70, 100, 130} { // where names move
+			points = append(points, total-beforeTheEnd)
+		}
 	}
 	kinds := slices.Sorted(maps.Keys(faults))
 	for i, point := range points {
@@ -219,7 +260,8 @@ func TestFaultInAWholeRelease(t *testing.T) {
 		r.run(push...)
 		Equal(t, "digests after the rerun", r.digests(), want)
 		Equal(t, "pages", len(r.pages()), 1)
-		checkSums(t, r.download(r.pages()[0]), wholeFiles)
+		checkSums(t, r.download(r.pages()[0]), wholeFiles+otherFiles)
+		Equal(t, "the files in the tap", fmt.Sprint(r.inTap()), "[true true]")
 		r.checkWhole("v1.0.0")
 	}
 	t.Logf("%d of %d requests", len(points), total)

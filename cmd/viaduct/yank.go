@@ -69,7 +69,7 @@ func (a *app) yank(ctx context.Context, f yankFlags) error {
 	if err := f.check(); err != nil {
 		return err
 	}
-	f.options.OwnForge = a.ownForge(ctx, f.project)
+	f.options.Own = a.logins(ctx, f.project)
 	act := release.Yank
 	if f.undo {
 		act = release.UndoYank

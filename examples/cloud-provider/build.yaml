@@ -10,6 +10,11 @@ components:
     overrides:
       - {platforms: [linux/amd64], go: {env: {CC: x86_64-linux-gnu-gcc}}}
       - {platforms: [linux/arm64], go: {env: {CC: aarch64-linux-gnu-gcc}}}
+  - name: credential-provider
+    platforms: [linux/amd64, linux/arm64, windows/amd64]
+    go: {main: ./cmd/node-manager}
+    outputs: [binary]
+    binary: {name: "{{.Name}}-{{.OS}}-{{.Arch}}"} # as its users fetch it from a release page
   - name: node-manager
     platforms:
       - linux/amd64

@@ -3,12 +3,11 @@ package config
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"crypto/sha256"
 	"encoding/hex"
-	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"path"
 	"slices"
 	"strings"
@@ -18,10 +17,10 @@ import (
 	"github.com/viaduct-build/viaduct/manifest"
 )
 
-func (p *Project) addAssets(plan *Plan, taken names) (trials []trial) {
+func (p *Project) addAssets(ctx context.Context, plan *Plan, taken names) (trials []trial) {
 	for _, keys := range p.settings.Assets {
-		if keys.Src.set() == keys.Render.set() {
-			p.problems.Add(keys.At, `an asset needs either "src" or "render"`)
+		if countTrue(keys.Src.set(), keys.Render.set(), keys.Template.set(), keys.Source.On) != 1 {
+			p.problems.Add(keys.At, `an asset needs one of "src", "render", "template" and "source"`)
 			continue
 		}
 		name, ok := p.top().expand(keys.Name)
@@ -30,11 +29,17 @@ func (p *Project) addAssets(plan *Plan, taken names) (trials []trial) {
 		case !ok || keys.Name.set() && name == "":
 		case keys.Src.set():
 			p.aboutFiles(func() { p.addCopied(plan, keys, name, taken) })
+		case keys.Source.On:
+			p.addSourceArchive(ctx, plan, keys, name, taken)
 		default:
 			trials = append(trials, p.addRendered(plan, keys, name, taken)...)
 		}
 	}
 	return trials
+}
+
+func countTrue(conditions ...bool) int {
+	return len(slices.DeleteFunc(conditions, func(holds bool) bool { return !holds }))
 }
 
 func (a asset) owner(src string) string { return ownerAt("the asset "+src, a.At) }
@@ -58,20 +63,31 @@ func (p *Project) addCopied(plan *Plan, keys asset, name string, taken names) {
 		p.fileProblem(keys.Src.At, "%v", err)
 	}
 	found = slices.DeleteFunc(slices.Clone(found), func(f manifest.File) bool { return f.Mode.IsDir() })
-	if name != "" && len(found) > 1 {
-		p.problems.Add(keys.Name.At, "%s matches %d files, which cannot share one name", src, len(found))
+	if isOwnName(name) && len(found) > 1 {
+		const cure = "end it in a slash to name their folder"
+		p.problems.Add(keys.Name.At, "%s matches %d files, which cannot share one name; %s", src, len(found), cure)
 		return
 	}
 	for _, file := range found {
-		f := record.TopFile(cmp.Or(name, path.Base(file.Path)), record.KindAsset)
+		f := record.NamedFile(nameOr(name, path.Base(file.Path)), record.KindAsset)
 		f.Size = file.Size
 		f.SHA256, err = hashOf(file.Open)
 		if err != nil {
 			p.problems.Add(keys.Src.At, "%v", err)
-		} else if taken.takeTopFile(f.Name, keys.owner(file.Path[1:]), keys.At) {
+		} else if taken.takeChosenFile(f.Name, keys.owner(file.Path[1:]), keys.At) {
 			plan.give(f, file.Open)
 		}
 	}
+}
+
+// isOwnName reports whether an asset's "name" is that of a file, and not empty or that of a folder.
+func isOwnName(name string) bool { return name != "" && !strings.HasSuffix(name, "/") }
+
+func nameOr(name, usual string) string {
+	if isOwnName(name) {
+		return name
+	}
+	return name + usual
 }
 
 func hashOf(open Opener) (string, error) {
@@ -86,30 +102,20 @@ func hashOf(open Opener) (string, error) {
 }
 
 func (p *Project) addRendered(plan *Plan, keys asset, name string, taken names) []trial {
-	src, ok := p.top().expand(keys.Render)
-	if !ok {
+	src := strings.ReplaceAll(p.top().text(keys.Render), `\`, "/")
+	switch {
+	case isOwnName(name):
+	case keys.Template.set():
+		p.problems.Add(keys.At, `an asset from a built-in template needs a "name", such as install.sh`)
 		return nil
-	}
-	src = strings.ReplaceAll(src, `\`, "/")
-	file := p.path(p.Dir, src)
-	if name == "" && isDir(file) {
+	case src != "" && isDir(p.path(p.Dir, src)):
 		p.problems.Add(keys.At, `an asset that renders a folder needs a "name"`)
 		return nil
 	}
-	files, err := render.Read(file, src)
-	if errors.Is(err, fs.ErrNotExist) {
-		p.fileProblem(keys.Render.At, "there is nothing to render in %s%s", src, siblingHint(file, src))
-		return nil
-	}
-	if err == nil {
-		files, err = p.shippedTree(files, src, keys.Ignored)
-	}
-	if err != nil {
-		p.fileProblem(keys.Render.At, "%v", err)
-		return nil
-	}
-	name = cmp.Or(name, strings.TrimSuffix(path.Base(src), ".tmpl"))
-	if !taken.takeTopFile(name, keys.owner(src), keys.At) {
+	name = nameOr(name, strings.TrimSuffix(path.Base(src), ".tmpl"))
+	from := templateKeys{render: keys.Render, builtIn: keys.Template, component: keys.Component, ignored: keys.Ignored}
+	files := p.templateSource(plan.Release, from, name)
+	if files == nil || !taken.takeChosenFile(name, keys.owner(cmp.Or(src, name)), keys.At) {
 		return nil
 	}
 	recipes := &plan.Release.Templates

@@ -28,7 +28,7 @@ func (p *Project) addCharts(plan *Plan, taken names) (trials []trial) {
 		}
 		owner := ownerAt("the chart in "+keys.Dir.Value, keys.At)
 		taken.take("repository", c.Repository, owner, keys.At)
-		if !taken.takeTopFile(c.File().Name, owner, keys.At) {
+		if !taken.takeChosenFile(c.File().Name, owner, keys.At) {
 			continue
 		}
 		p.checkProfileChart(keys, c)

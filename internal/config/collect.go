@@ -48,6 +48,18 @@ const maxFiles = 100_000
 
 // collect returns the files of an item that ship.
 func (p *Project) collect(src string, place Placement, ignoredKey text) ([]manifest.File, error) {
+	found, err := p.collectWithSources(src, place, ignoredKey)
+	return filesOf(found), err
+}
+
+func filesOf(found []candidate) (files []manifest.File) {
+	for _, c := range found {
+		files = append(files, c.File)
+	}
+	return files
+}
+
+func (p *Project) collectWithSources(src string, place Placement, ignoredKey text) ([]candidate, error) {
 	key := collection{src: src, place: place, ignored: p.choice(ignoredKey)}
 	if files, ok := p.collected[key]; ok { // most items are the same for every platform
 		return files, nil
@@ -121,7 +133,7 @@ func (c *collector) nothingIn(src string) error {
 	case IsGlob(src):
 		return fmt.Errorf("no file matches %s", src)
 	}
-	return fmt.Errorf("%s holds no file; for an empty folder in the image, leave src out", src)
+	return fmt.Errorf("%s holds no file; for an empty folder, leave src out", src)
 }
 
 // match returns the files and folders that src names, as paths relative to base.

@@ -42,7 +42,7 @@ func referenceRows(out *strings.Builder, t reflect.Type, prefix string) {
 		doc := strings.NewReplacer("<", `\<`, "_", `\_`).Replace(field.Tag.Get("doc"))
 		fmt.Fprintf(out, "| `%s` | %s | %s |\n", prefix+key, kind, doc)
 		switch {
-		case key == "overrides":
+		case key == "overrides" && inner.Kind() == reflect.Struct:
 			fmt.Fprintf(out, "| `%s.platforms` | list | %s |\n", path, fieldsOf(inner)["platforms"].Tag.Get("doc"))
 		case inner.Kind() == reflect.Struct && key != "defaults" && key != "components":
 			referenceRows(out, inner, path+".")

@@ -8,18 +8,10 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/viaduct-build/viaduct/internal/oci/registry"
 	"github.com/viaduct-build/viaduct/internal/record"
 )
-
-// Command is a command listed under "before".
-type Command struct {
-	Run     []string
-	Shown   string // for messages. Templates are not expanded, since their values may be secrets
-	Timeout time.Duration
-}
 
 // Opener reads a file's content from the start.
 type Opener = func() (io.ReadCloser, error)
@@ -33,21 +25,16 @@ func (p *Project) addExtras(ctx context.Context, plan *Plan, taken names) {
 	plan.AwaitsBefore = p.awaitsBefore()
 	plan.Given = map[string]Opener{}
 	for _, keys := range p.settings.Before {
-		if len(keys.Run) == 0 {
-			p.problems.Add(keys.At, `a command needs "run": a program and its arguments`)
-		}
-		c := Command{Run: p.top().list(keys.Run), Timeout: p.top().duration(keys.Timeout.or("10m", keys.At))}
-		for _, word := range keys.Run {
-			c.Shown = strings.TrimSpace(c.Shown + " " + word.Value)
-		}
-		plan.Before = append(plan.Before, c)
+		plan.Before = append(plan.Before, p.top().command(keys))
 	}
 	if spec.Version == "" { // already reported
 		return
 	}
 	p.addRegistries(spec)
-	trials := slices.Concat(p.addCharts(plan, taken), p.addAssets(plan, taken))
-	p.addPage(ctx, plan)
+	spec.Checksums = p.checksumsName(taken)
+	trials := slices.Concat(p.addCharts(plan, taken), p.addAssets(ctx, plan, taken), p.addPage(ctx, plan))
+	trials = append(trials, p.addGitRepos(plan)...)
+	p.aboutFiles(func() { p.checkPageNamesDiffer(*spec) })
 	slices.SortFunc(spec.Given, record.CompareFiles)
 	if p.err() != nil || len(p.options.Tags) > 0 {
 		return
@@ -58,6 +45,9 @@ func (p *Project) addExtras(ctx context.Context, plan *Plan, taken names) {
 	}
 	for _, try := range trials {
 		try(whole.Sketch())
+	}
+	if p.options.ShowNotes {
+		plan.Notes = p.shownNotes(ctx, whole.Sketch())
 	}
 }
 
@@ -79,7 +69,7 @@ func (p *Project) addRegistries(spec *record.Spec) {
 	for _, prefix := range p.options.ExtraRegistries {
 		spec.AddedRegistries = append(spec.AddedRegistries, check(prefix, Position{}))
 	}
-	if len(spec.ExtraRegistries) > 0 || p.settings.Forge.URL.set() {
+	if len(spec.ExtraRegistries) > 0 || p.settings.Forge.URL.set() || len(p.settings.GitRepos) > 0 {
 		spec.Home = p.configuredRegistry()
 	}
 }

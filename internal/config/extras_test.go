@@ -45,7 +45,7 @@ func TestMistakesInAWholeRelease(t *testing.T) {
 		fmt.Sprintf(bundled, "files: [{src: LICENSE, dst: ../x}]"):                "inside the bundle",
 		fmt.Sprintf(bundled, "wrapIn: true"):                                      "is the name of a folder",
 		app + "assets: [LICENSE, docs/a/LICENSE]":                                 "both have the file LICENSE",
-		app + "assets: [{src: LICENSE, name: release.json}]":                      "uses that name itself",
+		app + "assets: [{src: LICENSE, name: release.json}]":                      "uses the name release.json itself",
 		app + "assets: [LICENSE, {render: url.tmpl}]":                             "its files have no URL",
 		app + "assets: nope":                                                      "there is no file nope",
 		app + "charts: [{dir: chart, values: {image.tga: x}}]":                    "no such key",

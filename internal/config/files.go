@@ -10,6 +10,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/oci/rootfs"
 	"github.com/viaduct-build/viaduct/internal/version"
 	"github.com/viaduct-build/viaduct/manifest"
+	"github.com/viaduct-build/viaduct/platforms"
 )
 
 // Placement says where files go in an image, and who owns them.
@@ -40,7 +41,9 @@ func (p Placement) File(dst string, source fs.FileMode) manifest.File {
 // Borrowed names files to copy from another image.
 type Borrowed struct {
 	From Source
-	Src  string // a path or a glob
+	// Platform says which of its images to read.
+	Platform platforms.Platform
+	Src      string // a path or a glob
 	Placement
 }
 
@@ -56,6 +59,9 @@ func (s scope) files(
 		taken[program.Path] = true
 	}
 	for _, f := range settings {
+		if f.Platform.set() && !f.From.set() {
+			s.problem(f.Platform.At, `"platform" needs "from"; for a file of some platforms, use "overrides"`)
+		}
 		if f.URL.set() {
 			continue
 		}
@@ -69,7 +75,8 @@ func (s scope) files(
 		case !ok:
 		case f.From.set():
 			src, _ = s.imagePath(f.Src)
-			borrowed = append(borrowed, Borrowed{From: s.source(f.From), Src: src, Placement: place})
+			from := Borrowed{From: s.source(f.From), Platform: s.lender(f), Src: src, Placement: place}
+			borrowed = append(borrowed, from)
 		case !f.Src.set():
 			folder := place.File(place.Dst, fs.ModeDir)
 			if place.HasMode {
@@ -104,17 +111,23 @@ func (s scope) files(
 	return files, borrowed
 }
 
+// lender returns the platform of the image that a file is taken from.
+func (s scope) lender(f fileSettings) platforms.Platform {
+	name, ok := s.expand(f.Platform)
+	if !ok || name == "" {
+		return s.platform
+	}
+	p, err := platforms.Parse(name)
+	if err != nil {
+		s.problem(f.Platform.At, "%v", err)
+	}
+	return p
+}
+
 func (s scope) placement(f fileSettings) (p Placement) {
 	p.Dst, p.Into = s.imagePath(f.Dst)
 	p.Foreign = f.Foreign.On
-	if mode, ok := s.expand(f.Mode); ok && f.Mode.set() {
-		bits, err := strconv.ParseUint(strings.TrimPrefix(mode, "0o"), 8, 12)
-		if err != nil {
-			s.problem(f.Mode.At, "mode %q is not in octal, such as 0644", mode)
-		}
-		p.Mode = rootfs.Entry{Mode: uint32(bits)}.FileMode()
-		p.HasMode = true
-	}
+	p.Mode, p.HasMode = s.mode(f.Mode)
 	if owner, ok := s.expand(f.Owner); ok && f.Owner.set() {
 		user, group, found := strings.Cut(owner, ":")
 		if !found {
@@ -128,6 +141,18 @@ func (s scope) placement(f fileSettings) (p Placement) {
 		}
 	}
 	return p
+}
+
+func (s scope) mode(key text) (_ fs.FileMode, isSet bool) {
+	mode, ok := s.expand(key)
+	if !ok || !key.set() {
+		return 0, false
+	}
+	bits, err := strconv.ParseUint(strings.TrimPrefix(mode, "0o"), 8, 12)
+	if err != nil {
+		s.problem(key.At, "mode %q is not in octal, such as 0644", mode)
+	}
+	return rootfs.Entry{Mode: uint32(bits)}.FileMode(), true
 }
 
 // checkoutRoot returns the top of the git checkout that holds dir, or else dir.

@@ -3,17 +3,12 @@ package config
 import (
 	"cmp"
 	"context"
-	"errors"
-	"io/fs"
 	"net/url"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
-	"github.com/viaduct-build/viaduct/internal/config/shipping"
 	"github.com/viaduct-build/viaduct/internal/forge"
 	"github.com/viaduct-build/viaduct/internal/record"
-	"github.com/viaduct-build/viaduct/internal/sys/disk"
 	"github.com/viaduct-build/viaduct/internal/version"
 )
 
@@ -53,19 +48,20 @@ func (p *Project) forgeAddress(keys forgeSettings) string {
 	return strings.TrimSuffix(p.top().siteAddress(keys.URL), ".git")
 }
 
-func (p *Project) addPage(ctx context.Context, plan *Plan) {
+func (p *Project) addPage(ctx context.Context, plan *Plan) (trials []trial) {
 	spec, keys := &plan.Release, p.settings.Forge
 	spec.DownloadURL = p.top().siteAddress(p.settings.DownloadURL)
 	if keys.At.Line > 0 && !keys.URL.set() {
 		p.problems.Add(keys.At, `"forge" needs a url, such as https://github.com/acme/server`)
 	}
+	p.checkNotesKeys()
 	if !p.options.Push && !p.expands(keys.URL) {
 		spec.Unexpanded = append(spec.Unexpanded, "forge")
-		return
+		return nil
 	}
 	page := record.Page{Repository: p.forgeAddress(keys), Draft: keys.Draft.On, Tag: p.gitTagFor(spec.Version)}
 	if page.Repository == "" {
-		return
+		return nil
 	}
 	page.Kind = forge.KindOf(p.top().text(keys.Kind), page.Repository)
 	// An untagged commit has no page. Its download URLs assume a git tag that equals the version.
@@ -81,10 +77,14 @@ func (p *Project) addPage(ctx context.Context, plan *Plan) {
 	}
 	spec.Page = &page
 	p.aboutFiles(func() { p.checkPageNames(*spec, keys.At) })
-	if page.Tag != "" {
-		page.ListImages = !keys.Notes.File.set()
-		page.Notes = plan.giveSource(record.Tree{record.NotesName: []byte(p.notes(ctx, page.Tag))})
+	if page.Tag == "" {
+		return nil
 	}
+	page.Title = p.top().line(keys.Title)
+	page.ListImages = !keys.Notes.File.set()
+	sources := p.notesSources(ctx, page.Tag)
+	page.Notes = plan.giveSource(sources)
+	return []trial{func(*record.Release) { p.tryNotes(sources, spec.Sketch(), page) }} // the page's own URLs
 }
 
 // gitTagFor returns the commit's tag for a version, with its prefix, or "".
@@ -97,56 +97,12 @@ func (p *Project) gitTagFor(v string) string {
 	return ""
 }
 
-func (p *Project) notes(ctx context.Context, gitTag string) string {
-	key := p.settings.Forge.Notes.File
-	if key.set() {
-		return p.notesFile(key)
-	}
-	prefix := p.settings.GitTagPrefix.Value
-	history, err := version.ReadHistory(ctx, p.Dir, prefix, strings.TrimPrefix(gitTag, prefix), p.options.Environ)
-	if err != nil {
-		p.problems.Add(Position{}, "%v", err)
-	}
-	if history.Shallow {
-		p.warn(Position{}, "this clone is shallow, so the notes may lack commits; run git fetch --tags --unshallow")
-	}
-	return forge.Changes(history)
-}
-
-func (p *Project) notesFile(key text) string {
-	name, ok := p.top().expand(key)
-	if !ok {
-		return ""
-	}
-	file := p.path(p.Dir, name)
-	notes, err := disk.ReadTextFile(file, maxFileSize)
-	if err == nil {
-		_, err = p.ship(shipping.Item{Name: name, Files: []string{file}})
-	}
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		p.fileProblem(key.At, "there is no file %s%s", name, siblingHint(file, name))
-	case err != nil:
-		p.fileProblem(key.At, "%v", err)
-	case utf8.RuneCount(notes) > forge.LongestNotes:
-		p.fileProblem(key.At, "%s has more than %d characters, the limit", name, forge.LongestNotes)
-	}
-	return strings.ReplaceAll(string(notes), "\r\n", "\n")
-}
-
-// checkPageNames checks that the files can all be uploaded to a release page. A page has no folders, so names may
-// clash.
+// checkPageNames checks that the files can all be uploaded to a release page.
 func (p *Project) checkPageNames(spec record.Spec, at Position) {
 	files := spec.Files()
-	owners := map[string]string{}
 	for _, f := range files {
-		file, name := f.Name, f.PageName
-		if first, taken := owners[strings.ToLower(name)]; taken {
-			p.problems.Add(at, "%s and %s would both be %s on the release page", first, file, name)
-		}
-		owners[strings.ToLower(name)] = file
-		if !plainFileName.MatchString(name) {
-			p.problems.Add(at, "%q cannot name a file on a release page: %s", name, fileNameRule)
+		if !plainFileName.MatchString(f.PageName) {
+			p.problems.Add(at, "%q cannot name a file on a release page: %s", f.PageName, fileNameRule)
 		}
 	}
 	if len(files) > forge.MostFiles {
@@ -154,8 +110,8 @@ func (p *Project) checkPageNames(spec record.Spec, at Position) {
 	}
 }
 
-// ForgeAddress returns the repository that "forge.url" names, or "" if it names none or cannot be worked out here.
-func (p *Project) ForgeAddress() string {
+// forgeIfKnown returns the repository that "forge.url" names, or "" if it names none or cannot be worked out here.
+func (p *Project) forgeIfKnown() string {
 	if !p.expands(p.settings.Forge.URL) {
 		return ""
 	}

@@ -48,6 +48,10 @@ func (p *Project) sign() *record.Sign {
 		return nil
 	}
 	sign := &record.Sign{Key: p.top().text(keys.Key), Args: p.top().stored(keys.Args)}
+	sign.AllFiles = keys.Files.Value == "all"
+	if keys.Files.set() && !sign.AllFiles && keys.Files.Value != "checksums" {
+		p.problems.Add(keys.Files.At, `"files" is checksums or all, not %.40q`, keys.Files.Value)
+	}
 	if strings.Contains(sign.Key, "PRIVATE KEY") {
 		p.problems.Add(keys.Key.At, "this is the key itself; name its file, or its variable as env://NAME")
 	}
@@ -68,7 +72,18 @@ var secretFlag = regexp.MustCompile(`^--(registry-password|registry-token|identi
 func (p *Project) addGates(plan *record.Spec, taken names) {
 	s := p.top()
 	attest := p.settings.Attest
-	plan.Attest = record.Attest{SBOM: attest.SBOM.On, Provenance: attest.Provenance.On, Sign: p.sign()}
+	plan.Attest = record.Attest{Provenance: attest.Provenance.On, Sign: p.sign()}
+	for _, format := range s.words(list(attest.SBOM)) {
+		on, isFlag := parseFlag(format.Value)
+		switch name := strings.ToLower(format.Value); {
+		case on || name == "cyclonedx":
+			plan.Attest.SBOM = true
+		case name == "spdx":
+			plan.Attest.SPDX = true
+		case !isFlag:
+			p.problems.Add(format.At, "attest.sbom must be true, false, cyclonedx or spdx, not %.40q", format.Value)
+		}
+	}
 	for _, keys := range p.settings.Gates {
 		if len(keys.Run) == 0 {
 			p.problems.Add(keys.At, `a gate needs "run": a program and its arguments`)

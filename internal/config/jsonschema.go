@@ -1,8 +1,10 @@
 package config
 
 import (
+	"bytes"
 	"encoding/json"
 	"reflect"
+	"regexp"
 
 	"github.com/invopop/jsonschema"
 )
@@ -15,8 +17,13 @@ func Schema() ([]byte, error) {
 	schema.Title = "Viaduct's build.yaml"
 	schema.PatternProperties = map[string]*jsonschema.Schema{"^x-": {Description: "Ignored: a home for anchors."}}
 	schema.Extras["definitions"] = shared // the library's own field writes $defs, which draft-07 lacks
-	return json.MarshalIndent(schema, "", "  ")
+	text, err := json.MarshalIndent(schema, "", "\t")
+	onOneLine := func(list []byte) []byte { return bytes.Join(bytes.Fields(list), nil) }
+	return listOfTypes.ReplaceAllFunc(text, onOneLine), err
 }
+
+// Most keys have such a list, which takes six lines when it is indented.
+var listOfTypes = regexp.MustCompile(`\[(\s*"[a-z]+",?)+\s*]`)
 
 // definitions hold the schema of each named type once.
 type definitions map[string]*jsonschema.Schema

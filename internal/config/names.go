@@ -1,6 +1,7 @@
 package config
 
 import (
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -32,6 +33,16 @@ func (n names) take(kind, name, owner string, at Position) bool {
 }
 
 func (n names) takeFile(name, owner string, at Position) bool {
+	const clash = "%s is a file of %s, and a folder of %s"
+	if other, taken := n.owners["folder"+name]; taken {
+		n.problems.Add(at, clash, name, owner, other)
+	}
+	for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
+		if other, taken := n.owners["file"+dir]; taken {
+			n.problems.Add(at, clash, dir, other, owner)
+		}
+		n.owners["folder"+dir] = owner
+	}
 	return n.take("file", name, owner, at) && n.take("file", name+record.ChecksumSuffix, owner, at)
 }
 
@@ -78,27 +89,57 @@ func markVariants(planned []record.ComponentSpec, components []resolved) {
 }
 
 // plainFileName matches the file names that GitHub keeps. It renames any other file on a release page.
-var plainFileName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._+-]*[A-Za-z0-9]$`)
+var plainFileName = regexp.MustCompile(`^[A-Za-z0-9]([A-Za-z0-9._+-]*[A-Za-z0-9])?$`)
 
 const fileNameRule = `use letters and digits, with ".", "_", "+" or "-" between them`
 
 var reservedFileNames = []string{
 	record.FileName, record.ChecksumsName, record.ChecksumsName + ".sigstore.json",
 	"provenance.intoto.json", "provenance.sigstore.json",
-	record.ProfilesDir, record.ShardsDir, record.SourcesDir, record.PageDir, "images", "linux", "darwin", "windows",
+	record.ProfilesDir, record.ShardsDir, record.SourcesDir, record.PageDir, record.CommittedDir,
 }
 
-// takeTopFile checks and claims the name of a file at the top of the release's folder.
-func (n names) takeTopFile(name, owner string, at Position) bool {
+// takeChosenFile checks and claims a file's name that the user has chosen. It may hold folders.
+func (n names) takeChosenFile(name, owner string, at Position) bool {
 	const longest = 200
-	isSame := func(reserved string) bool { return strings.EqualFold(reserved, name) }
+	parts := strings.Split(name, "/")
+	isOdd := func(part string) bool { return !plainFileName.MatchString(part) }
+	isSame := func(reserved string) bool { return strings.EqualFold(reserved, parts[0]) }
 	switch {
-	case !plainFileName.MatchString(name) || len(name) > longest:
+	case slices.ContainsFunc(parts, isOdd) || len(name) > longest:
 		n.problems.Add(at, "%.220q cannot name a file of the release: %s", name, fileNameRule)
 	case slices.ContainsFunc(reservedFileNames, isSame):
-		n.problems.Add(at, "%s cannot name a file of the release: Viaduct uses that name itself", name)
+		n.problems.Add(at, "%s cannot name a file of the release: Viaduct uses the name %s itself", name, parts[0])
 	default:
 		return n.takeFile(name, owner, at)
 	}
 	return false
+}
+
+// checksumsName returns the name of the list of checksums, or "" for the usual one.
+func (p *Project) checksumsName(taken names) string {
+	key := p.settings.Checksums.Name
+	name := strings.TrimSpace(p.top().text(key))
+	switch {
+	case name == "" || name == record.ChecksumsName:
+		return ""
+	case strings.Contains(name, "/"):
+		p.problems.Add(key.At, "the checksums name each file from the release's folder, so they cannot lie in another")
+	default:
+		taken.takeChosenFile(name, "the list of checksums", key.At)
+	}
+	return name
+}
+
+// checkPageNamesDiffer applies with and without a page, so that a local build finds what would stop the release.
+func (p *Project) checkPageNamesDiffer(spec record.Spec) {
+	owners := map[string]string{}
+	for _, f := range slices.Concat(spec.Files(), spec.Attestations(), []record.File{spec.ChecksumList()}) {
+		name := strings.ToLower(f.PageName)
+		if first, taken := owners[name]; taken && p.err() == nil {
+			const clash = "%s and %s would both be %s on the release page"
+			p.problems.Add(p.settings.Forge.At, clash, first, f.Name, f.PageName)
+		}
+		owners[name] = f.Name
+	}
 }

@@ -21,41 +21,42 @@ func (p *Project) Needs() ([]Need, error) {
 		for _, c := range p.components() {
 			for _, platform := range c.platforms {
 				s, settings := c.on(platform.Platform)
-				for _, source := range slices.DeleteFunc(s.sources(settings, c.At), Source.BuiltIn) {
-					needs = append(needs, Need{Source: source, Component: c.Name.Value, Platform: platform.Platform})
-				}
+				needs = append(needs, s.needs(settings, c.At)...)
 			}
 		}
 	}
-	return needs, p.err()
+	return slices.DeleteFunc(needs, Need.BuiltIn), p.err()
 }
 
-func (s scope) sources(settings PerPlatform, at Position) (sources []Source) {
+func (s scope) needs(settings PerPlatform, at Position) (needs []Need) {
+	add := func(source Source, p platforms.Platform) {
+		needs = append(needs, Need{Source: source, Component: s.name, Platform: p})
+	}
 	if toolchain := s.toolchain(settings.Go); toolchain != nil {
-		sources = append(sources, *toolchain)
+		add(*toolchain, s.platform)
 	}
 	if !needsImage(s.wantedKinds(outputKinds(), settings.Outputs)) {
-		return sources
+		return needs
 	}
 	if settings.hasDockerfile() {
 		_, reads := s.dockerfileReads(settings)
 		for _, read := range reads {
-			sources = append(sources, read.Source)
+			add(read.Source, s.platform)
 		}
 	} else {
-		sources = append(sources, s.base(settings.Image.Base, at))
+		add(s.base(settings.Image.Base, at), s.platform)
 	}
 	for _, f := range settings.Image.Files {
 		if f.From.set() {
-			sources = append(sources, s.source(f.From))
+			add(s.source(f.From), s.lender(f))
 		}
 	}
-	return sources
+	return needs
 }
 
 // SourceKeys returns the key of every image that goes into the target. chosenKey returns the key of a base, or of an
 // image that files are copied from. That key may be specific to the target's platform.
-func (t Target) SourceKeys(chosenKey func(Source) string) (keys []string) {
+func (t Target) SourceKeys(chosenKey func(Source, platforms.Platform) string) (keys []string) {
 	if t.Toolchain != nil {
 		keys = append(keys, t.Toolchain.Key())
 	}
@@ -63,10 +64,10 @@ func (t Target) SourceKeys(chosenKey func(Source) string) (keys []string) {
 		keys = append(keys, read.Key())
 	}
 	if t.Dockerfile == nil && !t.Image.Base.BuiltIn() {
-		keys = append(keys, chosenKey(t.Image.Base))
+		keys = append(keys, chosenKey(t.Image.Base, t.Platform))
 	}
 	for _, borrowed := range t.Image.Borrowed {
-		keys = append(keys, chosenKey(borrowed.From))
+		keys = append(keys, chosenKey(borrowed.From, borrowed.Platform))
 	}
 	slices.Sort(keys)
 	return slices.Compact(keys)

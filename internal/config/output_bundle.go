@@ -1,6 +1,7 @@
 package config
 
 import (
+	"bytes"
 	"cmp"
 	"io"
 	"io/fs"
@@ -29,12 +30,12 @@ func bundleOutput() outputKind {
 
 type plannedBundle struct {
 	Output
-	format     string
-	wrapIn     string
-	date       time.Time
-	isSelected bool
-	files      map[string]manifest.File // by path, with a leading slash
-	origins    map[string]string        // by path: where the file comes from, for messages
+	format      string
+	wrapIn      string
+	date        time.Time
+	isSelected  bool
+	tree        tree
+	programDirs []string // of each member
 }
 
 const defaultBundleName = "{{.Name}}_{{.Version}}_{{.OS}}_{{.Arch}}{{.Variant}}"
@@ -48,7 +49,7 @@ func planBundle(t *plannedTarget, byName map[string]*plannedBundle) {
 	b := byName[wanted.Name]
 	switch {
 	case b == nil:
-		if !t.taken.takeTopFile(wanted.Name, t.String(), nameKey.At) {
+		if !t.taken.takeChosenFile(wanted.Name, t.String(), nameKey.At) {
 			return
 		}
 		b = wanted
@@ -77,30 +78,36 @@ func (s scope) bundle(keys bundleSettings, nameKey text) (*plannedBundle, bool) 
 	if s.platform.OS == "windows" {
 		usual = bundle.Zip
 	}
-	b := &plannedBundle{
-		format:  cmp.Or(s.text(keys.Format), usual),
-		files:   map[string]manifest.File{},
-		origins: map[string]string{},
-	}
+	b := &plannedBundle{format: cmp.Or(s.text(keys.Format), usual)}
 	if b.format != bundle.TarGz && b.format != bundle.Zip {
 		s.problem(keys.Format.At, "a bundle's format is tar.gz or zip, not %q", b.format)
 		return b, false
 	}
-	b.wrapIn = strings.Trim(s.text(keys.WrapIn), "/")
-	if b.wrapIn != "" && (!fs.ValidPath(b.wrapIn) || strings.Contains(b.wrapIn, `\`)) {
-		s.problem(keys.WrapIn.At, "%q cannot be a folder inside a bundle", b.wrapIn)
-	}
-	if _, isFlag := parseFlag(b.wrapIn); isFlag {
-		s.problem(keys.WrapIn.At, `"wrapIn" is the name of a folder, such as "{{.Name}}-{{.Version}}"`)
-	}
+	b.wrapIn = s.folderInside(keys.WrapIn)
 	b.date, _ = s.project.date() // annotations reports its error
 	name, ok := s.expand(nameKey)
 	name = strings.TrimSuffix(strings.TrimSpace(name), "."+b.format) + "." + b.format
-	b.File = record.TopFile(name, record.KindBundle)
+	b.File = record.NamedFile(name, record.KindBundle)
 	b.Component = s.name
 	b.Platform = s.platform.AnyOSVersion()
 	b.Make = b.content
+	b.tree = newTree(name)
 	return b, ok
+}
+
+// folderInside expands a key that names a folder inside a bundle. It returns "" for the top.
+func (s scope) folderInside(key text) string {
+	folder := strings.TrimPrefix(strings.Trim(s.text(key), "/"), "./")
+	if folder != "" && (!fs.ValidPath(folder) || strings.Contains(folder, `\`)) {
+		s.problem(key.At, "%q cannot be a folder inside a bundle", folder)
+	}
+	if _, isFlag := parseFlag(folder); isFlag {
+		s.problem(key.At, `this is the name of a folder, such as "{{.Name}}-{{.Version}}"`)
+	}
+	if folder == "." {
+		return ""
+	}
+	return folder
 }
 
 // take adds a component's programs and files.
@@ -111,47 +118,40 @@ func (b *plannedBundle) take(s scope, member Target, at Position, settings PerPl
 	member.Programs = slices.Clone(member.Programs)
 	s.programs(&member, at, settings)
 	b.Members = append(b.Members, Target{Target: member.Target, Programs: member.Programs, Toolchain: member.Toolchain})
+	dir := s.folderInside(settings.Bundle.ProgramDir)
+	b.programDirs = append(b.programDirs, dir)
 	for _, program := range member.Programs {
-		b.claim(s, "/"+path.Base(program.Path), s.name+"'s program", program.At)
+		b.tree.claimProgram(s, program, dir, dir)
 	}
 	for _, item := range settings.Bundle.Files {
 		src, ok := s.expand(item.Src)
-		if !ok {
-			continue
-		}
-		files, err := s.project.collect(src, s.placeInBundle(item, src), item.Ignored)
-		if err != nil {
-			s.project.fileProblem(item.At, "%v", err)
-		}
-		s.checkForeign(files, src, item.At, item.Foreign.On)
-		for _, f := range files {
-			if !f.Mode.IsDir() {
-				b.claim(s, f.Path, src, item.At)
-			}
-			b.files[f.Path] = f
+		place := s.placeInBundle(item, src)
+		place.Foreign = item.Foreign.On
+		switch {
+		case !item.Src.set() && item.Dst.set():
+			b.tree.addFolder(place.Dst)
+		case ok:
+			b.tree.add(s, fileItem{at: item.At, src: src, place: place, ignored: item.Ignored})
 		}
 	}
-	for name := range b.files {
-		for dir := path.Dir(name); dir != "/"; dir = path.Dir(dir) {
-			if _, isFile := b.origins[dir]; isFile {
-				s.project.fileProblem(at, "in %s, %s is both a file and a folder", b.Name, dir[1:])
-			}
-		}
-	}
-	for name, f := range b.files {
-		if _, isFile := b.origins[name]; isFile && f.Mode.IsDir() {
-			s.project.fileProblem(at, "in %s, %s is both a file and a folder", b.Name, name[1:])
-		}
+	b.tree.checkFolders(s, at)
+	if b.Platform.OS == "windows" {
+		b.checkForWindows(s, at)
 	}
 }
 
-// claim reports two different files that go to one path. Components that share a bundle may list the same file, as
-// happens through "defaults".
-func (b *plannedBundle) claim(s scope, name, origin string, at Position) {
-	if first, taken := b.origins[name]; taken && first != origin {
-		s.project.fileProblem(at, "in %s, %s and %s both go to %s", b.Name, first, origin, name[1:])
+func (b *plannedBundle) checkForWindows(s scope, at Position) {
+	files := b.tree.copies()
+	for name := range b.tree.origins {
+		files = append(files, manifest.File{Path: name})
 	}
-	b.origins[name] = origin
+	var paths []string
+	for _, f := range b.entries(files) {
+		paths = append(paths, f.Path)
+	}
+	if err := bundle.CheckForWindows(paths); err != nil {
+		s.project.fileProblem(at, "in %s, %v", b.Name, err)
+	}
 }
 
 func (s scope) placeInBundle(item bundleFile, src string) Placement {
@@ -173,18 +173,31 @@ func (s scope) placeInBundle(item bundleFile, src string) Placement {
 }
 
 func (b *plannedBundle) content(m Materials) (Content, error) {
-	files := slices.Collect(maps.Values(b.files))
-	hashes := map[string]string{} // of the programs, by their paths in the bundle
+	files := b.tree.linked()
+	if b.Platform.OS == "windows" { // where making a link takes a privilege
+		files = b.tree.copies()
+	}
+	contents := bundle.Describe(files)
+	contents.Folder = b.wrapIn
+	hashes := map[string]string{} // by the paths in the bundle
 	for i, member := range b.Members {
 		for j, bin := range m.Members[i] {
-			name := path.Base(member.Programs[j].Path)
+			program := member.Programs[j]
+			name := path.Join(b.programDirs[i], path.Base(program.Path))
 			files = append(files, manifest.File{Path: name, Mode: 0o755, Size: bin.Size, Open: bin.Open})
 			hashes[path.Join("/", b.wrapIn, name)] = bin.Digest.Hex
+			held := record.HeldProgram{Path: name, Digest: bin.Digest, Component: member.Component}
+			contents.Programs = append(contents.Programs, held)
+			if program.HasHeader {
+				files = append(files, fileOf(program.HeaderName(name), bin.Header))
+			}
 		}
 	}
 	entries := b.entries(files)
+	isOutside := func(f manifest.File) bool { return !strings.HasPrefix(f.Path, entries[0].Path+"/") }
+	contents.InOneFolder = entries[0].Mode.IsDir() && !slices.ContainsFunc(entries[1:], isOutside)
 	for _, f := range entries {
-		if hashes[f.Path] != "" || f.Mode.IsDir() {
+		if hashes[f.Path] != "" || !f.Mode.IsRegular() {
 			continue
 		}
 		var err error
@@ -194,9 +207,16 @@ func (b *plannedBundle) content(m Materials) (Content, error) {
 		}
 	}
 	return Content{
-		Key:   cache.Key("bundle", bundle.Compression(), b.format, b.date, entries, hashes),
-		Write: func(w io.Writer) error { return bundle.Write(w, b.format, entries, b.date) },
+		Key:      cache.Key("bundle", bundle.Compression(), b.format, b.date, entries, hashes),
+		Write:    func(w io.Writer) error { return bundle.Write(w, b.format, entries, b.date) },
+		Contents: &contents,
 	}, nil
+}
+
+// fileOf returns a file whose content is in memory.
+func fileOf(name string, content []byte) manifest.File {
+	open := func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(content)), nil }
+	return manifest.File{Path: name, Mode: 0o644, Size: int64(len(content)), Open: open}
 }
 
 // entries returns the files below the bundle's top folder, with every folder above them, in order.

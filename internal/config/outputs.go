@@ -25,7 +25,7 @@ type outputKind struct {
 
 // outputKinds returns every kind. A kind may keep state, so each plan needs its own list.
 func outputKinds() []outputKind {
-	return []outputKind{imageOutput(), archiveOutput(), binaryOutput(), bundleOutput()}
+	return []outputKind{imageOutput(), archiveOutput(), binaryOutput(), bundleOutput(), packageOutput()}
 }
 
 // Output is a file that a target yields.
@@ -34,6 +34,12 @@ type Output struct {
 	// Members are programs that go into the file beside the target's own. This target's job compiles them.
 	Members []Target
 	Make    func(Materials) (Content, error)
+
+	// From is set, in place of Make, for the standard output of a command that reads another output.
+	From    *Output
+	Command Command
+
+	program string // the name of a binary's program, without its extension
 }
 
 // Materials are the results of a build from which an Output is made.
@@ -50,6 +56,8 @@ type Content struct {
 	Write   func(io.Writer) error
 	// Key, if not empty, covers every input of Write, so that a cached result can be used instead of calling Write.
 	Key string
+
+	Contents *record.Contents // of a bundle or a package
 }
 
 // plannedTarget is a target whose outputs are being planned.
@@ -92,7 +100,7 @@ func needsImage(kinds []outputKind) bool {
 func (t *plannedTarget) planOutputs(kinds []outputKind) {
 	c, settings := t.component, t.settings
 	wanted := t.wantedKinds(kinds, settings.Outputs)
-	if settings.Outputs != nil && len(settings.Outputs) == 0 {
+	if settings.Outputs != nil && len(settings.Outputs) == 0 && len(settings.Derive) == 0 {
 		t.problem(c.At, "%s has no outputs", t.name)
 	}
 	needsPrograms := slices.ContainsFunc(wanted, func(k outputKind) bool { return !k.needsImage })
@@ -108,6 +116,15 @@ func (t *plannedTarget) planOutputs(kinds []outputKind) {
 	for _, kind := range wanted {
 		kind.plan(t)
 	}
+	t.planDerived()
+}
+
+// file returns a file that the target yields.
+func (t *plannedTarget) file(name string, kind record.Kind) record.File {
+	f := record.NamedFile(name, kind)
+	f.Component = t.name
+	f.Platform = t.platform.AnyOSVersion()
+	return f
 }
 
 func hasImages(p platforms.Platform) bool {

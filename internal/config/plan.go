@@ -33,6 +33,7 @@ type Plan struct {
 	OwnFiles        []string                     // files that runs write, which no program may embed
 	Shipping        *shipping.Checkout           // decides which files of the checkout ship
 	Variables       map[string]map[string]string // hashes of the -X values, by target and symbol
+	Notes           string                       // only with Options.ShowNotes. Its digests and hashes are zeros
 	Warnings        []string
 
 	// Written returns the paths that hold only Viaduct's output, present or future, and none of the user's files.
@@ -78,6 +79,15 @@ type Program struct {
 	builder.Program
 	At      Position
 	Ignored shipping.Choice // for its go:embed patterns
+	Changes []Command       // from "go.after"
+
+	Suffix    string // its extension, such as .exe
+	HasHeader bool   // it is a C library
+}
+
+// HeaderName returns the name of the header that belongs beside a name of the library.
+func (p Program) HeaderName(library string) string {
+	return strings.TrimSuffix(library, p.Suffix) + ".h"
 }
 
 // resolved is a component with its defaults applied.
@@ -131,7 +141,7 @@ func (p *Project) Plan(ctx context.Context) (*Plan, error) {
 			continue
 		}
 		tc, err := toolchain()
-		if err == nil && !slices.Contains(tc.Ports, t.platform.OS+"/"+t.platform.Arch) {
+		if err == nil && !slices.Contains(tc.Ports, t.platform.OS+"/"+t.platform.Halves()[0].Arch) {
 			p.problems.Add(t.at, `this Go cannot build for %s; "go tool dist list" shows what it can`, t.platform)
 		}
 	}

@@ -16,6 +16,9 @@ func (p *Project) checkProfile(name *yaml.Node, profile TopLevel) {
 	if !namePattern.MatchString(name.Value) {
 		p.problems.Add(positionOf(name), "profile %q: %s", name.Value, nameRule)
 	}
+	if len(profile.GitRepos) > 0 {
+		p.problems.Add(profile.GitRepos[0].At, `a profile cannot have "gitRepos", which only the full release writes`)
+	}
 	if changesBuild(profile) && (profile.Tags == nil || profile.Markers == nil) {
 		p.problems.Add(positionOf(name), "profile %s changes what is built, so it must set its own tags and markers\n"+
 			"  otherwise it could pass for the full release; [] means none", name.Value)
@@ -23,12 +26,14 @@ func (p *Project) checkProfile(name *yaml.Node, profile TopLevel) {
 }
 
 // inheritedBy returns the top-level settings that a profile inherits. A profile does not inherit the release page, the
-// charts or the assets. If it has another registry, it does not inherit the extra registries either.
+// charts, the assets or the git repositories. If it has another registry, it does not inherit the extra registries
+// either.
 func (p *Project) inheritedBy(profile TopLevel) TopLevel {
 	inherited := p.plain
 	inherited.Forge = forgeSettings{}
 	inherited.Charts = nil
 	inherited.Assets = nil
+	inherited.GitRepos = nil
 	if profile.Registry.set() && profile.Registry.Value != inherited.Registry.Value {
 		inherited.ExtraRegistries = nil
 	}

@@ -51,6 +51,7 @@ func (s scope) programs(target *Target, at Position, settings PerPlatform) {
 		program.Dir, program.Main = s.findPackage(g.Dir, main, program.Test)
 		target.Programs[i].Program = program
 		target.Programs[i].Ignored = s.project.shipOrRefuse(g.Ignored, "embed less")
+		target.Programs[i].Changes = s.after(g.After)
 	}
 	if s.platform.OS == "linux" {
 		for _, c := range s.words(settings.Image.Capabilities) {
@@ -176,15 +177,21 @@ func (s scope) splitsCleanly(source string) bool {
 
 // programPaths returns a target's programs with only their paths and positions filled in.
 func (s scope) programPaths(g goSettings, at Position) []Program {
-	first := s.programPath(g.Path.or("/usr/local/bin/"+s.name, at))
-	programs := []Program{{Program: builder.Program{Path: first}, At: g.Main.or("", at).At}}
+	kind := s.kindOfProgram(g, at)
+	place := func(where text, at Position) Program {
+		program := kind
+		program.Path = s.programPath(where, kind.Suffix)
+		program.At = at
+		return program
+	}
+	programs := []Program{place(g.Path.or("/usr/local/bin/"+s.name, at), g.Main.or("", at).At)}
 	for _, b := range g.Binaries {
 		if !b.Main.set() {
 			s.problem(b.At, "each item of \"binaries\" needs a \"main\"")
 			continue
 		}
-		where := b.Path.or(path.Join(path.Dir(first), s.binaryName(g.Dir, b.Main)), b.At)
-		program := Program{Program: builder.Program{Path: s.programPath(where)}, At: b.Main.At}
+		where := b.Path.or(path.Join(path.Dir(programs[0].Path), s.binaryName(g.Dir, b.Main)), b.At)
+		program := place(where, b.Main.At)
 		if slices.ContainsFunc(programs, func(other Program) bool { return other.Path == program.Path }) {
 			s.problem(where.At, "%s: two programs go to %s", s.name, program.Path)
 		}
@@ -193,15 +200,38 @@ func (s scope) programPaths(g goSettings, at Position) []Program {
 	return programs
 }
 
-func (s scope) programPath(t text) string {
+// kindOfProgram tells a library from an executable, also for a target that is not selected.
+func (s scope) kindOfProgram(g goSettings, at Position) Program {
+	var built builder.Program
+	for _, item := range g.Flags {
+		flags, _ := s.try(item.Value) // goFlags reports a mistake
+		built.Flags = append(built.Flags, strings.Fields(flags)...)
+	}
+	kind := Program{Suffix: built.Extension(s.platform), HasHeader: built.IsLibrary() && s.platform.Arch != "wasm"}
+	switch {
+	case kind.HasHeader && !g.Cgo.On:
+		s.problem(g.Flags[0].At, `%s is a C library, so it needs "cgo: true"`, s.name)
+	case kind.HasHeader && s.text(g.Builder.Image) != "":
+		s.problem(at, `%s is a C library, whose header "go.builder" cannot bring back; compile it here`, s.name)
+	}
+	return kind
+}
+
+// withExtension adds an extension to a name that lacks it. A shared library may have its version after it.
+func withExtension(name, extension string) string {
+	lower := strings.ToLower(path.Base(name))
+	if strings.HasSuffix(lower, extension) || extension == ".so" && strings.Contains(lower, ".so.") {
+		return name
+	}
+	return name + extension
+}
+
+func (s scope) programPath(t text, extension string) string {
 	name, folder := s.imagePath(t)
 	if folder {
 		s.problem(t.At, "%q is a folder; name the program itself, such as %s", t.Value, path.Join(name, s.name))
 	}
-	if s.platform.OS == "windows" && !strings.HasSuffix(strings.ToLower(name), ".exe") {
-		name += ".exe"
-	}
-	return name
+	return withExtension(name, extension)
 }
 
 // imagePath returns a clean absolute path, and whether it was written as a folder.

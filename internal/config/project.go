@@ -26,7 +26,6 @@ import (
 	"github.com/viaduct-build/viaduct/internal/sys/suggest"
 	"github.com/viaduct-build/viaduct/internal/sys/yamlfile"
 	"github.com/viaduct-build/viaduct/internal/version"
-	"github.com/viaduct-build/viaduct/manifest"
 	"github.com/viaduct-build/viaduct/platforms"
 )
 
@@ -57,6 +56,7 @@ type Options struct {
 	AsRelease       bool     // make a release even if the CI's variables indicate a preview
 	Push            bool     // the registry and the store will be used
 	ReadsStore      bool     // the store will be read, even without Push
+	ShowNotes       bool     // the plan gets the release notes, with or without a page
 	Environ         []string
 	// DockerfileReads returns the images that a Dockerfile pulls for a platform. Only BuildKit's parser can tell.
 	DockerfileReads func(worker.Dockerfile, platforms.Platform) ([]worker.Read, error)
@@ -96,7 +96,7 @@ type Project struct {
 	ship      func(shipping.Item) (shipping.Selection, error)
 	read      func(name string) error
 	templates map[string]*template.Template
-	collected map[collection][]manifest.File
+	collected map[collection][]candidate
 	codes     map[shipped]platforms.Code
 	busy      map[string]bool // values being expanded, to detect a value that refers to itself
 }
@@ -117,7 +117,7 @@ func Open(ctx context.Context, o Options) (*Project, error) {
 		env: map[string]string{}, templates: map[string]*template.Template{}, busy: map[string]bool{},
 		tagBranches: map[string]string{},
 		codes:       map[shipped]platforms.Code{},
-		collected:   map[collection][]manifest.File{},
+		collected:   map[collection][]candidate{},
 	}
 
 	for _, setting := range o.Environ {

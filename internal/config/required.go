@@ -55,6 +55,9 @@ func printedVariables(node parse.Node) (names []string) {
 // only values that are a lone {{action}}: in a longer value, the variable may be an optional suffix.
 func (p *Project) requireDestinations() {
 	keys := append(list{p.settings.Forge.URL}, p.settings.ExtraRegistries...)
+	for _, repo := range p.settings.GitRepos {
+		keys = append(keys, repo.URL, repo.ToBranch)
+	}
 	if p.options.Version == "" {
 		keys = append(keys, p.settings.Version)
 	}

@@ -22,8 +22,10 @@ type TopLevel struct {
 	Tags            []tag            `key:"tags" doc:"The tags of every index. Default: the version. Empty results are skipped."`
 	TagPlus         text             `key:"tagPlus" doc:"What + becomes in a tag. Default: _."`
 	ChecksumNewline flag             `key:"checksumNewline" doc:"Whether a .sha256 file ends in a newline. Default: true."`
+	Checksums       checksumSettings `key:"checksums" doc:"The file that lists the hashes of all the others."`
 	Store           text             `key:"store" doc:"Where --push puts records, files and markers: a folder, s3://, gs://, azblob:// or oci://. Default: dist/."`
 	Markers         []marker         `key:"markers" doc:"Files that name the newest whole release. Default: latest-ci.txt."`
+	About           AboutSettings    `key:"about" doc:"What packages and package managers say of the project."`
 	Before          []command        `key:"before" doc:"Commands that each build runs before it reads the sources, such as code generators."`
 	Defaults        Settings         `key:"defaults" doc:"Keys for every component. Maps merge, lists replace, [] clears."`
 	Components      []component      `key:"components" doc:"What to build."`
@@ -36,50 +38,7 @@ type TopLevel struct {
 	Assets          []asset          `key:"assets" doc:"Further files of the release, copied or rendered."`
 	DownloadURL     text             `key:"downloadURL" doc:"Where the store is served. Templates need it for a file's URL if there is no release page."`
 	Forge           forgeSettings    `key:"forge" doc:"The release page, for a commit that has a version tag."`
-}
-
-type chartSettings struct {
-	At         Position
-	Dir        text            `key:"dir" short:"true" doc:"The chart's folder."`
-	Repository text            `key:"repository" doc:"It goes to <registry>/<repository>/<its name>. Default: charts."`
-	Values     map[string]text `key:"values" doc:"Keys of its values.yaml, such as image.tag, and for each a template as render takes them."`
-	Ignored    text            `key:"ignored" doc:"skip or ship: what to do with files that git ignores, if the item also has files that git does not ignore."`
-}
-
-type asset struct {
-	At      Position
-	Name    text `key:"name" doc:"Default: the file's own, without .tmpl. Skipped when empty."`
-	Src     text `key:"src" short:"true" doc:"A file or a glob to copy. Set either this or render."`
-	Render  text `key:"render" doc:"A file or a folder to render. Set either this or src."`
-	Ignored text `key:"ignored" doc:"skip or ship: what to do with files that git ignores, if the item also has files that git does not ignore."`
-}
-
-type forgeSettings struct {
-	At    Position
-	URL   text          `key:"url" short:"true" doc:"The repository, such as https://github.com/acme/server. Empty: no page."`
-	Kind  text          `key:"kind" doc:"github or gitea, which is also for Forgejo. Needed unless the host is github.com."`
-	Notes notesSettings `key:"notes" doc:"Default: the commits since the previous release, and the images."`
-	Draft flag          `key:"draft" doc:"Leave the page as a draft, for a person to publish."`
-}
-
-type notesSettings struct {
-	File text `key:"file" short:"true" doc:"A file of Markdown."`
-}
-
-type bundleSettings struct {
-	At     Position
-	Name   text         `key:"name" doc:"Without the extension. Components with one name share a bundle. Default: {{.Name}}_{{.Version}}_{{.OS}}_{{.Arch}}{{.Variant}}."`
-	Format text         `key:"format" doc:"tar.gz or zip. Default: zip for Windows, else tar.gz."`
-	WrapIn text         `key:"wrapIn" doc:"A top folder inside it."`
-	Files  []bundleFile `key:"files" doc:"Further files and folders."`
-}
-
-type bundleFile struct {
-	At      Position
-	Src     text `key:"src" short:"true" doc:"A file, folder or glob."`
-	Dst     text `key:"dst" doc:"Its path in the bundle. With a glob or a closing slash, the folder to put it in. Default: as src."`
-	Ignored text `key:"ignored" doc:"skip or ship: what to do with files that git ignores, if the item also has files that git does not ignore."`
-	Foreign flag `key:"foreign" doc:"Ship its executables for other platforms, which are otherwise an error."`
+	GitRepos        []gitRepo        `key:"gitRepos" doc:"Files to commit to other git repositories, such as a Homebrew tap."`
 }
 
 type userSettings struct {
@@ -106,7 +65,7 @@ type payloadSettings struct {
 }
 
 type attestSettings struct {
-	SBOM       flag         `key:"sbom" doc:"A CycloneDX document for each image and raw binary."`
+	SBOM       switchOrList `key:"sbom" doc:"An SBOM for each image, raw binary, bundle and package: cyclonedx, which true means, spdx, or a list of both."`
 	Provenance flag         `key:"provenance" doc:"A SLSA v1 statement for each index, and one for the files."`
 	Sign       signSettings `key:"sign" doc:"Sign with cosign: keyless, unless there is a key. false turns it off."`
 }
@@ -116,6 +75,7 @@ type signSettings struct {
 	Enabled flag
 	Key     text `key:"key" doc:"A key file, or a URI that cosign knows, such as env://COSIGN_KEY."`
 	Args    list `key:"args" doc:"Further flags for cosign."`
+	Files   text `key:"files" doc:"checksums signs the list of checksums, and is the default. all signs each file too."`
 }
 
 type command struct {
@@ -192,7 +152,11 @@ type PerPlatform struct {
 	Image      imageSettings      `key:"image" doc:"The image that holds the program."`
 	Dockerfile dockerfileSettings `key:"dockerfile" doc:"Build the image from a Dockerfile, on BuildKit."`
 	Smoke      smokeSettings      `key:"smoke" doc:"Run the program on each Linux platform before anything is named. false turns it off."`
-	Outputs    list               `key:"outputs" doc:"What to publish: image (the default), binary, bundle, or archive, which is the image as a file."`
+	Outputs    list               `key:"outputs" doc:"What to publish: image (the default), binary, bundle, package, or archive, which is the image as a file."`
+	Binary     binarySettings     `key:"binary" doc:"The programs as files of their own, for the output binary."`
+	Archive    archiveSettings    `key:"archive" doc:"The image as a file, for the output archive."`
+	Package    packageSettings    `key:"package" doc:"The deb, rpm or apk of the programs, for the output package."`
+	Derive     []deriveSettings   `key:"derive" doc:"Further files for each platform, each the standard output of a command."`
 	Bundle     bundleSettings     `key:"bundle" doc:"The tar.gz or zip of the programs, for the output bundle."`
 }
 
@@ -208,6 +172,7 @@ type goSettings struct {
 	Cgo      flag            `key:"cgo" doc:"Build with cgo. Default: false."`
 	Test     flag            `key:"test" doc:"Package the tests of main, as go test -c does."`
 	Binaries []binary        `key:"binaries" doc:"Further programs in the same image, built with the same settings."`
+	After    []command       `key:"after" doc:"Commands that change the program at {{.File}} before anything holds it, such as a code signer."`
 	Builder  builderSettings `key:"builder" doc:"Compile on a BuildKit worker."`
 	Ignored  text            `key:"ignored" doc:"ship lets a go:embed pattern match a mix of files that git ignores and files that it does not."`
 }
@@ -263,16 +228,17 @@ type imageSettings struct {
 }
 
 type fileSettings struct {
-	At      Position
-	Src     text        `key:"src" doc:"A file, folder or glob. Without it, dst is an empty folder."`
-	Dst     text        `key:"dst" doc:"The path in the image. With a glob or a closing slash, the folder to put it in."`
-	From    text        `key:"from" doc:"Take src out of this image, and not from the project."`
-	URL     text        `key:"url" doc:"Download the file, in place of src."`
-	SHA256  perPlatform `key:"sha256" doc:"The download's hash, or a map from each platform to its own."`
-	Mode    text        `key:"mode" doc:"Octal permissions of the files. Default: 0755 for executables, else 0644."`
-	Owner   text        `key:"owner" doc:"UID or UID:GID. Default: 0."`
-	Ignored text        `key:"ignored" doc:"skip or ship: what to do with files that git ignores, if the item also has files that git does not ignore."`
-	Foreign flag        `key:"foreign" doc:"Ship its executables for other platforms, which are otherwise an error."`
+	At       Position
+	Src      text        `key:"src" doc:"A file, folder or glob. Without it, dst is an empty folder."`
+	Dst      text        `key:"dst" doc:"The path in the image. With a glob or a closing slash, the folder to put it in."`
+	From     text        `key:"from" doc:"Take src out of this image, and not from the project."`
+	Platform text        `key:"platform" doc:"With from: which of its images to read. Default: the one for this platform."`
+	URL      text        `key:"url" doc:"Download the file, in place of src."`
+	SHA256   perPlatform `key:"sha256" doc:"The download's hash, or a map from each platform to its own."`
+	Mode     text        `key:"mode" doc:"Octal permissions of the files. Default: 0755 for executables, else 0644."`
+	Owner    text        `key:"owner" doc:"UID or UID:GID. Default: 0."`
+	Ignored  text        `key:"ignored" doc:"skip or ship: what to do with files that git ignores, if the item also has files that git does not ignore."`
+	Foreign  flag        `key:"foreign" doc:"Ship its executables for other platforms, which are otherwise an error."`
 }
 
 // text is a scalar exactly as it was typed, so that 1.20 is never 1.2.

@@ -74,7 +74,7 @@ func (p *Project) shipOrRefuse(key text, howToSkip string) shipping.Choice {
 const chooseOnItem = `say "ignored: skip" or "ignored: ship" on this item`
 
 // shipped returns the candidates of an item that ship.
-func (p *Project) shipped(found []candidate, item shipping.Item) (files []manifest.File, err error) {
+func (p *Project) shipped(found []candidate, item shipping.Item) (files []candidate, err error) {
 	item.Cure = chooseOnItem
 	for _, c := range found {
 		if !c.Mode.IsDir() {
@@ -110,7 +110,7 @@ func (p *Project) shipped(found []candidate, item shipping.Item) (files []manife
 		if c.err != nil {
 			return nil, c.err
 		}
-		files = append(files, c.File)
+		files = append(files, c)
 	}
 	if len(files) > maxFiles {
 		return nil, fmt.Errorf("it holds more than %d files, the limit", maxFiles)
@@ -166,5 +166,6 @@ func (p *Project) chartFiles(dir string, ignoredKey text) ([]manifest.File, erro
 		}
 	}
 	item.Generated = slices.Collect(maps.Values(dependencies))
-	return p.shipped(found, item)
+	found, err = p.shipped(found, item)
+	return filesOf(found), err
 }

@@ -24,13 +24,15 @@ type scope struct {
 	name     string
 	platform platforms.Platform
 
+	program, file string // set only for the keys that can use them
+
 	// These fields expand a template as if on another branch, or as if for a final release.
 	supposedBranch string
 	supposedFinal  bool
 }
 
 var templateValues = strings.Fields(`
-	Version Major Minor Patch Prerelease Name Registry OS Arch Variant Slug Date Timestamp Env Branch Git
+	Version Major Minor Patch Prerelease Name Registry OS Arch Variant Slug Date Timestamp Env Branch Git Program File
 	Describe Tag LastTag Commit ShortCommit Dirty`)
 
 // In templateFuncs, the text to change is the last argument, so that each function works in a pipeline.
@@ -105,6 +107,20 @@ func (s scope) Name() (string, error) {
 		return "", errors.New("this value belongs to no component, so it cannot use .Name")
 	}
 	return s.name, nil
+}
+
+func (s scope) Program() (string, error) {
+	if s.program == "" {
+		return "", errors.New(`only the name of a binary, or of a file that is derived from one, can use .Program`)
+	}
+	return s.program, nil
+}
+
+func (s scope) File() (string, error) {
+	if s.file == "" {
+		return "", errors.New(`only "derive" and "go.after" can use .File`)
+	}
+	return s.file, nil
 }
 
 func (s scope) Registry() (string, error) {

@@ -8,19 +8,17 @@ import (
 	"strings"
 
 	"github.com/viaduct-build/viaduct/internal/record"
-	"github.com/viaduct-build/viaduct/internal/sys/progress"
 	"github.com/viaduct-build/viaduct/internal/version"
 )
 
-// A forge notifies a user who is mentioned even after a backslash, so mentions go into code spans.
-var mention = regexp.MustCompile(`\B@[A-Za-z0-9][A-Za-z0-9/-]*`)
-
-func asText(text string) string {
-	return mention.ReplaceAllString(progress.Markdown(text), "`$0`")
+// Group is a heading in the list of changes.
+type Group struct {
+	Title string
+	Match *regexp.Regexp // nil for the group of the commits that match no other
 }
 
 // Changes lists commits as Markdown, in which their subjects stay text.
-func Changes(h version.History) string {
+func Changes(h version.History, groups []Group) string {
 	if len(h.Commits) == 0 {
 		return ""
 	}
@@ -29,15 +27,33 @@ func Changes(h version.History) string {
 	if h.Since != "" {
 		notes.WriteString(" since " + asText(h.Since))
 	}
-	notes.WriteString("\n\n")
+	notes.WriteString("\n")
+	if !slices.ContainsFunc(groups, isRest) {
+		groups = append(slices.Clip(groups), Group{Title: "Other changes"})
+	}
+	lines := make([]string, len(groups))
 	for _, c := range h.Commits {
-		fmt.Fprintf(&notes, "- %s %s\n", c.Hash, asText(fmt.Sprintf("%.150s", c.Subject)))
+		i := slices.IndexFunc(groups, func(g Group) bool { return !isRest(g) && g.Match.MatchString(c.Subject) })
+		if i < 0 {
+			i = slices.IndexFunc(groups, isRest)
+		}
+		lines[i] += fmt.Sprintf("- %s %s\n", c.Hash, asText(fmt.Sprintf("%.150s", c.Subject)))
+	}
+	for i, g := range groups {
+		if lines[i] != "" && len(groups) > 1 {
+			notes.WriteString("\n### " + g.Title + "\n")
+		}
+		if lines[i] != "" {
+			notes.WriteString("\n" + lines[i])
+		}
 	}
 	if h.More {
 		notes.WriteString("- and earlier ones\n")
 	}
 	return notes.String()
 }
+
+func isRest(g Group) bool { return g.Match == nil }
 
 // WithImages adds a release's images and charts to its notes, as far as there is room.
 func WithImages(notes string, release *record.Release) string {

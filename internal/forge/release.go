@@ -119,7 +119,8 @@ func (c *Client) findOrCreate(ctx context.Context, notes string) (*Release, erro
 
 func (c *Client) create(ctx context.Context, notes string) (page *Release, spare []Release, err error) {
 	tag := c.page.Tag
-	draft := changes{Tag: tag, Name: tag, Body: notes, Draft: new(true), Prerelease: new(isPrerelease(tag))}
+	title := cmp.Or(c.page.Title, tag)
+	draft := changes{Tag: tag, Name: title, Body: notes, Draft: new(true), Prerelease: new(isPrerelease(tag))}
 	made, _, err := call[Release](ctx, c, http.MethodPost, "/releases", &draft)
 	if hasStatus(err, http.StatusConflict) { // Gitea's answer to the second of two runs
 		return nil, nil, &network.TransientError{Err: errors.New(err.Error())}

@@ -21,6 +21,11 @@ func (s Spec) NamedBranches() []string {
 			branches = append(branches, m.Branch)
 		}
 	}
+	for _, f := range s.GitFiles() {
+		if f.Branch != "" {
+			branches = append(branches, f.Branch)
+		}
+	}
 	slices.Sort(branches)
 	return slices.Compact(branches)
 }
@@ -29,6 +34,7 @@ func (s Spec) NamedBranches() []string {
 func (s Spec) OnItsBranches() Spec {
 	isOff := func(branch string) bool { return branch != "" && !s.IsOn[branch] }
 	kept := s.withoutTags(func(tag string) bool { return isOff(s.TagBranches[tag]) })
+	kept, _ = kept.withoutGitFiles(func(f GitFile) bool { return isOff(f.Branch) })
 	kept.Markers = nil
 	for _, m := range s.Markers {
 		m.Branch = cmp.Or(m.Branch, s.OffDefault)

@@ -42,8 +42,8 @@ func (c Component) VersionTag(v string) string {
 func (c Component) ProvenanceName() string { return path.Base(c.Name) + ".provenance.json" }
 
 // SBOMName returns the file name of one image's SBOM.
-func (c Component) SBOMName(img Image) string {
-	return c.Name + "-" + img.Platform.Slug() + SBOMSuffix
+func (c Component) SBOMName(img Image, format SBOMFormat) string {
+	return c.Name + "-" + img.Platform.Slug() + string(format)
 }
 
 // Subject is a manifest that things can be attached to.

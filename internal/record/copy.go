@@ -78,7 +78,15 @@ func (p Program) clone() Program {
 func (f File) clone() File {
 	f.Program = cloneOptional(f.Program, Program.clone)
 	f.Components = slices.Clone(f.Components)
+	f.Contents = cloneOptional(f.Contents, Contents.clone)
 	return f
+}
+
+func (c Contents) clone() Contents {
+	c.Programs = slices.Clone(c.Programs)
+	c.Completions = maps.Clone(c.Completions)
+	c.ManPages = slices.Clone(c.ManPages)
+	return c
 }
 
 func (a Artifact) clone() Artifact {
@@ -90,6 +98,10 @@ func (d Destination) clone() Destination {
 	d.Payload = cloneOptional(d.Payload, Component.clone)
 	d.Artifacts = cloneEach(d.Artifacts, Artifact.clone)
 	d.Page = cloneOptional(d.Page, func(p Page) Page { return p })
+	d.GitRepo = cloneOptional(d.GitRepo, func(g GitRepo) GitRepo {
+		g.Files = slices.Clone(g.Files)
+		return g
+	})
 	return d
 }
 

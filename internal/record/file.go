@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+
 	"github.com/viaduct-build/viaduct/platforms"
 )
 
@@ -20,10 +22,31 @@ type File struct {
 	Components []string           `json:"components,omitempty"` // all whose programs a bundle holds
 	Program    *Program           `json:"program,omitempty"`    // for a raw binary
 
+	Contents *Contents `json:"contents,omitempty"` // of a bundle or a package
+
+	// Input is set for the result of one of the user's commands. It is a hash of the command and of what it was given.
+	Input string `json:"input,omitempty"`
+
 	// Checksum marks the .sha256 of another file. It has that file's kind.
 	Checksum bool `json:"checksum,omitempty"`
 	// Attestation marks an SBOM, provenance or a signature. Those may differ between runs of one release.
 	Attestation bool `json:"attestation,omitempty"`
+}
+
+// Contents says what an installer needs to know of a bundle or a package. Its paths start below Folder.
+type Contents struct {
+	Folder      string            `json:"folder,omitempty"`      // from "wrapIn"
+	InOneFolder bool              `json:"inOneFolder,omitempty"` // its top holds one folder, and nothing else
+	Programs    []HeldProgram     `json:"programs"`
+	Completions map[string]string `json:"completions,omitempty"` // the shell of each, by its path
+	ManPages    []string          `json:"manPages,omitempty"`
+}
+
+// HeldProgram is a program inside a bundle or a package.
+type HeldProgram struct {
+	Path      string  `json:"path"`
+	Digest    v1.Hash `json:"digest"`
+	Component string  `json:"component,omitempty"`
 }
 
 // Kind says what a file is. A kind that the methods of File do not name is an ordinary file for users to download.
@@ -31,33 +54,40 @@ type Kind string
 
 // The kinds.
 const (
-	KindBinary   Kind = "binary"
-	KindArchive  Kind = "archive" // an image as a file
-	KindBundle   Kind = "bundle"
-	KindAsset    Kind = "asset" // copied from the checkout
-	KindChart    Kind = "chart"
-	KindRendered Kind = "rendered"
+	KindBinary        Kind = "binary"
+	KindArchive       Kind = "archive" // an image as a file
+	KindBundle        Kind = "bundle"
+	KindPackage       Kind = "package"       // deb, rpm or apk
+	KindSourceArchive Kind = "sourceArchive" // the commit's tracked files
+	KindHeader        Kind = "header"        // of a C library
+	KindResult        Kind = "derived"       // the output of a command under "derive"
+	KindAsset         Kind = "asset"         // copied from the checkout
+	KindChart         Kind = "chart"
+	KindRendered      Kind = "rendered"
 
-	KindSource     Kind = "source"    // what a chart, a rendered asset or the notes are made from
-	KindChecksums  Kind = "checksums" // SHA256SUMS
-	KindSBOM       Kind = "sbom"
-	KindProvenance Kind = "provenance" // of the files, signed or not
-	KindSignature  Kind = "signature"  // of SHA256SUMS
+	KindSource        Kind = "source"    // the input of a chart, a template or the notes; a program after go.after
+	KindCommitted     Kind = "committed" // rendered for a git repository
+	KindChecksums     Kind = "checksums" // SHA256SUMS
+	KindSBOM          Kind = "sbom"
+	KindProvenance    Kind = "provenance"    // of the files, signed or not
+	KindSignature     Kind = "signature"     // of SHA256SUMS, a chart or a rendered asset
+	KindFileSignature Kind = "fileSignature" // of any other file
 )
 
 // Parts of files' names.
 const (
 	ChecksumsName   = "SHA256SUMS"
 	ChecksumSuffix  = ".sha256"
-	SBOMSuffix      = ".cdx.json"
 	SignatureSuffix = ".sigstore.json"
 	ProvenanceName  = "provenance.intoto.json"
 
 	SignedProvenanceName = "provenance" + SignatureSuffix
 )
 
-// TopFile returns a file that lies directly in the release's folder, and has the same name on a page.
-func TopFile(name string, kind Kind) File { return File{Name: name, PageName: name, Kind: kind} }
+// NamedFile returns a file with a name in the store. A page has no folders, so there each slash becomes "_".
+func NamedFile(name string, kind Kind) File {
+	return File{Name: name, PageName: strings.ReplaceAll(name, "/", "_"), Kind: kind}
+}
 
 // Beside returns the file that has f's names with a suffix, such as its SBOM or its signature.
 func (f File) Beside(suffix string, kind Kind) File {
@@ -79,7 +109,10 @@ func BinaryPageName(program, os, arch string) string {
 }
 
 // IsContent reports whether two builds of one release must agree on the file.
-func (f File) IsContent() bool { return !f.Attestation && f.Kind != KindSource }
+func (f File) IsContent() bool { return !f.Attestation && !f.IsInternal() }
+
+// IsInternal reports whether only Viaduct reads the file.
+func (f File) IsInternal() bool { return f.Kind == KindSource || f.Kind == KindCommitted }
 
 // IsListed reports whether SHA256SUMS lists the file.
 func (f File) IsListed() bool { return f.IsContent() && !f.IsChecksum() }

@@ -14,11 +14,11 @@ func TestAPromotionKeepsNoFileThatCoversAChart(t *testing.T) {
 		Templates: record.Templates{Charts: []record.ChartSpec{chart}},
 		Files: []record.File{
 			chart.File(),
-			record.TopFile("SHA256SUMS", record.KindChecksums),
-			record.TopFile("SHA256SUMS.sigstore.json", record.KindSignature),
-			record.TopFile("provenance.intoto.json", record.KindProvenance),
-			record.TopFile("tool", record.KindBinary),
-			record.TopFile("tool.cdx.json", record.KindSBOM),
+			record.NamedFile("SHA256SUMS", record.KindChecksums),
+			record.NamedFile("SHA256SUMS.sigstore.json", record.KindSignature),
+			record.NamedFile("provenance.intoto.json", record.KindProvenance),
+			record.NamedFile("tool", record.KindBinary),
+			record.NamedFile("tool.cdx.json", record.KindSBOM),
 		},
 	}
 	Equal(t, "the files", fmt.Sprint(record.Names(release.WithoutDerived().Files)), "[tool tool.cdx.json]")

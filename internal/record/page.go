@@ -11,14 +11,21 @@ type Page struct {
 	Repository   string `json:"repository"` // its address on the web
 	Kind         string `json:"kind"`
 	Tag          string `json:"tag"` // git's; empty where the commit has none for its version
+	Title        string `json:"title,omitempty"`
 	Draft        bool   `json:"draft,omitempty"`
 	Notes        string `json:"notes,omitempty"`        // the hash of their Tree
 	ListImages   bool   `json:"listImages,omitempty"`   // below the notes
 	DownloadsURL string `json:"downloadsURL,omitempty"` // of the folder from which its files are served
 }
 
-// NotesName is the one file in the notes' Tree.
-const NotesName = "notes.md"
+// The files in the notes' Tree. All but the first may be missing.
+const (
+	NotesName     = "notes.md"
+	NotesTemplate = "notes.md.tmpl" // in place of it
+	NotesHeader   = "header"
+	NotesFooter   = "footer"
+	NotesPrevious = "previous" // the git tag of the previous release
+)
 
 // Address returns where people find the page.
 func (p Page) Address() string { return p.Repository + "/releases/tag/" + EscapePath(p.Tag) }

@@ -8,24 +8,28 @@ import (
 
 // Places are where a release goes in addition to its registry and its store.
 type Places struct {
-	ExtraRegistries []string `json:"extraRegistries,omitempty"` // the config's
-	AddedRegistries []string `json:"addedRegistries,omitempty"` // from flags
-	Page            *Page    `json:"page,omitempty"`
-	DownloadURL     string   `json:"downloadURL,omitempty"`
+	ExtraRegistries []string  `json:"extraRegistries,omitempty"` // the config's
+	AddedRegistries []string  `json:"addedRegistries,omitempty"` // from flags
+	Page            *Page     `json:"page,omitempty"`
+	GitRepos        []GitRepo `json:"gitRepos,omitempty"`
+	DownloadURL     string    `json:"downloadURL,omitempty"`
 	// Unexpanded lists the config keys, such as "forge", that a local build could not expand because a variable was not
 	// set. The places that those keys name are missing from this struct.
 	Unexpanded []string `json:"unexpanded,omitempty"`
-	// Home is the registry that the config names. A push to any other registry leaves out the extra registries and the
-	// page.
+	// Home is the registry that the config names. A push to any other registry leaves out the extra registries, the
+	// page and the git repositories.
 	Home string `json:"home,omitempty"`
 
-	localDownloads Downloads // see Local
+	// Local sets these.
+	localDownloads Downloads
+	localRepos     []GitRepo
 }
 
 // The kinds of Destination.
 const (
 	KindRegistry = "registry"
 	KindPage     = "page"
+	KindGitRepo  = "gitRepo"
 )
 
 // Extras returns the registries after the first.
@@ -46,27 +50,35 @@ func (s Spec) Destinations() (all []Destination) {
 	if s.Page != nil {
 		all = append(all, Destination{Kind: KindPage, Address: s.Page.Address(), Page: s.Page})
 	}
+	for _, g := range s.GitRepos {
+		all = append(all, Destination{Kind: KindGitRepo, Address: g.Address(), GitRepo: &g})
+	}
 	return all
 }
 
 // Local returns the spec of a build into dist/. It goes to no other place, and has none of the gates that need the
 // images in a registry. The URLs in its assets are those of the page that the version would have.
 func (s Spec) Local() Spec {
-	s.Places = Places{localDownloads: s.Downloads()}
+	s.Places = Places{localDownloads: s.Downloads(), localRepos: s.GitRepos}
 	s.Gates = nil
 	s.Attest.Sign = nil
 	return s
 }
 
-// Pushed returns the spec as a push uses it. A push to another registry than Home loses the config's extra registries
-// and the page. A preview loses the names and places that only a release may write. A commit without a git tag loses
-// the page. The warnings and notes tell the user what was left out.
+// Pushed returns the spec as a push uses it. A push to another registry than Home loses the config's extra registries,
+// the page and the git repositories. A preview loses the names and places that only a release may write. A commit
+// without a git tag loses the page. The warnings and notes tell the user what was left out.
 func (s Spec) Pushed() (kept Spec, warnings, notes []string) {
 	if s.Home != "" && s.Home != s.Registry && (len(s.ExtraRegistries) > 0 || s.Page != nil) {
 		const redirected = `%s is not the config's registry, %s, so "extraRegistries" and "forge" are left out`
 		warnings = append(warnings, fmt.Sprintf(redirected, s.Registry, s.Home))
 		s.ExtraRegistries = nil
 		s.Page = nil
+	}
+	if s.Home != "" && s.Home != s.Registry && len(s.GitRepos) > 0 {
+		const redirected = `%s is not the config's registry, %s, so "gitRepos" is left out`
+		warnings = append(warnings, fmt.Sprintf(redirected, s.Registry, s.Home))
+		s.GitRepos = nil
 	}
 	if s.IsPreview() {
 		var left []string
@@ -79,7 +91,11 @@ func (s Spec) Pushed() (kept Spec, warnings, notes []string) {
 		notes = append(notes, "no release page: the commit has no git tag for "+s.Version)
 		s.Page = nil
 	}
-	return s, warnings, notes
+	kept, left := s.withoutGitFiles(func(f GitFile) bool { return !f.takes(s.Version) })
+	if len(left) > 0 {
+		notes = append(notes, s.Version+" is no final release, so it leaves these alone: "+strings.Join(left, ", "))
+	}
+	return kept, warnings, notes
 }
 
 // Downloads returns where the release's files will be served, if that is known.

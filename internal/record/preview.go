@@ -98,6 +98,9 @@ func (s Spec) asPreview() (kept Spec, left []string) {
 	if s.Page != nil {
 		left = append(left, "the release page")
 	}
+	for _, g := range s.GitRepos {
+		left = append(left, g.Address())
+	}
 	kept.Places = Places{DownloadURL: s.DownloadURL, Home: s.Home}
 	return kept, left
 }

@@ -46,7 +46,8 @@ type Release struct {
 
 // Attached says what lies beside every component's images in the registry, so that a copy can tell if it lacks any.
 type Attached struct {
-	SBOMs      bool `json:"sboms,omitempty"`
+	SBOMs      bool `json:"sboms,omitempty"` // in CycloneDX
+	SPDX       bool `json:"spdx,omitempty"`
 	Provenance bool `json:"provenance,omitempty"`
 	Signatures bool `json:"signatures,omitempty"`
 }
@@ -55,6 +56,7 @@ type Attached struct {
 func (a Attached) Or(b Attached) Attached {
 	return Attached{
 		SBOMs:      a.SBOMs || b.SBOMs,
+		SPDX:       a.SPDX || b.SPDX,
 		Provenance: a.Provenance || b.Provenance,
 		Signatures: a.Signatures || b.Signatures,
 	}
@@ -77,6 +79,7 @@ type Destination struct {
 	Payload   *Component `json:"payload,omitempty"`
 	Artifacts []Artifact `json:"artifacts,omitempty"`
 	Page      *Page      `json:"page,omitempty"`
+	GitRepo   *GitRepo   `json:"gitRepo,omitempty"`
 }
 
 // Reference returns repo:tag@digest, with the first tag if there is one.

@@ -20,9 +20,10 @@ func (s Spec) Sketch() *Release {
 		GitTagged:   s.GitTagged,
 		Branching:   s.Branching,
 		PreviewTags: s.PreviewTags,
+		Templates:   s.Templates,
 	}
 	if len(r.Files) > 0 {
-		r.Files = append(r.Files, TopFile(ChecksumsName, KindChecksums))
+		r.Files = append(r.Files, s.ChecksumList())
 	}
 	for i, f := range r.Files {
 		r.Files[i].SHA256 = cmp.Or(f.SHA256, unknown.Hex)
@@ -66,15 +67,20 @@ func (s Spec) ArchTagsOf(t TargetSpec) (names []Name) {
 // Attestations returns the SBOMs, provenance and signature that the gate is sure to add to the spec's files.
 func (s Spec) Attestations() (files []File) {
 	for _, f := range s.Files() {
-		if s.Attest.SBOM && f.Kind == KindBinary {
-			files = append(files, f.Beside(SBOMSuffix, KindSBOM))
+		for _, format := range s.Attest.Formats() {
+			if f.HoldsPrograms() {
+				files = append(files, f.SBOM(format))
+			}
+		}
+		if s.Attest.Sign != nil && s.Attest.Sign.Signs(f) {
+			files = append(files, f.Signature())
 		}
 	}
 	if s.Attest.Provenance && len(s.Files()) > 0 {
-		files = append(files, TopFile(ProvenanceName, KindProvenance))
+		files = append(files, NamedFile(ProvenanceName, KindProvenance))
 	}
 	if s.Attest.Sign != nil && len(s.Files()) > 0 {
-		files = append(files, TopFile(ChecksumsName, KindChecksums).Beside(SignatureSuffix, KindSignature))
+		files = append(files, s.ChecksumList().Signature())
 	}
 	for i := range files {
 		files[i].Attestation = true

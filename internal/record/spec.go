@@ -1,6 +1,7 @@
 package record
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"time"
@@ -16,6 +17,7 @@ type Spec struct {
 	Store           string          `json:"store,omitempty"`
 	StoreUnknown    bool            `json:"storeUnknown,omitempty"` // a local build lacked its variables
 	ChecksumNewline bool            `json:"checksumNewline"`
+	Checksums       string          `json:"checksums,omitempty"` // the name of their list, unless that is the usual one
 	Components      []ComponentSpec `json:"components"`
 	Markers         []Marker        `json:"markers"`
 	Payload         *ComponentSpec  `json:"payload,omitempty"` // with no targets of its own
@@ -38,15 +40,17 @@ type Spec struct {
 
 // Attest says what to attach to a release.
 type Attest struct {
-	SBOM       bool  `json:"sbom,omitempty"`
+	SBOM       bool  `json:"sbom,omitempty"` // in CycloneDX
+	SPDX       bool  `json:"spdx,omitempty"`
 	Provenance bool  `json:"provenance,omitempty"`
 	Sign       *Sign `json:"sign,omitempty"`
 }
 
 // Sign says how to run cosign. Key is a path or a URI, and never the key itself.
 type Sign struct {
-	Key  string   `json:"key,omitempty"`
-	Args []string `json:"args,omitempty"`
+	Key      string   `json:"key,omitempty"`
+	Args     []string `json:"args,omitempty"`
+	AllFiles bool     `json:"allFiles,omitempty"` // each file is signed, and not only the checksums
 }
 
 // Gate is a user's command that must succeed.
@@ -147,6 +151,11 @@ func (s Spec) Files() (files []File) {
 		}
 	}
 	return append(files, s.SharedFiles()...)
+}
+
+// ChecksumList returns the file that lists the hashes of all the others.
+func (s Spec) ChecksumList() File {
+	return NamedFile(cmp.Or(s.Checksums, ChecksumsName), KindChecksums)
 }
 
 // SharedFiles returns those of Files that belong to no target.

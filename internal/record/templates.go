@@ -5,6 +5,7 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"strings"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 )
@@ -41,7 +42,7 @@ type ChartSpec struct {
 }
 
 // File returns the packaged chart, as it is planned.
-func (c ChartSpec) File() File { return TopFile(c.Name+"-"+c.Version+".tgz", KindChart) }
+func (c ChartSpec) File() File { return NamedFile(c.Name+"-"+c.Version+".tgz", KindChart) }
 
 // Artifact returns the chart as a registry holds it.
 func (c ChartSpec) Artifact(registry string, digest v1.Hash) Artifact {
@@ -56,7 +57,7 @@ type AssetSpec struct {
 }
 
 // File returns the rendered asset, as it is planned.
-func (a AssetSpec) File() File { return TopFile(a.Name, KindRendered) }
+func (a AssetSpec) File() File { return NamedFile(a.Name, KindRendered) }
 
 // Tree is the files that something is made from, by their paths. Its JSON form is stored as a source.
 type Tree map[string][]byte
@@ -99,4 +100,18 @@ func (r *Release) Remade() string {
 		return "the payload"
 	}
 	return ""
+}
+
+// About is what packages and package managers say of a project.
+type About struct {
+	Description string `json:"description,omitempty"`
+	Homepage    string `json:"homepage,omitempty"`
+	License     string `json:"license,omitempty"`
+	Maintainer  string `json:"maintainer,omitempty"`
+}
+
+// Summary returns the first line of the description.
+func (a About) Summary() string {
+	first, _, _ := strings.Cut(a.Description, "\n")
+	return strings.TrimSpace(first)
 }

@@ -128,7 +128,7 @@ func (f *File) upgradeProgram(os, arch, program string) {
 	f.PageName = BinaryPageName(program, os, arch)
 	if f.Attestation {
 		f.Kind = KindSBOM
-		f.PageName = BinaryPageName(strings.TrimSuffix(program, SBOMSuffix), os, arch) + SBOMSuffix
+		f.PageName = BinaryPageName(strings.TrimSuffix(program, string(CycloneDX)), os, arch) + string(CycloneDX)
 	}
 }
 

@@ -8,7 +8,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/sys/progress"
 )
 
-// onItsBranches removes the tags and markers that belong to a branch which the commit is not on, and reports each.
+// onItsBranches removes the names that belong to a branch which the commit is not on, and reports each.
 func onItsBranches(spec record.Spec, log *progress.Log) record.Spec {
 	kept := spec.OnItsBranches()
 	for _, tag := range slices.Sorted(maps.Keys(spec.TagBranches)) {
@@ -18,6 +18,13 @@ func onItsBranches(spec record.Spec, log *progress.Log) record.Spec {
 	}
 	for _, m := range kept.OffBranch {
 		log.Once("left %s alone: only commits on %s move it", m.Name, m.Branch)
+	}
+	for _, g := range spec.GitRepos {
+		for _, f := range g.Files {
+			if f.Branch != "" && !spec.IsOn[f.Branch] {
+				log.Once("left %s alone: only commits on %s move it", g.Show(f), f.Branch)
+			}
+		}
 	}
 	return kept
 }

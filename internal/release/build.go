@@ -9,7 +9,6 @@ import (
 	"github.com/viaduct-build/viaduct/internal/release/load"
 	"github.com/viaduct-build/viaduct/internal/release/publish"
 	"github.com/viaduct-build/viaduct/internal/release/shard"
-	"github.com/viaduct-build/viaduct/internal/release/smoke"
 	"github.com/viaduct-build/viaduct/internal/store"
 )
 
@@ -50,7 +49,7 @@ func Build(ctx context.Context, s Services, plan *config.Plan, o Options) (Resul
 	loader := load.Engine{Program: o.Load, VersionTag: plan.VersionTag, Environ: s.Environ, Log: s.Log}
 
 	ready, err := preflight(ctx, s, plan, o, r, func(ctx context.Context) error {
-		return errors.Join(r.checkGates(ctx, host), smoke.CheckHost(plan.Targets), loader.Check(r.spec))
+		return errors.Join(r.checkGates(ctx, host), checkTools(plan), loader.Check(r.spec))
 	})
 	if err != nil {
 		return Result{}, err

@@ -11,7 +11,6 @@ import (
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/release/dist"
 	"github.com/viaduct-build/viaduct/internal/release/publish"
-	"github.com/viaduct-build/viaduct/internal/release/smoke"
 	"github.com/viaduct-build/viaduct/internal/store"
 	"github.com/viaduct-build/viaduct/internal/sys/parallel"
 	"github.com/viaduct-build/viaduct/platforms"
@@ -34,7 +33,8 @@ type Forecast struct {
 	Files      []string            `json:"files,omitempty"`  // those that belong to no target
 	Extras     []string            `json:"extraRegistries,omitempty"`
 	Page       string              `json:"page,omitempty"`
-	Moves      []publish.Move      `json:"moves,omitempty"` // with --push
+	GitFiles   []string            `json:"gitFiles,omitempty"` // as repository:path
+	Moves      []publish.Move      `json:"moves,omitempty"`    // with --push
 	GoCache    []gocache.Outlook   `json:"goCache,omitempty"`
 }
 
@@ -79,7 +79,7 @@ func DryRun(ctx context.Context, s Services, plan *config.Plan, o Options) (Fore
 		if !o.Push {
 			return nil
 		}
-		return errors.Join(r.checkGates(ctx, s.host(plan.Dir)), smoke.CheckHost(plan.Targets))
+		return errors.Join(r.checkGates(ctx, s.host(plan.Dir)), checkTools(plan))
 	})
 	if err != nil {
 		return Forecast{}, err
@@ -137,6 +137,11 @@ func (f *Forecast) addExtras(plan *config.Plan, r route) {
 	}
 	pushed, _, _ := plan.Release.Pushed()
 	f.Extras = pushed.Extras()
+	for _, g := range pushed.OnItsBranches().GitRepos {
+		for _, file := range g.Files {
+			f.GitFiles = append(f.GitFiles, g.Show(file))
+		}
+	}
 	if pushed.Page != nil {
 		f.Page = pushed.Page.Address()
 	}

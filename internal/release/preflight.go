@@ -16,6 +16,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/release/gate"
 	"github.com/viaduct-build/viaduct/internal/release/history"
 	"github.com/viaduct-build/viaduct/internal/release/produce"
+	"github.com/viaduct-build/viaduct/internal/release/smoke"
 	"github.com/viaduct-build/viaduct/internal/store"
 	"github.com/viaduct-build/viaduct/internal/version"
 )
@@ -119,6 +120,7 @@ func pinBases(ctx context.Context, s Services, plan *config.Plan, r route, set *
 	earlier, pins := produce.Earlier{Trust: found}, bases.Pins{Lock: lock}
 	isTagged := r.site.Pushed && len(plan.TrialTags) == 0
 	startsAfresh := r.forced || version.Mutable(r.spec.Version)
+	earlier.Afresh = startsAfresh
 	if !startsAfresh {
 		earlier.Repeat, err = heldToLock(ctx, s, plan, found, lock)
 		if err != nil {
@@ -154,6 +156,11 @@ func (r route) pinsInTags(ctx context.Context, plan *config.Plan) (bases.ImagePi
 		return nil, nil
 	}
 	return pins, err
+}
+
+// checkTools finds a missing emulator, or a missing program of the user's commands.
+func checkTools(plan *config.Plan) error {
+	return errors.Join(smoke.CheckHost(plan.Targets), produce.CheckCommands(plan))
 }
 
 // checkGates finds a missing program or key.

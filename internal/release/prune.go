@@ -26,6 +26,7 @@ type Pruning struct {
 	Rule    config.Retention
 	Profile string   // if set, only its releases can go
 	GitTags []string // of the checkout, if there is one
+	Own     record.Logins
 	Now     time.Time
 	Delete  bool // false only lists
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/release/history"
+	"github.com/viaduct-build/viaduct/internal/release/publish"
 	"github.com/viaduct-build/viaduct/internal/release/retention"
 	"github.com/viaduct-build/viaduct/internal/store"
 	"github.com/viaduct-build/viaduct/internal/sys/parallel"
@@ -54,6 +55,10 @@ func (p *pruner) look(ctx context.Context) (l look, err error) {
 	}
 	l.verdicts = retention.Decide(l.facts)
 	l.facts.Survey, err = l.inventory.SurveyTags(ctx, p.access.Images, l.going(), p.Log)
+	if err != nil {
+		return l, err
+	}
+	l.facts.Committed, err = publish.Committed(ctx, p.accessTo(p.store, p.Own), l.going())
 	l.verdicts = retention.Decide(l.facts)
 	return l, err
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/store"
 	"github.com/viaduct-build/viaduct/internal/store/location"
 	"github.com/viaduct-build/viaduct/internal/sys/disk"
+	"github.com/viaduct-build/viaduct/internal/version"
 )
 
 // Publication says how to release shards.
@@ -62,6 +63,9 @@ func Publish(ctx context.Context, s Services, shards shard.Set, p Publication) (
 		return Result{}, err
 	}
 	earlier, _ := r.earlier(ctx) // a record that cannot be read is for the ledger to judge, which knows of --force
+	if earlier != nil && !p.Force && !version.Mutable(spec.Version) {
+		joined.Adopt(earlier)
+	}
 	probe := publish.Probe{Writes: !isReleased(earlier, r.spec), StoreUse: store.Committing}
 	if err := r.probe(ctx, probe); err != nil {
 		return Result{}, err

@@ -59,7 +59,7 @@ func rebuildAndCompare(
 		return nil, err
 	}
 	defer out.Close()
-	built, err := buildAfresh(ctx, s, plan, original, out.Site(), o.Jobs)
+	built, err := buildAfresh(ctx, s, plan, original, at.Files(original.Source), out.Site(), o.Jobs)
 	if err != nil {
 		return nil, err
 	}
@@ -157,7 +157,8 @@ func matchingPlan(ctx context.Context, original *record.Release, o config.Option
 
 // buildAfresh builds every target on the original's bases. It takes no program, layer or image from anywhere.
 func buildAfresh(
-	ctx context.Context, s Services, plan *config.Plan, original *record.Release, at staging.Site, jobs int,
+	ctx context.Context, s Services, plan *config.Plan, original *record.Release,
+	released staging.Files, at staging.Site, jobs int,
 ) (*record.Shard, error) {
 	o := Options{NoCache: true, Jobs: jobs}
 	pinned := route{site: at, earlier: func(context.Context) (*record.Release, error) { return original, nil }}
@@ -166,7 +167,8 @@ func buildAfresh(
 		return nil, err
 	}
 	defer ready.close()
-	produced, err := ready.work.Run(ctx, at, produce.Earlier{}) // a rerun would keep its Dockerfiles' images
+	// This is no rerun, which would keep its Dockerfiles' images.
+	produced, err := ready.work.Run(ctx, at, produce.Earlier{Original: &released})
 	if err != nil {
 		return nil, err
 	}

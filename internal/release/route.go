@@ -174,7 +174,10 @@ func namedKeys(spec record.Spec, at staging.Site) (keys []string) {
 		keys = append(keys, path.Join(spec.Folder(), name), path.Join(spec.Folder(), name+".sha256"))
 	}
 	if len(names) > 0 {
-		keys = append(keys, path.Join(spec.Folder(), record.ChecksumsName))
+		keys = append(keys, path.Join(spec.Folder(), spec.ChecksumList().Name))
+	}
+	for _, f := range spec.GitFiles() {
+		keys = append(keys, spec.FileKey(f.File()))
 	}
 	for _, m := range spec.Markers {
 		keys = append(keys, m.Name)

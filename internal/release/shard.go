@@ -12,7 +12,6 @@ import (
 	"github.com/viaduct-build/viaduct/internal/release/produce"
 	"github.com/viaduct-build/viaduct/internal/release/publish"
 	"github.com/viaduct-build/viaduct/internal/release/shard"
-	"github.com/viaduct-build/viaduct/internal/release/smoke"
 	"github.com/viaduct-build/viaduct/internal/store"
 )
 
@@ -34,7 +33,7 @@ func PushShard(ctx context.Context, s Services, plan *config.Plan, o Options) (R
 		leaveFailure(ctx, s, s.shardOf(plan, o), r, out)
 		return Result{}, beforeErr
 	}
-	ready, err := preflight(ctx, s, plan, o, r, func(context.Context) error { return smoke.CheckHost(plan.Targets) })
+	ready, err := preflight(ctx, s, plan, o, r, func(context.Context) error { return checkTools(plan) })
 	defer ready.close()
 	if err == nil {
 		_, err = ready.admit(ctx, s, plan, o, r) // a part's route has no names to lose

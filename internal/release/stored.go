@@ -15,7 +15,7 @@ import (
 )
 
 // accessTo returns what it takes to reach the destinations that a record in the store names.
-func (s Services) accessTo(in store.Store, ownForge string) publish.Access {
+func (s Services) accessTo(in store.Store, own record.Logins) publish.Access {
 	return publish.Access{
 		Options:    publish.Options{Log: s.Log, Holders: publish.Holders{Records: in}},
 		Images:     staging.Destinations(s.Registry),
@@ -25,7 +25,7 @@ func (s Services) accessTo(in store.Store, ownForge string) publish.Access {
 		Environ:    s.Environ,
 		Insecure:   s.Insecure,
 		FromRecord: true,
-		OwnForge:   ownForge,
+		Own:        own,
 	}
 }
 
@@ -68,10 +68,10 @@ func readAgain(
 
 // Draft says which release to finish.
 type Draft struct {
-	Store    string // a location, or the output folder of a release that has no store
-	IsDist   bool
-	Source   record.Source // its version and profile
-	OwnForge string        // see YankOptions
+	Store  string // a location, or the output folder of a release that has no store
+	IsDist bool
+	Source record.Source // its version and profile
+	Own    record.Logins
 }
 
 // FinishDraft finishes a release that waits for its page, without a build. isDraft is false, and nothing is
@@ -90,7 +90,7 @@ func FinishDraft(ctx context.Context, s Services, d Draft) (result Result, isDra
 	if release.State != record.StateDraft && !release.Complete {
 		return Result{}, false, nil
 	}
-	access := s.accessTo(in, d.OwnForge)
+	access := s.accessTo(in, d.Own)
 	var out *dist.Folder
 	if d.IsDist {
 		out, err = dist.Open(ctx, d.Store, s.Log)
@@ -98,7 +98,7 @@ func FinishDraft(ctx context.Context, s Services, d Draft) (result Result, isDra
 			return Result{}, true, err
 		}
 		defer out.Close()
-		access = s.accessTo(out.Store, d.OwnForge)
+		access = s.accessTo(out.Store, d.Own)
 	}
 	passed, to, err := readAgain(ctx, s, access, release)
 	if err != nil {

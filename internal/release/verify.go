@@ -2,6 +2,7 @@ package release
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/viaduct-build/viaduct/internal/artifact/cosign"
@@ -11,6 +12,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/release/check"
 	"github.com/viaduct-build/viaduct/internal/release/gate"
 	"github.com/viaduct-build/viaduct/internal/release/history"
+	"github.com/viaduct-build/viaduct/internal/release/produce"
 	"github.com/viaduct-build/viaduct/internal/release/publish"
 	"github.com/viaduct-build/viaduct/internal/release/staging"
 	"github.com/viaduct-build/viaduct/internal/sys/exitcode"
@@ -22,6 +24,7 @@ type VerifyOptions struct {
 	// CosignFlags name the key or the identity that must have signed. Without any, signatures are not judged.
 	CosignFlags []string
 	Rebuild     *RebuildOptions // nil unless the release is to be built again
+	Own         record.Logins
 }
 
 // Verify checks a release as its consumers get it, and returns a finding for each check.
@@ -44,6 +47,7 @@ func Verify(ctx context.Context, s Services, from history.Releases, o VerifyOpti
 		Policy:   s.Policy,
 		Environ:  s.Environ,
 		Insecure: s.Insecure,
+		Own:      record.Logins{TokenEnvs: o.Own.TokenEnvs}, // a page is read as its consumers read it
 	}
 	site := from.Site(release, s.Registry)
 	checks := []check.Check{stateCheck(from, release)}
@@ -58,6 +62,9 @@ func Verify(ctx context.Context, s Services, from history.Releases, o VerifyOpti
 	compared, err := rebuildAndCompare(ctx, s, release, site, *o.Rebuild)
 	if err != nil { // the other findings still stand
 		failure := check.Finding{Item: rebuildItem(release), Result: check.Unreadable, Detail: err.Error()}
+		if errors.Is(err, produce.ErrOtherInput) {
+			failure.Result = check.Mismatch
+		}
 		compared = []check.Finding{failure}
 	}
 	return append(findings, compared...), ctx.Err()

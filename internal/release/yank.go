@@ -29,8 +29,7 @@ type YankOptions struct {
 	Reason  string
 	Delete  bool     // also delete its version tags, charts and files
 	Also    []string // registries that "promote" has copied it to without a store
-	// OwnForge is the repository that the user's build.yaml names for its pages, if any. It may get the token.
-	OwnForge string
+	Own     record.Logins
 }
 
 // Yanked is what a yank, or its undoing, has done. Its JSON form is the output of "yank".
@@ -150,7 +149,7 @@ func yankable(ctx context.Context, from history.Releases, v string) (history.Sto
 
 // yanker opens all the destinations of a stored release.
 func (s Services) yanker(from history.Releases, release *record.Release, o YankOptions) (publish.Yanker, error) {
-	access := s.accessTo(from.Store, o.OwnForge)
+	access := s.accessTo(from.Store, o.Own)
 	to, err := storedDestinations(access, release)
 	for _, prefix := range o.Also {
 		if release.In(prefix) == nil {
@@ -266,7 +265,7 @@ func UndoYank(ctx context.Context, s Services, from history.Releases, o YankOpti
 func (s Services) prepareUndo(
 	ctx context.Context, y publish.Yanker, release *record.Release, o YankOptions, done *Yanked,
 ) (func() error, error) {
-	access := s.accessTo(y.At.Store, o.OwnForge)
+	access := s.accessTo(y.At.Store, o.Own)
 	passed, to, err := readAgain(ctx, s, access, release)
 	if err != nil {
 		return nil, err

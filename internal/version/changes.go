@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -22,41 +24,72 @@ type History struct {
 // Commit is one line of a History.
 type Commit struct{ Hash, Subject string }
 
-// ReadHistory returns the commits between the previous release and a tagged commit. If the tag is a final version,
-// prereleases do not count as the previous release.
-func ReadHistory(ctx context.Context, dir, prefix, tag string, environ []string) (h History, err error) {
-	const most = 300
+// Span says which commits a History has.
+type Span struct {
+	Prefix  string   // of the git tags that count
+	Version string   // of the commit that is checked out, as its tag spells it
+	Paths   []string // git's pathspecs, if only some files count
+	Exclude []*regexp.Regexp
+}
+
+// ReadHistory returns the commits that the previous release lacks.
+func ReadHistory(ctx context.Context, dir string, span Span, environ []string) (h History, err error) {
+	const mostListed, mostRead = 300, 10_000
 	repo := checkout{dir: dir, environ: environ}
-	commits, err := repo.taggedCommits(ctx, prefix)
+	previous, err := repo.previousRelease(ctx, span)
 	if err != nil {
 		return h, err
 	}
-	released := commits[tag] // the CI may have named a tag that was not fetched
-	maps.DeleteFunc(commits, func(other, commit string) bool {
-		_, proper := Parse(other)
-		return commit == released || !proper || IsFinal(tag) && !IsFinal(other)
-	})
-	previous, err := repo.lastTag(ctx, "HEAD", commits)
-	if err != nil {
-		return h, err
+	commits := "HEAD"
+	if previous != "" {
+		h.Since = span.Prefix + previous
+		commits = "refs/tags/" + h.Since + "..HEAD"
 	}
-	span := "HEAD"
-	if previous.name != "" {
-		h.Since = prefix + previous.name
-		span = "refs/tags/" + h.Since + "..HEAD"
-	} else {
-		shallow, _ := repo.output(ctx, "rev-parse", "--is-shallow-repository")
-		h.Shallow = shallow == "true"
+	if shallow, _ := repo.output(ctx, "rev-parse", "--is-shallow-repository"); shallow == "true" {
+		h.Shallow = previous == "" || repo.do(ctx, "merge-base", "refs/tags/"+h.Since, "HEAD") != nil
 	}
-	out, err := repo.output(ctx, "-c", "log.showSignature=false", "log", "--no-merges", "--encoding=UTF-8",
-		"--format=%H %s", fmt.Sprint("--max-count=", most+1), span, "--")
+	args := []string{"-c", "log.showSignature=false", "-c", "log.follow=false", "log", "--no-merges", "--full-history",
+		"--encoding=UTF-8", "--format=%H %s", fmt.Sprint("--max-count=", mostRead), commits, "--"}
+	out, err := repo.output(ctx, append(args, span.Paths...)...)
 	for line := range strings.Lines(out) {
 		hash, subject, _ := strings.Cut(strings.TrimSpace(line), " ")
-		h.Commits = append(h.Commits, Commit{Hash: hash[:min(len(hash), shortHash)], Subject: subject})
+		if !slices.ContainsFunc(span.Exclude, func(re *regexp.Regexp) bool { return re.MatchString(subject) }) {
+			h.Commits = append(h.Commits, Commit{Hash: hash[:min(len(hash), shortHash)], Subject: subject})
+		}
 	}
-	h.More = len(h.Commits) > most
-	h.Commits = h.Commits[:min(len(h.Commits), most)]
+	h.More = len(h.Commits) > mostListed || strings.Count(out, "\n")+1 == mostRead
+	h.Commits = h.Commits[:min(len(h.Commits), mostListed)]
 	return h, err
+}
+
+// previousRelease returns the highest tag below a version, whether or not it is an ancestor. For a final version,
+// prereleases do not count. A version that has no order goes by the history.
+func (c checkout) previousRelease(ctx context.Context, span Span) (string, error) {
+	commits, err := c.taggedCommits(ctx, span.Prefix)
+	if err != nil {
+		return "", err
+	}
+	released := commits[span.Version]
+	ours, isOrdered := Parse(span.Version)
+	maps.DeleteFunc(commits, func(tag, commit string) bool {
+		theirs, isProper := Parse(tag)
+		isMoving := isShortFor(tag, span.Version) && commit == released // as v1.2 follows each v1.2.x
+		return !isProper || isMoving || isOrdered && theirs.Compare(ours) >= 0 || IsFinal(span.Version) && !IsFinal(tag)
+	})
+	if !isOrdered || len(commits) == 0 {
+		previous, err := c.lastTag(ctx, "HEAD", commits)
+		return previous.name, err
+	}
+	return slices.MaxFunc(slices.Sorted(maps.Keys(commits)), compareHeights), nil
+}
+
+// ModulesOf returns the folder of each Go module that git tracks in a checkout, from its top.
+func ModulesOf(ctx context.Context, root string, environ []string) (folders []string, err error) {
+	out, err := checkout{dir: root, environ: environ}.output(ctx, "ls-files", "-z", "--", ":(glob)**/go.mod")
+	for name := range strings.FieldsFuncSeq(out, func(r rune) bool { return r == 0 }) {
+		folders = append(folders, path.Dir(name))
+	}
+	return folders, err
 }
 
 // Edits holds a hash of each tracked file that differs from the commit.

@@ -28,7 +28,8 @@ func TestAMergedHotfixDoesNotLowerTheVersion(t *testing.T) {
 		}
 		r := withMergedHotfix(t, prefix, "v2.0.0")
 		r.git("tag " + prefix + "v2.1.0")
-		history := Must(version.ReadHistory(t.Context(), r.dir, prefix, "v2.1.0", r.environ))
+		span := version.Span{Prefix: prefix, Version: "v2.1.0"}
+		history := Must(version.ReadHistory(t.Context(), r.dir, span, r.environ))
 		Equal(t, "the previous release", history.Since, prefix+"v2.0.0")
 	}
 }

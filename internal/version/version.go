@@ -101,6 +101,22 @@ func (v Version) Compare(w Version) int {
 	)
 }
 
+// Rank is the parts by which Compare orders a version, for those who must spell that order in another syntax.
+type Rank struct {
+	Numbers []string // at least three
+	Words   []string // of the tag's own prerelease
+	Commits int      // since the tag
+}
+
+// Rank returns the version's parts.
+func (v Version) Rank() Rank {
+	numbers := slices.Clone(v.numbers)
+	for len(numbers) < 3 {
+		numbers = append(numbers, "0")
+	}
+	return Rank{Numbers: numbers, Words: slices.Clone(v.words), Commits: v.commits}
+}
+
 // compareRuns orders numbers before words. It compares numbers by value, however many digits they have.
 func compareRuns(a, b string) int {
 	aIsWord, bIsWord := a[0] < '0' || a[0] > '9', b[0] < '0' || b[0] > '9'

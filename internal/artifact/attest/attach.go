@@ -19,6 +19,7 @@ type Kind string
 // The kinds.
 const (
 	KindSBOM       Kind = "sbom"
+	KindSPDX       Kind = "spdx-sbom"
 	KindProvenance Kind = "provenance"
 	// A preview has its own kind, so that a release with the same digest still gets its own provenance.
 	KindPreviewProvenance Kind = "preview-provenance"

@@ -9,24 +9,23 @@ import (
 	"runtime/debug"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/viaduct-build/viaduct/internal/oci/registry"
 
 	cdx "github.com/CycloneDX/cyclonedx-go"
+	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/uuid"
 	"github.com/package-url/packageurl-go"
 
 	"github.com/viaduct-build/viaduct/internal/record"
 )
 
-// SBOMType is the media type of an SBOM.
-const SBOMType = "application/vnd.cyclonedx+json"
-
 // ImageSBOM lists an image's base, its programs and their modules. buildInfo holds each program's build info, by the
 // program's digest. The SBOM does not name the registry, so it stays true after a promotion.
-func ImageSBOM(release *record.Release, name string, img record.Image, buildInfo map[string]string) ([]byte, error) {
+func ImageSBOM(release *record.Release, name string, img record.Image, buildInfo map[string]string) (*SBOM, error) {
 	source := release.Source
-	b := newBOM(cdx.Component{
+	b := newBOM(source, cdx.Component{
 		Type:       cdx.ComponentTypeContainer,
 		Name:       name,
 		Version:    source.Version,
@@ -47,14 +46,52 @@ func ImageSBOM(release *record.Release, name string, img record.Image, buildInfo
 		}
 	}
 	for _, p := range img.Programs {
-		program := programOf(source, p)
-		program.BOMRef = "program:" + p.Path
-		b.add(rootRef, program)
-		if err := b.addModules(program.BOMRef, buildInfo[p.Digest.Hex]); err != nil {
+		if err := b.addProgram(source, record.HeldProgram{Path: p.Path, Digest: p.Digest}, buildInfo); err != nil {
 			return nil, err
 		}
 	}
-	return b.encode()
+	return b, nil
+}
+
+// IndexSBOM joins the SBOMs of an index's images.
+func IndexSBOM(source record.Source, c record.Component, images []*SBOM) *SBOM {
+	b := newBOM(source, cdx.Component{
+		Type:    cdx.ComponentTypeContainer,
+		Name:    c.Name,
+		Version: source.Version,
+		Hashes:  sha256Of(c.Digest.Hex),
+	})
+	for i, img := range images {
+		// Every image has a root, a base and the same programs' paths. Modules are shared.
+		own := func(ref string) string {
+			if strings.HasPrefix(ref, "pkg:") {
+				return ref
+			}
+			return c.Images[i].Platform.String() + " " + ref
+		}
+		byRef := map[string]cdx.Component{rootRef: img.root}
+		for _, component := range img.components {
+			byRef[component.BOMRef] = component
+		}
+		var add func(user, ref string)
+		add = func(user, ref string) {
+			component := byRef[ref]
+			component.BOMRef = own(ref)
+			b.add(user, component)
+			for _, needed := range img.needs[ref] {
+				add(component.BOMRef, needed)
+			}
+		}
+		add(rootRef, rootRef)
+	}
+	return b
+}
+
+func (b *SBOM) addProgram(source record.Source, p record.HeldProgram, buildInfo map[string]string) error {
+	program := programOf(source, p)
+	program.BOMRef = "program:" + p.Path
+	b.add(rootRef, program)
+	return b.addModules(program.BOMRef, buildInfo[p.Digest.Hex])
 }
 
 // isBase reports whether a key of the release's bases is the image's own base, which is spelt as in build.yaml.
@@ -81,16 +118,22 @@ func container(ref, reference, digest, arch string) cdx.Component {
 	}
 }
 
-// BinarySBOM lists the modules in a raw binary.
-func BinarySBOM(source record.Source, p record.Program, buildInfo string) ([]byte, error) {
-	b := newBOM(programOf(source, p))
-	if err := b.addModules(rootRef, buildInfo); err != nil {
-		return nil, err
+// FileSBOM lists the modules in a raw binary, or the programs of a bundle or a package and their modules.
+func FileSBOM(source record.Source, f record.File, buildInfo map[string]string) (*SBOM, error) {
+	if p := f.Program; p != nil {
+		b := newBOM(source, programOf(source, record.HeldProgram{Path: p.Path, Digest: p.Digest}))
+		return b, b.addModules(rootRef, buildInfo[f.SHA256])
 	}
-	return b.encode()
+	b := newBOM(source, programOf(source, record.HeldProgram{Path: f.Name, Digest: v1.Hash{Hex: f.SHA256}}))
+	for _, p := range f.Contents.Programs {
+		if err := b.addProgram(source, p, buildInfo); err != nil {
+			return nil, err
+		}
+	}
+	return b, nil
 }
 
-func programOf(source record.Source, p record.Program) cdx.Component {
+func programOf(source record.Source, p record.HeldProgram) cdx.Component {
 	return cdx.Component{
 		Type:    cdx.ComponentTypeApplication,
 		Name:    path.Base(p.Path),
@@ -110,18 +153,20 @@ func sha256Of(hex string) *[]cdx.Hash {
 
 const rootRef = "root"
 
-type bom struct {
+// SBOM is a list of components, and of what each needs, that can be written in any format.
+type SBOM struct {
+	date       time.Time
 	root       cdx.Component
 	components []cdx.Component
 	needs      map[string][]string
 }
 
-func newBOM(root cdx.Component) *bom {
+func newBOM(source record.Source, root cdx.Component) *SBOM {
 	root.BOMRef = rootRef
-	return &bom{root: root, components: []cdx.Component{}, needs: map[string][]string{}}
+	return &SBOM{date: source.CommitTime, root: root, components: []cdx.Component{}, needs: map[string][]string{}}
 }
 
-func (b *bom) add(user string, c cdx.Component) {
+func (b *SBOM) add(user string, c cdx.Component) {
 	if !slices.Contains(b.needs[user], c.BOMRef) {
 		b.needs[user] = append(b.needs[user], c.BOMRef)
 	}
@@ -131,7 +176,7 @@ func (b *bom) add(user string, c cdx.Component) {
 	}
 }
 
-func (b *bom) addModules(user, buildInfo string) error {
+func (b *SBOM) addModules(user, buildInfo string) error {
 	if buildInfo == "" { // WebAssembly has none that can be read
 		return nil
 	}
@@ -172,12 +217,15 @@ func (b *bom) addModules(user, buildInfo string) error {
 	return nil
 }
 
-// encode writes the document without a timestamp, and derives its serial number from its content. Every run therefore
-// gives the same bytes.
-func (b *bom) encode() ([]byte, error) {
+// cycloneDX writes the document without a timestamp, and derives its serial number from its content. Every run
+// therefore gives the same bytes.
+func (b *SBOM) cycloneDX(signer Signer) ([]byte, error) {
 	doc := cdx.NewBOM()
 	tools := []cdx.Component{{Type: cdx.ComponentTypeApplication, Name: "viaduct"}}
 	doc.Metadata = &cdx.Metadata{Component: &b.root, Tools: &cdx.ToolsChoice{Components: &tools}}
+	if signer != (Signer{}) {
+		doc.Metadata.Properties = &[]cdx.Property{{Name: signer.Key, Value: signer.ID}}
+	}
 	doc.Components = &b.components
 	doc.Dependencies = &[]cdx.Dependency{}
 	for ref, needs := range b.needs {

@@ -19,13 +19,16 @@ type sbom struct {
 	Components   []struct{ Name, Version string }
 }
 
-func parse(content []byte, err error) (doc sbom) {
-	Must(0, json.Unmarshal(Must(content, err), &doc))
+func parse(made *attest.SBOM, err error) (doc sbom) {
+	content := Must(Must(made, err).Encode(record.CycloneDX, attest.Signer{}))
+	Must(0, json.Unmarshal(content, &doc))
 	return doc
 }
 
 func binarySBOM(version, goVersion string) sbom {
-	return parse(attest.BinarySBOM(record.Source{Version: version}, record.Program{Path: "app"}, "go\t"+goVersion+"\n"))
+	binary := record.File{SHA256: "a", Program: &record.Program{Path: "app"}}
+	buildInfo := map[string]string{"a": "go\t" + goVersion + "\n"}
+	return parse(attest.FileSBOM(record.Source{Version: version}, binary, buildInfo))
 }
 
 func TestSerialNumberFollowsTheContent(t *testing.T) {

@@ -67,7 +67,7 @@ case $1 in sign-blob) echo "$@" > "${2#--bundle=}" ;; *) echo "$@" ;; esac`})
 }
 
 func TestFilesGetNoImageFlags(t *testing.T) {
-	asked := string(Must(standIn(t).SignFile(t.Context(), []byte("sums"))))
+	asked := string(Must(standIn(t).SignFile(t.Context(), Bytes([]byte("sums")))))
 	Contains(t, asked, "--yes --tlog-upload=false --key=k")
 	Lacks(t, asked, "--recursive")
 }
@@ -97,7 +97,7 @@ func TestCosignDoesNotWaitForAPerson(t *testing.T) {
 	signer := standIn(t)
 	Write(t, signer.tool.Dir, Files{"cosign": `#!/bin/sh
 echo "Non-interactive mode detected, using device flow." >&2; exec /bin/sleep 600`})
-	_, err := signer.SignFile(t.Context(), nil)
+	_, err := signer.SignFile(t.Context(), Bytes(nil))
 	Contains(t, fmt.Sprint(err), "id-token: write")
 }
 

@@ -1,8 +1,10 @@
 package cosign
 
 import (
+	"bytes"
 	"context"
 	"errors"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -16,8 +18,8 @@ var (
 )
 
 // SignFile signs a file's content, and returns the Sigstore bundle.
-func (s Signer) SignFile(ctx context.Context, content []byte) (bundle []byte, err error) {
-	err = withFile(content, func(file string) error {
+func (s Signer) SignFile(ctx context.Context, content Content) (bundle []byte, err error) {
+	err = content.withFile(func(file string) error {
 		bundle, err = s.bundle(ctx, file, "sign-blob", append(s.flagsWithout(imageFlags), file))
 		return err
 	})
@@ -50,15 +52,33 @@ func (s Signer) bundle(ctx context.Context, beside, command string, args []strin
 	return os.ReadFile(bundle)
 }
 
-// withFile writes content to a temporary file in a folder of its own, and calls use with the file's path.
-func withFile(content []byte, use func(file string) error) error {
+// Content streams a file to read, and may start over.
+type Content func(read func(io.Reader) error) error
+
+// Bytes returns the Content of a small file.
+func Bytes(content []byte) Content {
+	return func(read func(io.Reader) error) error { return read(bytes.NewReader(content)) }
+}
+
+func withFile(content []byte, use func(file string) error) error { return Bytes(content).withFile(use) }
+
+// withFile writes the content to a temporary file in a folder of its own, and calls use with the file's path.
+func (c Content) withFile(use func(file string) error) error {
 	dir, err := os.MkdirTemp("", "viaduct-sign-")
 	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(dir)
 	file := filepath.Join(dir, "content")
-	if err := os.WriteFile(file, content, 0o600); err != nil {
+	err = c(func(r io.Reader) error {
+		f, err := os.Create(file)
+		if err != nil {
+			return err
+		}
+		_, err = io.Copy(f, r)
+		return errors.Join(err, f.Close())
+	})
+	if err != nil {
 		return err
 	}
 	return use(file)

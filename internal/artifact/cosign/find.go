@@ -23,13 +23,29 @@ const (
 	envelopeType = "application/vnd.dsse.envelope"
 )
 
-// predicate is the type of a signed statement: a plain signature, or provenance.
-type predicate string
+// Predicate is the type of a signed statement.
+type Predicate string
 
+// The types.
 const (
-	signature  predicate = "https://sigstore.dev/cosign/sign/v1"
-	provenance predicate = "https://slsa.dev/provenance/v1"
+	signature  Predicate = "https://sigstore.dev/cosign/sign/v1"
+	Provenance Predicate = "https://slsa.dev/provenance/v1"
+	cycloneDX  Predicate = "https://cyclonedx.org/bom"
+	spdx       Predicate = "https://spdx.dev/Document"
 )
+
+// SBOM returns the type of a signed SBOM.
+func SBOM(format record.SBOMFormat) Predicate {
+	if format == record.SPDX {
+		return spdx
+	}
+	return cycloneDX
+}
+
+// typeFlag returns the flag by which cosign knows the type.
+func (p Predicate) typeFlag() string {
+	return "--type=" + map[Predicate]string{Provenance: "slsaprovenance1", cycloneDX: "cyclonedx", spdx: "spdxjson"}[p]
+}
 
 // Found counts a manifest's signatures: those of this signer, and those of others.
 type Found struct {
@@ -60,7 +76,7 @@ func (s Signer) home(subject record.Subject) (*registry.Remote, error) {
 	return s.tool.Registry.Destination(s.tool.signatureHome(subject.Repository))
 }
 
-func (s Signer) look(ctx context.Context, subject record.Subject, kind predicate) (Found, error) {
+func (s Signer) look(ctx context.Context, subject record.Subject, kind Predicate) (Found, error) {
 	repo, err := s.home(subject)
 	if err != nil {
 		return Found{}, err
@@ -68,7 +84,7 @@ func (s Signer) look(ctx context.Context, subject record.Subject, kind predicate
 	return s.find(ctx, repo, subject.Digest, kind)
 }
 
-func (id Identity) find(ctx context.Context, repo registry.Repository, subject v1.Hash, kind predicate) (Found, error) {
+func (id Identity) find(ctx context.Context, repo registry.Repository, subject v1.Hash, kind Predicate) (Found, error) {
 	blobs, err := signedBlobs(ctx, repo, subject, kind)
 	if err != nil {
 		return Found{}, err
@@ -93,14 +109,14 @@ func (id Identity) find(ctx context.Context, repo registry.Repository, subject v
 // signedBlobs returns the signature layers of a manifest. It looks under the tag that cosign 2 uses, and among the
 // referrers.
 func signedBlobs(
-	ctx context.Context, repo registry.Repository, subject v1.Hash, kind predicate,
+	ctx context.Context, repo registry.Repository, subject v1.Hash, kind Predicate,
 ) ([]v1.Descriptor, error) {
 	referrers, err := repo.Referrers(ctx, subject)
 	if err != nil {
 		return nil, err
 	}
 	refs := []string{registry.SignatureTag(subject)}
-	if kind == provenance {
+	if kind != signature {
 		refs = []string{registry.AttestationTag(subject)}
 	}
 	for _, referrer := range referrers {
@@ -142,8 +158,8 @@ func parseEntry(content []byte) (e entry) {
 	return e
 }
 
-func (e entry) predicate() predicate {
-	var statement struct{ PredicateType predicate }
+func (e entry) predicate() Predicate {
+	var statement struct{ PredicateType Predicate }
 	_ = json.Unmarshal(e.Payload, &statement) // any other payload is a plain signature
 	return cmp.Or(statement.PredicateType, signature)
 }

@@ -51,7 +51,7 @@ func TestSignatures(t *testing.T) {
 		"3.0.0, another key":      {bundleType, bundle("{}", `"publicKey": {"hint": "other"}`), others},
 		"keyless 3.0.0":           {bundleType, bundle("{}", certificateFor("https://github.com/"+workflow)), ours},
 		"a fork":                  {bundleType, bundle("{}", certificateFor("https://github.com/x"+workflow)), others},
-		"an attestation":          {bundleType, bundle(`{"predicateType": "`+string(provenance)+`"}`, ""), Found{}},
+		"an attestation":          {bundleType, bundle(`{"predicateType": "`+string(Provenance)+`"}`, ""), Found{}},
 		"an SBOM":                 {"application/vnd.cyclonedx+json", annotated("me"), Found{}},
 	} {
 		subject := signed(t, signer.tool.Registry, c.kind, c.content)
@@ -64,9 +64,9 @@ func TestReleaseDoesNotCountAPreviewsProvenance(t *testing.T) {
 	const form = `{"predicateType": %q, "predicate": {"buildDefinition": {
 		"externalParameters": {"preview": true}, "internalParameters": {%q: "me"}}}}`
 	tool := Tool{Registry: fixture.Client(t)}
-	subject := signed(t, tool.Registry, bundleType, bundle(fmt.Sprintf(form, provenance, SignerKey), ""))
+	subject := signed(t, tool.Registry, bundleType, bundle(fmt.Sprintf(form, Provenance, SignerKey), ""))
 	for preview, want := range map[bool]Found{true: {Ours: 1}, false: {Others: 1}} {
 		signer := Signer{Identity: Identity{ID: "me", Preview: preview}, tool: tool}
-		Equal(t, fmt.Sprint("signing a preview: ", preview), Must(signer.look(t.Context(), subject, provenance)), want)
+		Equal(t, fmt.Sprint("signing a preview: ", preview), Must(signer.look(t.Context(), subject, Provenance)), want)
 	}
 }

@@ -19,12 +19,12 @@ var signFlags = strings.Fields(`--annotations -a --attachment= --output-certific
 // Written is a signature or an attestation that cosign has reported as stored in a registry.
 type Written struct {
 	subject record.Subject
-	kind    predicate
+	kind    Predicate
 	before  Found
 }
 
 // lacking returns the subjects that have no statement of this kind from this signer yet.
-func (s Signer) lacking(ctx context.Context, kind predicate, subjects ...record.Subject) ([]Written, error) {
+func (s Signer) lacking(ctx context.Context, kind Predicate, subjects ...record.Subject) ([]Written, error) {
 	all, err := parallel.Map(ctx, subjects, func(ctx context.Context, subject record.Subject) (Written, error) {
 		found, err := s.look(ctx, subject, kind)
 		return Written{subject: subject, kind: kind, before: found}, err
@@ -42,15 +42,15 @@ func (s Signer) Sign(ctx context.Context, subjects []record.Subject) ([]Written,
 	return due, s.runOn(ctx, due, args)
 }
 
-// Attest signs a SLSA predicate about a manifest, unless this signer has already attested the manifest. The predicate
+// Attest signs a predicate about a manifest, unless this signer has already signed one of its type. The predicate
 // must hold the signer's ID.
-func (s Signer) Attest(ctx context.Context, subject record.Subject, slsa []byte) ([]Written, error) {
-	due, err := s.lacking(ctx, provenance, subject)
+func (s Signer) Attest(ctx context.Context, subject record.Subject, kind Predicate, content []byte) ([]Written, error) {
+	due, err := s.lacking(ctx, kind, subject)
 	if err != nil || len(due) == 0 {
 		return nil, err
 	}
-	return due, withFile(slsa, func(file string) error {
-		args := []string{"attest", "--type=slsaprovenance1", "--predicate=" + file}
+	return due, withFile(content, func(file string) error {
+		args := []string{"attest", kind.typeFlag(), "--predicate=" + file}
 		return s.runOn(ctx, due, append(args, s.flagsWithout(signFlags)...))
 	})
 }

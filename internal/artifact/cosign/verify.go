@@ -67,7 +67,7 @@ func (v *Verifier) HasProvenance(ctx context.Context, subject record.Subject) (b
 	if err != nil {
 		return false, err
 	}
-	found, err := Identity{}.find(ctx, repo, subject.Digest, provenance)
+	found, err := Identity{}.find(ctx, repo, subject.Digest, Provenance)
 	return found != Found{}, err
 }
 
@@ -76,17 +76,17 @@ func (v *Verifier) home(subject record.Subject) (*registry.Remote, error) {
 }
 
 // File judges the bundle that signs a file.
-func (v *Verifier) File(ctx context.Context, content, bundle []byte) error {
+func (v *Verifier) File(ctx context.Context, content Content, bundle []byte) error {
 	return v.withBundle(ctx, content, bundle, "verify-blob")
 }
 
 // FileProvenance judges the bundle of signed provenance that has a file among its subjects.
-func (v *Verifier) FileProvenance(ctx context.Context, content, bundle []byte) error {
+func (v *Verifier) FileProvenance(ctx context.Context, content Content, bundle []byte) error {
 	return v.withBundle(ctx, content, bundle, "verify-blob-attestation", "--type=slsaprovenance1")
 }
 
-func (v *Verifier) withBundle(ctx context.Context, content, bundle []byte, command ...string) error {
-	return withFile(content, func(file string) error {
+func (v *Verifier) withBundle(ctx context.Context, content Content, bundle []byte, command ...string) error {
+	return content.withFile(func(file string) error {
 		return withFile(v.withoutOwnKey(bundle), func(bundleFile string) error {
 			return v.run(ctx, nil, append(command, "--bundle="+bundleFile), file)
 		})

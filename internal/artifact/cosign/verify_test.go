@@ -35,7 +35,7 @@ func TestAVerifierTellsARejectionFromAFault(t *testing.T) {
 		"WARNING: could not verify the log\n" + start + "timed out": false,
 	} {
 		v, _ := verifierThatSays(t, complaint)
-		err := v.File(t.Context(), []byte("sums"), []byte("{}"))
+		err := v.File(t.Context(), Bytes([]byte("sums")), []byte("{}"))
 		Equal(t, complaint+": whether it fails", err != nil, true)
 		Equal(t, complaint+": whether it is a mismatch", verify.IsMismatch(err), isRejection)
 	}

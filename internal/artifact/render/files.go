@@ -13,16 +13,17 @@ import (
 
 // File is one of a release's files.
 type File struct {
-	Name   string // below the release's folder
+	Name   string // as its URL serves it
+	Path   string // below the release's folder in the store
+	Kind   string
 	SHA256 string
 	Size   int64
 
-	// These are set only for a bundle.
-	OS, Arch, Variant string
+	// These are set for a file that a component yields for one platform.
+	Component, OS, Arch, Variant string
 
-	components []string
-	recorded   record.File
-	downloads  record.Downloads
+	recorded  record.File
+	downloads record.Downloads
 }
 
 // URL returns where the file is served.
@@ -41,10 +42,23 @@ func (v *Values) addFiles(release *record.Release) {
 		if !f.IsListed() || f.Kind == record.KindRendered {
 			continue
 		}
-		file := File{Name: f.Name, SHA256: f.SHA256, Size: f.Size, recorded: f, downloads: release.Downloads}
+		file := File{
+			Name:      f.Name,
+			Path:      f.Name,
+			Kind:      string(f.Kind),
+			SHA256:    f.SHA256,
+			Size:      f.Size,
+			Component: f.Component,
+			OS:        f.Platform.OS,
+			Arch:      f.Platform.Arch,
+			Variant:   f.Platform.Variant,
+			recorded:  f,
+			downloads: release.Downloads,
+		}
+		if release.Downloads.Page {
+			file.Name = f.PageName
+		}
 		if f.Kind == record.KindBundle {
-			file.OS, file.Arch, file.Variant = f.Platform.OS, f.Platform.Arch, f.Platform.Variant
-			file.components = f.Components
 			v.Bundles = append(v.Bundles, file)
 		}
 		v.Files = append(v.Files, file)
@@ -54,17 +68,17 @@ func (v *Values) addFiles(release *record.Release) {
 func (v Values) file(name string) (File, error) {
 	var names []string
 	for _, f := range v.Files {
-		if f.Name == name {
+		if f.Path == name {
 			return f, nil
 		}
-		names = append(names, f.Name)
+		names = append(names, f.Path)
 	}
 	return File{}, fmt.Errorf("release %s has no file %q%s", v.Version, name, suggest.Hint(name, names))
 }
 
 // bundles returns the bundles that hold a component.
 func (v Values) bundles(component string) ([]File, error) {
-	lacksComponent := func(f File) bool { return !slices.Contains(f.components, component) }
+	lacksComponent := func(f File) bool { return !slices.Contains(f.recorded.Components, component) }
 	found := slices.DeleteFunc(slices.Clone(v.Bundles), lacksComponent)
 	if len(found) == 0 {
 		return nil, fmt.Errorf("release %s has no bundle of %q", v.Version, component)
@@ -84,7 +98,7 @@ func (v Values) bundle(component, platform string) (File, error) {
 	var others []string
 	for _, f := range candidates {
 		has := platforms.Platform{OS: f.OS, Arch: f.Arch, Variant: f.Variant}
-		if has == wanted {
+		if has == wanted || has.IsUniversal() && slices.Contains(has.Halves(), wanted) {
 			return f, nil
 		}
 		others = append(others, has.String())

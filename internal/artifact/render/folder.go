@@ -75,6 +75,9 @@ func IsManifest(file string) bool {
 
 // Tree renders files in the order of their names, as one stream of documents.
 func (v Values) Tree(files record.Tree) ([]byte, error) {
+	if stored, isBuiltIn := files[builtInName]; isBuiltIn {
+		return v.builtIn(stored)
+	}
 	var parts [][]byte
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		rendered, err := v.File(name, bytes.NewReader(files[name]))

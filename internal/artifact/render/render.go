@@ -10,6 +10,7 @@ import (
 	"path"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"text/template"
 
@@ -23,6 +24,9 @@ type Values struct {
 	Tag                       string           // the first tag of the first component
 	Components                map[string]Image // the payload too, under its name
 	Files, Bundles            []File
+
+	charts   []chart
+	metadata map[string][]byte // see WithMetadata
 }
 
 // Image is one component's index.
@@ -46,6 +50,9 @@ func ValuesOf(release *record.Release) Values {
 		Components: map[string]Image{},
 	}
 	v.addFiles(release)
+	for _, c := range release.Templates.Charts {
+		v.charts = append(v.charts, chart{ChartSpec: c, created: release.CommitTime})
+	}
 	seen := map[string]bool{}
 	for _, c := range release.Indexes() {
 		registry, name := path.Split(c.Repository)
@@ -97,7 +104,10 @@ func (v Values) image(name string) (Image, error) {
 }
 
 // Template expands a Go template.
-func (v Values) Template(name, source string) ([]byte, error) {
+func (v Values) Template(name, source string) ([]byte, error) { return expand(v, name, source, v) }
+
+// expand gives a template the functions of a release, and another dot.
+func expand[Dot any](v Values, name, source string, dot Dot) ([]byte, error) {
 	// The built-in index function returns an empty value for an unknown component. This one fails.
 	index := func(_ map[string]Image, name string) (Image, error) { return v.image(name) }
 	t, err := template.New(name).Option("missingkey=error").Funcs(template.FuncMap{
@@ -107,16 +117,27 @@ func (v Values) Template(name, source string) ([]byte, error) {
 		"bundle":     v.bundle,
 		"bundles":    v.bundles,
 		"trimPrefix": func(prefix, s string) string { return strings.TrimPrefix(s, prefix) },
+		"replace":    func(old, replacement, s string) string { return strings.ReplaceAll(s, old, replacement) },
+		"lower":      strings.ToLower,
+		"upper":      strings.ToUpper,
+		"ruby":       ruby,
 		"quote":      quote,
-		"shell":      func(s string) string { return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'" },
+		"shell":      shell,
 		"variable":   variable,
 	}).Parse(source)
 	if err != nil {
 		return nil, err
 	}
 	var out bytes.Buffer
-	err = t.Execute(&out, v)
+	err = t.Execute(&out, dot)
 	return out.Bytes(), err
+}
+
+func shell(s string) string { return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'" }
+
+// ruby returns a string literal in which nothing is interpolated.
+func ruby(s string) string {
+	return strings.NewReplacer("#{", `\#{`, "#$", `\#$`, "#@", `\#@`).Replace(strconv.Quote(s))
 }
 
 func quote(s string) string {

@@ -5,6 +5,7 @@ package assemble
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
@@ -44,7 +45,7 @@ func Release(ctx context.Context, at staging.Site, spec record.Spec, joined shar
 	}
 
 	files := at.Files(spec.Source)
-	wanted, err := readTemplates(ctx, files, spec.Templates)
+	wanted, err := readTemplates(ctx, files, spec.Templates, spec.GitFiles())
 	if err != nil {
 		return nil, err
 	}
@@ -57,7 +58,8 @@ func Release(ctx context.Context, at staging.Site, spec record.Spec, joined shar
 	if err != nil {
 		return nil, err
 	}
-	release.Files, err = wanted.finishFiles(ctx, files, release, charts, spec.ChecksumNewline)
+	style := checksumStyle{list: spec.ChecksumList().Name, newline: spec.ChecksumNewline}
+	release.Files, err = wanted.finishFiles(ctx, files, release, charts, style)
 	if err != nil {
 		return nil, err
 	}
@@ -120,6 +122,9 @@ func describe(spec record.Spec, joined shard.Joined) *record.Release {
 			release.Components = append(release.Components, c)
 		}
 	}
+	// Each target that holds a changed program lists the result of the change.
+	slices.SortStableFunc(release.Files, record.CompareFiles)
+	release.Files = slices.CompactFunc(release.Files, func(a, b record.File) bool { return a.Name == b.Name })
 	return release
 }
 

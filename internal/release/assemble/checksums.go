@@ -9,11 +9,17 @@ import (
 	"github.com/viaduct-build/viaduct/internal/record"
 )
 
-// checksums returns a .sha256 for each file that has none yet, and SHA256SUMS for them all.
+// checksumStyle says how a release's checksums are written.
+type checksumStyle struct {
+	list    string // the name of the file that has them all
+	newline bool   // ends each .sha256
+}
+
+// checksums returns a .sha256 for each file that has none yet, and a list for them all.
 // Where a page gives files other names, it gets a list of its own.
-func checksums(files []record.File, newline, forPage bool) (sums []made) {
+func checksums(files []record.File, style checksumStyle, forPage bool) (sums []made) {
 	ending := ""
-	if newline {
+	if style.newline {
 		ending = "\n"
 	}
 	has := map[string]bool{}
@@ -32,7 +38,7 @@ func checksums(files []record.File, newline, forPage bool) (sums []made) {
 			sums = append(sums, newFile(sum, []byte(f.SHA256+ending)))
 		}
 	}
-	list := record.TopFile(record.ChecksumsName, record.KindChecksums)
+	list := record.NamedFile(style.list, record.KindChecksums)
 	if forPage && onPage.String() != inStore.String() {
 		pageList := list
 		pageList.Name = path.Join(record.PageDir, list.Name)
@@ -45,8 +51,17 @@ func checksums(files []record.File, newline, forPage bool) (sums []made) {
 	return sums
 }
 
-// endsInNewline tells how a release's .sha256 files were written.
-func endsInNewline(release *record.Release) bool {
-	const withoutOne = 64
-	return !slices.ContainsFunc(release.Files, func(f record.File) bool { return f.Checksum && f.Size == withoutOne })
+// styleOf tells how a release's checksums were written.
+func styleOf(release *record.Release) checksumStyle {
+	const withoutNewline = 64
+	style := checksumStyle{list: record.ChecksumsName, newline: true}
+	for _, f := range release.Files {
+		if f.IsStoresChecksums() {
+			style.list = f.Name
+		}
+		if f.Checksum && f.Size == withoutNewline {
+			style.newline = false
+		}
+	}
+	return style
 }

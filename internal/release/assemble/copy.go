@@ -2,6 +2,7 @@ package assemble
 
 import (
 	"context"
+	"slices"
 
 	"github.com/viaduct-build/viaduct/internal/oci/registry"
 	"github.com/viaduct-build/viaduct/internal/record"
@@ -22,8 +23,11 @@ type Original struct {
 func Copy(
 	ctx context.Context, from Original, to staging.Site, prefix string, log *progress.Log,
 ) (*record.Release, error) {
-	original := from.Release
-	wanted, err := readTemplates(ctx, from.Files, original.Templates)
+	original := from.Release.Clone()
+	// The copy goes to no git repository.
+	isCommitted := func(f record.File) bool { return f.Kind == record.KindCommitted }
+	original.Files = slices.DeleteFunc(original.Files, isCommitted)
+	wanted, err := readTemplates(ctx, from.Files, original.Templates, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -46,7 +50,7 @@ func Copy(
 		return moved, nil
 	}
 	moved.Signer = ""
-	moved.Files, err = wanted.finishFiles(ctx, to.Files(moved.Source), moved, charts, endsInNewline(original))
+	moved.Files, err = wanted.finishFiles(ctx, to.Files(moved.Source), moved, charts, styleOf(original))
 	if err != nil {
 		return nil, err
 	}

@@ -126,6 +126,7 @@ func TestBorrow(t *testing.T) {
 	} {
 		borrowed := config.Borrowed{From: donor, Src: c.src, Placement: config.Placement{Dst: "/x", Into: c.into}}
 		set, target := newSet(t), targetOn(config.Source{Name: config.Scratch}, "linux/arm64")
+		borrowed.Platform = target.Platform
 		target.Image.Borrowed = []config.Borrowed{borrowed}
 		Check(t, set.Choose(t.Context(), []config.Target{target}, Pins{}))
 		files, err := set.borrow(t.Context(), borrowed, foreignFiles{platform: target.Platform})

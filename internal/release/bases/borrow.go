@@ -21,7 +21,7 @@ import (
 
 // borrow returns the files that want copies out of another image.
 func (s *Set) borrow(ctx context.Context, want config.Borrowed, foreign foreignFiles) ([]manifest.File, error) {
-	c, ok := s.chosen(want.From, foreign.platform)
+	c, ok := s.chosen(want.From, want.Platform)
 	if !ok {
 		return nil, errNotChosen
 	}
@@ -40,7 +40,7 @@ func (s *Set) borrow(ctx context.Context, want config.Borrowed, foreign foreignF
 		}
 		name := f.Path
 		if c.foreign {
-			name = fmt.Sprintf("it has no %s image, and %s of its %s image", foreign.platform, name, c.offer.Platform)
+			name = fmt.Sprintf("it has no %s image, and %s of its %s image", want.Platform, name, c.offer.Platform)
 		}
 		if err := foreign.admit(*f.Code, name, dst, want.Placement); err != nil {
 			return nil, err

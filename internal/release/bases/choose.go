@@ -114,7 +114,7 @@ func (s *Set) chooseFor(ctx context.Context, t config.Target, pins Pins) error {
 		}
 	}
 	for _, borrowed := range t.Image.Borrowed {
-		if _, err := s.choose(ctx, borrowed.From, t.Platform, pins); err != nil {
+		if _, err := s.choose(ctx, borrowed.From, borrowed.Platform, pins); err != nil {
 			return fmt.Errorf("%s%s: %w", s.place(borrowed.From, t.Component), borrowed.From.Name, err)
 		}
 	}

@@ -207,7 +207,8 @@ func (s *Set) NoteMoved(key string) {
 
 // HasMoved reports whether a target's image keeps a base whose tag has moved.
 func (s *Set) HasMoved(t config.Target) bool {
-	return slices.ContainsFunc(t.SourceKeys(config.Source.Key), func(key string) bool {
+	keyOf := func(source config.Source, _ platforms.Platform) string { return source.Key() }
+	return slices.ContainsFunc(t.SourceKeys(keyOf), func(key string) bool {
 		_, moved := s.moved.Peek(key)
 		return moved
 	})

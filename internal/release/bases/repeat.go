@@ -154,8 +154,8 @@ func (s *Set) pinFor(ctx context.Context, source config.Source, p platforms.Plat
 
 // Reads returns the keys, as in Digests, of all the images that a target's image is built from.
 func (s *Set) Reads(t config.Target) []string {
-	return t.SourceKeys(func(source config.Source) string {
-		if c, ok := s.chosen(source, t.Platform); ok {
+	return t.SourceKeys(func(source config.Source, p platforms.Platform) string {
+		if c, ok := s.chosen(source, p); ok {
 			return c.pin.key
 		}
 		return source.Key()

@@ -16,8 +16,8 @@ func (in *Images) Attachments() (checks []Check) {
 	attached := in.release.Attached
 	for _, c := range in.release.Components {
 		for _, img := range placedImages(c) {
-			if attached.SBOMs {
-				checks = append(checks, in.document("sbom", img.name, img.Subject, attest.KindSBOM))
+			for _, format := range attached.Formats() {
+				checks = append(checks, in.document("sbom", img.name, img.Subject, attest.SBOMDocument(format).Kind))
 			}
 		}
 	}

@@ -2,12 +2,15 @@ package check
 
 import (
 	"context"
+	"io"
 	"maps"
 	"slices"
 	"strings"
 
+	"github.com/viaduct-build/viaduct/internal/artifact/cosign"
 	"github.com/viaduct-build/viaduct/internal/oci/verify"
 	"github.com/viaduct-build/viaduct/internal/record"
+	"github.com/viaduct-build/viaduct/internal/sys/disk"
 	"github.com/viaduct-build/viaduct/internal/sys/suggest"
 )
 
@@ -53,9 +56,12 @@ func (in *files) ownChecksum(f record.File, content []byte) error {
 	return nil
 }
 
-func isBundle(f record.File) bool { return f.Kind == record.KindSignature || f.IsSignedProvenance() }
+func isBundle(f record.File) bool {
+	return f.Kind == record.KindSignature || f.Kind == record.KindFileSignature || f.IsSignedProvenance()
+}
 
-// signatures has cosign judge the bundle of each list of checksums, and any signed provenance of the files.
+// signatures has cosign judge the bundle of each list of checksums, that of each other file that has one, and
+// any signed provenance of the files.
 func (in *files) signatures() (checks []Check) {
 	list, hasList := in.find(func(f record.File) bool { return f.Kind == record.KindChecksums })
 	if !hasList && slices.ContainsFunc(in.Files, record.File.IsContent) {
@@ -64,8 +70,9 @@ func (in *files) signatures() (checks []Check) {
 	}
 	_, isSigned := in.find(record.File.IsSignedProvenance)
 	for _, f := range in.Files {
+		_, hasSignature := in.release.File(f.Signature().Name)
 		switch {
-		case f.Kind == record.KindChecksums:
+		case f.Kind == record.KindChecksums, hasSignature:
 			checks = append(checks, in.check("signature", f, in.signature))
 		case f.IsSignedProvenance():
 			judge := func(ctx context.Context, bundle record.File) error {
@@ -80,17 +87,17 @@ func (in *files) signatures() (checks []Check) {
 	return checks
 }
 
-func (in *files) signature(ctx context.Context, list record.File) error {
-	bundle, found := in.find(func(f record.File) bool { return f.Name == list.Name+record.SignatureSuffix })
+func (in *files) signature(ctx context.Context, signed record.File) error {
+	bundle, found := in.find(func(f record.File) bool { return f.Name == signed.Signature().Name })
 	if !found {
 		return verify.Mismatchf("it is not signed")
 	}
-	return in.judge(ctx, list, bundle, in.consumer.Verifier.File)
+	return in.judge(ctx, signed, bundle, in.consumer.Verifier.File)
 }
 
 // judge gives cosign a file and its bundle, both as this server serves them.
 func (in *files) judge(
-	ctx context.Context, f, bundle record.File, cosign func(ctx context.Context, content, bundle []byte) error,
+	ctx context.Context, f, bundle record.File, verify func(context.Context, cosign.Content, []byte) error,
 ) error {
 	signed, err := in.get(ctx, f)
 	if err != nil {
@@ -100,5 +107,12 @@ func (in *files) judge(
 	if err != nil {
 		return err
 	}
-	return cosign(ctx, signed.content, signature.content)
+	content := cosign.Bytes(signed.content)
+	if !isKept(f) { // it is read again, and must be the file that was checked
+		content = func(read func(io.Reader) error) error {
+			checked := func(r io.Reader) error { return read(disk.Checked(io.NopCloser(r), signed.sha256)) }
+			return in.Download(ctx, f, checked)
+		}
+	}
+	return verify(ctx, content, signature.content)
 }

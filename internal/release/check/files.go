@@ -101,12 +101,14 @@ func (in *files) get(ctx context.Context, f record.File) (downloaded, error) {
 	})
 }
 
+func isKept(f record.File) bool { return f.IsChecksum() || f.CoversAll() || isBundle(f) }
+
 func read(body io.Reader, f record.File) (downloaded, error) {
 	var kept bytes.Buffer
 	sum := sha256.New()
 	// The limits end a stream that goes on for ever. The hash of what was cut off is still another.
 	to, limit := io.Writer(sum), f.Size+record.MaxSize
-	if f.IsChecksum() || f.CoversAll() {
+	if isKept(f) {
 		to, limit = io.MultiWriter(sum, &kept), record.MaxSize
 	}
 	_, err := io.Copy(to, io.LimitReader(body, limit))

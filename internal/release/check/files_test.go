@@ -57,9 +57,9 @@ type shelf struct {
 func newShelf() shelf {
 	s := shelf{release: &record.Release{Pushed: true}, served: map[string]string{}}
 	s.release.Files = []record.File{
-		record.TopFile("tool", record.KindBinary),
+		record.NamedFile("tool", record.KindBinary),
 		{Name: "tool.sha256", PageName: "tool.sha256", Kind: record.KindBinary, Checksum: true},
-		record.TopFile(sums, record.KindChecksums),
+		record.NamedFile(sums, record.KindChecksums),
 		{Name: bundle, PageName: bundle, Kind: record.KindSignature, Attestation: true},
 	}
 	s.forge("tool", "program")

@@ -27,8 +27,8 @@ func (c Consumer) DownloadURL(release *record.Release, policy network.Policy) []
 	download := func(ctx context.Context, f record.File, read func(io.Reader) error) error {
 		return policy.Do(ctx, at.Of(f), func() error { return get(ctx, client, at.Of(f), read) })
 	}
-	isSource := func(f record.File) bool { return f.Kind == record.KindSource } // only Viaduct reads those
-	served := slices.DeleteFunc(slices.Clone(release.Files), isSource)
+
+	served := slices.DeleteFunc(slices.Clone(release.Files), record.File.IsInternal)
 	return c.Files(release, Server{Place: at.URL, Files: served, Download: download})
 }
 

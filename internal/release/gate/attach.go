@@ -22,12 +22,12 @@ import (
 func (p *Passed) attest(ctx context.Context, c Candidate, host Host, earlier earlierRun) ([]attest.Document, error) {
 	earlier = earlier.from(p.Source())
 	var sboms []attest.Document
-	if c.Spec.Attest.SBOM {
-		var err error
-		sboms, err = p.addSBOMs(ctx, c.BuildInfo, earlier)
+	for _, format := range c.Spec.Attest.Formats() {
+		docs, err := p.addSBOMs(ctx, format, c.BuildInfo, earlier)
 		if err != nil {
 			return nil, err
 		}
+		sboms = append(sboms, docs...)
 	}
 	if !c.Spec.Attest.Provenance {
 		return sboms, nil
@@ -36,9 +36,9 @@ func (p *Passed) attest(ctx context.Context, c Candidate, host Host, earlier ear
 	return append(sboms, statements...), err
 }
 
-// addSBOMs attaches one to each image, and stages one beside each raw binary.
+// addSBOMs attaches one to each image, and stages one beside each file that holds programs.
 func (p *Passed) addSBOMs(
-	ctx context.Context, buildInfo map[string]string, earlier earlierRun,
+	ctx context.Context, format record.SBOMFormat, buildInfo map[string]string, earlier earlierRun,
 ) ([]attest.Document, error) {
 	type member struct {
 		record.Image
@@ -51,16 +51,22 @@ func (p *Passed) addSBOMs(
 		}
 	}
 	docs, err := parallel.Map(ctx, images, func(ctx context.Context, img member) (attest.Document, error) {
-		return p.attachSBOM(ctx, img.of, img.Image, buildInfo)
+		return p.attachSBOM(ctx, format, img.of, img.Image, buildInfo)
 	})
 	if err != nil {
 		return nil, err
 	}
 
-	binaries := slices.DeleteFunc(slices.Clone(p.release.Files), func(f record.File) bool { return f.Program == nil })
-	files, err := parallel.Map(ctx, binaries, func(ctx context.Context, f record.File) (storedFile, error) {
-		return earlier.keepOr(ctx, f.Beside(record.SBOMSuffix, record.KindSBOM), func() ([]byte, error) {
-			return attest.BinarySBOM(p.Source(), *f.Program, buildInfo[f.SHA256])
+	// A bundle in an older shard does not say what it holds.
+	isUnknown := func(f record.File) bool { return f.Program == nil && f.Contents == nil }
+	described := slices.DeleteFunc(slices.Clone(p.release.Files), isUnknown)
+	files, err := parallel.Map(ctx, described, func(ctx context.Context, f record.File) (storedFile, error) {
+		return earlier.keepOr(ctx, f.SBOM(format), func() ([]byte, error) {
+			sbom, err := attest.FileSBOM(p.Source(), f, buildInfo)
+			if err != nil {
+				return nil, err
+			}
+			return sbom.Encode(format, attest.Signer{})
 		})
 	})
 	p.addFiles(files...)
@@ -68,17 +74,17 @@ func (p *Passed) addSBOMs(
 }
 
 func (p *Passed) attachSBOM(
-	ctx context.Context, c record.Component, img record.Image, buildInfo map[string]string,
+	ctx context.Context, format record.SBOMFormat, c record.Component, img record.Image, buildInfo map[string]string,
 ) (attest.Document, error) {
-	content, err := attest.ImageSBOM(p.release, c.Name, img, buildInfo)
+	sbom, err := attest.ImageSBOM(p.release, c.Name, img, buildInfo)
 	if err != nil {
 		return attest.Document{}, err
 	}
-	doc := attest.Document{
-		Name:      c.SBOMName(img),
-		MediaType: attest.SBOMType,
-		Kind:      attest.KindSBOM,
-		Content:   content,
+	doc := attest.SBOMDocument(format)
+	doc.Name = c.SBOMName(img, format)
+	doc.Content, err = sbom.Encode(format, attest.Signer{})
+	if err != nil {
+		return doc, err
 	}
 	subject := v1.Descriptor{MediaType: types.OCIManifestSchema1, Digest: img.Digest, Size: img.Size}
 	return attach(ctx, p.at, subject, doc, append(img.OtherRepositories(c), c.Repository)...)

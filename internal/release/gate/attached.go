@@ -40,8 +40,8 @@ func lacking(ctx context.Context, repo registry.Repository, c record.Component, 
 		}
 	}
 	for _, img := range c.Images {
-		if want.SBOMs {
-			if has, err := attest.Has(ctx, repo, img.Digest, attest.KindSBOM); err != nil || !has {
+		for _, format := range want.Formats() {
+			if has, err := attest.Has(ctx, repo, img.Digest, attest.SBOMDocument(format).Kind); err != nil || !has {
 				return "an SBOM for " + img.Platform.String(), err
 			}
 		}

@@ -69,7 +69,8 @@ func (p *Passed) attestRemade(ctx context.Context, c Candidate, host Host) (err 
 	if err := p.signIndexes(ctx, s, c.Spec, remade); err != nil || !hasNewFiles {
 		return err
 	}
-	bundles, err := p.signFiles(ctx, s, c.Spec, earlier.signedBy(s.signer.ID))
+	newFiles := slices.DeleteFunc(slices.Clone(p.release.Files), func(f record.File) bool { return !f.IsDerived() })
+	bundles, err := p.signFiles(ctx, s, c.Spec, newFiles, earlier.signedBy(s.signer.ID))
 	p.addSignatures(s, bundles)
 	return err
 }

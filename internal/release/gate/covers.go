@@ -53,6 +53,11 @@ func covers(spec record.Spec, release *record.Release) error {
 			return verify.Mismatchf("it has no file %s", file)
 		}
 	}
+	for _, f := range spec.GitFiles() {
+		if !files[f.Name] {
+			return verify.Mismatchf("it has no file %s", f.Name)
+		}
+	}
 	for _, registry := range append(spec.Extras(), spec.Registry) {
 		if there := release.In(registry); there == nil || len(there.Artifacts) < len(spec.Templates.Charts) {
 			return verify.Mismatchf("it is not whole in %s", registry)

@@ -89,6 +89,7 @@ func Pass(ctx context.Context, at staging.Site, c Candidate, host Host, out *sto
 	if at.Pushed && len(p.release.Components) > 0 { // a layout takes no attachments
 		p.release.Attached = record.Attached{
 			SBOMs:      c.Spec.Attest.SBOM,
+			SPDX:       c.Spec.Attest.SPDX,
 			Provenance: c.Spec.Attest.Provenance,
 			Signatures: c.Spec.Attest.Sign != nil && host.cosign().SignsInPlace(),
 		}

@@ -15,7 +15,7 @@ import (
 
 func TestAReleaseThatLacksAnAssetDoesNotPass(t *testing.T) {
 	r := newRig(t, fixture.Site(t), fixture.Spec("v1"))
-	r.candidate.Spec.Given = []record.File{record.TopFile("LICENSE", record.KindAsset)}
+	r.candidate.Spec.Given = []record.File{record.NamedFile("LICENSE", record.KindAsset)}
 	_, err := r.pass()
 	Contains(t, fmt.Sprint(err), "it has no file LICENSE")
 }

@@ -30,7 +30,7 @@ func (p *Passed) addFilesProvenance(ctx context.Context, spec record.Spec, host 
 		return nil
 	}
 	create := func() ([]byte, error) { return p.filesProvenance(spec, host).JSON(), nil }
-	statement, err := earlier.keepOr(ctx, record.TopFile(record.ProvenanceName, record.KindProvenance), create)
+	statement, err := earlier.keepOr(ctx, record.NamedFile(record.ProvenanceName, record.KindProvenance), create)
 	if err == nil {
 		p.addFiles(statement)
 	}

@@ -4,12 +4,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"slices"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/viaduct-build/viaduct/internal/store"
+	"github.com/viaduct-build/viaduct/internal/sys/disk"
 	"github.com/viaduct-build/viaduct/internal/sys/parallel"
 
+	"github.com/viaduct-build/viaduct/internal/artifact/attest"
 	"github.com/viaduct-build/viaduct/internal/artifact/cosign"
 	"github.com/viaduct-build/viaduct/internal/oci/verify"
 	"github.com/viaduct-build/viaduct/internal/record"
@@ -22,8 +27,9 @@ const (
 
 // signing is one run's use of cosign.
 type signing struct {
-	signer cosign.Signer
-	host   Host
+	signer    cosign.Signer
+	host      Host
+	buildInfo map[string]string
 
 	mu      sync.Mutex
 	written []cosign.Written
@@ -36,7 +42,7 @@ func startSigning(ctx context.Context, c Candidate, release *record.Release, hos
 	}
 	signer, err := host.cosign().Signer(ctx, *c.Spec.Attest.Sign)
 	signer.Preview = release.IsPreview()
-	return &signing{signer: signer, host: host}, err
+	return &signing{signer: signer, host: host, buildInfo: c.BuildInfo}, err
 }
 
 // each does a job for several indexes at once, and then reads back what all of them have signed.
@@ -87,7 +93,7 @@ func (p *Passed) sign(ctx context.Context, c Candidate, host Host, earlier earli
 	}
 	var bundles []storedFile
 	signFiles := func(ctx context.Context) (err error) {
-		bundles, err = p.signFiles(ctx, s, c.Spec, earlier.signedBy(s.signer.ID))
+		bundles, err = p.signFiles(ctx, s, c.Spec, p.release.Files, earlier.signedBy(s.signer.ID))
 		return err
 	}
 	signIndexes := func(ctx context.Context) error { return p.signIndexes(ctx, s, c.Spec, p.release.Signed()) }
@@ -110,6 +116,9 @@ func (p *Passed) signIndexes(ctx context.Context, s *signing, spec record.Spec, 
 		if err := s.images(ctx, c); err != nil {
 			return err
 		}
+		if err := p.signSBOMs(ctx, s, spec.Attest.Formats(), c); err != nil {
+			return err
+		}
 		if err := p.signHidden(ctx, s, c); err != nil || !spec.Attest.Provenance {
 			return err
 		}
@@ -118,7 +127,7 @@ func (p *Passed) signIndexes(ctx context.Context, s *signing, spec record.Spec, 
 		if err != nil {
 			return err
 		}
-		written, err := s.signer.Attest(ctx, c.Subjects()[0], statement.PredicateBy(s.signer.ID))
+		written, err := s.signer.Attest(ctx, c.Subjects()[0], cosign.Provenance, statement.PredicateBy(s.signer.ID))
 		if err == nil {
 			s.note(c, " its provenance", written)
 		}
@@ -126,27 +135,66 @@ func (p *Passed) signIndexes(ctx context.Context, s *signing, spec record.Spec, 
 	})
 }
 
-// signFiles returns the bundles for the checksums and for the files' provenance.
-func (p *Passed) signFiles(
-	ctx context.Context, s *signing, spec record.Spec, earlier earlierRun,
-) (signatures []storedFile, err error) {
-	for _, sums := range p.release.Files {
-		if sums.Kind != record.KindChecksums {
-			continue
-		}
-		planned := sums.Beside(record.SignatureSuffix, record.KindSignature)
-		signature, err := earlier.keepOr(ctx, planned, func() ([]byte, error) {
-			return p.signFile(ctx, s.signer, sums)
-		})
+// signSBOMs gives each of a component's images its SBOM as a signed attestation. The index gets one that joins them
+// all, since cosign looks only at the manifest that a tag names.
+func (p *Passed) signSBOMs(ctx context.Context, s *signing, formats []record.SBOMFormat, c record.Component) error {
+	isThis := func(other record.Component) bool { return other.Name == c.Name }
+	if len(formats) == 0 || !slices.ContainsFunc(p.release.Components, isThis) {
+		return nil
+	}
+	var sboms []*attest.SBOM
+	var subjects []record.Subject
+	for _, img := range c.Images {
+		sbom, err := attest.ImageSBOM(p.release, c.Name, img, s.buildInfo)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		signatures = append(signatures, signature)
+		sboms = append(sboms, sbom)
+		subjects = append(subjects, record.Subject{Repository: c.Repository, Digest: img.Digest})
+	}
+	sboms = append(sboms, attest.IndexSBOM(p.Source(), c, sboms))
+	subjects = append(subjects, c.Subjects()[0])
+
+	var all []cosign.Written
+	for _, format := range formats {
+		for i, sbom := range sboms {
+			predicate, err := sbom.Encode(format, attest.Signer{Key: cosign.SignerKey, ID: s.signer.ID})
+			if err != nil {
+				return err
+			}
+			written, err := s.signer.Attest(ctx, subjects[i], cosign.SBOM(format), predicate)
+			if err != nil {
+				return err
+			}
+			all = append(all, written...)
+		}
+	}
+	s.note(c, " its SBOMs", all)
+	return nil
+}
+
+// signFiles returns the bundles for those of the files that are to be signed, and for the files' provenance.
+func (p *Passed) signFiles(
+	ctx context.Context, s *signing, spec record.Spec, files []record.File, earlier earlierRun,
+) (signatures []storedFile, err error) {
+	due := slices.DeleteFunc(slices.Clone(files), func(f record.File) bool { return !spec.Attest.Sign.Signs(f) })
+	signatures = make([]storedFile, len(due))
+	group, groupCtx := errgroup.WithContext(ctx)
+	group.SetLimit(signers)
+	for i, f := range due {
+		group.Go(func() (err error) {
+			sign := func() ([]byte, error) { return p.signFile(groupCtx, s.signer, f) }
+			signatures[i], err = earlier.keepOr(groupCtx, f.Signature(), sign)
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
 	}
 	if len(signatures) == 0 || !spec.Attest.Provenance {
 		return signatures, nil
 	}
-	planned := record.TopFile(record.SignedProvenanceName, record.KindProvenance)
+	planned := record.NamedFile(record.SignedProvenanceName, record.KindProvenance)
 	statement, err := earlier.from(p.Source()).keepOr(ctx, planned, func() ([]byte, error) {
 		return s.signer.AttestFiles(ctx, p.filesProvenance(spec, s.host).JSON())
 	})
@@ -158,12 +206,19 @@ func (p *Passed) signFiles(
 }
 
 func (p *Passed) signFile(ctx context.Context, signer cosign.Signer, f record.File) ([]byte, error) {
-	content, err := p.at.Files(p.Source()).Read(ctx, f)
+	key, found, err := p.at.Files(p.Source()).Find(ctx, f)
 	if err != nil {
 		return nil, err
 	}
-	if content == nil {
+	if !found {
 		return nil, verify.Mismatchf("the file %s is missing from %s", f.Name, p.at.Store)
 	}
-	return signer.SignFile(ctx, content)
+	return signer.SignFile(ctx, func(read func(io.Reader) error) error {
+		checked := func(r io.Reader) error { return read(disk.Checked(io.NopCloser(r), f.SHA256)) }
+		_, err := p.at.Store.Read(ctx, key, checked)
+		if errors.Is(err, store.ErrNotFound) { // a twin run has given it its name meanwhile
+			_, err = p.at.Store.Read(ctx, p.release.FileKey(f), checked)
+		}
+		return err
+	})
 }

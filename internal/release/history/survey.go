@@ -189,3 +189,9 @@ func (s Survey) Lacks(release Stored) error {
 	}
 	return nil
 }
+
+// Committed is what a release's git repositories say of it.
+type Committed struct {
+	NamedBy string // a file that names the release, if one does
+	Unread  error  // why a repository could not be read
+}

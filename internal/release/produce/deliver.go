@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/dustin/go-humanize"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
@@ -29,9 +30,6 @@ func (d delivery) deliver(ctx context.Context, i int, result builder.Result) (re
 	if err != nil {
 		return built, nil, err
 	}
-	for _, p := range programs {
-		built.Packs = record.JoinPacks(built.Packs, p.Packs)
-	}
 	status := d.Status(i)
 	d.options.Log.Detail("%s: %s", t.Target, status.Reason)
 
@@ -54,15 +52,21 @@ func (d delivery) deliver(ctx context.Context, i int, result builder.Result) (re
 		note = cmp.Or(d.keptNote(t, built.Image.Digest), note)
 		note += fmt.Sprintf(", %s, %.19s", humanize.Bytes(uint64(built.Image.Bytes)), built.Image.Digest)
 	}
-	if err := d.stageOutputs(ctx, &built, t, result, programs); err != nil {
+	members, err := d.stageOutputs(ctx, &built, t, result, programs)
+	if err != nil {
 		return built, nil, err
+	}
+	binaries := slices.Concat(result.Binaries, members)
+	for _, bin := range binaries {
+		built.Packs = record.JoinPacks(built.Packs, bin.Packs)
+		built.Files = append(built.Files, d.results.ofProgram(bin.Digest)...)
 	}
 	built.Smoke, err = d.smoke(ctx, t, result)
 	if err != nil {
 		return built, nil, err
 	}
-	if d.plan.Release.Attest.SBOM {
-		built.BuildInfo, err = buildInfo(result.Binaries, d.options.Cache)
+	if len(d.plan.Release.Attest.Formats()) > 0 {
+		built.BuildInfo, err = buildInfo(binaries, d.options.Cache)
 		if err != nil {
 			return built, nil, err
 		}

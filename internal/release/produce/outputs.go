@@ -1,6 +1,7 @@
 package produce
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -12,12 +13,17 @@ import (
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/release/staging"
 	"github.com/viaduct-build/viaduct/internal/sys/cache"
+	"github.com/viaduct-build/viaduct/platforms"
 )
 
 // job is one target of the builder: either a target of the plan, or the extra programs that an output contains.
 type job struct {
 	config.Target
 	member *member // nil for a target of the plan
+
+	// A universal binary takes two jobs. The first joins its programs with those of the other.
+	otherHalf   *member
+	isOtherHalf bool
 }
 
 // member is a set of extra programs that an output, such as a bundle, contains. The output waits until done is closed.
@@ -42,7 +48,30 @@ func jobsOf(plan *config.Plan) (jobs []job, members map[*config.Output][]*member
 			}
 		}
 	}
+	for i, j := range jobs {
+		if j.Platform.IsUniversal() {
+			jobs[i].otherHalf = &member{done: make(chan struct{})}
+			jobs = append(jobs, job{Target: j.Target, member: jobs[i].otherHalf, isOtherHalf: true})
+		}
+	}
 	return jobs, members
+}
+
+// compiledFor returns the platform that the go command builds for.
+func (j job) compiledFor() platforms.Platform {
+	if j.isOtherHalf {
+		return j.Platform.Halves()[1]
+	}
+	return j.Platform.Halves()[0]
+}
+
+func (m *member) await(ctx context.Context) ([]builder.Binary, error) {
+	select {
+	case <-m.done:
+		return m.binaries, nil
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
 }
 
 func (m *member) finish(binaries []builder.Binary) {
@@ -51,32 +80,36 @@ func (m *member) finish(binaries []builder.Binary) {
 }
 
 // stageOutputs makes a target's files, stages them, and adds them to its record. programs describes its binaries.
+// It returns the binaries of the outputs' members.
 func (d delivery) stageOutputs(
 	ctx context.Context, built *record.Built, t config.Target, result builder.Result, programs []record.Program,
-) error {
+) (members []builder.Binary, err error) {
 	for _, output := range t.Outputs {
+		made := cmp.Or(output.From, output)
 		materials := config.Materials{Image: result.Image, Binaries: result.Binaries, VersionTag: d.plan.VersionTag}
-		for _, m := range d.members[output] {
-			select {
-			case <-m.done:
-			case <-ctx.Done():
-				return ctx.Err()
+		for _, m := range d.members[made] {
+			binaries, err := m.await(ctx)
+			if err != nil {
+				return nil, err
 			}
-			materials.Members = append(materials.Members, m.binaries)
-			for _, bin := range m.binaries {
-				built.Packs = record.JoinPacks(built.Packs, bin.Packs)
-			}
+			materials.Members = append(materials.Members, binaries)
+			members = append(members, binaries...)
 		}
-		f, open, err := d.makeOutput(output, materials, programs)
+		f, open, err := d.makeOutput(made, materials, programs)
+		if err == nil && output.From != nil {
+			f, err = d.derive(ctx, output, f, open)
+		}
 		if err != nil {
-			return fmt.Errorf("%s: %w", output.Name, err)
+			return nil, fmt.Errorf("%s: %w", output.Name, err)
 		}
-		if err := d.to.Files(d.plan.Release.Source).Stage(ctx, f, open); err != nil {
-			return err
+		if output.From == nil {
+			if err := d.to.Files(d.plan.Release.Source).Stage(ctx, f, open); err != nil {
+				return nil, err
+			}
 		}
 		built.Files = append(built.Files, f)
 	}
-	return nil
+	return members, nil
 }
 
 func (w *Work) makeOutput(
@@ -96,6 +129,7 @@ func (w *Work) makeOutput(
 		return f, bin.Open, nil
 	}
 	blob, err := w.writeToCache(content)
+	f.Contents = content.Contents
 	f.SHA256 = blob.Digest.Hex
 	f.Size = blob.Size
 	return f, func() (io.ReadCloser, error) { return w.options.Cache.OpenBlob(blob.Digest) }, err

@@ -26,6 +26,11 @@ type Earlier struct {
 	// Trust is a record whose images are assumed to be in the registry, and are not pushed again. The gate still checks
 	// every blob, and [Work.Repair] pushes the images if a blob is missing.
 	Trust *record.Release
+
+	// Afresh is set for a run that takes no result of the user's commands from another run.
+	Afresh bool
+	// Original is set for a rebuild, which takes every such result from there.
+	Original *staging.Files
 }
 
 // Produced describes the images and files that a run has staged.
@@ -63,6 +68,17 @@ func (w *Work) Run(ctx context.Context, to staging.Site, earlier Earlier) (Produ
 
 	group, ctx := errgroup.WithContext(ctx)
 	basesPassed := make(chan struct{})
+	w.results = &results{
+		to:        to.Files(w.plan.Release.Source),
+		earlier:   earlier.Original,
+		isRebuild: earlier.Original != nil,
+		cache:     w.options.Cache,
+		mayWrite:  basesPassed,
+		programs:  map[v1.Hash][]record.File{},
+	}
+	if to.Pushed && !earlier.Afresh {
+		w.results.earlier = &w.results.to
+	}
 	group.Go(func() error {
 		if err := w.options.Bases.Check(ctx, targets); err != nil {
 			return err

@@ -43,7 +43,8 @@ type Work struct {
 	builder  *builder.Builder
 	programs *builder.Work
 	pool     *buildkit.Pool
-	testing  *semaphore.Weighted // smoke tests that run at once
+	testing  *semaphore.Weighted // smoke tests and users' commands that run at once
+	results  *results            // set by Run
 }
 
 // Prepare checks the packages, and finds what the cache holds. It compiles nothing.
@@ -107,6 +108,7 @@ func (w *Work) builderTargets(leftOut map[programIndex][]string) ([]builder.Targ
 	var targets []builder.Target
 	for i, j := range w.jobs {
 		t := j.Target
+		t.Platform = j.compiledFor()
 		target := builder.Target{Name: t.Component, Platform: t.Platform}
 		for n, p := range t.Programs {
 			hidden := leftOut[programIndex{target: i, program: n}]
@@ -119,6 +121,7 @@ func (w *Work) builderTargets(leftOut map[programIndex][]string) ([]builder.Targ
 				}
 				p.Flags = append(slices.Clip(p.Flags), flag)
 			}
+			p.After = w.afterCompiling(j, n)
 			target.Programs = append(target.Programs, p.Program)
 		}
 		if t.Image != nil && t.Dockerfile == nil {
@@ -159,10 +162,16 @@ func (w *Work) Status(target int) builder.Status {
 		return builder.Status{State: builder.ToBuild, Reason: "BuildKit decides, by its own cache"}
 	}
 	status := w.programs.Status(target, 0)
-	for i := range t.Programs[1:] {
-		next := w.programs.Status(target, i+1)
-		if status.State != builder.ToBuild && next.State != builder.Cached {
-			status = next
+	jobs := []int{target}
+	if half := w.jobs[target].otherHalf; half != nil {
+		jobs = append(jobs, slices.IndexFunc(w.jobs, func(j job) bool { return j.member == half }))
+	}
+	for _, j := range jobs {
+		for i := range t.Programs {
+			next := w.programs.Status(j, i)
+			if status.State != builder.ToBuild && next.State != builder.Cached {
+				status = next
+			}
 		}
 	}
 	return status

@@ -12,7 +12,7 @@ import (
 
 // Move is what a release does to one name. Its JSON form is a part of the output of "plan".
 type Move struct {
-	Kind    string  `json:"kind"` // tag, page, record or marker
+	Kind    string  `json:"kind"` // tag, page, gitFile, gitRepo, record or marker
 	Name    string  `json:"name"`
 	Now     string  `json:"now,omitempty"` // the version that has the name
 	Outcome Outcome `json:"outcome"`
@@ -121,7 +121,7 @@ func hasDraft(moves []Move) bool {
 	return slices.ContainsFunc(moves, func(m Move) bool { return m.isDraft })
 }
 
-// heldByDraft leaves the moving tags and the markers alone if the page stays a draft.
+// heldByDraft leaves the moving names alone if the page stays a draft.
 func heldByDraft(moves []Move) []Move {
 	if !hasDraft(moves) {
 		return moves

@@ -16,7 +16,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/sys/parallel"
 )
 
-// Destination is a place that holds a release: a registry, a store, a release page or the layout in dist/.
+// Destination is a place that holds a release: a registry, a store, a release page, a git repository or dist/.
 // All that differs between such places is behind these methods. A value serves one release.
 type Destination interface {
 	// probe finds a missing login or permission before a build spends any time. It leaves nothing behind.
@@ -49,8 +49,8 @@ type Access struct {
 	Insecure []string // hosts that may be reached in plain HTTP
 	// FromRecord is set where a stored record, and not the user's own config, gives the destination's address.
 	FromRecord bool
-	// OwnForge is the address of the repository that the user's own build.yaml names, if any. It may get the token.
-	OwnForge string
+	// Own has the places that get a token although a record gives their address.
+	Own record.Logins
 }
 
 // Open returns one of the destinations that a release has beside its registry and its store.
@@ -60,6 +60,8 @@ func (a Access) Open(d record.Destination) (Destination, error) {
 		return extraRegistry(d, a), nil
 	case record.KindPage:
 		return openPage(d, a)
+	case record.KindGitRepo:
+		return openGitRepo(d, a)
 	}
 	return nil, errors.New("this Viaduct does not know its kind")
 }
@@ -117,6 +119,7 @@ func Verify(ctx context.Context, release *record.Release, at staging.Site, furth
 			err = verifyAt(ctx, d)
 		}
 		switch {
+		case errors.Is(err, errOnlyNames):
 		case verify.IsMismatch(err) || ctx.Err() != nil:
 			return fmt.Errorf("at %s, %w", place.Address, err)
 		case err != nil:

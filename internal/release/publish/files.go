@@ -62,7 +62,7 @@ func (d sharedFiles) name(ctx context.Context, passed gate.Passed, now phase) er
 	if now == committed && !passed.Source().IsPreview() {
 		d.clearLeftovers(ctx, passed)
 	}
-	if !passed.Source().IsPreview() || now >= completed {
+	if !passed.Source().IsPreview() || now > lastFiles {
 		return d.files.name(ctx, passed, now)
 	}
 	preview, in := passed.Release(), passed.Site().Store

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/viaduct-build/viaduct/internal/artifact/render"
 	"github.com/viaduct-build/viaduct/internal/forge"
 	"github.com/viaduct-build/viaduct/internal/oci/verify"
 	"github.com/viaduct-build/viaduct/internal/record"
@@ -26,7 +27,7 @@ func openPage(d record.Destination, a Access) (Destination, error) {
 	}
 	options := forge.Options{Policy: a.Policy, Insecure: a.Insecure}
 	noToken := forge.ErrNoToken
-	if !a.FromRecord || strings.EqualFold(a.OwnForge, d.Page.Repository) || isOwnForge(*d.Page, a.Environ) {
+	if !a.FromRecord || strings.EqualFold(a.Own.Forge, d.Page.Repository) || isOwnForge(*d.Page, a.Environ) {
 		options.Token = forge.TokenFor(d.Page.Kind, a.Environ)
 	} else {
 		const cure = "run this beside a build.yaml that names that forge, or set GITHUB_SERVER_URL to its host"
@@ -184,12 +185,11 @@ func (d *page) stage(ctx context.Context, passed gate.Passed) error {
 	if err != nil {
 		return err
 	}
-	text := string(notes[record.NotesName])
-	if d.wanted.ListImages {
-		text = forge.WithImages(text, passed.Release())
+	d.notes, err = render.Notes(notes, passed.Release(), d.wanted)
+	if err != nil {
+		return fmt.Errorf("the notes: %w", err)
 	}
-	d.notes = text
-	d.opened, err = d.client.Open(ctx, text)
+	d.opened, err = d.client.Open(ctx, d.notes)
 	if err != nil {
 		return fmt.Errorf("opening %s: %w", d.wanted.Address(), err)
 	}

@@ -3,7 +3,8 @@
 //	decide   every destination, and the ledger, says what becomes of each name; a conflict ends the run
 //	stage    each gets what it lacks, under no name that consumers see
 //	reserve  write the record as incomplete
-//	name     plain files; version tags everywhere; charts; the other tags; the page; rendered assets and checksums
+//	name     plain files; version tags everywhere; charts; the other tags; the page; rendered assets and checksums;
+//	         commits to git repositories
 //	commit   complete the record, then move the markers
 package publish
 
@@ -53,6 +54,7 @@ const (
 	otherTags
 	thePage
 	lastFiles
+	gitCommits
 	completed // the record is complete, and the markers come next
 	committed // the markers have moved: no name is left to give, and nothing may fail
 )
@@ -137,7 +139,7 @@ func (to To) namePhase(ctx context.Context, passed gate.Passed, now phase) error
 	})
 }
 
-// nameAndPause stops short of the moving tags and the markers, since the page is still private.
+// nameAndPause stops short of the moving tags, git repositories and markers, since the page is still private.
 func (to To) nameAndPause(ctx context.Context, passed gate.Passed) (Result, error) {
 	if err := to.name(ctx, passed, plainFiles, versionTags, charts, thePage, lastFiles); err != nil {
 		return Result{}, err
@@ -147,7 +149,8 @@ func (to To) nameAndPause(ctx context.Context, passed gate.Passed) (Result, erro
 }
 
 func (to To) nameAndCommit(ctx context.Context, passed gate.Passed) (Result, error) {
-	if err := to.name(ctx, passed, plainFiles, versionTags, charts, otherTags, thePage, lastFiles); err != nil {
+	phases := []phase{plainFiles, versionTags, charts, otherTags, thePage, lastFiles, gitCommits}
+	if err := to.name(ctx, passed, phases...); err != nil {
 		return Result{}, err
 	}
 	// From here on the release exists.

@@ -68,8 +68,13 @@ func partsOf(release *record.Release) []part {
 		}
 	}
 	for _, f := range release.Files {
-		if f.IsContent() {
+		switch {
+		case f.IsContent():
 			parts = append(parts, filePart(f))
+		case f.Input != "":
+			p := filePart(f)
+			p.Item = item("go.after", fmt.Sprintf("%s %s %.7s", f.Component, f.Platform, f.Input))
+			parts = append(parts, p)
 		}
 	}
 	return parts
@@ -123,6 +128,9 @@ func (c *Comparison) Checks(rebuilt *record.Release) (checks []check.Check) {
 func (c *Comparison) compare(ctx context.Context, was, now part) error {
 	if c.adopted[now.hash] && was.hash == now.hash {
 		return recompressed
+	}
+	if was.hash == now.hash && was.file.Input != "" {
+		return check.Note("only its command's input was compared, and is the same; the command was not run again")
 	}
 	if was.hash == now.hash {
 		return nil

@@ -38,8 +38,8 @@ func made(t *testing.T, content string, level int) (*record.Release, staging.Sit
 	at := staging.InLayout(layout, store.NewFolder(t.TempDir(), nil))
 	layer := oneDiffID{static.NewLayer(compressed.Bytes(), types.OCILayer)}
 	m := Must(registry.Push(t.Context(), layout, Must(mutate.AppendLayers(empty.Image, layer))))
-	bundle, open := staging.WithContent(record.TopFile("app.tar.gz", record.KindBundle), compressed.Bytes())
-	sums, _ := staging.WithContent(record.TopFile(record.ChecksumsName, record.KindChecksums), []byte(bundle.SHA256))
+	bundle, open := staging.WithContent(record.NamedFile("app.tar.gz", record.KindBundle), compressed.Bytes())
+	sums, _ := staging.WithContent(record.NamedFile(record.ChecksumsName, record.KindChecksums), []byte(bundle.SHA256))
 	release := &record.Release{
 		Source:    record.Source{Version: "v1.0.0"},
 		Artifacts: []record.Artifact{{Name: "app", Kind: "chart", Digest: m.Digest}},

@@ -29,6 +29,8 @@ type Facts struct {
 	Work     []Work
 	GitTags  []string // those of a checkout, if there is one, without their prefix
 	Survey   history.Survey
+	// Committed is by the key of a record.
+	Committed map[string]history.Committed
 }
 
 // Reason is why a release stays, in a word that scripts can rely on.
@@ -46,6 +48,7 @@ const (
 	KeepLast     Reason = "keepLast"
 	KeepFor      Reason = "keepFor"
 	Tag          Reason = "tag"
+	Committed    Reason = "committed"
 	Used         Reason = "used"
 	Unread       Reason = "unread"
 )
@@ -172,11 +175,23 @@ func isWithin(t time.Time, age time.Duration, now time.Time) bool {
 
 // why returns the first reason to keep a release.
 func (j judge) why(release history.Stored, newer int) Why {
-	return cmp.Or(j.byRecord(release), j.versions[plain(release.Version)], j.byRule(release, newer), j.byTags(release))
+	byVersion := j.versions[plain(release.Version)]
+	return cmp.Or(j.byRecord(release), byVersion, j.byRule(release, newer), j.byCommits(release), j.byTags(release))
+}
+
+func (j judge) byCommits(release history.Stored) Why {
+	switch said := j.Committed[release.Key]; {
+	case said.Unread != nil:
+		return because(Unread, "%v", said.Unread)
+	case said.NamedBy != "":
+		return because(Committed, "%s names it", said.NamedBy)
+	}
+	return Why{}
 }
 
 func (j judge) byRecord(release history.Stored) Why {
-	isUnknown := func(d record.Destination) bool { return d.Kind != record.KindRegistry && d.Kind != record.KindPage }
+	known := []string{record.KindRegistry, record.KindPage, record.KindGitRepo}
+	isUnknown := func(d record.Destination) bool { return !slices.Contains(known, d.Kind) }
 	switch {
 	case j.Profile != "" && release.Profile != j.Profile:
 		return because(OtherProfile, "it is not of the profile %s", j.Profile)

@@ -141,7 +141,8 @@ func variableDifference(ours, theirs *record.Shard) string {
 
 func expansion(s record.Spec) string {
 	s.AddedRegistries = nil // one job's extra registry applies to all, so jobs may differ here
-	return cache.Key(s.Components, s.Markers, s.Payload, s.Attest, s.Gates, s.TagBranches, s.Templates, s.Places)
+	return cache.Key(s.Components, s.Markers, s.Payload, s.Attest, s.Gates, s.TagBranches, s.Templates, s.Places,
+		s.Checksums)
 }
 
 // givenDifference describes the first asset, chart or release notes that differ between two jobs' checkouts, or returns
@@ -163,7 +164,7 @@ func givenDifference(ours, theirs record.Spec) string {
 func givenBy(s record.Spec) map[string]string {
 	hashes := map[string]string{}
 	for _, f := range s.Given {
-		if f.Kind == record.KindAsset {
+		if f.Kind != record.KindSource {
 			hashes["the asset "+f.Name] = f.SHA256
 		}
 	}
@@ -177,24 +178,6 @@ func givenBy(s record.Spec) map[string]string {
 		hashes["the release notes"] = s.Page.Notes
 	}
 	return hashes
-}
-
-func sameResult(a, b record.Built) bool {
-	hashes := func(built record.Built) map[string]string {
-		byName := map[string]string{}
-		for _, f := range built.Files {
-			byName[f.Name] = f.SHA256
-		}
-		return byName
-	}
-	return imageDigest(a) == imageDigest(b) && maps.Equal(hashes(a), hashes(b))
-}
-
-func imageDigest(b record.Built) v1.Hash {
-	if b.Image == nil {
-		return v1.Hash{}
-	}
-	return b.Image.Digest
 }
 
 // Missing returns the spec's targets that no shard has built.

@@ -90,7 +90,8 @@ func (s *Set) namedBy(keys ...string) named {
 		for _, c := range release.Signed() {
 			add(path.Join(DocumentsDir, c.ProvenanceName()), "")
 			for _, img := range c.Images {
-				add(path.Join(DocumentsDir, c.SBOMName(img)), "")
+				add(path.Join(DocumentsDir, c.SBOMName(img, record.CycloneDX)), "")
+				add(path.Join(DocumentsDir, c.SBOMName(img, record.SPDX)), "")
 			}
 		}
 	}

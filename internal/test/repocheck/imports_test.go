@@ -44,6 +44,7 @@ var homes = map[string]string{
 	"github.com/aws/":                                      "internal/store/bucket",
 	"github.com/Azure/":                                    "internal/store/bucket",
 	"golang.org/x/oauth2":                                  "internal/store/bucket",
+	"github.com/goreleaser/nfpm":                           "internal/artifact/ospackage",
 	"github.com/spf13/cobra":                               "cmd/viaduct",
 }
 

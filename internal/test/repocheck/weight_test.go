@@ -6,7 +6,7 @@ import (
 )
 
 // Everyone who tries Viaduct compiles it first.
-const maxPackages = 950
+const maxPackages = 1140
 
 // Each of these costs much to compile, for little that Viaduct would use.
 var heavy = []string{

@@ -1,0 +1,3 @@
+module example.com/terminal-app
+
+go 1.24

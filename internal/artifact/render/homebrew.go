@@ -1,0 +1,182 @@
+package render
+
+import (
+	"fmt"
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+const formulaText = `# Viaduct writes this file anew for each release.
+class {{.Class}} < Formula
+{{- with .About.Summary}}
+  desc {{ruby .}}
+{{- end}}
+{{- with .About.Homepage}}
+  homepage {{ruby .}}
+{{- end}}
+  version {{ruby .Version}}
+{{- with .License}}
+  license {{.}}
+{{- end}}
+{{- if eq (len .Systems) 1}}{{range .Systems}}
+
+  depends_on :{{.Name}}
+{{- end}}{{end}}
+{{- range .Systems}}
+
+  on_{{.Name}} do
+{{- range .Builds}}
+    on_{{.CPU}} do
+      url {{ruby .URL}}
+      sha256 {{ruby .SHA256}}
+    end
+{{- end}}
+  end
+{{- end}}
+
+  def install
+{{- range .Install}}
+    {{.}}
+{{- end}}
+  end
+
+  test do
+    assert_path_exists bin/{{ruby .Program}}
+  end
+end
+`
+
+type formula struct {
+	BuiltIn
+	Class, Version, License, Program string
+	Systems                          []brewSystem
+	Install                          []string // lines of Ruby
+}
+
+type brewSystem struct {
+	Name   string
+	Builds []brewBuild
+}
+
+type brewBuild struct {
+	download
+	CPU string
+}
+
+func (v Values) formula(b BuiltIn) ([]byte, error) {
+	downloads, err := v.downloadsFor(b, []string{"darwin", "linux"}, []string{"amd64", "arm64"})
+	if err != nil {
+		return nil, err
+	}
+	if !formulaName.MatchString(path.Base(b.File)) {
+		return nil, fmt.Errorf("%s cannot name a formula, which starts with a small letter and ends in .rb", b.File)
+	}
+	f := formula{BuiltIn: b, Class: className(b.name()), Version: v.number(), License: brewLicense(b.About.License)}
+	f.Program = path.Base(downloads[0].Programs[0].Path)
+	f.Install = installLines(downloads)
+	for _, d := range downloads {
+		name := map[string]string{"darwin": "macos", "linux": "linux"}[d.OS]
+		if len(f.Systems) == 0 || f.Systems[len(f.Systems)-1].Name != name {
+			f.Systems = append(f.Systems, brewSystem{Name: name})
+		}
+		system := &f.Systems[len(f.Systems)-1]
+		system.Builds = append(system.Builds, brewBuild{download: d, CPU: cpuOf(d)})
+	}
+	return expand(v, "homebrew", formulaText, f)
+}
+
+func cpuOf(d download) string { return map[string]string{"amd64": "intel", "arm64": "arm"}[d.Arch] }
+
+var (
+	formulaName = regexp.MustCompile(`^[a-z][a-z0-9+]*([-_.][a-z0-9][a-z0-9+]*)*(@\d+(\.\d+)*)?\.rb$`)
+	wordStart   = regexp.MustCompile(`(^|[-_.])[a-z0-9]`)
+)
+
+// className returns the class that Homebrew looks for in a formula's file: my-tool@2 has MyToolAT2.
+func className(name string) string {
+	capital := func(start string) string { return strings.ToUpper(start[len(start)-1:]) }
+	name = wordStart.ReplaceAllStringFunc(name, capital)
+	return strings.NewReplacer("+", "x", "@", "AT").Replace(name)
+}
+
+// brewLicense returns an SPDX expression in Homebrew's syntax. One with brackets stays a string.
+func brewLicense(expression string) string {
+	anyOf, allOf := strings.Split(expression, " OR "), strings.Split(expression, " AND ")
+	list := func(names []string) string {
+		for i, name := range names {
+			names[i] = ruby(strings.TrimSpace(name))
+		}
+		return "[" + strings.Join(names, ", ") + "]"
+	}
+	switch {
+	case expression == "":
+		return ""
+	case strings.Contains(expression, "(") || len(anyOf) > 1 == (len(allOf) > 1):
+		return ruby(expression)
+	case len(anyOf) > 1:
+		return "any_of: " + list(anyOf)
+	}
+	return "all_of: " + list(allOf)
+}
+
+// installLines asks for the platform only if the downloads differ in what they hold.
+func installLines(downloads []download) (lines []string) {
+	steps := installSteps(downloads[0])
+	differs := func(d download) bool { return !slices.Equal(installSteps(d), steps) }
+	if !slices.ContainsFunc(downloads, differs) {
+		return steps
+	}
+	keyword := "if"
+	for _, d := range downloads {
+		system := map[string]string{"darwin": "mac", "linux": "linux"}[d.OS]
+		lines = append(lines, fmt.Sprintf("%s OS.%s? && Hardware::CPU.%s?", keyword, system, cpuOf(d)))
+		for _, step := range installSteps(d) {
+			lines = append(lines, "  "+step)
+		}
+		keyword = "elsif"
+	}
+	return append(lines, "end")
+}
+
+var section = regexp.MustCompile(`\.([1-8])(\.gz)?$`)
+
+func installSteps(d download) (steps []string) {
+	if !d.IsBundle {
+		return []string{fmt.Sprintf("bin.install %s => %s", ruby(d.Name), ruby(d.Programs[0].Path))}
+	}
+	staged := func(name string) string {
+		name = path.Join(d.Folder, name)
+		if d.InOneFolder { // Homebrew changes into it
+			_, name, _ = strings.Cut(name, "/")
+		}
+		return ruby(name)
+	}
+	for _, p := range d.Programs {
+		steps = append(steps, "bin.install "+staged(p.Path))
+	}
+	for _, file := range slices.Sorted(maps.Keys(d.Completions)) {
+		shell, command := d.Completions[file], completedCommand(d, file)
+		name := map[string]string{"bash": command, "zsh": "_" + command, "fish": command + ".fish"}[shell]
+		steps = append(steps, fmt.Sprintf("%s_completion.install %s => %s", shell, staged(file), ruby(name)))
+	}
+	for _, file := range d.ManPages {
+		if m := section.FindStringSubmatch(file); m != nil {
+			steps = append(steps, fmt.Sprintf("man%s.install %s", m[1], staged(file)))
+		}
+	}
+	return steps
+}
+
+// completedCommand returns the program with the longest name that a file is called after, or else the first.
+func completedCommand(d download, file string) string {
+	command, longest := path.Base(d.Programs[0].Path), 0
+	for _, p := range d.Programs {
+		if name := path.Base(p.Path); len(name) > longest && strings.Contains(path.Base(file), name) {
+			command, longest = name, len(name)
+		}
+	}
+	return command
+}

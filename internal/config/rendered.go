@@ -1,0 +1,82 @@
+package config
+
+import (
+	"errors"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"github.com/viaduct-build/viaduct/internal/artifact/render"
+	"github.com/viaduct-build/viaduct/internal/record"
+	"github.com/viaduct-build/viaduct/internal/sys/suggest"
+)
+
+// templateKeys say what an asset, or a file for a git repository, is rendered from.
+type templateKeys struct{ render, builtIn, component, ignored text }
+
+// templateSource returns what the file of that name is rendered from, or nil after a mistake.
+func (p *Project) templateSource(spec record.Spec, keys templateKeys, name string) record.Tree {
+	if keys.builtIn.set() {
+		return p.builtInSource(spec, keys, name)
+	}
+	if keys.component.set() {
+		p.problems.Add(keys.component.At, `"component" needs "template"`)
+	}
+	src, ok := p.top().expand(keys.render)
+	if !ok {
+		return nil
+	}
+	src = strings.ReplaceAll(src, `\`, "/")
+	file := p.path(p.Dir, src)
+	files, err := render.Read(file, src)
+	if errors.Is(err, fs.ErrNotExist) {
+		p.fileProblem(keys.render.At, "there is nothing to render in %s%s", src, siblingHint(file, src))
+		return nil
+	}
+	if err == nil {
+		files, err = p.shippedTree(files, src, keys.ignored)
+	}
+	if err != nil {
+		p.fileProblem(keys.render.At, "%v", err)
+		return nil
+	}
+	return files
+}
+
+func (p *Project) builtInSource(spec record.Spec, keys templateKeys, name string) record.Tree {
+	b := render.BuiltIn{Template: keys.builtIn.Value, Component: p.top().line(keys.component), File: name}
+	candidates := installable(spec)
+	switch known := render.BuiltIns(); {
+	case !slices.Contains(known, b.Template):
+		const unknown = `%.60q is none of the built-in templates, %s; for a template of your own, use "render"`
+		p.problems.Add(keys.builtIn.At, unknown, b.Template, strings.Join(known, ", "))
+		return nil
+	case b.Template == render.HelmIndex && b.Component != "":
+		p.problems.Add(keys.component.At, `%s lists the release's charts, so it takes no "component"`, b.Template)
+		return nil
+	case b.Template == render.HelmIndex:
+		return b.Tree()
+	case b.Component == "" && len(candidates) == 1:
+		b.Component = candidates[0]
+	case b.Component == "" && len(candidates) > 1:
+		p.problems.Add(keys.builtIn.At, `say which "component" it installs: %s`, strings.Join(candidates, ", "))
+		return nil
+	case !slices.Contains(candidates, b.Component):
+		const lacks = `it needs a component with bundle or binary among its "outputs"%s`
+		p.problems.Add(keys.component.or("", keys.builtIn.At).At, lacks, suggest.Hint(b.Component, candidates))
+		return nil
+	}
+	b.About = p.top().about(AboutSettings{})
+	return b.Tree()
+}
+
+// installable returns the components that have a bundle or a raw binary.
+func installable(spec record.Spec) (components []string) {
+	for _, f := range spec.Files() {
+		if f.Kind == record.KindBundle || f.Kind == record.KindBinary {
+			components = append(append(components, f.Component), f.Components...)
+		}
+	}
+	slices.Sort(components)
+	return slices.Compact(components)
+}

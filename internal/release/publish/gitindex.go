@@ -1,0 +1,102 @@
+package publish
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/viaduct-build/viaduct/internal/artifact/helmindex"
+	"github.com/viaduct-build/viaduct/internal/forge/gitrepo"
+	"github.com/viaduct-build/viaduct/internal/record"
+)
+
+// A Helm index in a git repository belongs to no one release. Each adds its own entries, and a yank removes those.
+
+// errNoIndex marks a file that no run can add an entry to.
+var errNoIndex = errors.New("mend it or delete it")
+
+func readIndex(ctx context.Context, clone *gitrepo.Clone, f record.GitFile) (helmindex.Index, error) {
+	content, err := clone.Read(ctx, clone.Tip, f.Path)
+	if err != nil {
+		return helmindex.Index{}, err
+	}
+	index, err := helmindex.Parse(content)
+	if err != nil {
+		return index, fmt.Errorf("%s: %w; %w", f.Path, err, errNoIndex)
+	}
+	return index, nil
+}
+
+// listing sorts a release's charts by what an index says of their versions.
+type listing struct{ ours, others, missing []record.ChartSpec }
+
+func listingOf(index helmindex.Index, release *record.Release) (l listing) {
+	for _, c := range release.Templates.Charts {
+		file, _ := release.File(c.File().Name)
+		switch digest, found := index.Digest(c.Name, c.Version); {
+		case !found:
+			l.missing = append(l.missing, c)
+		case digest == file.SHA256:
+			l.ours = append(l.ours, c)
+		default:
+			l.others = append(l.others, c)
+		}
+	}
+	return l
+}
+
+func (d *gitRepo) judgeIndex(
+	ctx context.Context, clone *gitrepo.Clone, p proposal, f record.GitFile, m Move,
+) (Move, error) {
+	index, err := readIndex(ctx, clone, f)
+	if errors.Is(err, errNoIndex) {
+		return m.refused(fmt.Errorf("%s: %w", d.wanted.Address(), err)), nil
+	}
+	if err != nil {
+		return m, err
+	}
+	switch l := listingOf(index, p.Release); {
+	case len(l.others) > 0 && p.isBuilt() && !d.options.mayReplace(p.Rank(), p.Rank()):
+		c := l.others[0]
+		return m.refused(&otherContent{holder: fmt.Sprintf("%s lists %s %s", m.Name, c.Name, c.Version)}), nil
+	case len(l.others) > 0 && p.isBuilt():
+		m.Outcome = Replace
+	case len(l.missing) == 0:
+		m.Now = p.Version
+		m.Outcome = Keep
+		m.Reason = ifSameContent
+	}
+	return m, nil
+}
+
+// mergedIndex returns the repository's index with the entries of ours.
+func mergedIndex(ctx context.Context, clone *gitrepo.Clone, f record.GitFile, ours []byte) ([]byte, error) {
+	index, err := readIndex(ctx, clone, f)
+	if err != nil {
+		return nil, err
+	}
+	entries, err := helmindex.Parse(ours)
+	if err != nil {
+		return nil, err
+	}
+	index.Merge(entries)
+	return index.Bytes()
+}
+
+// indexWithout returns the repository's index less a release's entries, or nil if it has none of them.
+func indexWithout(
+	ctx context.Context, clone *gitrepo.Clone, f record.GitFile, release *record.Release,
+) ([]byte, error) {
+	index, err := readIndex(ctx, clone, f)
+	if err != nil {
+		return nil, err
+	}
+	ours := listingOf(index, release).ours
+	if len(ours) == 0 {
+		return nil, nil
+	}
+	for _, c := range ours {
+		index.Remove(c.Name, c.Version)
+	}
+	return index.Bytes()
+}
