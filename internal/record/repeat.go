@@ -6,6 +6,7 @@ import "slices"
 // tags and download addresses, which may have come from flags or variables, so the spec takes those from the record.
 func (s Spec) Repeating(r *Release) Spec {
 	s.Registry = r.Registry
+	s.Preview = r.Preview // the results of the user's commands are found by it
 	s.Places = Places{localDownloads: r.Downloads}
 	for _, there := range r.InExtraRegistries() {
 		s.ExtraRegistries = append(s.ExtraRegistries, there.Registry)

@@ -120,7 +120,8 @@ func pinBases(ctx context.Context, s Services, plan *config.Plan, r route, set *
 	earlier, pins := produce.Earlier{Trust: found}, bases.Pins{Lock: lock}
 	isTagged := r.site.Pushed && len(plan.TrialTags) == 0
 	startsAfresh := r.forced || version.Mutable(r.spec.Version)
-	earlier.Afresh = startsAfresh
+	// dist/ also holds what local builds and trials have made, perhaps without the release's keys.
+	earlier.Afresh = startsAfresh || r.shared == nil && found == nil
 	if !startsAfresh {
 		earlier.Repeat, err = heldToLock(ctx, s, plan, found, lock)
 		if err != nil {
