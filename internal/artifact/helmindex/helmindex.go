@@ -39,17 +39,33 @@ func Parse(text []byte) (Index, error) {
 		return x, errors.New(`it is no Helm index: it lacks "apiVersion: v1"`)
 	}
 	x.entries = child(x.root(), "entries", yaml.MappingNode)
-	isNoList := func(n *yaml.Node) bool { return n.Kind == yaml.MappingNode || n.Kind == yaml.AliasNode }
-	if x.entries.Kind != yaml.MappingNode || slices.ContainsFunc(x.entries.Content, isNoList) {
+	if !holdsLists(x.entries) {
 		return x, errors.New(`it is no Helm index: "entries" must hold a list for each chart`)
 	}
 	return x, nil
 }
 
+func holdsLists(entries *yaml.Node) bool {
+	for i := 1; i < len(entries.Content); i += 2 {
+		if versions := entries.Content[i]; versions.Kind != yaml.SequenceNode && !yamlfile.IsNull(versions) {
+			return false
+		}
+	}
+	return entries.Kind == yaml.MappingNode
+}
+
 func (x Index) root() *yaml.Node { return x.document.Content[0] }
 
 func text(value string) *yaml.Node {
-	return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: value}
+	return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: value, Style: styleOf(value)}
+}
+
+// styleOf quotes the words that are booleans only in YAML 1.1, which Helm reads. The encoder sees to other quotes.
+func styleOf(value string) yaml.Style {
+	if slices.Contains([]string{"y", "n", "yes", "no", "on", "off"}, strings.ToLower(value)) {
+		return yaml.DoubleQuotedStyle
+	}
+	return 0
 }
 
 // child returns the value of a key. A value that is missing or empty becomes a node of the given kind.
@@ -93,7 +109,7 @@ func (x Index) Add(e Entry) error {
 	}
 	entry := document.Content[0]
 	for todo := []*yaml.Node{entry}; len(todo) > 0; todo = append(todo[1:], todo[0].Content...) {
-		todo[0].Style = 0 // it was JSON's
+		todo[0].Style = styleOf(todo[0].Value) // it was JSON's
 	}
 	*child(entry, "created", yaml.ScalarNode) = *text(e.Created.UTC().Format(time.RFC3339))
 	*child(entry, "digest", yaml.ScalarNode) = *text(e.SHA256)
