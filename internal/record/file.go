@@ -149,6 +149,13 @@ func (r *Release) File(name string) (File, bool) {
 	return r.Files[i], true
 }
 
+// AddIfMissing inserts a file in its place, unless the release has one of that name.
+func (r *Release) AddIfMissing(f File) {
+	if i, found := slices.BinarySearchFunc(r.Files, f, CompareFiles); !found {
+		r.Files = slices.Insert(r.Files, i, f)
+	}
+}
+
 // CompareFiles gives the order of a record's files.
 func CompareFiles(a, b File) int { return strings.Compare(a.Name, b.Name) }
 

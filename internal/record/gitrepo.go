@@ -64,6 +64,33 @@ func (r *Release) GitRepos() (repos []GitRepo) {
 	return repos
 }
 
+// KeepGitFiles adds the files that an earlier run of the release has committed, so that a yank still finds them.
+func (r *Release) KeepGitFiles(earlier *Release) {
+	for _, g := range earlier.GitRepos() {
+		for _, f := range g.Files {
+			if _, has := r.GitFileAt(g.Address(), f.Path); has {
+				continue
+			}
+			ours := r.gitRepoLike(g)
+			ours.Files = append(ours.Files, f)
+			rendered, _ := earlier.File(f.Name)
+			r.AddIfMissing(rendered)
+		}
+	}
+}
+
+// gitRepoLike returns the release's destination at the address of g. If there is none, it adds one without files.
+func (r *Release) gitRepoLike(g GitRepo) *GitRepo {
+	for _, d := range r.Destinations {
+		if d.GitRepo != nil && d.Address == g.Address() {
+			return d.GitRepo
+		}
+	}
+	g.Files = nil
+	r.Destinations = append(r.Destinations, Destination{Kind: KindGitRepo, Address: g.Address(), GitRepo: &g})
+	return &g
+}
+
 // GitFiles returns the files that a build renders for git repositories. A local build renders them too.
 func (s Spec) GitFiles() (files []GitFile) {
 	for _, g := range slices.Concat(s.GitRepos, s.localRepos) {

@@ -177,6 +177,7 @@ func MarkedVersion(content string) string {
 
 // Differences lists where two releases differ in content: the digests of indexes and
 // artifacts, the hashes of files, and nothing else. The payload follows from those and the registry.
+// A file for a git repository counts only if both have it, since a run off its branch has none.
 func (r *Release) Differences(other *Release) []string {
 	ours, theirs := r.content(), other.content()
 	var names []string
@@ -187,6 +188,14 @@ func (r *Release) Differences(other *Release) []string {
 		delete(theirs, name)
 	}
 	names = slices.AppendSeq(names, maps.Keys(theirs))
+	for _, f := range r.Files {
+		if f.Kind != KindCommitted {
+			continue
+		}
+		if same, has := other.File(f.Name); has && same.SHA256 != f.SHA256 {
+			names = append(names, "file "+f.Name)
+		}
+	}
 	slices.Sort(names)
 	return names
 }

@@ -124,7 +124,7 @@ type storedRecord struct {
 
 // says reports whether completing a release would leave the record as it is.
 func (found storedRecord) says(release *record.Release) bool {
-	keepAttestations(found.Release, release)
+	keepEarlier(found.Release, release)
 	return found.Complete && bytes.Equal(namesOf(found.Release), namesOf(release))
 }
 
@@ -230,18 +230,18 @@ func (l storeLedger) checkStillStands(ctx context.Context, passed gate.Passed, d
 }
 
 func (l storeLedger) complete(ctx context.Context, passed gate.Passed) (*record.Release, error) {
-	return completeRecord(ctx, l.store, passed, keepAttestations)
+	return completeRecord(ctx, l.store, passed, keepEarlier)
 }
 
-// keepAttestations copies the earlier run's attestations into the record, so that a rerun which attests less loses
-// none.
-func keepAttestations(earlier, release *record.Release) {
+// keepEarlier copies the earlier run's attestations and committed files into the record, so that a rerun which has
+// fewer loses none.
+func keepEarlier(earlier, release *record.Release) {
 	for _, f := range earlier.Files {
-		i, found := slices.BinarySearchFunc(release.Files, f, record.CompareFiles)
-		if f.Attestation && !found {
-			release.Files = slices.Insert(release.Files, i, f)
+		if f.Attestation {
+			release.AddIfMissing(f)
 		}
 	}
+	release.KeepGitFiles(earlier)
 	keepGitTag(earlier, release)
 	release.Signer = cmp.Or(release.Signer, earlier.Signer)
 	if elsewhere(earlier, release) == "" {
