@@ -9,6 +9,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 )
 
@@ -21,6 +22,9 @@ func WalkCommit(
 }
 
 func (c checkout) walk(ctx context.Context, commit, below string, visit func(*tar.Header, io.Reader) error) error {
+	if err := c.checkOwnAttributes(ctx); err != nil {
+		return err
+	}
 	submodules, err := c.submodules(ctx)
 	if err != nil {
 		return err
@@ -59,4 +63,22 @@ func (c checkout) walk(ctx context.Context, commit, below string, visit func(*ta
 			return err
 		}
 	}
+}
+
+var exportAttribute = regexp.MustCompile(`(?m)^[^#\n].*\s[-!]?(export-ignore|export-subst)\b`)
+
+// checkOwnAttributes refuses attributes that change the archive and are in no commit. git cannot be told to skip them.
+func (c checkout) checkOwnAttributes(ctx context.Context) error {
+	name, err := c.output(ctx, "rev-parse", "--git-path", "info/attributes")
+	if err != nil {
+		return err
+	}
+	if !filepath.IsAbs(name) {
+		name = filepath.Join(c.dir, name)
+	}
+	attributes, _ := os.ReadFile(name) // most clones have none
+	if m := exportAttribute.FindSubmatch(attributes); m != nil {
+		return fmt.Errorf("%s sets %s for this clone alone; move that line to .gitattributes", name, m[1])
+	}
+	return nil
 }
