@@ -11,8 +11,10 @@ import (
 
 var (
 	// A section alone, as in libx.so.1 or notes-1.2, does not make a manual page.
-	manPage      = regexp.MustCompile(`^((.*/)?(man[1-8]?|manpages|docs?)/.*\.[1-8]|[\w-]+\.1)(\.gz)?$`)
-	inCompletion = regexp.MustCompile(`(?i)complet|site-functions`)
+	manPage         = regexp.MustCompile(`^((.*/)?(man[1-8]?|manpages|docs?)/.*\.[1-8]|[\w-]+\.1)(\.gz)?$`)
+	endsInVersion   = regexp.MustCompile(`(^|[-_./])v?\d+\.[1-8](\.gz)?$`)
+	startsWithShell = regexp.MustCompile(`^(bash|zsh|fish)([-_.]|complet|$)`)
+	inCompletion    = regexp.MustCompile(`(?i)complet|site-functions`)
 )
 
 // Describe finds the shell completions and the manual pages among a bundle's files, by their usual names.
@@ -21,7 +23,7 @@ func Describe(files []manifest.File) (c record.Contents) {
 		name := strings.TrimPrefix(f.Path, "/")
 		switch shell := completedShell(name); {
 		case !f.Mode.IsRegular():
-		case manPage.MatchString(name):
+		case manPage.MatchString(name) && !endsInVersion.MatchString(name):
 			c.ManPages = append(c.ManPages, name)
 		case shell != "":
 			if c.Completions == nil {
@@ -39,14 +41,23 @@ func completedShell(name string) string {
 		return ""
 	}
 	base := path.Base(name)
-	for _, shell := range []string{"bash", "zsh", "fish"} {
-		isInItsFolder := path.Base(path.Dir(name)) == shell
-		if path.Ext(base) == "."+shell || isInItsFolder || strings.HasPrefix(base, shell) {
-			return shell
-		}
+	extension := strings.TrimPrefix(path.Ext(base), ".")
+	if isShell(extension) {
+		return extension
 	}
-	if strings.HasPrefix(base, "_") && path.Ext(base) == "" {
-		return "zsh"
+	shell := path.Base(path.Dir(name))
+	if m := startsWithShell.FindStringSubmatch(base); m != nil && !isShell(shell) {
+		shell = m[1]
 	}
-	return ""
+	if strings.HasPrefix(base, "_") && !isShell(shell) {
+		shell = "zsh"
+	}
+	isScript := extension == "" || extension == "sh" && shell == "bash" || inCompletion.MatchString(extension)
+	isDocument := base == strings.ToUpper(base) // such as LICENSE
+	if !isShell(shell) || !isScript || isDocument {
+		return ""
+	}
+	return shell
 }
+
+func isShell(name string) bool { return name == "bash" || name == "zsh" || name == "fish" }

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"path"
@@ -157,17 +158,39 @@ func installSteps(d download) (steps []string) {
 	for _, p := range d.Programs {
 		steps = append(steps, "bin.install "+staged(p.Path))
 	}
-	for _, file := range slices.Sorted(maps.Keys(d.Completions)) {
-		shell, command := d.Completions[file], completedCommand(d, file)
-		name := map[string]string{"bash": command, "zsh": "_" + command, "fish": command + ".fish"}[shell]
+	completionName := func(file string) string {
+		command := completedCommand(d, file)
+		return map[string]string{"bash": command, "zsh": "_" + command, "fish": command + ".fish"}[d.Completions[file]]
+	}
+	for _, file := range oneForEach(slices.Sorted(maps.Keys(d.Completions)), completionName) {
+		shell, name := d.Completions[file], completionName(file)
 		steps = append(steps, fmt.Sprintf("%s_completion.install %s => %s", shell, staged(file), ruby(name)))
 	}
-	for _, file := range d.ManPages {
+	for _, file := range oneForEach(d.ManPages, path.Base) {
 		if m := section.FindStringSubmatch(file); m != nil {
 			steps = append(steps, fmt.Sprintf("man%s.install %s", m[1], staged(file)))
 		}
 	}
 	return steps
+}
+
+// oneForEach keeps one of the files that would be installed under one name, since each would replace the last. It
+// prefers a file that has the name's command in its own name, and then the shortest path: man/ctl.1 over man/de/ctl.1.
+func oneForEach(files []string, nameOf func(string) string) []string {
+	stranger := func(file string) int {
+		if strings.Contains(path.Base(file), strings.TrimSuffix(strings.TrimPrefix(nameOf(file), "_"), ".fish")) {
+			return 0
+		}
+		return 1
+	}
+	best := map[string]string{}
+	for _, file := range files {
+		other, isTaken := best[nameOf(file)]
+		if !isTaken || cmp.Or(stranger(file)-stranger(other), len(file)-len(other)) < 0 {
+			best[nameOf(file)] = file
+		}
+	}
+	return slices.Sorted(maps.Values(best))
 }
 
 // completedCommand returns the program with the longest name that a file is called after, or else the first.

@@ -1,0 +1,21 @@
+package render_test
+
+import (
+	"testing"
+
+	"github.com/viaduct-build/viaduct/internal/record"
+	. "github.com/viaduct-build/viaduct/internal/test/testenv"
+)
+
+func TestAFormulaInstallsOneFileToEachPlace(t *testing.T) {
+	release := offering(record.KindBundle, "linux/amd64")
+	contents := release.Files[0].Contents
+	contents.ManPages = []string{"man/de/ctl.1", "man/ctl.1", "man/fr/ctl.1"}
+	contents.Completions = map[string]string{"c/a.zsh": "zsh", "c/ctl.zsh": "zsh", "c/old/_ctl": "zsh"}
+	Contains(t, fromBuiltIn(release, "homebrew", "ctl.rb"), `
+    bin.install "bin/first"
+    zsh_completion.install "c/ctl.zsh" => "_ctl"
+    man1.install "man/ctl.1"
+  end
+`)
+}
