@@ -27,12 +27,3 @@ func (s scope) line(t text) string {
 	}
 	return value
 }
-
-func (s scope) lines(items list) (values []string) {
-	for _, item := range items {
-		if value := s.line(item); value != "" {
-			values = append(values, value)
-		}
-	}
-	return values
-}

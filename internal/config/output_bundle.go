@@ -78,15 +78,21 @@ func (s scope) bundle(keys bundleSettings, nameKey text) (*plannedBundle, bool) 
 	if s.platform.OS == "windows" {
 		usual = bundle.Zip
 	}
-	b := &plannedBundle{format: cmp.Or(s.text(keys.Format), usual)}
+	name, ok := s.expand(nameKey)
+	name = strings.TrimSpace(name)
+	_, named := cutBundleFormat(name)
+	b := &plannedBundle{format: cmp.Or(s.text(keys.Format), named, usual)}
 	if b.format != bundle.TarGz && b.format != bundle.Zip {
 		s.problem(keys.Format.At, "a bundle's format is tar.gz or zip, not %q", b.format)
 		return b, false
 	}
 	b.wrapIn = s.folderInside(keys.WrapIn)
 	b.date, _ = s.project.date() // annotations reports its error
-	name, ok := s.expand(nameKey)
-	name = strings.TrimSuffix(strings.TrimSpace(name), "."+b.format) + "." + b.format
+	if named == "" {
+		name += "." + b.format
+	} else if named != b.format {
+		s.problem(nameKey.At, `%s is not the name of a %s; leave out its extension, or "format"`, name, b.format)
+	}
 	b.File = record.NamedFile(name, record.KindBundle)
 	b.Component = s.name
 	b.Platform = s.platform.AnyOSVersion()

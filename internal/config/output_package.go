@@ -53,7 +53,10 @@ func (s scope) isFormat(format text) bool {
 	return known
 }
 
-var wholeNumber = regexp.MustCompile(`^\d{0,9}$`)
+var (
+	wholeNumber      = regexp.MustCompile(`^\d{0,9}$`)
+	packageExtension = regexp.MustCompile(`(?i)\.(deb|rpm|apk)$`)
+)
 
 func (t *plannedTarget) planPackage(keys packageSettings, format string) {
 	at := cmp.Or(keys.At, t.component.At)
@@ -74,7 +77,7 @@ func (t *plannedTarget) planPackage(keys packageSettings, format string) {
 	}
 	name := p.FileName()
 	if keys.Name.set() {
-		name = withExtension(strings.TrimSpace(t.text(keys.Name)), "."+format)
+		name = packageExtension.ReplaceAllString(strings.TrimSpace(t.text(keys.Name)), "") + "." + format
 	}
 	if !t.taken.takeChosenFile(name, t.String(), keys.Name.or("", at).At) {
 		return
@@ -97,32 +100,61 @@ func (t *plannedTarget) describePackage(p *ospackage.Package, keys packageSettin
 	p.Vendor = t.line(keys.Vendor)
 	p.Section = t.line(keys.Section)
 	p.Priority = t.line(keys.Priority)
-	p.Depends = t.lines(own.Depends)
-	p.Recommends = t.lines(own.Recommends)
-	p.Suggests = t.lines(own.Suggests)
-	p.Conflicts = t.lines(own.Conflicts)
-	p.Replaces = t.lines(own.Replaces)
-	p.Provides = t.lines(own.Provides)
+	p.Depends = t.relations(p.Format, own.Depends)
+	p.Recommends = t.relations(p.Format, own.Recommends)
+	p.Suggests = t.relations(p.Format, own.Suggests)
+	p.Conflicts = t.plainRelations(p.Format, own.Conflicts)
+	p.Replaces = t.plainRelations(p.Format, own.Replaces)
+	p.Provides = t.plainRelations(p.Format, own.Provides)
 	p.Scripts = ospackage.Scripts{
-		PreInstall:  t.script(own.Scripts.PreInstall),
-		PostInstall: t.script(own.Scripts.PostInstall),
-		PreRemove:   t.script(own.Scripts.PreRemove),
-		PostRemove:  t.script(own.Scripts.PostRemove),
+		PreInstall:  t.script(p.Format, own.Scripts.PreInstall),
+		PostInstall: t.script(p.Format, own.Scripts.PostInstall),
+		PreRemove:   t.script(p.Format, own.Scripts.PreRemove),
+		PostRemove:  t.script(p.Format, own.Scripts.PostRemove),
 	}
 	if p.Maintainer == "" && p.Format == ospackage.Deb {
 		t.project.warn(at, `a deb names its maintainer, and without "about.maintainer" that is "unknown"`)
 	}
 }
 
+func (s scope) relations(format string, items list) (all []string) {
+	for _, item := range items {
+		value := s.line(item)
+		if value == "" {
+			continue
+		}
+		spelt, err := ospackage.Relations(format, value)
+		if err != nil {
+			s.problem(item.At, "%v", err)
+		}
+		all = append(all, spelt...)
+	}
+	return all
+}
+
+// plainRelations is like relations, for the keys in which dpkg refuses "a | b".
+func (s scope) plainRelations(format string, items list) []string {
+	all := s.relations(format, items)
+	if slices.ContainsFunc(all, func(spelt string) bool { return strings.Contains(spelt, "|") }) {
+		s.problem(items[0].At, "this key takes no alternatives; list each package")
+	}
+	return all
+}
+
 // script reads a script as a shell needs it, whatever editor has saved it.
-func (s scope) script(key text) []byte {
+func (s scope) script(format string, key text) []byte {
 	name, ok := s.expand(key)
 	if !ok || name == "" {
 		return nil
 	}
 	content, ok := s.project.textFile(name, key.At)
-	if ok && !bytes.HasPrefix(content, []byte("#!")) {
+	if !ok {
+		return nil
+	}
+	if !bytes.HasPrefix(content, []byte("#!")) {
 		s.project.fileProblem(key.At, `%s must start with a line such as "#!/bin/sh"`, name)
+	} else if err := ospackage.CheckScript(format, content); err != nil {
+		s.project.fileProblem(key.At, "%s: %v", name, err)
 	}
 	return content
 }
@@ -181,15 +213,25 @@ func (t *plannedTarget) packageFiles(keys packageSettings, format, name string, 
 		if !accountName.MatchString(own.Owner) || !accountName.MatchString(own.Group) {
 			t.problem(item.At, `in a package, "owner" and "group" are names, such as root`)
 		}
-		for _, f := range t.addToPackage(all, item) {
-			if !f.Mode.IsDir() || !item.Src.set() || own.Owner+own.Group != "" {
-				traits[f.Path] = own
+		place := t.placeInPackage(item)
+		for _, f := range t.addToPackage(all, item, place) {
+			cameWithSrc := f.Mode.IsDir() && item.Src.set()
+			if cameWithSrc && (own.Owner+own.Group == "" || place.Into && f.Path == place.Dst) {
+				continue
 			}
+			own.Mode = 0
+			if place.HasMode && !cameWithSrc {
+				own.Mode = place.Mode
+			}
+			traits[f.Path] = overlayTraits(traits[f.Path], own)
 		}
 	}
 	all.checkFolders(t.scope, at)
 	for _, f := range all.linked() {
 		if file, isListed := traits[f.Path]; isListed {
+			if file.Mode != 0 && f.Link == "" {
+				f.Mode = f.Mode.Type() | file.Mode
+			}
 			file.File = f
 			files = append(files, file)
 		}
@@ -197,15 +239,32 @@ func (t *plannedTarget) packageFiles(keys packageSettings, format, name string, 
 	return files
 }
 
+// overlayTraits joins two items for one path. What the first has set stays, unless the second sets it too.
+func overlayTraits(first, second ospackage.File) ospackage.File {
+	return ospackage.File{
+		File:     manifest.File{Mode: cmp.Or(second.Mode, first.Mode)},
+		Owner:    cmp.Or(second.Owner, first.Owner),
+		Group:    cmp.Or(second.Group, first.Group),
+		IsConfig: first.IsConfig || second.IsConfig,
+	}
+}
+
+func (s scope) placeInPackage(item packageFile) Placement {
+	place := s.packagePlace(item.Dst.or("/", item.At)) // addToPackage reports that it is missing
+	place.Mode, place.HasMode = s.mode(item.Mode)
+	place.Foreign = item.Foreign.On
+	if place.HasMode && place.Mode == 0 && strings.Trim(s.text(item.Mode), "0o") == "" { // nfpm would use its default
+		s.problem(item.Mode.At, "a package's file cannot have the mode 0; set that in a script")
+	}
+	return place
+}
+
 // addToPackage returns the entries that an item has added.
-func (s scope) addToPackage(all tree, item packageFile) []candidate {
+func (s scope) addToPackage(all tree, item packageFile, place Placement) []candidate {
 	if !item.Dst.set() || item.Src.set() && item.Link.set() {
 		s.problem(item.At, `a package's file needs a "dst", and either "src" or "link"`)
 		return nil
 	}
-	place := s.packagePlace(item.Dst)
-	place.Mode, place.HasMode = s.mode(item.Mode)
-	place.Foreign = item.Foreign.On
 	f := candidate{File: manifest.File{Path: place.Dst, Mode: fs.ModeDir | place.Mode}}
 	switch src, ok := s.expand(item.Src); {
 	case !ok:
@@ -215,6 +274,9 @@ func (s scope) addToPackage(all tree, item packageFile) []candidate {
 	case item.Link.set():
 		f.Mode = fs.ModeSymlink | 0o777
 		f.Link = s.line(item.Link)
+		if f.Link == "" {
+			s.problem(item.Link.At, `"link" is empty; name the path that the link leads to`)
+		}
 		all.claim(s, f.Path, origin{shown: "the link to " + f.Link, same: "link " + f.Link}, item.At)
 	}
 	all.files[f.Path] = f

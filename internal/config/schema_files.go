@@ -67,8 +67,8 @@ type notesGroup struct {
 
 type bundleSettings struct {
 	At         Position
-	Name       text         `key:"name" doc:"Without the extension. Components with one name share a bundle. Default: {{.Name}}_{{.Version}}_{{.OS}}_{{.Arch}}{{.Variant}}."`
-	Format     text         `key:"format" doc:"tar.gz or zip. Default: zip for Windows, else tar.gz."`
+	Name       text         `key:"name" doc:"The extension is added, unless it ends in .tar.gz, .tgz or .zip. Components with one name share a bundle. Default: {{.Name}}_{{.Version}}_{{.OS}}_{{.Arch}}{{.Variant}}."`
+	Format     text         `key:"format" doc:"tar.gz or zip. Default: as the name ends, else zip for Windows, else tar.gz."`
 	WrapIn     text         `key:"wrapIn" doc:"A top folder inside it."`
 	ProgramDir text         `key:"programDir" doc:"The folder of the programs inside it, such as bin. Default: its top."`
 	Files      []bundleFile `key:"files" doc:"Further files and folders."`
@@ -130,7 +130,7 @@ type packageSettings struct {
 
 // PerFormat holds the keys that one format of a package can set. It is exported for reflection alone.
 type PerFormat struct {
-	Depends    list           `key:"depends" doc:"Packages that it needs, in the format's own syntax."`
+	Depends    list           `key:"depends" doc:"Packages that it needs, such as git or git >= 2.0."`
 	Recommends list           `key:"recommends" doc:"Packages that are usually installed with it."`
 	Suggests   list           `key:"suggests" doc:"Packages that go well with it."`
 	Conflicts  list           `key:"conflicts" doc:"Packages that cannot be installed with it."`

@@ -75,6 +75,9 @@ func (p Package) Write(w io.Writer) error {
 		p.Date = time.Unix(1, 0)
 	}
 	p.Date = p.Date.UTC()
+	if p.Format == RPM {
+		p.Scripts = p.Scripts.forRPM()
+	}
 	in := &folder{dir: dir, date: p.Date}
 	info := p.info(in)
 	var packager nfpm.Packager
@@ -91,6 +94,9 @@ func (p Package) Write(w io.Writer) error {
 		info.Description = p.Summary()
 		info.APK.Scripts.PreUpgrade = info.Scripts.PreInstall // as in the other formats
 		info.APK.Scripts.PostUpgrade = info.Scripts.PostInstall
+		for _, conflict := range p.Conflicts { // which nfpm would drop
+			info.Depends = append(slices.Clip(info.Depends), "!"+conflict)
+		}
 	}
 	for _, f := range p.Files {
 		info.Contents = append(info.Contents, in.content(f))

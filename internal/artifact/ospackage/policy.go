@@ -31,7 +31,10 @@ func (p Package) followDebianPolicy(info *nfpm.Info) {
 // debianDocuments returns those that the user does not bring.
 func (p Package) debianDocuments() (documents []File) {
 	add := func(name string, content []byte) {
-		if !slices.ContainsFunc(p.Files, func(f File) bool { return f.Path == name }) {
+		isInTheWay := func(f File) bool {
+			return f.Path == name || !f.Mode.IsDir() && strings.HasPrefix(name, f.Path+"/")
+		}
+		if !slices.ContainsFunc(p.Files, isInTheWay) {
 			documents = append(documents, File{File: manifest.File{Path: name, Mode: 0o644, Open: opener(content)}})
 		}
 	}
