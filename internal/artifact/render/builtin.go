@@ -63,11 +63,13 @@ type download struct {
 	platforms.Platform
 	URL, Name, SHA256 string
 	IsBundle          bool
+	isUniversal       bool
 	// Contents has the component's own program first. That of a raw binary has only the name to install it under.
 	record.Contents
 }
 
 // downloads returns a component's bundle for each platform, or else its raw binary, with the lowest variants first.
+// A universal file stands in for an architecture that has no file of its own.
 func (v Values) downloads(component string) ([]download, error) {
 	byPlatform := map[platforms.Platform]download{}
 	for _, kind := range []record.Kind{record.KindBundle, record.KindBinary} {
@@ -94,10 +96,14 @@ func addDownload(byPlatform map[platforms.Platform]download, f File, component s
 	}
 	d := download{URL: address, Name: path.Base(f.Name), SHA256: f.SHA256, Contents: contentsOf(f.recorded, component)}
 	d.IsBundle = f.recorded.Kind == record.KindBundle
+	d.isUniversal = f.recorded.Platform.IsUniversal()
 	for _, d.Platform = range f.recorded.Platform.Halves() {
 		other, isTaken := byPlatform[d.Platform]
 		switch {
 		case !isTaken:
+			byPlatform[d.Platform] = d
+		case other.IsBundle != d.IsBundle, d.isUniversal && !other.isUniversal: // the other is the better one
+		case other.isUniversal && !d.isUniversal:
 			byPlatform[d.Platform] = d
 		case !other.IsBundle:
 			return fmt.Errorf(`%s has several programs for %s; add bundle to its "outputs"`, component, d.Platform)

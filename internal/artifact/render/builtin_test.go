@@ -63,9 +63,9 @@ func TestFormula(t *testing.T) {
     bash_completion.install "c/first.bash" => "first"
     man8.install "man/ctl.8.gz"
   end
-`, "on_linux do\n    on_intel do\n      url \"https://example.com/v1.2.0/linux_amd64\"\n")
+`, "on_linux do\n    url \"https://example.com/v1.2.0/linux_amd64\"\n")
 	Equal(t, "URLs of the universal binary", strings.Count(text, "darwin_universal"), 2)
-	Lacks(t, text, "depends_on", "amd64v3", "s390x")
+	Lacks(t, text, "depends_on :", "amd64v3", "s390x")
 
 	text = fromBuiltIn(offering(record.KindBinary, "linux/amd64", "linux/arm64"), "homebrew", "ctl.rb")
 	Contains(t, text, "depends_on :linux")

@@ -22,20 +22,8 @@ class {{.Class}} < Formula
 {{- with .License}}
   license {{.}}
 {{- end}}
-{{- if eq (len .Systems) 1}}{{range .Systems}}
-
-  depends_on :{{.Name}}
-{{- end}}{{end}}
-{{- range .Systems}}
-
-  on_{{.Name}} do
-{{- range .Builds}}
-    on_{{.CPU}} do
-      url {{ruby .URL}}
-      sha256 {{ruby .SHA256}}
-    end
-{{- end}}
-  end
+{{range .Sources}}
+  {{.}}
 {{- end}}
 
   def install
@@ -53,18 +41,7 @@ end
 type formula struct {
 	BuiltIn
 	Class, Version, License, Program string
-	Systems                          []brewSystem
-	Install                          []string // lines of Ruby
-}
-
-type brewSystem struct {
-	Name   string
-	Builds []brewBuild
-}
-
-type brewBuild struct {
-	download
-	CPU string
+	Sources, Install                 []string // lines of Ruby
 }
 
 func (v Values) formula(b BuiltIn) ([]byte, error) {
@@ -78,15 +55,42 @@ func (v Values) formula(b BuiltIn) ([]byte, error) {
 	f := formula{BuiltIn: b, Class: className(b.name()), Version: v.number(), License: brewLicense(b.About.License)}
 	f.Program = path.Base(downloads[0].Programs[0].Path)
 	f.Install = installLines(downloads)
-	for _, d := range downloads {
-		name := map[string]string{"darwin": "macos", "linux": "linux"}[d.OS]
-		if len(f.Systems) == 0 || f.Systems[len(f.Systems)-1].Name != name {
-			f.Systems = append(f.Systems, brewSystem{Name: name})
-		}
-		system := &f.Systems[len(f.Systems)-1]
-		system.Builds = append(system.Builds, brewBuild{download: d, CPU: cpuOf(d)})
-	}
+	f.Sources = sourceLines(downloads)
 	return expand(v, "homebrew", formulaText, f)
+}
+
+// sourceLines gives the formula a URL on every platform, since one formula without a URL makes "brew tap" refuse the
+// whole tap. So it branches only where there is a choice, and a dependency refuses a platform that has no build.
+func sourceLines(downloads []download) []string {
+	linux := slices.IndexFunc(downloads, func(d download) bool { return d.OS == "linux" })
+	switch linux {
+	case -1:
+		return append(systemLines(downloads), "depends_on :macos")
+	case 0:
+		return append(systemLines(downloads), "depends_on :linux")
+	}
+	onMacOS := block("on_macos", systemLines(downloads[:linux]))
+	return append(onMacOS, block("on_linux", systemLines(downloads[linux:]))...)
+}
+
+// systemLines is like sourceLines, for the downloads of one system.
+func systemLines(downloads []download) (lines []string) {
+	for _, d := range downloads {
+		source := []string{"url " + ruby(d.URL), "sha256 " + ruby(d.SHA256)}
+		if len(downloads) == 1 {
+			return append(source, "depends_on arch: :"+strings.Replace(d.Arch, "amd64", "x86_64", 1))
+		}
+		lines = append(lines, block("on_"+cpuOf(d), source)...)
+	}
+	return lines
+}
+
+func block(method string, body []string) []string {
+	lines := []string{method + " do"}
+	for _, line := range body {
+		lines = append(lines, "  "+line)
+	}
+	return append(lines, "end")
 }
 
 func cpuOf(d download) string { return map[string]string{"amd64": "intel", "arm64": "arm"}[d.Arch] }

@@ -42,6 +42,7 @@ func (v Values) installScript(b BuiltIn) ([]byte, error) {
 	script := struct {
 		Name, Version, Offered string
 		Cases                  []installCase
+		HasAppleARM            bool
 	}{Name: b.Component, Version: v.Version}
 	var taken, offered []string
 	for _, d := range downloads {
@@ -60,6 +61,7 @@ func (v Values) installScript(b BuiltIn) ([]byte, error) {
 	if len(script.Cases) == 0 {
 		return nil, fmt.Errorf(`%s has no bundle or binary to install; see its "outputs"`, b.Component)
 	}
+	script.HasAppleARM = slices.Contains(taken, "darwin/arm64")
 	slices.Sort(offered)
 	script.Offered = strings.Join(offered, ", ")
 	return expand(v, "install", installText, script)

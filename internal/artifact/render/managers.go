@@ -6,13 +6,17 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"path"
+	"regexp"
 	"strings"
 	"time"
 
 	"go.yaml.in/yaml/v4"
+	"golang.org/x/mod/semver"
 
 	"github.com/viaduct-build/viaduct/internal/artifact/helmindex"
 	"github.com/viaduct-build/viaduct/internal/record"
+	"github.com/viaduct-build/viaduct/internal/version"
 )
 
 // This file has the built-in templates that are data, and so are written by an encoder.
@@ -40,6 +44,9 @@ func (v Values) scoopManifest(b BuiltIn) ([]byte, error) {
 	downloads, err := v.downloadsFor(b, []string{"windows"}, []string{"amd64", "arm64", "386"})
 	if err != nil {
 		return nil, err
+	}
+	if path.Ext(b.File) != ".json" {
+		return nil, fmt.Errorf("%s cannot name a Scoop manifest, which ends in .json", b.File)
 	}
 	for _, d := range downloads {
 		one := build{URL: d.URL, Hash: d.SHA256, ExtractDir: d.Folder}
@@ -88,9 +95,16 @@ func (v Values) krewManifest(b BuiltIn) ([]byte, error) {
 	if b.About.Summary() == "" {
 		return nil, errors.New(`krew needs "about.description"`)
 	}
+	if !krewName.MatchString(path.Base(b.File)) {
+		const rule = `letters, digits, "-" and "_", and ends in .yaml`
+		return nil, fmt.Errorf("%s cannot name a krew manifest, which has %s", b.File, rule)
+	}
 	plugin := krewPlugin{APIVersion: "krew.googlecontainertools.github.com/v1alpha2", Kind: "Plugin"}
 	plugin.Metadata.Name = b.name()
-	plugin.Spec.Version = "v" + v.number()
+	plugin.Spec.Version, err = krewVersion(v.Version)
+	if err != nil {
+		return nil, err
+	}
 	plugin.Spec.Homepage = b.About.Homepage
 	plugin.Spec.ShortDescription = b.About.Summary()
 	plugin.Spec.Description = b.About.Description
@@ -105,6 +119,26 @@ func (v Values) krewManifest(b BuiltIn) ([]byte, error) {
 		plugin.Spec.Platforms = append(plugin.Spec.Platforms, p)
 	}
 	return yaml.Dump(plugin, yaml.WithIndent(2), yaml.WithLineWidth(-1))
+}
+
+var krewName = regexp.MustCompile(`^[\w-]+\.yaml$`)
+
+// krewVersion spells a version by SemVer's rules, since krew rejects a manifest with any other.
+func krewVersion(text string) (string, error) {
+	isStrict := func(s string) bool { return semver.Canonical(s)+semver.Build(s) == s }
+	spelt := "v" + strings.TrimPrefix(text, "v")
+	v, isProper := version.Parse(text)
+	switch {
+	case isStrict(spelt):
+	case !isProper: // the letter keeps a hash from being read as a number
+		spelt = "v0.0.0-g" + text
+	case len(v.Rank().Numbers) == 3:
+		spelt = strings.TrimSuffix(fmt.Sprintf("v%d.%d.%d-%s", v.Major, v.Minor, v.Patch, v.Prerelease), "-")
+	}
+	if !isStrict(spelt) {
+		return "", fmt.Errorf("krew cannot read the version %s; it needs one such as v1.2.3 or v1.2.3-rc.1", text)
+	}
+	return spelt, nil
 }
 
 // chart is what an index says of one of the release's charts.
