@@ -114,7 +114,7 @@ func (p *Project) addRendered(plan *Plan, keys asset, name string, taken names) 
 	}
 	name = nameOr(name, strings.TrimSuffix(path.Base(src), ".tmpl"))
 	from := templateKeys{render: keys.Render, builtIn: keys.Template, component: keys.Component, ignored: keys.Ignored}
-	files := p.templateSource(plan.Release, from, name)
+	files := p.templateSource(plan, from, name)
 	if files == nil || !taken.takeChosenFile(name, keys.owner(cmp.Or(src, name)), keys.At) {
 		return nil
 	}

@@ -112,7 +112,7 @@ func (p *Project) addGitFile(plan *Plan, repo *record.GitRepo, folder string, ke
 		return nil
 	}
 	from := templateKeys{render: keys.Render, builtIn: keys.Template, component: keys.Component, ignored: keys.Ignored}
-	source := p.templateSource(plan.Release, from, name)
+	source := p.templateSource(plan, from, name)
 	if source == nil {
 		return nil
 	}

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/bmatcuk/doublestar/v4"
+
 	"github.com/viaduct-build/viaduct/internal/artifact/render"
 	"github.com/viaduct-build/viaduct/internal/forge"
 	"github.com/viaduct-build/viaduct/internal/record"
@@ -66,6 +68,9 @@ func (p *Project) history(ctx context.Context, gitTag string) version.History {
 
 // pattern compiles a regular expression, which is no template.
 func (p *Project) pattern(key text) *regexp.Regexp {
+	if key.Value == "" {
+		p.problems.Add(key.At, "this pattern is empty, and so would match every commit; take it out")
+	}
 	re, err := regexp.Compile(key.Value)
 	if err != nil {
 		p.problems.Add(key.At, "%v", err)
@@ -105,11 +110,7 @@ func (p *Project) checkNotesKeys() {
 func (p *Project) notesPaths(ctx context.Context) (paths []string) {
 	keys := p.settings.Forge.Notes.Paths
 	for _, key := range keys {
-		name := p.top().text(key)
-		if _, err := os.Lstat(p.path(p.Dir, name)); err != nil && !IsGlob(name) {
-			p.problems.Add(key.At, "there is no file or folder %s%s", name, siblingHint(p.path(p.Dir, name), name))
-		}
-		paths = append(paths, filepath.ToSlash(name))
+		paths = append(paths, p.pathspecs(key)...)
 	}
 	if keys != nil || p.settings.GitTagPrefix.Value == "" {
 		return paths
@@ -120,6 +121,43 @@ func (p *Project) notesPaths(ctx context.Context) (paths []string) {
 		p.problems.Add(Position{}, "%v", err)
 	}
 	return modulePaths(modules, p.componentFolders(root))
+}
+
+// pathspecs spells a file, a folder or a glob for git. Unless told otherwise, git lets "*" match a slash.
+func (p *Project) pathspecs(key text) (specs []string) {
+	name := filepath.ToSlash(p.top().text(key))
+	file := p.path(p.Dir, name)
+	if _, err := os.Lstat(file); err == nil {
+		return []string{":(literal)" + name}
+	}
+	if !IsGlob(name) {
+		p.problems.Add(key.At, "there is no file or folder %s%s", name, siblingHint(file, name))
+		return nil
+	}
+	name = strings.TrimSuffix(name, "/")
+	folder, glob := doublestar.SplitPattern(name)
+	if matches, _ := doublestar.Glob(os.DirFS(p.path(p.Dir, folder)), glob, doublestar.WithNoFollow()); matches == nil {
+		p.problems.Add(key.At, "%s matches no file or folder", name)
+		return nil
+	}
+	for _, one := range withoutBraces(name) {
+		specs = append(specs, ":(glob)"+one, ":(glob)"+one+"/**")
+	}
+	return specs
+}
+
+var innerBraces = regexp.MustCompile(`\{([^{}]*)\}`)
+
+// withoutBraces returns a glob for each choice in {a,b}, which git does not know.
+func withoutBraces(glob string) (globs []string) {
+	at := innerBraces.FindStringSubmatchIndex(glob)
+	if at == nil {
+		return []string{glob}
+	}
+	for choice := range strings.SplitSeq(glob[at[2]:at[3]], ",") {
+		globs = append(globs, withoutBraces(glob[:at[0]]+choice+glob[at[1]:])...)
+	}
+	return globs
 }
 
 // componentFolders returns the folder from which each target is built, from the top of the checkout.

@@ -48,7 +48,11 @@ func (t *plannedTarget) binary(i int) *Output {
 		file = t.file(withExtension(strings.TrimSpace(s.text(key)), program.Suffix), record.KindBinary)
 	}
 	content := func(Materials) (Content, error) { return Content{Program: i}, nil }
-	return &Output{File: file, Make: content, program: stem}
+	output := &Output{File: file, Make: content, program: stem}
+	if program.HasHeader {
+		output.library = name
+	}
+	return output
 }
 
 // headerOf returns the C header that lies beside a library.

@@ -128,6 +128,9 @@ func (b *plannedBundle) take(s scope, member Target, at Position, settings PerPl
 	b.programDirs = append(b.programDirs, dir)
 	for _, program := range member.Programs {
 		b.tree.claimProgram(s, program, dir, dir)
+		if program.HasHeader {
+			b.library = path.Base(program.Path)
+		}
 	}
 	for _, item := range settings.Bundle.Files {
 		src, ok := s.expand(item.Src)
@@ -143,6 +146,12 @@ func (b *plannedBundle) take(s scope, member Target, at Position, settings PerPl
 	b.tree.checkFolders(s, at)
 	if b.Platform.OS == "windows" {
 		b.checkForWindows(s, at)
+		return
+	}
+	for _, f := range b.tree.linked() {
+		if f.Link != "" {
+			b.link = f.Path[1:]
+		}
 	}
 }
 

@@ -40,6 +40,8 @@ type Output struct {
 	Command Command
 
 	program string // the name of a binary's program, without its extension
+	library string // a C library that the file is or holds
+	link    string // a link that a bundle holds, if its files have been read
 }
 
 // Materials are the results of a build from which an Output is made.

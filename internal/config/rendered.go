@@ -15,9 +15,9 @@ import (
 type templateKeys struct{ render, builtIn, component, ignored text }
 
 // templateSource returns what the file of that name is rendered from, or nil after a mistake.
-func (p *Project) templateSource(spec record.Spec, keys templateKeys, name string) record.Tree {
+func (p *Project) templateSource(plan *Plan, keys templateKeys, name string) record.Tree {
 	if keys.builtIn.set() {
-		return p.builtInSource(spec, keys, name)
+		return p.builtInSource(plan, keys, name)
 	}
 	if keys.component.set() {
 		p.problems.Add(keys.component.At, `"component" needs "template"`)
@@ -43,9 +43,9 @@ func (p *Project) templateSource(spec record.Spec, keys templateKeys, name strin
 	return files
 }
 
-func (p *Project) builtInSource(spec record.Spec, keys templateKeys, name string) record.Tree {
+func (p *Project) builtInSource(plan *Plan, keys templateKeys, name string) record.Tree {
 	b := render.BuiltIn{Template: keys.builtIn.Value, Component: p.top().line(keys.component), File: name}
-	candidates := installable(spec)
+	candidates := installable(plan.Release)
 	switch known := render.BuiltIns(); {
 	case !slices.Contains(known, b.Template):
 		const unknown = `%.60q is none of the built-in templates, %s; for a template of your own, use "render"`
@@ -67,7 +67,25 @@ func (p *Project) builtInSource(spec record.Spec, keys templateKeys, name string
 		return nil
 	}
 	b.About = p.top().about(AboutSettings{})
+	for _, target := range plan.Targets {
+		for _, output := range target.Outputs {
+			p.checkInstalls(b, output, keys.builtIn.At)
+		}
+	}
 	return b.Tree()
+}
+
+// checkInstalls reports a file of the template's component that would fail only on a user's machine.
+func (p *Project) checkInstalls(b render.BuiltIn, output *Output, at Position) {
+	switch {
+	case output.Component != b.Component && !slices.Contains(output.Components, b.Component):
+	case output.library != "":
+		const noProgram = `%s is a C library, and the template %s installs programs; write your own, and use "render"`
+		p.problems.Add(at, noProgram, output.library, b.Template)
+	case output.link != "" && b.Template == "krew":
+		const cure = `leave it out of "bundle.files", or give the file that it leads to a second "dst"`
+		p.fileProblem(at, "krew cannot unpack the link %s; %s", output.link, cure)
+	}
 }
 
 // installable returns the components that have a bundle or a raw binary.

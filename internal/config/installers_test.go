@@ -1,0 +1,49 @@
+package config_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/viaduct-build/viaduct/internal/config"
+	. "github.com/viaduct-build/viaduct/internal/test/testenv"
+)
+
+// planInstaller returns what is wrong with a built-in template for a component with these keys.
+func planInstaller(t *testing.T, asset, keys string) string {
+	const content = `
+about: {description: A tool}
+downloadURL: https://example.com
+components: [{name: app, platforms: linux/amd64, %s}]
+assets: [{%s}]`
+	dir := t.TempDir()
+	Write(t, dir, Files{
+		"build.yaml":      fmt.Sprintf(content, keys, asset),
+		"go.mod":          "module example.com/app\n",
+		"cmd/app/main.go": "package main\n",
+		"docs/LICENSE":    "text",
+	})
+	if err := os.Symlink("LICENSE", filepath.Join(dir, "docs", "COPYING")); err != nil {
+		t.Skip(err)
+	}
+	_, err := Must(config.Open(t.Context(), config.Options{File: dir, Environ: Environ(t)})).Plan(t.Context())
+	return fmt.Sprint(err)
+}
+
+func TestKrewTakesNoBundleWithALink(t *testing.T) {
+	t.Parallel()
+	const krew, withLink = "name: app.yaml, template: krew", "outputs: bundle, bundle: {files: [docs]}"
+	Contains(t, planInstaller(t, krew, withLink), "krew cannot unpack the link docs/COPYING")
+	Equal(t, "for Homebrew", planInstaller(t, "name: app.rb, template: homebrew", withLink), "<nil>")
+	const withCopy = "outputs: bundle, bundle: {files: [docs/LICENSE, {src: docs/LICENSE, dst: docs/COPYING}]}"
+	Equal(t, "with a copy", planInstaller(t, krew, withCopy), "<nil>")
+}
+
+func TestNoInstallerTakesALibraryForAProgram(t *testing.T) {
+	t.Parallel()
+	for _, output := range []string{"binary", "bundle"} {
+		library := "outputs: " + output + ", go: {cgo: true, flags: [-buildmode=c-shared]}"
+		Contains(t, planInstaller(t, "name: install.sh, template: install", library), "app.so is a C library")
+	}
+}
