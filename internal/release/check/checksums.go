@@ -70,9 +70,9 @@ func (in *files) signatures() (checks []Check) {
 	}
 	_, isSigned := in.find(record.File.IsSignedProvenance)
 	for _, f := range in.Files {
-		_, hasSignature := in.release.File(f.Signature().Name)
+		beside, _ := in.release.File(f.Signature().Name) // a file of the user's may have that name too
 		switch {
-		case f.Kind == record.KindChecksums, hasSignature:
+		case f.Kind == record.KindChecksums, isBundle(beside):
 			checks = append(checks, in.check("signature", f, in.signature))
 		case f.IsSignedProvenance():
 			judge := func(ctx context.Context, bundle record.File) error {

@@ -149,3 +149,26 @@ func TestDownloadURL(t *testing.T) {
 	got := remarks(t, check.Consumer{}.DownloadURL(s.release, network.Policy{}))
 	Equal(t, "the remarks", got, "mismatch: file tool.sha256; unreadable: file "+bundle)
 }
+
+func TestTheSignatureOfEachFile(t *testing.T) {
+	consumer := check.Consumer{Verifier: verifier(t)}
+	const name = "tool" + record.SignatureSuffix
+	for _, c := range []struct {
+		kind          record.Kind
+		content, want string
+	}{
+		{record.KindFileSignature, "good", ""},
+		{record.KindFileSignature, "bad", "mismatch: signature tool"},
+		{record.KindResult, "made by the user's own command, with another key", ""},
+	} {
+		s := newShelf()
+		f := record.NamedFile(name, c.kind)
+		f.Attestation = c.kind == record.KindFileSignature
+		s.release.Files = append(s.release.Files, f)
+		s.forge(name, c.content)
+		if f.IsListed() {
+			s.forge(sums, s.served[sums]+Sum(c.content)+"  "+name+"\n")
+		}
+		Equal(t, "a bundle that is "+c.content, remarks(t, consumer.Files(s.release, s.server())), c.want)
+	}
+}
