@@ -19,6 +19,11 @@ import (
 func Release(ctx context.Context, at staging.Site, spec record.Spec, joined shard.Joined) (*record.Release, error) {
 	release := describe(spec, joined)
 	release.Pushed = at.Pushed
+	distinct, err := eachOnce(release.Files)
+	if err != nil {
+		return nil, err
+	}
+	release.Files = distinct
 
 	annotations := map[string]map[string]string{}
 	for _, c := range spec.Components {
@@ -122,10 +127,22 @@ func describe(spec record.Spec, joined shard.Joined) *record.Release {
 			release.Components = append(release.Components, c)
 		}
 	}
-	// Each target that holds a changed program lists the result of the change.
-	slices.SortStableFunc(release.Files, record.CompareFiles)
-	release.Files = slices.CompactFunc(release.Files, func(a, b record.File) bool { return a.Name == b.Name })
 	return release
+}
+
+// eachOnce sorts the files, and drops the repeats: each target that holds a changed program lists the result of the
+// change. A record has room for one result, and a rerun or a rebuild puts that into every target.
+func eachOnce(files []record.File) ([]record.File, error) {
+	slices.SortStableFunc(files, record.CompareFiles)
+	files = slices.CompactFunc(files, func(a, b record.File) bool { return a.Name == b.Name && a.SHA256 == b.SHA256 })
+	for i := 1; i < len(files); i++ {
+		if f := files[i]; f.Name == files[i-1].Name {
+			const cure = "build all that holds this program in one job"
+			const twice = "go.after has given two results for %s on %s, in different jobs; %s"
+			return nil, fmt.Errorf(twice, f.Component, f.Platform, cure)
+		}
+	}
+	return files, nil
 }
 
 func about(name string, err error) error {

@@ -107,3 +107,20 @@ func TestMembers(t *testing.T) {
 		Equal(t, second+" is refused", exitcode.IsRefusal(err), second != "arm64")
 	}
 }
+
+func TestTargetsMustHoldOneResultOfACommand(t *testing.T) {
+	at, spec := fixture.Site(t), fixture.Spec("v1")
+	for second, want := range map[string]string{"same": "<nil>", "other": "go.after has given two results"} {
+		built := fixture.Shard(t, at, spec, "content")
+		for i, content := range []string{"same", second} {
+			result := record.File{Name: record.SourceName("input"), Kind: record.KindSource, Input: "input"}
+			result.SHA256 = Sum(content)
+			built.Built[i].Files = append(built.Built[i].Files, result)
+		}
+		release, err := assemble.Release(t.Context(), at, spec, Must(shard.Join(spec, []*record.Shard{built})))
+		Contains(t, fmt.Sprint(err), want)
+		if err == nil {
+			Equal(t, "the files", fmt.Sprint(record.Names(release.Files[1:3])), "[sources/input tool]")
+		}
+	}
+}
