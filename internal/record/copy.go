@@ -22,6 +22,7 @@ func (r *Release) Clone() *Release {
 	c.PreviewTags = slices.Clone(r.PreviewTags)
 	c.OffBranch = slices.Clone(r.OffBranch)
 	c.Destinations = cloneEach(r.Destinations, Destination.clone)
+	c.FormerGitRepos = cloneEach(r.FormerGitRepos, GitRepo.clone)
 	c.Templates = r.Templates.clone()
 	return &c
 }
@@ -38,6 +39,7 @@ func (r *Release) At(registry string) *Release {
 	moved := r.Clone()
 	moved.Registry = registry
 	moved.Destinations = nil // those are where the original went
+	moved.FormerGitRepos = nil
 	for i := range moved.Components {
 		c := &moved.Components[i]
 		move(&c.Repository)
@@ -94,14 +96,16 @@ func (a Artifact) clone() Artifact {
 	return a
 }
 
+func (g GitRepo) clone() GitRepo {
+	g.Files = slices.Clone(g.Files)
+	return g
+}
+
 func (d Destination) clone() Destination {
 	d.Payload = cloneOptional(d.Payload, Component.clone)
 	d.Artifacts = cloneEach(d.Artifacts, Artifact.clone)
 	d.Page = cloneOptional(d.Page, func(p Page) Page { return p })
-	d.GitRepo = cloneOptional(d.GitRepo, func(g GitRepo) GitRepo {
-		g.Files = slices.Clone(g.Files)
-		return g
-	})
+	d.GitRepo = cloneOptional(d.GitRepo, GitRepo.clone)
 	return d
 }
 

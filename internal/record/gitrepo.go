@@ -40,12 +40,21 @@ func (g GitRepo) Address() string {
 	return g.URL + "#" + g.ToBranch
 }
 
+// Destination returns the repository as a record lists it.
+func (g GitRepo) Destination() Destination {
+	return Destination{Kind: KindGitRepo, Address: g.Address(), GitRepo: &g}
+}
+
 // Show names one of the repository's files.
 func (g GitRepo) Show(f GitFile) string { return g.Address() + ":" + path.Clean(f.Path) }
 
 // GitFileAt returns the file that the release commits to a path of the repository at an address.
 func (r *Release) GitFileAt(address, name string) (GitFile, bool) {
-	for _, g := range r.GitRepos() {
+	return gitFileIn(r.GitRepos(), address, name)
+}
+
+func gitFileIn(repos []GitRepo, address, name string) (GitFile, bool) {
+	for _, g := range repos {
 		i := slices.IndexFunc(g.Files, func(f GitFile) bool { return f.Path == name })
 		if i >= 0 && g.Address() == address {
 			return g.Files[i], true
@@ -87,9 +96,27 @@ func (r *Release) gitRepoLike(g GitRepo) *GitRepo {
 		}
 	}
 	g.Files = nil
-	r.Destinations = append(r.Destinations, Destination{Kind: KindGitRepo, Address: g.Address(), GitRepo: &g})
-	return &g
+	r.Destinations = append(r.Destinations, g.Destination())
+	return r.Destinations[len(r.Destinations)-1].GitRepo
 }
+
+// KeepFormerGitFiles notes the files of an earlier record that this one lacks, so that a yank still finds them.
+func (r *Release) KeepFormerGitFiles(earlier *Release) {
+	r.FormerGitRepos = nil
+	for _, g := range earlier.AllGitRepos() {
+		isListed := func(f GitFile) bool {
+			_, listed := gitFileIn(r.AllGitRepos(), g.Address(), f.Path)
+			return listed
+		}
+		g.Files = slices.DeleteFunc(slices.Clone(g.Files), isListed)
+		if len(g.Files) > 0 {
+			r.FormerGitRepos = append(r.FormerGitRepos, g)
+		}
+	}
+}
+
+// AllGitRepos returns wherever a committed file may name the release. An address may come more than once.
+func (r *Release) AllGitRepos() []GitRepo { return slices.Concat(r.GitRepos(), r.FormerGitRepos) }
 
 // GitFiles returns the files that a build renders for git repositories. A local build renders them too.
 func (s Spec) GitFiles() (files []GitFile) {

@@ -47,3 +47,26 @@ func TestAGitFileDiffersOnlyIfBothReleasesHaveIt(t *testing.T) {
 	differences := committing("one", "tap/a", "tap/b").Differences(committing("two", "tap/b", "tap/c"))
 	Equal(t, "the differences", fmt.Sprint(differences), "[file tap/b]")
 }
+
+func TestACommitAfterATagIsNoPrerelease(t *testing.T) {
+	for version, want := range map[string]int{"v1.0.0-rc.1": 1, "v1.0.0-3-gabcdef0": 0, "v1.0.0-rc.1-3-gabcdef0": 0} {
+		spec := record.Spec{Source: record.Source{Version: version}}
+		spec.GitRepos = []record.GitRepo{{URL: "tap", Files: []record.GitFile{{Path: "a", Prereleases: true}}}}
+		pushed, _, _ := spec.Pushed()
+		Equal(t, "the repositories of "+version, len(pushed.GitRepos), want)
+	}
+}
+
+func TestFormerGitFilesLastThroughEveryRewrite(t *testing.T) {
+	second, third := committing("", "tap/b"), committing("", "tap/c", "ops/a")
+	second.KeepFormerGitFiles(committing("", "ops/a", "tap/a", "tap/b"))
+	third.KeepFormerGitFiles(second)
+	var former []string
+	for _, g := range third.FormerGitRepos {
+		for _, f := range g.Files {
+			former = append(former, g.Show(f))
+		}
+	}
+	Equal(t, "the former files", fmt.Sprint(former), "[tap:b tap:a]")
+	Equal(t, "those of a promoted copy", len(third.At("prod.test").FormerGitRepos), 0)
+}

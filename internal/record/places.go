@@ -51,7 +51,7 @@ func (s Spec) Destinations() (all []Destination) {
 		all = append(all, Destination{Kind: KindPage, Address: s.Page.Address(), Page: s.Page})
 	}
 	for _, g := range s.GitRepos {
-		all = append(all, Destination{Kind: KindGitRepo, Address: g.Address(), GitRepo: &g})
+		all = append(all, g.Destination())
 	}
 	return all
 }

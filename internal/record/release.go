@@ -42,6 +42,9 @@ type Release struct {
 	Destinations []Destination `json:"destinations,omitempty"`
 	Templates    Templates     `json:"recipes,omitzero"`
 	Downloads    Downloads     `json:"downloads,omitzero"`
+
+	// FormerGitRepos has the files that only a replaced or unfinished run of this version may have committed.
+	FormerGitRepos []GitRepo `json:"formerGitRepos,omitempty"`
 }
 
 // Attached says what lies beside every component's images in the registry, so that a copy can tell if it lacks any.

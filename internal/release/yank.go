@@ -151,6 +151,9 @@ func yankable(ctx context.Context, from history.Releases, v string) (history.Sto
 func (s Services) yanker(from history.Releases, release *record.Release, o YankOptions) (publish.Yanker, error) {
 	access := s.accessTo(from.Store, o.Own)
 	to, err := storedDestinations(access, release)
+	for _, g := range release.FormerGitRepos {
+		to.Destinations = append(to.Destinations, publish.FormerGitRepo(g, access))
+	}
 	for _, prefix := range o.Also {
 		if release.In(prefix) == nil {
 			to.Destinations = append(to.Destinations, publish.PromotedTags(prefix, access))

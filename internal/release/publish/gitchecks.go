@@ -84,7 +84,7 @@ func Committed(ctx context.Context, a Access, releases []history.Stored) (map[st
 	users := map[string][]history.Stored{} // by address
 	repos := map[string]record.GitRepo{}
 	for _, release := range releases {
-		for _, g := range release.GitRepos() {
+		for _, g := range release.AllGitRepos() {
 			users[g.Address()] = append(users[g.Address()], release)
 			repos[g.Address()] = g
 		}
@@ -123,13 +123,13 @@ func (d *gitRepo) findNamed(
 	return nil
 }
 
-func filesIn(release *record.Release, address string) []record.GitFile {
-	for _, g := range release.GitRepos() {
+func filesIn(release *record.Release, address string) (files []record.GitFile) {
+	for _, g := range release.AllGitRepos() {
 		if g.Address() == address {
-			return g.Files
+			files = append(files, g.Files...)
 		}
 	}
-	return nil
+	return files
 }
 
 func mentions(content []byte, release *record.Release) bool {

@@ -4,12 +4,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/viaduct-build/viaduct/internal/forge/gitrepo"
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/release/history"
 )
+
+// FormerGitRepo returns a destination from which a yank takes back what an earlier run of the version has committed.
+func FormerGitRepo(g record.GitRepo, a Access) Destination { return a.gitRepo(g) }
 
 // withdraw takes all of a yanked release's files back in one commit.
 func (d *gitRepo) withdraw(ctx context.Context, w *withdrawal) (moves []Move, err error) {
@@ -66,7 +70,7 @@ func (d *gitRepo) withdrawFile(
 	}
 	hadIt := func(s history.Stored) bool {
 		_, had := s.GitFileAt(d.wanted.Address(), f.Path)
-		return had
+		return had || commitOf(clone, s.Release, f.Path) != ""
 	}
 	next, err := w.findHeir(ctx, wanted{onBranch: f.Branch != "", had: hadIt})
 	if err != nil {
@@ -83,8 +87,28 @@ func (d *gitRepo) withdrawFile(
 	}
 	m.Outcome = Replace
 	m.To = next.Version
-	theirs, _ := next.GitFileAt(d.wanted.Address(), f.Path)
 	change.Owner = next.Rank()
-	change.Content, err = textOf(ctx, next.passed, theirs)
+	if theirs, had := next.GitFileAt(d.wanted.Address(), f.Path); had {
+		change.Content, err = textOf(ctx, next.passed, theirs)
+	} else {
+		change.Content, err = clone.Read(ctx, commitOf(clone, next.Release, f.Path), f.Path)
+	}
 	return m, change, err
+}
+
+// commitOf returns the last commit that gave a file to a release, or "". The release's record may know the repository
+// by another address, such as its SSH one.
+func commitOf(clone *gitrepo.Clone, release *record.Release, name string) string {
+	hasFile := func(g record.GitRepo) bool {
+		return slices.ContainsFunc(g.Files, func(f record.GitFile) bool { return f.Path == name })
+	}
+	if !slices.ContainsFunc(release.GitRepos(), hasFile) {
+		return ""
+	}
+	for _, t := range clone.Trailers {
+		if t.Path == name && t.Owner.Version == release.Version {
+			return t.Commit
+		}
+	}
+	return ""
 }

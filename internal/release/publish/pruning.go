@@ -85,9 +85,11 @@ func SweepTraces(ctx context.Context, in store.Store, keys []string, log *progre
 	return err
 }
 
-// keepGitTag makes sure that a run which cannot see a version's git tag does not let prune delete that version.
-func keepGitTag(earlier, release *record.Release) {
+// keepTraces copies what prune and yank must know of any earlier run, even a replaced one: that the version had a git
+// tag, and which files it may have committed.
+func keepTraces(earlier, release *record.Release) {
 	if earlier != nil {
 		release.GitTagged = release.GitTagged.Or(earlier.GitTagged)
+		release.KeepFormerGitFiles(earlier)
 	}
 }

@@ -60,7 +60,7 @@ func completeRecord(
 				return nil
 			}
 		}
-		keepGitTag(existing, release)
+		keepTraces(existing, release)
 		return s.Swap(ctx, release.RecordKey(), info.Revision, store.Record(release))
 	})
 	return release, err
@@ -81,6 +81,7 @@ func pauseRecord(ctx context.Context, s store.Store, passed gate.Passed) (*recor
 			release = existing
 			return nil
 		}
+		keepTraces(existing, release)
 		return s.Swap(ctx, release.RecordKey(), info.Revision, store.Record(release))
 	})
 	return release, err

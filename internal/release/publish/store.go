@@ -75,7 +75,7 @@ func (l storeLedger) reserve(ctx context.Context, passed gate.Passed) error {
 		if err := l.store.Prove(ctx, store.Committing); err != nil || decision == keep {
 			return err
 		}
-		keepGitTag(found.Release, release)
+		keepTraces(found.Release, release)
 		if err := l.store.Swap(ctx, release.RecordKey(), found.revision, store.Record(release)); err != nil {
 			return err
 		}
@@ -242,7 +242,7 @@ func keepEarlier(earlier, release *record.Release) {
 		}
 	}
 	release.KeepGitFiles(earlier)
-	keepGitTag(earlier, release)
+	keepTraces(earlier, release)
 	release.Signer = cmp.Or(release.Signer, earlier.Signer)
 	if elsewhere(earlier, release) == "" {
 		release.Attached = release.Attached.Or(earlier.Attached)
