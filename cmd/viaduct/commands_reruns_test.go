@@ -1,10 +1,13 @@
 package main
 
 import (
+	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/viaduct-build/viaduct/internal/record"
 	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
 
@@ -64,4 +67,29 @@ func TestPromoteAnImageWithAChangedProgram(t *testing.T) {
 	r.push()
 	r.run("promote", "v1.0.0", "--to", r.registry.Host+"/prod", "--to-store", r.path("dist-prod"))
 	r.run("verify", "--release", "v1.0.0", "--rebuild", "--store", r.path("dist-prod"))
+}
+
+func TestAChangedProgramInAnotherComponentsBundle(t *testing.T) {
+	t.Parallel()
+	r := newReleaseRig(t, `
+attest: {sbom: true}
+defaults: {bundle: {name: all}}
+components:
+  - {name: api, outputs: bundle}
+  - name: app
+    outputs: [binary, bundle]
+    go: {after: [{run: [sh, -c, 'echo "signed by $$" >> "$0"', "{{.File}}"]}]}
+`)
+	r.commit("v1.0.0")
+	r.push()
+	names := record.Names(r.record("v1.0.0").Files)
+	Equal(t, "files with a name of their own", len(slices.Compact(slices.Clone(names))), len(names))
+	r.run("verify", "--release", "v1.0.0", "--rebuild")
+
+	r.write(Files{"build.yaml": strings.Replace(r.read("build.yaml"), "[binary, bundle]", "bundle", 1)})
+	r.commit("v1.1.0")
+	r.push()
+	var sbom struct{ Dependencies []struct{ Ref string } }
+	Check(t, json.Unmarshal([]byte(marker(r.store, "v1.1.0/all.tar.gz.cdx.json")), &sbom))
+	Contains(t, fmt.Sprint(sbom.Dependencies), "{program:api}", "{program:app}")
 }

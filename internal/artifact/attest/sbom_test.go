@@ -12,6 +12,7 @@ import (
 	"github.com/viaduct-build/viaduct/internal/artifact/attest"
 	"github.com/viaduct-build/viaduct/internal/record"
 	. "github.com/viaduct-build/viaduct/internal/test/testenv"
+	"github.com/viaduct-build/viaduct/platforms"
 )
 
 type sbom struct {
@@ -57,4 +58,17 @@ func TestEachImageThatWasReadIsListedOnce(t *testing.T) {
 		doc := parse(attest.ImageSBOM(release, "app", record.Image{Base: c.base, Reads: []string{c.key}}, nil))
 		Equal(t, c.key, fmt.Sprint(doc.Components), "[{"+c.want+"}]")
 	}
+}
+
+func TestAnIndexListsTheProgramOfEachImage(t *testing.T) {
+	release, c := &record.Release{}, record.Component{Name: "app"}
+	var images []*attest.SBOM
+	for _, arch := range []string{"amd64", "arm64"} {
+		img := record.Image{Platform: platforms.Platform{OS: "linux", Arch: arch}}
+		img.Programs = []record.Program{{Path: "/bin/tool", Digest: v1.Hash{Hex: Sum(arch)}}}
+		c.Images = append(c.Images, img)
+		images = append(images, Must(attest.ImageSBOM(release, c.Name, img, nil)))
+	}
+	joined := Must(attest.IndexSBOM(release.Source, c, images).Encode(record.CycloneDX, attest.Signer{}))
+	Contains(t, string(joined), Sum("amd64"), Sum("arm64"))
 }
