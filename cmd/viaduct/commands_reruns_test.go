@@ -86,10 +86,8 @@ components:
 	Equal(t, "files with a name of their own", len(slices.Compact(slices.Clone(names))), len(names))
 	r.run("verify", "--release", "v1.0.0", "--rebuild")
 
-	r.write(Files{"build.yaml": strings.Replace(r.read("build.yaml"), "[binary, bundle]", "bundle", 1)})
-	r.commit("v1.1.0")
-	r.push()
+	r.run("build", "api") // so that no target of app's own has described its program
 	var sbom struct{ Dependencies []struct{ Ref string } }
-	Check(t, json.Unmarshal([]byte(marker(r.store, "v1.1.0/all.tar.gz.cdx.json")), &sbom))
+	Check(t, json.Unmarshal([]byte(r.read("dist/v1.0.0/all.tar.gz.cdx.json")), &sbom))
 	Contains(t, fmt.Sprint(sbom.Dependencies), "{program:api}", "{program:app}")
 }
