@@ -78,6 +78,9 @@ func (o Options) settings() ([]string, error) {
 	if o.Token == "" || err != nil || u.Scheme != "http" && u.Scheme != "https" {
 		return settings, nil //nolint:nilerr // an SSH address is no URL
 	}
+	if strings.ContainsAny(o.Token, "\r\n") { // git would print all but the first line
+		return nil, refusal{errors.New("its token's variable holds more than one line")}
+	}
 	if u.Scheme == "http" && !registry.AllowsPlainHTTP(u, o.Insecure) {
 		const cure = "use https, or allow that with --insecure-registry"
 		return nil, refusal{fmt.Errorf("the token would go to %s in plain HTTP; %s", u.Host, cure)}

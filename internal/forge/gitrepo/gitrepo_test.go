@@ -141,6 +141,9 @@ func TestRefusals(t *testing.T) {
 	plain.URL = "http://git.example.test/tap"
 	plain.Token = "secret"
 	refuses(plain, "new", "in plain HTTP")
+	plain.URL = "http://127.0.0.1:1/tap"
+	plain.Token = "logged in\nsecret"
+	refuses(plain, "new", "more than one line")
 
 	r.git("-C", strings.TrimPrefix(r.URL, "file://"), "symbolic-ref", "HEAD", "refs/heads/master")
 	refuses(r, "new", "its default branch does not exist")
