@@ -59,7 +59,7 @@ func PinsInRecord(earlier *record.Release, targets []config.Target) ImagePins {
 // such run, the search costs one request for each component whose base is named by a tag.
 func PinsInTags(ctx context.Context, at staging.Images, spec record.Spec, targets []config.Target) (ImagePins, error) {
 	components := slices.DeleteFunc(slices.Clone(spec.Components), func(c record.ComponentSpec) bool {
-		needsAPin := func(t config.Target) bool { return t.Component == c.Name && baseCanMove(t) }
+		needsAPin := func(t config.Target) bool { return t.Component == c.Name && t.PushImage && baseCanMove(t) }
 		return len(c.Tags) == 0 || !slices.ContainsFunc(targets, needsAPin)
 	})
 	found, err := parallel.Map(ctx, components, func(ctx context.Context, c record.ComponentSpec) (ImagePins, error) {

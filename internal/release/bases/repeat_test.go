@@ -24,7 +24,11 @@ func TestPinsInTags(t *testing.T) {
 	old := Shell("linux/arm") // this image's config omits the variant
 	base := sourceOf(server.Push("base:1", Listing(Index(), "linux/arm/v6", old)))
 	target := targetOn(base, "linux/arm/v6")
-	targets := []config.Target{target}
+	target.PushImage = true
+	onlyArchived := targetOn(base, "linux/arm/v6")
+	onlyArchived.Component = "archived"
+	onlyArchived.PushImage = false
+	targets := []config.Target{target, onlyArchived}
 	annotations := func(version, commit string) map[string]string {
 		return map[string]string{specs.AnnotationVersion: version, specs.AnnotationRevision: commit}
 	}
@@ -36,6 +40,7 @@ func TestPinsInTags(t *testing.T) {
 				Name: "app", Repository: "app", Tags: []string{"latest", "v1.0.0"},
 				Annotations: annotations("v1.0.0", "a"),
 			},
+			{Name: "archived", Repository: "archived", Tags: []string{"v1.0.0"}},
 			{Name: "unselected", Repository: "unselected", Tags: []string{"v1.0.0"}},
 		},
 	}
