@@ -54,7 +54,7 @@ func (v Values) installScript(b BuiltIn) ([]byte, error) {
 		}
 		if len(patterns) > 0 {
 			taken = append(taken, patterns...)
-			offered = append(offered, d.Platform.String())
+			offered = append(offered, d.String())
 			script.Cases = append(script.Cases, installCase{download: d, Pattern: strings.Join(patterns, " | ")})
 		}
 	}

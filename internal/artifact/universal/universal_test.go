@@ -31,7 +31,7 @@ func TestEachSliceIsAlignedAndUnchanged(t *testing.T) {
 	fat := Must(macho.NewFatFile(bytes.NewReader(joined.Bytes())))
 	Equal(t, "slices", len(fat.Arches), 2)
 	for i, arch := range fat.Arches {
-		Equal(t, "its CPU", arch.FatArchHeader.Cpu, arch.File.Cpu)
+		Equal(t, "its CPU", arch.Cpu, arch.File.Cpu)
 		Equal(t, "its offset in a page", arch.Offset%(1<<14), 0)
 		Equal(t, "its bytes", bytes.Equal(joined.Bytes()[arch.Offset:][:arch.Size], programs[i]), true)
 	}

@@ -146,7 +146,7 @@ func (d *gitRepo) judgeFile(
 	}
 	decision, err := d.options.rule(m.Name, bid{Release: p.Rank(), branch: f.Branch}, last.Owner)
 	if err != nil {
-		return m.refused(err), nil //nolint:nilerr // the move carries it
+		return m.refused(err), nil
 	}
 	return m.by(decision), nil
 }
