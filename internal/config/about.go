@@ -11,8 +11,12 @@ import (
 // about lays a package's own keys over the top-level ones.
 func (s scope) about(own AboutSettings) record.About {
 	keys := overlay(s.project.settings.About, own)
+	description := strings.TrimSpace(s.text(keys.Description))
+	if strings.ContainsRune(description, 0) { // rpm cannot open a package whose header has one
+		s.problem(keys.Description.At, "a description cannot hold a NUL byte")
+	}
 	return record.About{
-		Description: strings.TrimSpace(s.text(keys.Description)),
+		Description: description,
 		Homepage:    cmp.Or(s.line(keys.Homepage), s.project.fullRelease().forgeIfKnown()),
 		License:     s.line(keys.License),
 		Maintainer:  s.line(keys.Maintainer),

@@ -22,7 +22,7 @@ func planArchive(t *plannedTarget) {
 	file := t.file(path.Join("images", usual), record.KindArchive)
 	file.PageName = usual
 	if key := t.settings.Archive.Name; key.set() {
-		file = t.file(archiveName(strings.TrimSpace(t.text(key))), record.KindArchive)
+		file = t.file(t.archiveName(key), record.KindArchive)
 		t.taken.takeChosenFile(file.Name, t.String(), key.At)
 	} else {
 		t.taken.takeFile(file.Name, t.String(), t.component.At)
@@ -41,11 +41,16 @@ func planArchive(t *plannedTarget) {
 	t.Outputs = append(t.Outputs, &Output{File: file, Make: content})
 }
 
-func archiveName(name string) string {
+func (s scope) archiveName(key text) string {
+	name := strings.TrimSpace(s.text(key))
 	if strings.HasSuffix(name, ".tar") || strings.HasSuffix(name, ".tgz") {
 		return name
 	}
-	return withExtension(name, ".tar.gz")
+	whole := withExtension(name, ".tar.gz")
+	if whole != name {
+		s.checkNoOtherFormat(name, key.At)
+	}
+	return whole
 }
 
 // nameInArchive returns the name under which the image is loaded. An empty tag stands for the version.

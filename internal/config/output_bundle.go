@@ -8,6 +8,7 @@ import (
 	"maps"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -89,6 +90,7 @@ func (s scope) bundle(keys bundleSettings, nameKey text) (*plannedBundle, bool) 
 	b.wrapIn = s.folderInside(keys.WrapIn)
 	b.date, _ = s.project.date() // annotations reports its error
 	if named == "" {
+		s.checkNoOtherFormat(name, nameKey.At)
 		name += "." + b.format
 	} else if named != b.format {
 		s.problem(nameKey.At, `%s is not the name of a %s; leave out its extension, or "format"`, name, b.format)
@@ -99,6 +101,17 @@ func (s scope) bundle(keys bundleSettings, nameKey text) (*plannedBundle, bool) 
 	b.Make = b.content
 	b.tree = newTree(name)
 	return b, ok
+}
+
+var packedExtension = regexp.MustCompile(`(?i)\.(tar|tgz|txz|tbz2?|tzst|gz|xz|bz2|zst|lz4|7z|zip)$`)
+
+// checkNoOtherFormat is for a name that is about to get its extension. It keeps app.tar.xz from becoming
+// app.tar.xz.tar.gz.
+func (s scope) checkNoOtherFormat(name string, at Position) {
+	if packedExtension.MatchString(name) {
+		const cure = `leave the extension out, or make the file with "derive"`
+		s.problem(at, "Viaduct cannot pack %s as its extension says; %s", name, cure)
+	}
 }
 
 // folderInside expands a key that names a folder inside a bundle. It returns "" for the top.

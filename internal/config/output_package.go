@@ -171,8 +171,14 @@ func (p *Project) textFile(name string, at Position) ([]byte, bool) {
 		p.fileProblem(at, "there is no file %s%s", name, siblingHint(file, name))
 	case err != nil:
 		p.fileProblem(at, "%v", err)
+	case bytes.ContainsRune(content, 0): // rpm cannot open a package whose header has one
+		p.fileProblem(at, "%s holds a NUL byte, so it is no text", name)
+	case bytes.ContainsRune(content, '\r') && !bytes.ContainsRune(content, '\n'):
+		p.fileProblem(at, "%s ends its lines with CR alone; save it with LF", name)
+	default:
+		return bytes.ReplaceAll(content, []byte("\r\n"), []byte("\n")), true
 	}
-	return bytes.ReplaceAll(content, []byte("\r\n"), []byte("\n")), err == nil
+	return nil, false
 }
 
 const includeDir = "/usr/include"
