@@ -37,7 +37,7 @@ func Changes(h version.History, groups []Group) string {
 		if i < 0 {
 			i = slices.IndexFunc(groups, isRest)
 		}
-		lines[i] += fmt.Sprintf("- %s %s\n", c.Hash, asText(fmt.Sprintf("%.150s", c.Subject)))
+		lines[i] += fmt.Sprintf("- %s %s\n", c.Hash, shortSubject(c.Subject))
 	}
 	for i, g := range groups {
 		if lines[i] != "" && len(groups) > 1 {
@@ -51,6 +51,15 @@ func Changes(h version.History, groups []Group) string {
 		notes.WriteString("- and earlier ones\n")
 	}
 	return notes.String()
+}
+
+// shortSubject returns a subject as Markdown, with an ellipsis if it is cut.
+func shortSubject(subject string) string {
+	short := fmt.Sprintf("%.150s", subject)
+	if short == subject {
+		return asText(subject)
+	}
+	return asText(short) + "…"
 }
 
 func isRest(g Group) bool { return g.Match == nil }
