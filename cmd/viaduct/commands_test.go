@@ -91,6 +91,7 @@ func TestACommandThatGoesWrongPublishesNothing(t *testing.T) {
 		fmt.Sprintf(after, "absent"):                  "cannot run",
 		fmt.Sprintf(derive, "cat, arm64"):             "wrote a program for",
 		fmt.Sprintf(derive, `"true"`):                 "wrote nothing",
+		fmt.Sprintf(derive, `cksum, "{{.File}}"`):     "temporary path",
 		fmt.Sprintf(derive, "sh, -c, cat; false"):     "exit status 1",
 		`go: {after: [{run: [strip]}]}`:               "must get the program",
 		`derive: [{of: bundle, name: x, run: [cat]}]`: "has no bundle of its own",

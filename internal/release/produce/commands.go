@@ -166,6 +166,9 @@ func (w *Work) derive(
 			case len(head.bytes) == 0:
 				const silent = "%q wrote nothing to its standard output, which is to be the file"
 				return fmt.Errorf(silent, output.Command.Shown)
+			case bytes.Contains(head.bytes, []byte(filepath.Base(filepath.Dir(file)))):
+				const cure = "let it read its standard input, or change into the file's folder first"
+				return fmt.Errorf("%q wrote the file's temporary path into its output; %s", output.Command.Shown, cure)
 			case code.IsForeign(output.Platform):
 				return fmt.Errorf("%q wrote a program for %s", output.Command.Shown, code)
 			}
