@@ -96,7 +96,9 @@ func (a *Auditor) Audit(ctx context.Context, inv *inventory.Inventory, q Questio
 		service := &report.Services[len(report.Services)-1]
 		judged := a.judge(ctx, inv, w, q, report)
 		service.Workloads = append(service.Workloads, judged)
-		service.Verdicts.worsen(judged.Verdicts)
+	}
+	for _, service := range report.Services {
+		service.sumUp()
 	}
 	for _, c := range inv.Charts {
 		if q.Suggest && report.hasGap(c) {
