@@ -24,12 +24,13 @@ import (
 	"github.com/viaduct-build/viaduct/internal/version"
 )
 
-// gitopsObject is a Flux or Argo CD object. It either tells a controller to deploy something, or names a source to
-// deploy from.
+// gitopsObject is an object of Flux, Argo CD or a like controller. It either tells the controller to deploy something,
+// or names a source to deploy from.
 type gitopsObject struct {
 	node                  *yaml.Node
 	kind, namespace, name string
 	at                    source.Place
+	install               *installation // for a kind that is known only by its shape
 }
 
 // takeGitOps reports whether an object is a GitOps object, and if so queues it until the rest of the input is read.
@@ -40,11 +41,17 @@ func (r *reader) takeGitOps(file string, obj *yaml.Node, kind string) bool {
 	switch {
 	case group == "source.toolkit.fluxcd.io":
 		r.sources = append(r.sources, o)
-	case kind == "HelmRelease", kind == "HelmChart", kind == "Kustomization" && group == "kustomize.toolkit.fluxcd.io",
+	case kind == "HelmRelease" && group != "helm.fluxcd.io",
+		kind == "Kustomization" && group == "kustomize.toolkit.fluxcd.io",
 		group == "argoproj.io" && (kind == "Application" || kind == "ApplicationSet"):
 		r.gitops = append(r.gitops, o)
 	default:
-		return false
+		for _, found := range installationsIn(obj) {
+			o.install = &found
+			o.at.Line = found.line
+			r.gitops = append(r.gitops, o)
+		}
+		return false // it may have images of its own too
 	}
 	return true
 }
@@ -56,7 +63,7 @@ func (r *reader) deployGitOps(ctx context.Context) {
 	for len(r.gitops) > 0 && ctx.Err() == nil {
 		o := r.gitops[0]
 		r.gitops = r.gitops[1:]
-		key := o.kind + " " + o.namespace + " " + o.name + " " + o.at.String()
+		key := o.kind + " " + o.namespace + " " + o.name + " " + o.at.String() + o.install.String()
 		if r.read[key] { // a chart of Applications may name itself
 			continue
 		}
@@ -69,6 +76,9 @@ func (r *reader) deployGitOps(ctx context.Context) {
 }
 
 func (r *reader) deploy(ctx context.Context, o gitopsObject) error {
+	if o.install != nil {
+		return r.install(ctx, o)
+	}
 	spec := yamlfile.Get(o.node, "spec")
 	switch o.kind {
 	case "HelmRelease":
@@ -115,7 +125,14 @@ func (r *reader) inferFromValues(o gitopsObject) {
 		Name:      o.name,
 		At:        o.at,
 	}
-	infer.Finder{Collector: r.Collector, File: o.at.File}.FromData(w, yamlfile.Get(o.node, "spec"), 0)
+	values := yamlfile.Get(o.node, "spec")
+	if o.install != nil {
+		values = o.install.values
+	}
+	if values == nil {
+		return
+	}
+	infer.Finder{Collector: r.Collector, File: o.at.File}.FromData(w, values, 0)
 	r.Inventory.Add(w)
 }
 

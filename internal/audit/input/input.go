@@ -90,7 +90,11 @@ func (in Options) Read(ctx context.Context, args []string) (*inventory.Inventory
 		in.Log.Warn("--values and --set have no effect: they apply only to charts that no GitOps object deploys")
 	}
 	if len(r.Problems) == 0 && len(r.Inventory.Workloads) == 0 {
-		r.Fail("", 0, "there are no images in %s", strings.Join(args, ", "))
+		lines := []string{"there are no images in " + strings.Join(args, ", ")}
+		for _, o := range r.Inventory.NotAudited {
+			lines = append(lines, "not audited: "+o.String())
+		}
+		r.Fail("", 0, "%s", strings.Join(suggest.Few(lines), "\n  "))
 	}
 	return r.Inventory, errors.Join(append(r.Problems[:min(len(r.Problems), inventory.MaxProblems)], ctx.Err())...)
 }
