@@ -63,6 +63,9 @@ outputs:
   charts:
     description: A JSON object with each chart's repo:tag@digest.
     value: ${{ steps.run.outputs.charts }}
+  artifacts:
+    description: A JSON object with each artifact's repo:tag@digest.
+    value: ${{ steps.run.outputs.artifacts }}
   matrix:
     description: For plan, a job matrix with platform, slug, runner and go.
     value: ${{ steps.run.outputs.matrix }}

@@ -15,7 +15,6 @@ import (
 	"github.com/viaduct-build/viaduct/builder"
 	"github.com/viaduct-build/viaduct/internal/audit/inventory"
 	"github.com/viaduct-build/viaduct/internal/config"
-	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/release"
 	"github.com/viaduct-build/viaduct/internal/sys/progress"
 )
@@ -52,6 +51,7 @@ func (a *app) reportToGitHub(result release.Result) error {
 			a.setOutput("version", result.Shard.Spec.Version),
 			a.setOutput("references", "{}"),
 			a.setOutput("charts", "{}"),
+			a.setOutput("artifacts", "{}"),
 			a.setOutput("marker-moved", "false"),
 		)
 	}
@@ -59,10 +59,12 @@ func (a *app) reportToGitHub(result release.Result) error {
 	for _, c := range r.Indexes() {
 		references[c.Name] = c.Reference()
 	}
-	charts := map[string]string{}
+	charts, artifacts := map[string]string{}, map[string]string{}
 	for _, artifact := range r.Artifacts {
-		if artifact.Kind == string(record.KindChart) {
+		if artifact.IsChart() {
 			charts[artifact.Name] = artifact.Reference()
+		} else {
+			artifacts[artifact.Name] = artifact.Reference()
 		}
 	}
 	var pageURL string
@@ -77,6 +79,7 @@ func (a *app) reportToGitHub(result release.Result) error {
 		a.setOutput("version", r.Version),
 		a.setOutput("references", asJSON(references)),
 		a.setOutput("charts", asJSON(charts)),
+		a.setOutput("artifacts", asJSON(artifacts)),
 		a.setOutput("page-url", pageURL),
 		a.setOutput("record", result.Record),
 		a.setOutput("marker-moved", strconv.FormatBool(r.Pushed && len(result.Moved) > 0)),

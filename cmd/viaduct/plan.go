@@ -108,6 +108,7 @@ func (a *app) printPreview(p release.Forecast) error {
 	}
 	add("before", p.Before...)
 	add("chart", p.Charts...)
+	add("artifact", p.Artifacts...)
 	add("file", p.Files...)
 	add("registry", p.Extras...)
 	if p.Page != "" {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/viaduct-build/viaduct/internal/artifact/render"
 	"github.com/viaduct-build/viaduct/internal/config"
+	"github.com/viaduct-build/viaduct/internal/sys/suggest"
 )
 
 type renderFlags struct {
@@ -64,6 +65,9 @@ func (a *app) render(ctx context.Context, f *renderFlags, files []string) error 
 	if left := render.Unresolved(out); left != "" {
 		const forms = `a manifest takes viaduct://COMPONENT, and a .tmpl file takes {{image "COMPONENT"}}`
 		a.log.Warn("%s is left as it is: %s", left, forms)
+	}
+	if others := render.OnlyOthers(found, out); len(others) > 0 {
+		a.log.Warn("none of these images is the release's: %s", strings.Join(suggest.Few(others), ", "))
 	}
 	_, err = a.stdout.Write(out)
 	return err

@@ -112,7 +112,7 @@ func (p *Project) addRendered(plan *Plan, keys asset, name string, taken names) 
 		p.problems.Add(keys.At, `an asset that renders a folder needs a "name"`)
 		return nil
 	}
-	name = nameOr(name, strings.TrimSuffix(path.Base(src), ".tmpl"))
+	name = nameOr(name, render.OutputName(path.Base(src)))
 	from := templateKeys{render: keys.Render, builtIn: keys.Template, component: keys.Component, ignored: keys.Ignored}
 	files := p.templateSource(plan, from, name)
 	if files == nil || !taken.takeChosenFile(name, keys.owner(cmp.Or(src, name)), keys.At) {
@@ -127,6 +127,7 @@ func (p *Project) addRendered(plan *Plan, keys asset, name string, taken names) 
 		} else if left := render.Unresolved(out); left != "" {
 			p.warn(keys.At, "in the asset %s, %s is left as it is", name, left)
 		}
+		p.checkDeploys(sketch, out, keys.At, "the asset "+name, copiesAsItIs)
 		if to := sketch.Downloads; to.Page && p.settings.Forge.Draft.On && bytes.Contains(out, []byte(to.URL)) {
 			p.warn(keys.At, "the URLs in the asset %s work only once a person has published the draft", name)
 		}

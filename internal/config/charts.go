@@ -2,7 +2,9 @@ package config
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
+	"fmt"
 	"maps"
 	"path"
 	"slices"
@@ -21,7 +23,7 @@ func (p *Project) addCharts(plan *Plan, taken names) (trials []trial) {
 		if !ok {
 			continue
 		}
-		c := p.chartSpec(plan, keys, source.Name)
+		c := p.chartSpec(plan, keys, source.About)
 		if err := registry.CheckRepository(c.Repository); err != nil {
 			p.fileProblem(keys.At, "the chart %s: %v", c.Name, err)
 			continue
@@ -34,8 +36,12 @@ func (p *Project) addCharts(plan *Plan, taken names) (trials []trial) {
 		p.checkProfileChart(keys, c)
 		c.Source = plan.giveSource(source.Files)
 		plan.Release.Templates.Charts = append(plan.Release.Templates.Charts, c)
+		var given []byte
+		if name := p.top().text(keys.CheckWith); name != "" {
+			given, _ = p.textFile(name, keys.CheckWith.At)
+		}
 		trials = append(trials, func(sketch *record.Release) {
-			if _, err := chart.Package(source.Files, c, render.Lasting(sketch), sketch.CommitTime); err != nil {
+			if err := p.tryChart(keys, source.Files, c, given, sketch); err != nil {
 				p.fileProblem(keys.At, "the chart %s: %v", c.Name, err)
 			}
 			p.warnOfChart(keys, source, sketch)
@@ -44,20 +50,48 @@ func (p *Project) addCharts(plan *Plan, taken names) (trials []trial) {
 	return trials
 }
 
+// tryChart fails for a chart that Helm could not install, or whose pods could not pull their images.
+func (p *Project) tryChart(
+	keys chartSettings, files record.Tree, c record.ChartSpec, given []byte, sketch *record.Release,
+) error {
+	packaged, err := chart.Package(files, c, render.Lasting(sketch), sketch.CommitTime)
+	if err != nil {
+		return err
+	}
+	manifests, err := packaged.Try(files, given)
+	if err != nil {
+		const cure = `if the chart needs values from its users, put examples into a file for "checkWith"`
+		return fmt.Errorf("%w\n%s", err, cure)
+	}
+	for _, name := range render.Unpushed(sketch, render.Deployed(manifests)) {
+		const unpushed = `it deploys %s, which this release does not push; set that tag under "values"`
+		isMeantAsOurs := strings.Contains(name.Tag, strings.TrimPrefix(sketch.Version, "v"))
+		if isMeantAsOurs || name.Tag == c.Version {
+			return fmt.Errorf(unpushed, name)
+		}
+		p.warn(keys.At, "the chart %s: "+unpushed, c.Name, name) // it may be meant to run an earlier release
+	}
+	return nil
+}
+
 // warnOfChart warns if the packaged chart might not refer to this release's images.
 func (p *Project) warnOfChart(keys chartSettings, source chart.Source, sketch *record.Release) {
 	for _, name := range slices.Sorted(maps.Keys(source.Files)) {
-		if left := render.Unresolved(source.Files[name]); name != "values.yaml" && strings.Contains(left, "://") {
+		if name == "values.yaml" || !bytes.Contains(source.Files[name], []byte("://")) {
+			continue
+		}
+		if left := render.Unresolved(source.Files[name]); strings.Contains(left, "://") {
 			p.warn(keys.At, "in the chart's %s, %s is left as it is: only values.yaml is filled in", name, left)
 		}
 	}
 	isPinned := bytes.Contains(source.Files["values.yaml"], []byte("viaduct://"))
-	for _, t := range keys.Values {
+	for _, t := range slices.AppendSeq(slices.Collect(maps.Values(keys.Values)), maps.Values(keys.AddValues)) {
 		isPinned = isPinned || strings.Contains(t.Value, ".Digest") || strings.Contains(t.Value, ".Reference")
 	}
 	hasVersionTag := func(c record.Component) bool { return c.VersionTag(sketch.Version) != "" }
 	if !isPinned && len(sketch.Components) > 0 && !slices.ContainsFunc(sketch.Components, hasVersionTag) {
-		p.warn(keys.At, "no tag holds the version, so the chart %s needs .Digest to name this release", source.Name)
+		const moves = "no tag holds the version, so the chart %s needs .Digest to name this release"
+		p.warn(keys.At, moves, source.About.Name)
 	}
 }
 
@@ -82,34 +116,81 @@ func (p *Project) readChart(keys chartSettings) (chart.Source, bool) {
 }
 
 func (p *Project) chartRepository(keys chartSettings, name string) string {
-	return path.Join(strings.Trim(p.top().text(keys.Repository.or("charts", keys.At)), "/"), name)
+	return path.Join(strings.Trim(p.top().text(keys.Repository.or(record.ChartsDir, keys.At)), "/"), name)
 }
 
-func (p *Project) chartSpec(plan *Plan, keys chartSettings, name string) record.ChartSpec {
-	c := record.ChartSpec{Name: name, Repository: p.chartRepository(keys, name), AppVersion: appVersion(plan.Release)}
-	var isExact bool
-	c.Version, isExact = chart.Version(plan.Release.Version)
-	if !isExact && p.options.Push && len(p.options.Tags) == 0 {
-		p.problems.Add(keys.At, "%v", chart.NoSemVer(plan.Release.Version))
+func (p *Project) chartSpec(plan *Plan, keys chartSettings, about chart.About) record.ChartSpec {
+	s := scope{project: p, chart: &about}
+	c := record.ChartSpec{
+		Name:       about.Name,
+		Repository: p.chartRepository(keys, about.Name),
+		AppVersion: cmp.Or(s.line(keys.AppVersion), p.appVersion(plan.Release, about)),
+		Values:     unexpanded(keys.Values),
+		AddValues:  unexpanded(keys.AddValues),
+	}
+	c.Version, c.IsShared = s.chartVersion(keys, plan.Release.Version)
+	if err := chart.CheckVersions(plan.Release.Version, c); err != nil && p.options.Push && len(p.options.Tags) == 0 {
+		p.problems.Add(keys.At, "%v", err)
 	}
 	c.Tags = []string{chart.Tag(c.Version)}
-	for key, template := range keys.Values {
-		if c.Values == nil {
-			c.Values = map[string]string{}
-		}
-		c.Values[key] = template.Value
+	if err := registry.CheckTag(c.Tags[0]); err != nil {
+		p.problems.Add(keys.At, "the version of the chart %s: %v", c.Name, err)
 	}
 	return c
 }
 
-// appVersion returns the version as the images' tags spell it, since most charts use appVersion as their default tag.
-func appVersion(spec record.Spec) string {
-	for _, c := range spec.Components {
-		for _, tag := range c.Tags {
-			if c.Images() > 0 && version.Spells(tag, spec.Version) {
-				return tag
-			}
+func unexpanded(keys map[string]text) (templates map[string]string) {
+	for key, template := range keys {
+		if templates == nil {
+			templates = map[string]string{}
 		}
+		templates[key] = template.Value
+	}
+	return templates
+}
+
+// chartVersion also reports whether other releases may hold the same version of the chart.
+func (s scope) chartVersion(keys chartSettings, release string) (_ string, isShared bool) {
+	usual, _ := chart.Version(release)
+	own, ok := s.expand(keys.Version)
+	own = strings.TrimSpace(own)
+	_, isExact := chart.Version(own)
+	switch {
+	case !keys.Version.set() && version.IsFinal(release) && chart.IsLower(usual, s.chart.Version):
+		const lowers = "the chart %s has version %s, and would be published as %s, which Helm ranks below that\n" +
+			`  set its "version" to "{{.Chart.Version}}" to keep its own, or to "{{.Version}}" for the release's`
+		s.problem(keys.At, lowers, s.chart.Name, s.chart.Version, usual)
+	case !keys.Version.set(), !ok, own == release && !strings.Contains(keys.Version.Value, ".Chart."):
+	case !isExact:
+		s.problem(keys.Version.At, "a chart needs a version such as 1.2.3 or 1.2.3-rc.1, not %.80q", own)
+	case version.IsFinal(release):
+		return own, true
+	default:
+		return chart.Prerelease(own, release), false
+	}
+	return usual, false
+}
+
+// appVersion returns the images' tag that names this release, since most charts use appVersion as their default tag.
+func (p *Project) appVersion(spec record.Spec, about chart.About) string {
+	if len(spec.Components) == 0 { // the application is released elsewhere
+		return about.AppVersion
+	}
+	var tags []string
+	for _, c := range spec.Components {
+		if c.Images() > 0 {
+			tags = append(tags, c.Tags...)
+		}
+	}
+	mayBeLeftOut := func(tag string) bool { return p.tagBranches[tag] != "" }
+	tags = slices.DeleteFunc(tags, mayBeLeftOut)
+	for _, names := range []func(tag, release string) bool{version.Spells, version.InTag, version.HeldBy} {
+		if i := slices.IndexFunc(tags, func(tag string) bool { return names(tag, spec.Version) }); i >= 0 {
+			return tags[i]
+		}
+	}
+	if i := slices.IndexFunc(tags, spec.IsOwnTag); i >= 0 {
+		return tags[i]
 	}
 	return spec.Version
 }
@@ -122,7 +203,7 @@ func (p *Project) checkProfileChart(keys chartSettings, ours record.ChartSpec) {
 	full := p.fullRelease()
 	for _, theirs := range p.plain.Charts {
 		source, ok := full.readChart(theirs)
-		if ok && full.chartRepository(theirs, source.Name) == ours.Repository {
+		if ok && full.chartRepository(theirs, source.About.Name) == ours.Repository {
 			const cure = `give it another "repository"`
 			p.problems.Add(keys.At, "profile %s cannot publish the full release's chart; %s", p.options.Profile, cure)
 		}

@@ -32,8 +32,13 @@ func (p *Project) addExtras(ctx context.Context, plan *Plan, taken names) {
 	}
 	p.addRegistries(spec)
 	spec.Checksums = p.checksumsName(taken)
-	trials := slices.Concat(p.addCharts(plan, taken), p.addAssets(ctx, plan, taken), p.addPage(ctx, plan))
-	trials = append(trials, p.addGitRepos(plan)...)
+	trials := slices.Concat(
+		p.addCharts(plan, taken),
+		p.addArtifacts(plan, taken),
+		p.addAssets(ctx, plan, taken),
+		p.addPage(ctx, plan),
+		p.addGitRepos(plan),
+	)
 	p.aboutFiles(func() { p.checkPageNamesDiffer(*spec) })
 	slices.SortFunc(spec.Given, record.CompareFiles)
 	if p.err() != nil || len(p.options.Tags) > 0 {

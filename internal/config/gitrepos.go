@@ -136,6 +136,7 @@ func (p *Project) addGitFile(plan *Plan, repo *record.GitRepo, folder string, ke
 		} else if left := render.Unresolved(out); left != "" {
 			p.warn(keys.At, "in %s, %s is left as it is", name, left)
 		}
+		p.checkDeploys(sketch, out, keys.At, name, "")
 	}}
 }
 

@@ -236,7 +236,8 @@ func (t Target) compilesHere() bool { return len(t.Programs) > 0 && t.Toolchain 
 
 // components returns the components that have a valid and unique name, with the defaults applied.
 func (p *Project) components() (components []resolved) {
-	if len(p.settings.Components) == 0 && p.err() == nil {
+	others := len(p.settings.Charts) + len(p.settings.Artifacts)
+	if len(p.settings.Components)+others == 0 && p.err() == nil {
 		top := Position{Line: 1, Column: 1}
 		p.problems.Add(top, `there are no components; the smallest file is "components: [{name: app}]"`)
 	}

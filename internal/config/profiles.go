@@ -26,12 +26,13 @@ func (p *Project) checkProfile(name *yaml.Node, profile TopLevel) {
 }
 
 // inheritedBy returns the top-level settings that a profile inherits. A profile does not inherit the release page, the
-// charts, the assets or the git repositories. If it has another registry, it does not inherit the extra registries
-// either.
+// charts, the artifacts, the assets or the git repositories. If it has another registry, it does not inherit the extra
+// registries either.
 func (p *Project) inheritedBy(profile TopLevel) TopLevel {
 	inherited := p.plain
 	inherited.Forge = forgeSettings{}
 	inherited.Charts = nil
+	inherited.Artifacts = nil
 	inherited.Assets = nil
 	inherited.GitRepos = nil
 	if profile.Registry.set() && profile.Registry.Value != inherited.Registry.Value {

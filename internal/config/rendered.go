@@ -98,3 +98,16 @@ func installable(spec record.Spec) (components []string) {
 	slices.Sort(components)
 	return slices.Compact(components)
 }
+
+const copiesAsItIs = `; "src" in place of "render" copies a file as it is`
+
+// checkDeploys refuses rendered text that would install something else than the release.
+func (p *Project) checkDeploys(sketch *record.Release, text []byte, at Position, what, otherCure string) {
+	others := render.OnlyOthers(sketch, text)
+	if len(others) == 0 {
+		return
+	}
+	const namesNone = "%s names none of this release's images. It deploys:\n  %s\nwrite ours as viaduct://%s%s"
+	list := strings.Join(suggest.Few(others), "\n  ")
+	p.fileProblem(at, namesNone, what, list, sketch.Components[0].Name, otherCure)
+}

@@ -14,31 +14,32 @@ type document struct {
 
 // TopLevel holds the keys that a profile can set. It is exported for reflection alone.
 type TopLevel struct {
-	Registry        text             `key:"registry" doc:"Images go to <registry>/<name>."`
-	ExtraRegistries list             `key:"extraRegistries" doc:"Further registries, which get the same images before any tag moves."`
-	Version         text             `key:"version" doc:"The release's version. Default: {{.Git.Describe}}."`
-	GitTagPrefix    text             `key:"gitTagPrefix" doc:"Only git tags with this prefix count, and it is stripped."`
-	Platforms       list             `key:"platforms" doc:"What to build for. Default: linux/amd64 and linux/arm64."`
-	Tags            []tag            `key:"tags" doc:"The tags of every index. Default: the version. Empty results are skipped."`
-	TagPlus         text             `key:"tagPlus" doc:"What + becomes in a tag. Default: _."`
-	ChecksumNewline flag             `key:"checksumNewline" doc:"Whether a .sha256 file ends in a newline. Default: true."`
-	Checksums       checksumSettings `key:"checksums" doc:"The file that lists the hashes of all the others."`
-	Store           text             `key:"store" doc:"Where --push puts records, files and markers: a folder, s3://, gs://, azblob:// or oci://. Default: dist/."`
-	Markers         []marker         `key:"markers" doc:"Files that name the newest whole release. Default: latest-ci.txt."`
-	About           AboutSettings    `key:"about" doc:"What packages and package managers say of the project."`
-	Before          []command        `key:"before" doc:"Commands that each build runs before it reads the sources, such as code generators."`
-	Defaults        Settings         `key:"defaults" doc:"Keys for every component. Maps merge, lists replace, [] clears."`
-	Components      []component      `key:"components" doc:"What to build."`
-	Buildkit        buildkitSettings `key:"buildkit" doc:"Where Dockerfiles and go.builder run."`
-	GoCache         goCacheSettings  `key:"goCache" doc:"Share compiled Go packages between machines. Whoever can write there chooses your code."`
-	Payload         payloadSettings  `key:"payload" doc:"One more index, which stands for the whole release."`
-	Attest          attestSettings   `key:"attest" doc:"What to attach to the release before it is named."`
-	Gates           []command        `key:"gates" doc:"Your own commands, which must succeed before a pushed release is named."`
-	Charts          []chartSettings  `key:"charts" doc:"Helm charts, for each registry and the store."`
-	Assets          []asset          `key:"assets" doc:"Further files of the release, copied or rendered."`
-	DownloadURL     text             `key:"downloadURL" doc:"Where the store is served. Templates need it for a file's URL if there is no release page."`
-	Forge           forgeSettings    `key:"forge" doc:"The release page, for a commit that has a version tag."`
-	GitRepos        []gitRepo        `key:"gitRepos" doc:"Files to commit to other git repositories, such as a Homebrew tap."`
+	Registry        text               `key:"registry" doc:"Images go to <registry>/<name>."`
+	ExtraRegistries list               `key:"extraRegistries" doc:"Further registries, which get the same images before any tag moves."`
+	Version         text               `key:"version" doc:"The release's version. Default: {{.Git.Describe}}."`
+	GitTagPrefix    text               `key:"gitTagPrefix" doc:"Only git tags with this prefix count, and it is stripped."`
+	Platforms       list               `key:"platforms" doc:"What to build for. Default: linux/amd64 and linux/arm64."`
+	Tags            []tag              `key:"tags" doc:"The tags of every index. Default: the version. Empty results are skipped."`
+	TagPlus         text               `key:"tagPlus" doc:"What + becomes in a tag. Default: _."`
+	ChecksumNewline flag               `key:"checksumNewline" doc:"Whether a .sha256 file ends in a newline. Default: true."`
+	Checksums       checksumSettings   `key:"checksums" doc:"The file that lists the hashes of all the others."`
+	Store           text               `key:"store" doc:"Where --push puts records, files and markers: a folder, s3://, gs://, azblob:// or oci://. Default: dist/."`
+	Markers         []marker           `key:"markers" doc:"Files that name the newest whole release. Default: latest-ci.txt."`
+	About           AboutSettings      `key:"about" doc:"What packages and package managers say of the project."`
+	Before          []command          `key:"before" doc:"Commands that each build runs before it reads the sources, such as code generators."`
+	Defaults        Settings           `key:"defaults" doc:"Keys for every component. Maps merge, lists replace, [] clears."`
+	Components      []component        `key:"components" doc:"What to build. A release of charts or artifacts alone has none."`
+	Buildkit        buildkitSettings   `key:"buildkit" doc:"Where Dockerfiles and go.builder run."`
+	GoCache         goCacheSettings    `key:"goCache" doc:"Share compiled Go packages between machines. Whoever can write there chooses your code."`
+	Payload         payloadSettings    `key:"payload" doc:"One more index, which stands for the whole release."`
+	Attest          attestSettings     `key:"attest" doc:"What to attach to the release before it is named."`
+	Gates           []command          `key:"gates" doc:"Your own commands, which must succeed before a pushed release is named."`
+	Charts          []chartSettings    `key:"charts" doc:"Helm charts, for each registry and the store."`
+	Artifacts       []artifactSettings `key:"artifacts" doc:"Other files for each registry, such as manifests for Flux."`
+	Assets          []asset            `key:"assets" doc:"Further files of the release, copied or rendered."`
+	DownloadURL     text               `key:"downloadURL" doc:"Where the store is served. Templates need it for a file's URL if there is no release page."`
+	Forge           forgeSettings      `key:"forge" doc:"The release page, for a commit that has a version tag."`
+	GitRepos        []gitRepo          `key:"gitRepos" doc:"Files to commit to other git repositories, such as a Homebrew tap."`
 }
 
 type userSettings struct {

@@ -5,9 +5,22 @@ package config
 type chartSettings struct {
 	At         Position
 	Dir        text            `key:"dir" short:"true" doc:"The chart's folder."`
-	Repository text            `key:"repository" doc:"It goes to <registry>/<repository>/<its name>. Default: charts."`
+	Repository text            `key:"repository" doc:"It goes to <registry>/<repository>/<its name>. Default: charts, which Docker Hub leaves out."`
+	Version    text            `key:"version" doc:"A version of its own, such as {{.Chart.Version}}. Default: the release's."`
+	AppVersion text            `key:"appVersion" doc:"It can use .Chart.AppVersion. Default: the images' tag that holds the version. Without components: Chart.yaml's."`
 	Values     map[string]text `key:"values" doc:"Keys of its values.yaml, such as image.tag, and for each a template as render takes them."`
+	AddValues  map[string]text `key:"addValues" doc:"Like values, for keys that values.yaml lacks."`
+	CheckWith  text            `key:"checkWith" doc:"A values file with what every user must set. The chart is checked with it, and published without it."`
 	Ignored    text            `key:"ignored" doc:"skip or ship: what to do with files that git ignores, if the item also has files that git does not ignore."`
+}
+
+type artifactSettings struct {
+	At         Position
+	Repository text `key:"repository" doc:"It goes to <registry>/<repository>, with the release's tags. Skipped when empty."`
+	Type       text `key:"type" doc:"flux, or a media type."`
+	Src        text `key:"src" doc:"A file, a folder or a glob to copy."`
+	Render     text `key:"render" doc:"Like src, but each manifest and template is rendered."`
+	Ignored    text `key:"ignored" doc:"skip or ship: what to do with files that git ignores, if the item also has files that git does not ignore."`
 }
 
 type asset struct {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"path"
 	"path/filepath"
 	"slices"
 
@@ -151,14 +152,17 @@ func (p *Project) chartFiles(dir string, ignoredKey text) ([]manifest.File, erro
 	if err != nil {
 		return nil, fmt.Errorf("the chart in %s: %w", dir, err)
 	}
-	isPacked := func(name string, _ bool) bool { return !folder.LeavesOut("/" + name) }
+	isPacked := func(name string, isDir bool) bool { return !folder.LeavesOut(path.Join("/", name), isDir) }
 	if err := p.checkout.Expect(p.path(p.Dir, dir), isPacked); err != nil {
 		return nil, err
 	}
 	if err := p.read(filepath.Join(p.path(p.Dir, dir), ".helmignore")); err != nil { // it may exclude itself
 		return nil, err
 	}
-	found = slices.DeleteFunc(found, func(c candidate) bool { return folder.LeavesOut(c.Path) })
+	found = slices.DeleteFunc(found, func(c candidate) bool {
+		isFolder := c.Mode.IsDir() || c.err != nil && isDir(c.source) // a link that cannot ship has no mode
+		return folder.LeavesOut(c.Path, isFolder)
+	})
 	dependencies := map[string][]string{}
 	for _, c := range found {
 		if dependency := folder.DependencyOf(c.Path); dependency != "" && !c.Mode.IsDir() {

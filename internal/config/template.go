@@ -12,6 +12,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/viaduct-build/viaduct/internal/artifact/chart"
+
 	"github.com/viaduct-build/viaduct/internal/sys/suggest"
 	"github.com/viaduct-build/viaduct/internal/version"
 	"github.com/viaduct-build/viaduct/platforms"
@@ -24,7 +26,9 @@ type scope struct {
 	name     string
 	platform platforms.Platform
 
-	program, file string // set only for the keys that can use them
+	// These fields are set only for the keys that can use them.
+	program, file string
+	chart         *chart.About
 
 	// These fields expand a template as if on another branch, or as if for a final release.
 	supposedBranch string
@@ -33,7 +37,7 @@ type scope struct {
 
 var templateValues = strings.Fields(`
 	Version Major Minor Patch Prerelease Name Registry OS Arch Variant Slug Date Timestamp Env Branch Git Program File
-	Describe Tag LastTag Commit ShortCommit Dirty`)
+	Chart Describe Tag LastTag Commit ShortCommit Dirty`)
 
 // In templateFuncs, the text to change is the last argument, so that each function works in a pipeline.
 var templateFuncs = template.FuncMap{
@@ -121,6 +125,13 @@ func (s scope) File() (string, error) {
 		return "", errors.New(`only "derive" and "go.after" can use .File`)
 	}
 	return s.file, nil
+}
+
+func (s scope) Chart() (*chart.About, error) {
+	if s.chart == nil {
+		return nil, errors.New(`only a chart's "version" and "appVersion" can use .Chart`)
+	}
+	return s.chart, nil
 }
 
 func (s scope) Registry() (string, error) {

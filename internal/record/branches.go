@@ -47,7 +47,7 @@ func (s Spec) OnItsBranches() Spec {
 	return kept
 }
 
-// withoutTags returns the spec less some tags of its indexes and their images.
+// withoutTags returns the spec less some tags of its indexes, their images and its artifacts.
 func (s Spec) withoutTags(isUnwanted func(tag string) bool) Spec {
 	filter := func(c ComponentSpec) ComponentSpec {
 		c.Tags = slices.DeleteFunc(slices.Clone(c.Tags), isUnwanted)
@@ -59,6 +59,10 @@ func (s Spec) withoutTags(isUnwanted func(tag string) bool) Spec {
 	}
 	s.Components = cloneEach(s.Components, filter)
 	s.Payload = cloneOptional(s.Payload, filter)
+	s.Templates.Artifacts = cloneEach(s.Templates.Artifacts, func(a ArtifactSpec) ArtifactSpec {
+		a.Tags = slices.DeleteFunc(slices.Clone(a.Tags), isUnwanted)
+		return a
+	})
 	return s
 }
 

@@ -52,8 +52,11 @@ func (r *Release) At(registry string) *Release {
 	if moved.Payload != nil {
 		move(&moved.Payload.Repository)
 	}
-	for i := range moved.Artifacts {
+	for i, a := range moved.Artifacts {
 		move(&moved.Artifacts[i].Repository)
+		if c, isChart := r.ChartSpec(a); isChart {
+			moved.Artifacts[i] = moved.Chart(c, a.Digest)
+		}
 	}
 	return moved
 }

@@ -89,7 +89,7 @@ func (s Spec) asPreview() (kept Spec, left []string) {
 	}
 	if hasDirtyVersion && len(s.Templates.Charts) > 0 {
 		left = append(left, "the charts' tags")
-		kept.Templates = s.Templates.clone()
+		kept.Templates = kept.Templates.clone()
 		for i := range kept.Templates.Charts {
 			kept.Templates.Charts[i].Tags = []string{}
 		}

@@ -65,15 +65,6 @@ func (a Attached) Or(b Attached) Attached {
 	}
 }
 
-// Artifact is one manifest in a registry that has no platform, such as a chart.
-type Artifact struct {
-	Name       string   `json:"name"`
-	Kind       string   `json:"kind"`
-	Repository string   `json:"repository"`
-	Digest     v1.Hash  `json:"digest"`
-	Tags       []string `json:"tags"`
-}
-
 // Destination is a place that holds a release, beside its registry and its store. Images and files are the same
 // everywhere, so it lists only what was made for this place: the payload and the charts.
 type Destination struct {
@@ -83,13 +74,6 @@ type Destination struct {
 	Artifacts []Artifact `json:"artifacts,omitempty"`
 	Page      *Page      `json:"page,omitempty"`
 	GitRepo   *GitRepo   `json:"gitRepo,omitempty"`
-}
-
-// Reference returns repo:tag@digest, with the first tag if there is one.
-func (a Artifact) Reference() string { return a.asIndex().Reference() }
-
-func (a Artifact) asIndex() Component {
-	return Component{Name: a.Name + "." + a.Kind, Repository: a.Repository, Digest: a.Digest, Tags: a.Tags}
 }
 
 // Signed returns everything that gets a signature and provenance: each index, and each artifact in the form of a
@@ -113,10 +97,14 @@ func (r *Release) Indexes() []Component {
 // Tag is a name that a release wants, and what it is to point at.
 type Tag struct {
 	Name
-	Digest     v1.Hash
-	Index      string // the name of the component or the payload, if the tag is for its index
-	IsArtifact bool
+	Digest v1.Hash
+	Index  string // the name of the component or the payload, if the tag is for its index
+	// Of is the chart or the artifact, if the tag is for one.
+	Of *Artifact
 }
+
+// IsChart reports whether the tag is a chart's version. Such a tag never moves, whatever it holds.
+func (t Tag) IsChart() bool { return t.Of != nil && t.Of.IsChart() }
 
 // Tags returns those of every index, image and artifact.
 func (r *Release) Tags() (tags []Tag) {
@@ -132,7 +120,7 @@ func (r *Release) Tags() (tags []Tag) {
 	}
 	for _, a := range r.Artifacts {
 		for _, tag := range a.Tags {
-			tags = append(tags, Tag{Name: Name{Repository: a.Repository, Tag: tag}, Digest: a.Digest, IsArtifact: true})
+			tags = append(tags, Tag{Name: Name{Repository: a.Repository, Tag: tag}, Digest: a.Digest, Of: &a})
 		}
 	}
 	return tags

@@ -44,7 +44,10 @@ func (s Spec) Sketch() *Release {
 		r.Payload = &Component{Name: p.Name, Repository: s.Qualify(p.Repository), Digest: unknown, Tags: p.Tags}
 	}
 	for _, c := range s.Templates.Charts {
-		r.Artifacts = append(r.Artifacts, c.Artifact(s.Registry, unknown))
+		r.Artifacts = append(r.Artifacts, r.Chart(c, unknown))
+	}
+	for _, a := range s.Templates.Artifacts {
+		r.Artifacts = append(r.Artifacts, a.Artifact(s.Registry, unknown))
 	}
 	for _, d := range s.Destinations() {
 		if d.Kind == KindRegistry {

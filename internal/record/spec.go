@@ -140,7 +140,7 @@ func (s Spec) Targets() []Target {
 // HasImages reports whether the spec needs a registry.
 func (s Spec) HasImages() bool {
 	hasImages := func(c ComponentSpec) bool { return c.Images() > 0 }
-	return slices.ContainsFunc(s.Components, hasImages) || len(s.Templates.Charts) > 0
+	return slices.ContainsFunc(s.Components, hasImages) || s.Templates.InRegistry() > 0
 }
 
 // Files returns the files that the release must hold, but for sources, checksums and attestations.

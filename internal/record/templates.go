@@ -6,48 +6,36 @@ import (
 	"path"
 	"slices"
 	"strings"
-
-	v1 "github.com/google/go-containerregistry/pkg/v1"
 )
 
-// Templates holds the sources of the charts and rendered assets. They contain image references, so a promotion to
-// another registry renders them again.
+// Templates holds the sources of the charts, artifacts and rendered assets. They contain image references, so a
+// promotion to another registry renders them again.
 type Templates struct {
-	Charts []ChartSpec `json:"charts,omitempty"`
-	Assets []AssetSpec `json:"assets,omitempty"`
+	Charts    []ChartSpec    `json:"charts,omitempty"`
+	Artifacts []ArtifactSpec `json:"artifacts,omitempty"`
+	Assets    []AssetSpec    `json:"assets,omitempty"`
 }
 
 // IsZero reports whether there is nothing to make.
-func (r Templates) IsZero() bool { return len(r.Charts)+len(r.Assets) == 0 }
+func (r Templates) IsZero() bool { return r.InRegistry()+len(r.Assets) == 0 }
+
+// InRegistry returns the number of charts and artifacts.
+func (r Templates) InRegistry() int { return len(r.Charts) + len(r.Artifacts) }
 
 func (r Templates) clone() Templates {
 	r.Assets = slices.Clone(r.Assets)
 	r.Charts = cloneEach(r.Charts, func(c ChartSpec) ChartSpec {
 		c.Tags = slices.Clone(c.Tags)
 		c.Values = maps.Clone(c.Values)
+		c.AddValues = maps.Clone(c.AddValues)
 		return c
 	})
+	r.Artifacts = cloneEach(r.Artifacts, func(a ArtifactSpec) ArtifactSpec {
+		a.Tags = slices.Clone(a.Tags)
+		a.Annotations = maps.Clone(a.Annotations)
+		return a
+	})
 	return r
-}
-
-// ChartSpec is a Helm chart to package.
-type ChartSpec struct {
-	Name       string            `json:"name"`
-	Repository string            `json:"repository"` // below the registry
-	Tags       []string          `json:"tags"`
-	Version    string            `json:"version"`
-	AppVersion string            `json:"appVersion"`
-	Values     map[string]string `json:"values,omitempty"` // templates, by key
-	Source     string            `json:"source"`           // the hash of its Tree
-}
-
-// File returns the packaged chart, as it is planned.
-func (c ChartSpec) File() File { return NamedFile(c.Name+"-"+c.Version+".tgz", KindChart) }
-
-// Artifact returns the chart as a registry holds it.
-func (c ChartSpec) Artifact(registry string, digest v1.Hash) Artifact {
-	repository := path.Join(registry, c.Repository)
-	return Artifact{Name: c.Name, Kind: string(KindChart), Repository: repository, Digest: digest, Tags: c.Tags}
 }
 
 // AssetSpec is a file to render.
@@ -64,6 +52,14 @@ type Tree map[string][]byte
 
 // MaxTree is the most that the files of a Tree hold between them.
 const MaxTree = 64 << 20
+
+// Size returns the number of bytes in its files.
+func (t Tree) Size() (size int) {
+	for _, content := range t {
+		size += len(content)
+	}
+	return size
+}
 
 // Encode returns the stored form.
 func (t Tree) Encode() []byte {
@@ -95,7 +91,7 @@ type Downloads struct {
 func (r *Release) Remade() string {
 	switch {
 	case !r.Templates.IsZero():
-		return "each chart and rendered file"
+		return "each chart, artifact and rendered file"
 	case r.Payload != nil:
 		return "the payload"
 	}

@@ -28,9 +28,10 @@ type Forecast struct {
 	Components []ComponentForecast `json:"components"`
 	Payload    *ComponentForecast  `json:"payload,omitempty"`
 	Markers    []record.Marker     `json:"markers"`
-	Before     []string            `json:"before,omitempty"` // with their templates as they are written
-	Charts     []string            `json:"charts,omitempty"` // as repository:tag
-	Files      []string            `json:"files,omitempty"`  // those that belong to no target
+	Before     []string            `json:"before,omitempty"`    // with their templates as they are written
+	Charts     []string            `json:"charts,omitempty"`    // as repository:tag
+	Artifacts  []string            `json:"artifacts,omitempty"` // likewise
+	Files      []string            `json:"files,omitempty"`     // those that belong to no target
 	Extras     []string            `json:"extraRegistries,omitempty"`
 	Page       string              `json:"page,omitempty"`
 	GitFiles   []string            `json:"gitFiles,omitempty"` // as repository:path
@@ -126,9 +127,11 @@ func (f *Forecast) addExtras(plan *config.Plan, r route) {
 	for _, command := range plan.Before {
 		f.Before = append(f.Before, command.Shown)
 	}
-	for _, c := range r.spec.Templates.Charts {
-		for _, tag := range c.Tags {
-			f.Charts = append(f.Charts, r.spec.Qualify(c.Repository)+":"+tag)
+	for _, t := range r.spec.Sketch().Tags() {
+		if t.IsChart() {
+			f.Charts = append(f.Charts, t.Name.String())
+		} else if t.Of != nil {
+			f.Artifacts = append(f.Artifacts, t.Name.String())
 		}
 	}
 	f.Files = record.Names(r.spec.SharedFiles())

@@ -1,79 +1,78 @@
 package chart
 
 import (
+	"bytes"
+	"cmp"
+	"errors"
 	"fmt"
-	"regexp"
+	"maps"
+	"reflect"
+	"slices"
 	"strings"
 
-	"go.yaml.in/yaml/v4"
-	"golang.org/x/mod/semver"
+	specs "github.com/opencontainers/image-spec/specs-go/v1"
+	helm "helm.sh/helm/v3/pkg/chart"
+	"sigs.k8s.io/yaml"
 )
 
-// metadata is the content of Chart.yaml. A registry also stores it as JSON, where Helm requires exactly these types.
-type metadata struct {
-	Name         string            `json:"name"`
-	Home         string            `json:"home,omitempty"`
-	Sources      []string          `json:"sources,omitempty"`
-	Version      string            `json:"version"`
-	Description  string            `json:"description,omitempty"`
-	Keywords     []string          `json:"keywords,omitempty"`
-	Maintainers  []maintainer      `json:"maintainers,omitempty"`
-	Icon         string            `json:"icon,omitempty"`
-	APIVersion   string            `json:"apiVersion" yaml:"apiVersion"`
-	AppVersion   string            `json:"appVersion" yaml:"appVersion"`
-	Deprecated   bool              `json:"deprecated,omitempty"`
-	Annotations  map[string]string `json:"annotations,omitempty"`
-	KubeVersion  string            `json:"kubeVersion,omitempty" yaml:"kubeVersion"`
-	Dependencies []dependency      `json:"dependencies,omitempty"`
-	Type         string            `json:"type,omitempty"`
-}
-
-type maintainer struct {
-	Name  string `json:"name,omitempty"`
-	Email string `json:"email,omitempty"`
-	URL   string `json:"url,omitempty"`
-}
-
-type dependency struct {
-	Name       string   `json:"name"`
-	Version    string   `json:"version,omitempty"`
-	Repository string   `json:"repository"`
-	Condition  string   `json:"condition,omitempty"`
-	Tags       []string `json:"tags,omitempty"`
-	Alias      string   `json:"alias,omitempty"`
-}
-
-func readMetadata(text []byte) (about metadata, err error) {
+func readMetadata(text []byte) (about helm.Metadata, err error) {
 	if err := yaml.Unmarshal(text, &about); err != nil {
 		return about, fmt.Errorf("%s: %w", chartFile, err)
 	}
 	return about, nil
 }
 
-var (
-	threeNumbers = regexp.MustCompile(`^\d+\.\d+\.\d+($|[-+])`)
-	notInVersion = regexp.MustCompile(`[^0-9A-Za-z.]+`)
-)
-
-// Version returns the chart version for a release's version. If the release's version is not SemVer, it returns a
-// made-up 0.0.0 prerelease and false.
-func Version(release string) (version string, isExact bool) {
-	version = strings.TrimPrefix(release, "v")
-	if semver.IsValid("v"+version) && threeNumbers.MatchString(version) {
-		return version, true
+// withVersions returns Chart.yaml with other versions. An empty appVersion leaves the file's own.
+func withVersions(text []byte, version, appVersion string) ([]byte, error) {
+	want, err := readMetadata(text)
+	if err != nil {
+		return nil, err
 	}
-	prerelease := notInVersion.ReplaceAllString(release, "-")
-	if !semver.IsValid("v0.0.0-" + prerelease) { // such as the hash 0123456: SemVer forbids the zero
-		prerelease = "g" + strings.ReplaceAll(prerelease, ".", "-")
+	want.Version = version
+	text = setOrAppend(text, "version", version)
+	if appVersion != "" {
+		want.AppVersion = appVersion
+		text = setOrAppend(text, "appVersion", appVersion)
 	}
-	return "0.0.0-" + prerelease, false
+	return textFor(want, text)
 }
 
-// Tag returns a version as Helm spells it in a registry.
-func Tag(version string) string { return strings.ReplaceAll(version, "+", "_") }
+// setOrAppend returns nil if the value cannot be set in place.
+func setOrAppend(text []byte, key, value string) []byte {
+	edited, err := set(text, setting{key: key, text: value})
+	if errors.Is(err, errNoKey) {
+		return slices.Concat(bytes.TrimRight(text, "\r\n"), []byte("\n"+key+": "+quote(value)+"\n"))
+	}
+	return edited
+}
 
-// NoSemVer is the error for a release whose charts cannot be pushed.
-func NoSemVer(release string) error {
-	const cure = "fetch git's tags, or pass --version"
-	return fmt.Errorf("a chart needs a version such as 1.2.3 or 1.2.3-rc.1, and this release is %s; %s", release, cure)
+// textFor returns text, with its comments, if Helm reads it as want. Otherwise it writes want as Helm does.
+func textFor(want helm.Metadata, text []byte) ([]byte, error) {
+	if got, err := readMetadata(text); err == nil && reflect.DeepEqual(got, want) {
+		return text, nil
+	}
+	return yaml.Marshal(want)
+}
+
+// annotationsOf returns what "helm push" copies from Chart.yaml to the manifest.
+func annotationsOf(about *helm.Metadata) map[string]string {
+	var authors []string
+	for _, m := range about.Maintainers {
+		if m.Email == "" {
+			authors = append(authors, m.Name)
+		} else {
+			authors = append(authors, m.Name+" ("+m.Email+")")
+		}
+	}
+	all := map[string]string{
+		specs.AnnotationDescription: about.Description,
+		specs.AnnotationURL:         about.Home,
+		specs.AnnotationSource:      cmp.Or(about.Sources...),
+		specs.AnnotationAuthors:     strings.Join(authors, ", "),
+	}
+	maps.DeleteFunc(all, func(_, value string) bool { return strings.TrimSpace(value) == "" })
+	maps.Copy(all, about.Annotations)
+	all[specs.AnnotationTitle] = about.Name
+	all[specs.AnnotationVersion] = about.Version
+	return all
 }

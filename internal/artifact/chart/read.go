@@ -1,45 +1,38 @@
 package chart
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"path"
 	"slices"
 	"strings"
+
+	helm "helm.sh/helm/v3/pkg/chart"
+	"helm.sh/helm/v3/pkg/chart/loader"
 
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/sys/disk"
 	"github.com/viaduct-build/viaduct/manifest"
 )
 
-// Source is a chart's folder, less what Helm would leave out.
+// Source is a chart's folder as "helm package" takes it, with each subchart unpacked.
 type Source struct {
-	Name  string
+	About About
 	Files record.Tree
 }
 
-// Read reads a chart from the files of its folder. Their paths are relative to the folder, with a leading slash.
+// About holds some fields of Chart.yaml. Templates depend on these names.
+type About struct{ Name, Version, AppVersion string }
+
+// Read reads a chart from those of its files that .helmignore leaves. Their paths start at its folder, with a slash.
+// If the error is an [ErrDependency], the source is returned too.
 func Read(folder []manifest.File) (Source, error) {
-	rules, err := readIgnoreFile(folder)
+	files, err := contentsOf(folder)
 	if err != nil {
 		return Source{}, err
-	}
-	files := record.Tree{}
-	var size int64
-	for _, f := range folder {
-		name := strings.TrimPrefix(f.Path, "/")
-		if f.Mode.IsDir() || rules.leavesOut(name) {
-			continue
-		}
-		size += f.Size
-		if size > record.MaxTree {
-			return Source{}, fmt.Errorf("it holds more than %d MiB, the limit", record.MaxTree>>20)
-		}
-		files[name], err = contentOf(f)
-		if err != nil {
-			return Source{}, err
-		}
 	}
 	if _, has := files[chartFile]; !has {
 		return Source{}, errors.New("it has no " + chartFile + ", or .helmignore excludes that file")
@@ -48,13 +41,61 @@ func Read(folder []manifest.File) (Source, error) {
 	if err != nil {
 		return Source{}, err
 	}
-	if about.Name == "" || about.APIVersion == "" {
-		return Source{}, errors.New("its " + chartFile + " needs a name and an apiVersion")
+	source := Source{About: About{Name: about.Name, Version: about.Version, AppVersion: about.AppVersion}}
+	if _, isExact := Version(about.Version); !isExact { // a placeholder, which the release's version replaces
+		files[chartFile], err = withVersions(files[chartFile], "0.0.0", "")
+		if err != nil {
+			return Source{}, err
+		}
 	}
-	return Source{Name: about.Name, Files: files}, checkDependencies(about, files)
+	loaded, err := load(files)
+	if err != nil {
+		return Source{}, err
+	}
+	source.Files = record.Tree{}
+	if err := unpack(loaded, "", source.Files); err != nil {
+		return Source{}, err
+	}
+	return source, checkSubcharts(loaded, "")
 }
 
-// contentOf reads a file. It decodes the files that this package parses as text, and returns other files byte for byte.
+func contentsOf(folder []manifest.File) (files record.Tree, err error) {
+	files = record.Tree{}
+	var size int64
+	for _, f := range folder {
+		name := strings.TrimPrefix(f.Path, "/")
+		size += f.Size
+		switch {
+		case f.Mode.IsDir():
+			continue
+		case f.Size > loader.MaxDecompressedFileSize:
+			const tooLarge = "%s has more than %d MiB, which is Helm's limit for a file; split it, or list it in %s"
+			return nil, fmt.Errorf(tooLarge, name, loader.MaxDecompressedFileSize>>20, ignoreFile)
+		case size > record.MaxTree:
+			return nil, errTooLarge
+		case isStray(name):
+			const stray = "%s is no chart, and Helm takes each entry of charts/ for one; move it, or list it in %s"
+			return nil, fmt.Errorf(stray, name, ignoreFile)
+		}
+		files[name], err = contentOf(f)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
+		}
+	}
+	return files, nil
+}
+
+var errTooLarge = fmt.Errorf("it holds more than %d MiB, the limit", record.MaxTree>>20)
+
+// isStray finds a common mistake, for which Helm's own message is that a Chart.yaml is missing.
+func isStray(name string) bool {
+	dir, base := path.Split(name)
+	isSkipped := strings.IndexAny(base, "_.") == 0
+	return dir == "charts/" && !isSkipped && path.Ext(base) != ".tgz" && path.Ext(base) != ".prov"
+}
+
+// contentOf reads a file. It decodes the files that this package parses as text. Like Helm, it drops the byte order
+// mark of any other.
 func contentOf(f manifest.File) ([]byte, error) {
 	r, err := f.Open()
 	if err != nil {
@@ -64,45 +105,23 @@ func contentOf(f manifest.File) ([]byte, error) {
 	if slices.Contains([]string{chartFile, valuesFile, ignoreFile}, path.Base(f.Path)) {
 		return disk.ReadText(r, record.MaxTree)
 	}
-	return io.ReadAll(r)
+	content, err := io.ReadAll(r)
+	return bytes.TrimPrefix(content, []byte("\ufeff")), err
 }
 
-// ErrDependency means that a declared dependency is missing from charts/.
-var ErrDependency = errors.New(`run "helm dependency build" first, for example under "before"`)
-
-func checkDependencies(about metadata, files record.Tree) error {
-	// A lock file lists dependencies as Chart.yaml does, with exact versions. apiVersion v1 calls it requirements.lock.
-	locked := map[string][]string{}
-	for _, file := range []string{"Chart.lock", "requirements.lock"} {
-		lock, _ := readMetadata(files[file]) // an unreadable lock file allows any version
-		for _, d := range lock.Dependencies {
-			locked[d.Name] = append(locked[d.Name], d.Version)
-		}
+func load(files record.Tree) (*helm.Chart, error) {
+	var buffered []*loader.BufferedFile
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		buffered = append(buffered, &loader.BufferedFile{Name: name, Data: files[name]})
 	}
-	older, _ := readMetadata(files["requirements.yaml"])
-	for _, d := range slices.Concat(about.Dependencies, older.Dependencies) {
-		if !holds(files, d.Name, locked[d.Name]) {
-			wanted := strings.TrimSpace(d.Name + " " + strings.Join(locked[d.Name], " or "))
-			return fmt.Errorf("its dependency %s is not in charts/; %w", wanted, ErrDependency)
-		}
-	}
-	return nil
+	loaded, err := loader.LoadFiles(buffered)
+	return loaded, explain(err)
 }
 
-// holds reports whether charts/ has a dependency as a folder, or as an archive of any of the versions.
-func holds(files record.Tree, name string, versions []string) bool {
-	for file, content := range files {
-		if isFolder, _ := path.Match("charts/*/"+chartFile, file); isFolder {
-			if about, _ := readMetadata(content); about.Name == name {
-				return true
-			}
-		}
-		rest, hasName := strings.CutPrefix(file, "charts/"+name+"-")
-		version, isArchive := strings.CutSuffix(rest, ".tgz")
-		_, isVersion := Version(version)
-		if hasName && isArchive && (slices.Contains(versions, version) || isVersion && len(versions) == 0) {
-			return true
-		}
+// explain adds the file's name to an error of Helm's that lacks it.
+func explain(err error) error {
+	if _, isInChartFile := errors.AsType[helm.ValidationError](err); isInChartFile {
+		return errors.New(strings.Replace(err.Error(), "validation:", chartFile+":", 1))
 	}
-	return false
+	return err
 }

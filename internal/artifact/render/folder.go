@@ -48,14 +48,14 @@ func Read(name, shown string) (record.Tree, error) {
 }
 
 func manifestsIn(dir, shown string) ([]string, error) {
-	files, err := doublestar.Glob(os.DirFS(dir), manifests, doublestar.WithFilesOnly(), doublestar.WithFailOnIOErrors())
+	files, err := doublestar.Glob(os.DirFS(dir), "**", doublestar.WithFilesOnly(), doublestar.WithFailOnIOErrors())
 	if err != nil {
 		return nil, err
 	}
 	files = slices.DeleteFunc(files, func(file string) bool { return !IsManifest(file) })
 	for _, file := range files {
 		base := strings.TrimSuffix(path.Base(file), path.Ext(file))
-		if base == "kustomization" || base == "Chart" {
+		if strings.EqualFold(base, "kustomization") || base == "Chart" {
 			const cure = "render what kustomize or helm makes of it, or name single files"
 			return nil, fmt.Errorf("%s holds %s, so its files cannot just be joined; %s", shown, file, cure)
 		}
@@ -69,8 +69,10 @@ func manifestsIn(dir, shown string) ([]string, error) {
 const manifests = "**/*.{yaml,yml,json,tmpl,tpl,gotmpl}"
 
 // IsManifest reports whether Read takes a file of a folder, given its path from that folder.
-func IsManifest(file string) bool {
-	return doublestar.MatchUnvalidated(manifests, file) && !strings.Contains("/"+file, "/.")
+func IsManifest(file string) bool { return hasManifestName(file) && !strings.Contains("/"+file, "/.") }
+
+func hasManifestName(file string) bool {
+	return doublestar.MatchUnvalidated(manifests, strings.ToLower(file))
 }
 
 // Tree renders files in the order of their names, as one stream of documents.
@@ -87,6 +89,27 @@ func (v Values) Tree(files record.Tree) ([]byte, error) {
 		parts = append(parts, rendered)
 	}
 	return Join(parts), nil
+}
+
+// Each renders a lone file, or the manifests and templates among several files. It leaves the others as they are.
+func (v Values) Each(files record.Tree) (record.Tree, error) {
+	out := record.Tree{}
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		if len(files) > 1 && !hasManifestName(name) {
+			out[name] = files[name]
+			continue
+		}
+		rendered, err := v.File(name, bytes.NewReader(files[name]))
+		if err != nil {
+			return nil, err
+		}
+		to := OutputName(name)
+		if _, isTaken := files[to]; isTaken && to != name {
+			return nil, fmt.Errorf("%s would replace %s", name, to)
+		}
+		out[to] = rendered
+	}
+	return out, nil
 }
 
 // Join makes one stream of documents.

@@ -5,10 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"go.yaml.in/yaml/v4"
 
@@ -40,8 +42,16 @@ func (v Values) File(name string, r io.Reader) ([]byte, error) {
 	return v.Manifest(name, source)
 }
 
+// OutputName returns the name of what a file renders to: its own, without .tmpl.
+func OutputName(name string) string {
+	if strings.EqualFold(path.Ext(name), ".tmpl") {
+		return strings.TrimSuffix(name, path.Ext(name))
+	}
+	return name
+}
+
 func hasTemplateName(name string) bool {
-	return slices.Contains([]string{".tmpl", ".tpl", ".gotmpl"}, filepath.Ext(name))
+	return slices.Contains([]string{".tmpl", ".tpl", ".gotmpl"}, strings.ToLower(filepath.Ext(name)))
 }
 
 var (
@@ -109,7 +119,8 @@ func (v Values) Manifest(name string, source []byte) ([]byte, error) {
 			continue
 		}
 		img, err := v.image(string(source[max(m[2], 0):max(m[3], 0)]))
-		if err == nil && m[4] >= 0 {
+		// "latest" chooses nothing. kustomize leaves it behind where it renames a scaffold's controller:latest.
+		if err == nil && m[4] >= 0 && string(source[m[4]:m[5]]) != ":latest" {
 			err = errors.New("the release gives the tag and the digest, so a viaduct:// reference has neither")
 		}
 		if err != nil {

@@ -17,18 +17,13 @@ import (
 
 var lonePlaceholder = regexp.MustCompile(`^viaduct://([A-Za-z0-9][A-Za-z0-9._/-]*)$`)
 
-type edit struct {
-	node *yaml.Node
-	text string
-}
-
 // fillParts splits a reference among the keys beside it, such as "registry", "tag" and "digest". A chart joins these
 // keys, so a full reference in one of them would get a second tag.
 func (v Values) fillParts(name string, source []byte) ([]byte, error) {
 	if !placeholder.Match(source) {
 		return source, nil
 	}
-	var edits []edit
+	var edits []yamlfile.Edit
 	for doc, problem := range yamlfile.Documents(bytes.NewReader(source)) {
 		if problem != nil { // the source may be JSON. If not, Manifest reports the mistake
 			return source, nil
@@ -41,18 +36,22 @@ func (v Values) fillParts(name string, source []byte) ([]byte, error) {
 			edits = append(edits, more...)
 		}
 	}
-	lastFirst := func(a, b edit) int { return cmp.Or(b.node.Line-a.node.Line, b.node.Column-a.node.Column) }
-	for _, e := range slices.SortedFunc(slices.Values(edits), lastFirst) {
-		edited := yamlfile.Replace(source, e.node, quote(e.text))
-		if e.node.Anchor != "" || bytes.Equal(edited, source) && e.node.Value != e.text {
-			return nil, fmt.Errorf("%s:%d: this part of an image must be a plain value on one line", name, e.node.Line)
-		}
-		source = edited
+	if i := slices.IndexFunc(edits, func(e yamlfile.Edit) bool { return e.Node.Anchor != "" }); i >= 0 {
+		return nil, notPlain(name, edits[i].Node)
 	}
-	return source, nil
+	edited, failed := yamlfile.Apply(source, edits)
+	if failed != nil {
+		return nil, notPlain(name, failed)
+	}
+	return edited, nil
 }
 
-// parts are the values beside a reference that a chart joins to it. Any may be nil.
+func notPlain(name string, part *yaml.Node) error {
+	return fmt.Errorf("%s:%d: this part of an image must be a plain value on one line", name, part.Line)
+}
+
+// parts are the values beside a reference that a chart joins to it. Any may be nil. digest may also be the map,
+// which is then to get that key.
 type parts struct{ registry, reference, tag, digest, bareDigest *yaml.Node }
 
 var repositoryKeys = []string{"repository", "repo", "image", "imageRepository", "name", "newName"}
@@ -74,7 +73,7 @@ func partsOf(key string, all map[string]*yaml.Node) parts {
 }
 
 // partsIn returns the edits for one map.
-func (v Values) partsIn(n *yaml.Node) (edits []edit, err error) {
+func (v Values) partsIn(n *yaml.Node) (edits []yamlfile.Edit, err error) {
 	if n.Kind == yaml.ScalarNode && strings.Contains(n.Value, "\n") {
 		if filled, err := v.fillParts("", []byte(n.Value)); err != nil || string(filled) != n.Value {
 			return nil, errors.New("this text has a reference beside a tag; write it as a map, or use a template")
@@ -91,14 +90,19 @@ func (v Values) partsIn(n *yaml.Node) (edits []edit, err error) {
 	}
 	for _, key := range slices.Sorted(maps.Keys(all)) {
 		p := partsOf(key, all)
-		if !lonePlaceholder.MatchString(p.reference.Value) || p == (parts{reference: p.reference}) {
+		isAlone := p == parts{reference: p.reference}
+		if !lonePlaceholder.MatchString(p.reference.Value) || isAlone && key != "newName" {
 			continue
+		}
+		if isAlone { // kustomize would add the old tag to a full reference, but drops that tag for a digest
+			p.digest = n
 		}
 		more, err := v.fill(p)
 		if err != nil {
 			return nil, err
 		}
-		if slices.ContainsFunc(more, func(e edit) bool { return !slices.Contains(n.Content, e.node) }) {
+		isElsewhere := func(e yamlfile.Edit) bool { return e.Node != n && !slices.Contains(n.Content, e.Node) }
+		if slices.ContainsFunc(more, isElsewhere) {
 			return nil, errors.New("a part of this image comes from an anchor; write it out here")
 		}
 		edits = append(edits, more...)
@@ -106,7 +110,7 @@ func (v Values) partsIn(n *yaml.Node) (edits []edit, err error) {
 	return edits, nil
 }
 
-func (v Values) fill(p parts) ([]edit, error) {
+func (v Values) fill(p parts) ([]yamlfile.Edit, error) {
 	reference, tag, digest, bare := p.reference, p.tag, p.digest, p.bareDigest
 	img, err := v.image(strings.TrimPrefix(reference.Value, "viaduct://"))
 	if err != nil {
@@ -129,10 +133,14 @@ func (v Values) fill(p parts) ([]edit, error) {
 		}
 		values[p.registry], values[reference] = host, below
 	}
-	var edits []edit
+	var edits []yamlfile.Edit
 	for node, text := range values {
-		if node != nil {
-			edits = append(edits, edit{node: node, text: text})
+		switch {
+		case node == nil:
+		case node.Kind == yaml.MappingNode:
+			edits = append(edits, yamlfile.Edit{Node: node, Text: `"digest": ` + quote(text)})
+		default:
+			edits = append(edits, yamlfile.Edit{Node: node, Text: quote(text)})
 		}
 	}
 	return edits, nil

@@ -39,6 +39,9 @@ func TestFile(t *testing.T) {
 		{"a.yaml", `see: "a # {{.Tag}}"`, `see: "a # v1"`},
 		{"a.yaml", "# {{ .X }}\nimage: viaduct://api", "# {{ .X }}\nimage: " + api},
 		{"a.tmpl", "kind: {{.Tag}}", "kind: v1"},
+		{"a.TMPL", "kind: {{.Tag}}", "kind: v1"},
+		{"a.yaml", "image: viaduct://api:latest", "image: " + api},
+		{"k.yaml", "- newName: viaduct://api", "- \"digest\": \"sha256:ab\"\n  newName: \"example.test/api\""},
 		{"a.txt", `{{with image "api"}}{{.Registry}} {{.ImageName}}{{end}}`, "example.test api"},
 	} {
 		Equal(t, test.source, string(Must(values("api").File(test.name, strings.NewReader(test.source)))), test.want)

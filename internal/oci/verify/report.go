@@ -17,7 +17,7 @@ import (
 type Report struct {
 	Reference   string   `json:"reference"`
 	Digest      v1.Hash  `json:"digest,omitzero"`
-	Kind        string   `json:"kind,omitempty"` // "chart", or empty for an image
+	Kind        string   `json:"kind,omitempty"` // "chart", "artifact", or empty for an image
 	OK          bool     `json:"ok"`
 	Problem     string   `json:"problem,omitempty"`     // with the reference as a whole
 	Attachments []string `json:"attachments,omitempty"` // artifact types
@@ -85,8 +85,8 @@ func (in *Inspector) reference(
 		return report, err
 	}
 	report.Digest = top.Digest
-	if isChart(top) && len(wanted) == 0 {
-		err := in.chart(ctx, repo, top, &report)
+	if isArtifact(top) && len(wanted) == 0 {
+		err := in.artifact(ctx, repo, top, &report)
 		return report, err
 	}
 	offers, err := Offers(ctx, repo, top)

@@ -1,5 +1,5 @@
 // Package assemble makes an index for each component, and then everything that refers to the indexes: the payload,
-// charts, rendered assets and checksums. It stages all of them, under no name.
+// charts, artifacts, rendered assets and checksums. It stages all of them, under no name.
 package assemble
 
 import (
@@ -55,7 +55,7 @@ func Release(ctx context.Context, at staging.Site, spec record.Spec, joined shar
 		return nil, err
 	}
 	var charts []made
-	release.Artifacts, charts, err = wanted.charts(ctx, at.Images, release)
+	release.Artifacts, charts, err = wanted.artifacts(ctx, at.Images, release)
 	if err != nil {
 		return nil, err
 	}

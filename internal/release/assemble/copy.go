@@ -64,6 +64,9 @@ func (o Original) copyTo(
 	ctx context.Context, to staging.Images, prefix string, wanted templates,
 ) (moved *record.Release, charts []made, err error) {
 	moved = o.Release.At(prefix)
+	if err := wanted.checkMovedCharts(o.Release, moved); err != nil {
+		return nil, nil, err
+	}
 	var copies []func(context.Context) error
 	for i, c := range moved.Components {
 		copies = append(copies, func(ctx context.Context) error {
@@ -83,7 +86,7 @@ func (o Original) copyTo(
 			return nil, nil, about(was.Name, err)
 		}
 	}
-	moved.Artifacts, charts, err = wanted.charts(ctx, to, moved)
+	moved.Artifacts, charts, err = wanted.artifacts(ctx, to, moved)
 	return moved, charts, err
 }
 

@@ -3,20 +3,10 @@ package assemble
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
-	"time"
 
-	v1 "github.com/google/go-containerregistry/pkg/v1"
-	"github.com/google/go-containerregistry/pkg/v1/partial"
-	"github.com/google/go-containerregistry/pkg/v1/static"
-	"github.com/google/go-containerregistry/pkg/v1/types"
-	specs "github.com/opencontainers/image-spec/specs-go/v1"
-
-	"github.com/viaduct-build/viaduct/internal/artifact/chart"
 	"github.com/viaduct-build/viaduct/internal/artifact/render"
-	"github.com/viaduct-build/viaduct/internal/oci/registry"
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/release/staging"
 	"github.com/viaduct-build/viaduct/internal/sys/parallel"
@@ -36,7 +26,7 @@ func newFile(planned record.File, content []byte) made {
 	return made{File: f, content: content, open: open}
 }
 
-// templates holds a release's charts and rendered assets, with the content of their sources.
+// templates holds a release's charts, artifacts and rendered assets, with the content of their sources.
 type templates struct {
 	record.Templates
 	committed []record.GitFile
@@ -53,6 +43,9 @@ func readTemplates(
 	for _, c := range wanted.Charts {
 		hashes = append(hashes, c.Source)
 	}
+	for _, a := range wanted.Artifacts {
+		hashes = append(hashes, a.Source)
+	}
 	for _, a := range wanted.Assets {
 		hashes = append(hashes, a.Source)
 	}
@@ -65,68 +58,6 @@ func readTemplates(
 		r.sources[hash] = source
 	}
 	return r, nil
-}
-
-// charts packages each chart, and pushes it by digest to the release's registry. It also returns each as a file. The
-// release must not yet list any chart, rendered asset or checksum among its files.
-func (r templates) charts(
-	ctx context.Context, at staging.Images, release *record.Release,
-) (artifacts []record.Artifact, files []made, err error) {
-	for _, c := range r.Charts {
-		packaged, err := chart.Package(r.sources[c.Source], c, render.Lasting(release), release.CommitTime)
-		if err != nil {
-			return nil, nil, about("the chart "+c.Name, err)
-		}
-		a := c.Artifact(release.Registry, v1.Hash{})
-		annotations := map[string]string{
-			specs.AnnotationTitle:       c.Name,
-			specs.AnnotationVersion:     c.Version,
-			specs.AnnotationCreated:     release.CommitTime.Format(time.RFC3339),
-			record.AnnotationCommitTime: release.CommitTime.Format(time.RFC3339),
-		}
-		a.Digest, err = pushChart(ctx, at, a.Repository, packaged, annotations)
-		if err != nil {
-			return nil, nil, about("the chart "+c.Name, err)
-		}
-		artifacts = append(artifacts, a)
-		file := newFile(c.File(), packaged.Archive)
-		file.metadata = packaged.Config
-		files = append(files, file)
-	}
-	return artifacts, files, nil
-}
-
-func pushChart(
-	ctx context.Context, at staging.Images, repository string, c chart.Packaged, annotations map[string]string,
-) (v1.Hash, error) {
-	repo, err := at(repository)
-	if err != nil {
-		return v1.Hash{}, err
-	}
-	var blobs []v1.Descriptor
-	config, content := static.NewLayer(c.Config, chart.ConfigType), static.NewLayer(c.Archive, chart.ContentType)
-	for _, blob := range []v1.Layer{config, content} {
-		if err := repo.PutBlob(ctx, blob); err != nil {
-			return v1.Hash{}, err
-		}
-		descriptor, err := partial.Descriptor(blob)
-		if err != nil {
-			return v1.Hash{}, err
-		}
-		blobs = append(blobs, *descriptor)
-	}
-	raw, _ := json.Marshal(v1.Manifest{ // every field has a JSON form
-		SchemaVersion: 2,
-		MediaType:     types.OCIManifestSchema1,
-		Config:        blobs[0],
-		Layers:        blobs[1:],
-		Annotations:   annotations,
-	})
-	m, err := registry.ParseManifest(raw)
-	if err != nil {
-		return v1.Hash{}, err
-	}
-	return m.Digest, registry.PutByDigest(ctx, repo, m)
 }
 
 // rendered renders each asset, and each file for a git repository. The release must already list its charts' files,

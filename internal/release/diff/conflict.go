@@ -85,7 +85,7 @@ func sideOf(ctx context.Context, repo registry.Repository, digest v1.Hash) (Side
 func (r Report) conflictLines() (lines []string) {
 	byImage := map[string][]Change{}
 	for _, c := range r.Changes {
-		if c.Kind == Digest || c.Kind == Chart && len(c.Where) == 0 {
+		if c.Kind == Digest || c.Kind == Artifact || c.Kind == Chart && len(c.Where) == 0 {
 			lines = append(lines, strings.TrimPrefix(string(c.Kind)+" ", "digest ")+c.Name+lackedBy(c.Action))
 		}
 		for _, p := range c.Where {

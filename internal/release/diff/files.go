@@ -61,9 +61,9 @@ func (c *comparison) bareArtifacts(from, to map[string]record.File) job {
 		if !shared || was.Digest == now.Digest || from[key].Name != "" && to[key].Name != "" {
 			continue
 		}
-		found.changes = append(found.changes, Change{Kind: Chart, Name: artifactName(now), Action: Changed})
+		found.changes = append(found.changes, Change{Kind: Kind(now.Kind), Name: now.Name, Action: Changed})
 		gap := Gap{What: "the inside of artifacts", Why: "the release has no file of them"}
-		gap.Where = []Place{{File: artifactName(now)}}
+		gap.Where = []Place{{File: now.Name}}
 		found.gaps = append(found.gaps, gap)
 	}
 	return func(context.Context) findings { return found }

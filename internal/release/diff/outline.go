@@ -119,7 +119,7 @@ func onlyIn(r, other *record.Release, action Action) (changes []Change) {
 	}
 	for _, a := range r.Artifacts {
 		if _, shared := artifactLike(other, a); !shared {
-			changes = append(changes, Change{Kind: Chart, Name: artifactName(a), Action: action})
+			changes = append(changes, Change{Kind: Kind(a.Kind), Name: a.Name, Action: action})
 		}
 	}
 	return changes
@@ -133,17 +133,10 @@ func artifactLike(r *record.Release, a record.Artifact) (record.Artifact, bool) 
 	return r.Artifacts[i], true
 }
 
-func artifactName(a record.Artifact) string {
-	if a.Kind == string(record.KindChart) {
-		return a.Name
-	}
-	return a.Name + " (" + a.Kind + ")"
-}
-
 // chartOf returns the name of the chart that a file holds, or "". A chart's file is <name>-<version>.tgz.
 func chartOf(r *record.Release, f record.File) (name string) {
 	for _, a := range r.Artifacts {
-		isItsFile := f.Kind == record.KindChart && strings.HasPrefix(path.Base(f.Name), a.Name+"-")
+		isItsFile := a.IsChart() && f.Kind == record.KindChart && strings.HasPrefix(path.Base(f.Name), a.Name+"-")
 		if isItsFile && len(a.Name) > len(name) {
 			name = a.Name
 		}

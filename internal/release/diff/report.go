@@ -45,6 +45,7 @@ const (
 	Content    Kind = "content" // any other file inside an image or a bundle
 	Image      Kind = "image"   // its size, or a digest that nothing else explains
 	Chart      Kind = "chart"
+	Artifact   Kind = "artifact"
 	File       Kind = "file"
 	Release    Kind = "release" // signatures and the like
 	Digest     Kind = "digest"  // of anything else
@@ -53,8 +54,8 @@ const (
 // kinds returns them in the order of a report.
 func kinds() []Kind {
 	return []Kind{
-		Component, Platform, Base, Go, Module, Setting, Annotation, Program, Content, Image, Chart, File,
-		Release, Digest,
+		Component, Platform, Base, Go, Module, Setting, Annotation, Program, Content, Image, Chart, Artifact,
+		File, Release, Digest,
 	}
 }
 

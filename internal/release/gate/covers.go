@@ -59,7 +59,7 @@ func covers(spec record.Spec, release *record.Release) error {
 		}
 	}
 	for _, registry := range append(spec.Extras(), spec.Registry) {
-		if there := release.In(registry); there == nil || len(there.Artifacts) < len(spec.Templates.Charts) {
+		if there := release.In(registry); there == nil || len(there.Artifacts) < spec.Templates.InRegistry() {
 			return verify.Mismatchf("it is not whole in %s", registry)
 		}
 	}

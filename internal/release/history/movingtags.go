@@ -22,7 +22,7 @@ func ReadMovingTags(ctx context.Context, images staging.Images, releases []Store
 	tags := MovingTags{}
 	for _, r := range releases {
 		for _, t := range r.Tags() {
-			if r.Pushed && !t.IsArtifact && !r.IsOwnTag(t.Tag) {
+			if r.Pushed && !t.IsChart() && !r.IsOwnTag(t.Tag) {
 				tags[t.Name] = v1.Hash{}
 			}
 		}
@@ -45,7 +45,7 @@ func ReadMovingTags(ctx context.Context, images staging.Images, releases []Store
 // that have the tag is given with each such repository.
 func (tags MovingTags) On(release *record.Release) (found []string) {
 	isOurs := map[record.Subject]bool{}
-	for _, c := range release.Indexes() {
+	for _, c := range release.Signed() {
 		for _, subject := range c.Subjects() {
 			isOurs[subject] = true
 		}

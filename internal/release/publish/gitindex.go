@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/viaduct-build/viaduct/internal/artifact/helmindex"
 	"github.com/viaduct-build/viaduct/internal/forge/gitrepo"
 	"github.com/viaduct-build/viaduct/internal/record"
+	"github.com/viaduct-build/viaduct/internal/release/history"
 )
 
 // A Helm index in a git repository belongs to no one release. Each adds its own entries, and a yank removes those.
@@ -83,15 +85,16 @@ func mergedIndex(ctx context.Context, clone *gitrepo.Clone, f record.GitFile, ou
 	return index.Bytes()
 }
 
-// indexWithout returns the repository's index less a release's entries, or nil if it has none of them.
+// indexWithout returns the repository's index less a yanked release's entries, or nil if it has none of them.
+// A chart with a version of its own stays while another release holds it.
 func indexWithout(
-	ctx context.Context, clone *gitrepo.Clone, f record.GitFile, release *record.Release,
+	ctx context.Context, clone *gitrepo.Clone, f record.GitFile, w *withdrawal,
 ) ([]byte, error) {
 	index, err := readIndex(ctx, clone, f)
 	if err != nil {
 		return nil, err
 	}
-	ours := listingOf(index, release).ours
+	ours := slices.DeleteFunc(listingOf(index, w.release.Release).ours, w.isChartOfAnother)
 	if len(ours) == 0 {
 		return nil, nil
 	}
@@ -99,4 +102,15 @@ func indexWithout(
 		index.Remove(c.Name, c.Version)
 	}
 	return index.Bytes()
+}
+
+func (w *withdrawal) isChartOfAnother(c record.ChartSpec) bool {
+	ours, _ := w.release.File(c.File().Name)
+	return slices.ContainsFunc(w.inventory.Releases, func(s history.Stored) bool {
+		if s.Release == nil || s.Version == w.release.Version || s.Yank != nil || !s.Complete {
+			return false
+		}
+		theirs, has := s.File(ours.Name)
+		return has && theirs.SHA256 == ours.SHA256
+	})
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"path"
 	"slices"
+	"strings"
 
 	specs "github.com/opencontainers/image-spec/specs-go/v1"
 
@@ -51,7 +52,8 @@ func (o Options) holderOf(
 		return now, nil
 	}
 	if ours.branch != "" && ours.Generation != 0 && o.Holders.Generation != nil {
-		now.Generation = o.Holders.Generation(ctx, annotations[specs.AnnotationRevision])
+		revision := annotations[specs.AnnotationRevision] // Flux's has the form v1.2.3@sha1:COMMIT
+		now.Generation = o.Holders.Generation(ctx, revision[strings.LastIndexByte(revision, ':')+1:])
 	}
 	// Without a record, any version that is not final may be a preview's. A preview then takes a tag
 	// that previews share. It needs --force for any other, such as the tag that holds the holder's version.

@@ -28,7 +28,7 @@ type Removal struct {
 // IsOwnTag reports whether a tag goes with the release. A chart's tag does, even with a version of its own.
 func (r Removal) IsOwnTag(repository, tag string) bool {
 	isThisChart := func(t record.Tag) bool {
-		return t.IsArtifact && t.Name == record.Name{Repository: repository, Tag: tag}
+		return t.IsChart() && t.Name == record.Name{Repository: repository, Tag: tag}
 	}
 	listed := history.Stored{Release: r.Release}.TagsEverywhere()
 	return r.Release.IsOwnTag(tag) || slices.ContainsFunc(listed, isThisChart)

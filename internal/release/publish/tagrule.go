@@ -26,9 +26,10 @@ type decidedTag struct {
 	phase  phase
 
 	conflict    error
-	heldVersion string       // as the manifest there gives it
-	planned     *record.Spec // set in a dry run, in which the digest is not known
-	isFirst     bool         // see record.FirstTag
+	heldVersion string           // as the manifest there gives it
+	planned     *record.Spec     // set in a dry run, in which the digest is not known
+	chart       record.ChartSpec // if the tag is a chart's
+	isFirst     bool             // see record.FirstTag
 }
 
 func (t decidedTag) moves() bool { return t.action.writes() }
@@ -63,7 +64,10 @@ func (d *tags) decide(ctx context.Context, p proposal) (moves []Move, err error)
 func newDecidedTag(p proposal, t record.Tag) decidedTag {
 	tag := decidedTag{Tag: t, phase: otherTags, ours: tagBid(p.Release, t.Tag), planned: p.planned}
 	switch {
-	case t.IsArtifact:
+	case t.IsChart():
+		tag.phase = charts
+		tag.chart, _ = p.ChartSpec(*t.Of)
+	case t.Of != nil && version.InTag(t.Tag, p.Version):
 		tag.phase = charts
 	case version.InTag(t.Tag, p.Version):
 		tag.phase = versionTags
@@ -122,7 +126,10 @@ func (d *tags) judge(ctx context.Context, repo registry.Repository, t decidedTag
 		return t, err
 	}
 	t.heldVersion = record.RankOf(held.Annotations).Version
-	t.holder, err = d.options.holderOf(ctx, t.Name, t.ours, held.Annotations)
+	if t.chart.IsShared {
+		return d.judgeSharedChart(ctx, repo, t, held)
+	}
+	t.holder, err = d.options.holderOf(ctx, t.Name, t.ours, t.holderAnnotations(held))
 	if err != nil {
 		return t, err
 	}

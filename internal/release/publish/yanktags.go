@@ -44,7 +44,7 @@ func (d *tags) withdraw(ctx context.Context, w *withdrawal) ([]Move, error) {
 	if here == nil {
 		return nil, nil
 	}
-	moving := slices.DeleteFunc(here.Tags(), func(t record.Tag) bool { return t.IsArtifact || here.IsOwnTag(t.Tag) })
+	moving := slices.DeleteFunc(here.Tags(), func(t record.Tag) bool { return t.IsChart() || here.IsOwnTag(t.Tag) })
 	unlisted, moves, err := d.findUnlisted(ctx, w, here)
 	if err != nil {
 		return nil, err

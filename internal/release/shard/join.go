@@ -156,7 +156,7 @@ func givenDifference(ours, theirs record.Spec) string {
 		}
 	}
 	if len(a) != len(b) {
-		return "it has more assets or charts"
+		return "it has more assets, charts or artifacts"
 	}
 	return ""
 }
@@ -173,6 +173,9 @@ func givenBy(s record.Spec) map[string]string {
 	}
 	for _, c := range s.Templates.Charts {
 		hashes["the chart "+c.Name] = c.Source
+	}
+	for _, a := range s.Templates.Artifacts {
+		hashes["the artifact "+a.Name] = a.Source
 	}
 	if s.Page != nil {
 		hashes["the release notes"] = s.Page.Notes

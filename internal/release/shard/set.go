@@ -132,8 +132,8 @@ func (s Set) SpecFor(want Wanted) (record.Spec, error) {
 	if spec.Registry == "" && spec.HasImages() {
 		problems.Add(config.Position{}, "the shards name no registry; pass --registry, or set VIADUCT_REGISTRY")
 	}
-	if _, isExact := chart.Version(spec.Version); !isExact && len(spec.Templates.Charts) > 0 {
-		problems.Add(config.Position{}, "%v", chart.NoSemVer(spec.Version))
+	if err := chart.CheckVersions(spec.Version, spec.Templates.Charts...); err != nil {
+		problems.Add(config.Position{}, "%v", err)
 	}
 	for _, key := range spec.Unexpanded {
 		isReplaced := key == "extraRegistries" && len(want.ExtraRegistries) > 0

@@ -1,12 +1,13 @@
 package repocheck
 
 import (
+	"slices"
 	"strings"
 	"testing"
 )
 
 // Everyone who tries Viaduct compiles it first.
-const maxPackages = 1140
+const maxPackages = 1165
 
 // Each of these costs much to compile, for little that Viaduct would use.
 var heavy = []string{
@@ -38,7 +39,18 @@ func TestWeight(t *testing.T) {
 	}
 }
 
+// Of Helm, only these are light.
+var light = []string{
+	"helm.sh/helm/v3/internal/sympath",
+	"helm.sh/helm/v3/pkg/chart",
+	"helm.sh/helm/v3/pkg/chart/loader",
+	"helm.sh/helm/v3/pkg/ignore",
+}
+
 func isHeavy(path string) bool {
+	if slices.Contains(light, path) {
+		return false
+	}
 	for _, prefix := range heavy {
 		if strings.HasPrefix(path, prefix) {
 			return true
