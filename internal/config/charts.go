@@ -154,7 +154,7 @@ func (s scope) chartVersion(keys chartSettings, release string) (_ string, isSha
 	usual, _ := chart.Version(release)
 	own, ok := s.expand(keys.Version)
 	own = strings.TrimSpace(own)
-	_, isExact := chart.Version(own)
+	exact, isExact := chart.Version(own)
 	switch {
 	case !keys.Version.set() && version.IsFinal(release) && chart.IsLower(usual, s.chart.Version):
 		const lowers = "the chart %s has version %s, and would be published as %s, which Helm ranks below that\n" +
@@ -164,9 +164,9 @@ func (s scope) chartVersion(keys chartSettings, release string) (_ string, isSha
 	case !isExact:
 		s.problem(keys.Version.At, "a chart needs a version such as 1.2.3 or 1.2.3-rc.1, not %.80q", own)
 	case version.IsFinal(release):
-		return own, true
+		return exact, true
 	default:
-		return chart.Prerelease(own, release), false
+		return chart.Prerelease(exact, release), false
 	}
 	return usual, false
 }

@@ -20,7 +20,7 @@ import (
 // unpack adds the files that "helm package" writes for a chart. They hold nothing of the time at which "helm dependency
 // build" ran, nor of how it packed a subchart.
 func unpack(c *helm.Chart, dir string, files record.Tree) (err error) {
-	if v := c.Metadata.APIVersion; v != helm.APIVersionV1 && v != helm.APIVersionV2 {
+	if v := c.Metadata.APIVersion; c.IsRoot() && v != helm.APIVersionV1 && v != helm.APIVersionV2 {
 		return fmt.Errorf("%s: apiVersion is v1 or v2, not %.40q", path.Join(dir, chartFile), v)
 	}
 	if c.Schema != nil && !json.Valid(c.Schema) {
@@ -107,6 +107,8 @@ func checkSubcharts(c *helm.Chart, dir string) error {
 		switch {
 		case len(there) == 0:
 			return fmt.Errorf("%s: its dependency %s is not in %s; %w", file, wanted, folder, ErrDependency)
+		case d.Version == "" && d.Alias != "":
+			return fmt.Errorf(`%s: Helm ignores the alias %s, since %s has no "version"`, file, d.Alias, d.Name)
 		case len(fitting) == 0:
 			const other = "%s asks for %s, but %s holds version %s; %w"
 			return fmt.Errorf(other, file, wanted, folder, versionsOf(there), ErrDependency)
@@ -132,7 +134,7 @@ func checkSubcharts(c *helm.Chart, dir string) error {
 }
 
 func fits(sub *helm.Chart, d *helm.Dependency) bool {
-	return d.Version == "" && d.Alias == "" || helmcheck.Satisfies(sub.Metadata.Version, d.Version)
+	return d.Version == "" || helmcheck.Satisfies(sub.Metadata.Version, d.Version)
 }
 
 // lockedVersions returns the versions that the lock file has for a downloaded subchart, if it is none of them.

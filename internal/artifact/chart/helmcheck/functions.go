@@ -17,7 +17,7 @@ type demand string
 func (d demand) Error() string { return strings.TrimSpace(string(d)) }
 
 // guessed lists the functions whose results a check can do without.
-const guessed = `toToml mustToToml getHostByName mustToDuration durationSeconds durationMilliseconds
+const guessed = `getHostByName mustToDuration durationSeconds durationMilliseconds
 	durationMicroseconds durationNanoseconds durationMinutes durationHours durationDays durationWeeks durationRoundTo
 	durationTruncateTo`
 
@@ -29,6 +29,8 @@ func (r *renderer) functions() template.FuncMap {
 		"toYaml":        toYAML,
 		"mustToYaml":    toYAML,
 		"toYamlPretty":  toYAML,
+		"toToml":        toTOML,
+		"mustToToml":    toTOML,
 		"fromYaml":      func(text string) values { return mapFrom(text, unmarshalYAML) },
 		"fromJson":      func(text string) values { return mapFrom(text, json.Unmarshal) },
 		"fromYamlArray": func(text string) []any { return listFrom(text, unmarshalYAML) },
@@ -65,6 +67,9 @@ func toYAML(value any) string {
 	text, _ := yaml.Marshal(value) // Helm too gives "" for what YAML cannot hold
 	return strings.TrimSuffix(string(text), "\n")
 }
+
+// toTOML stands in for a text that charts only pass on, into a ConfigMap or a Secret.
+func toTOML(any) string { return "key = 1\n" }
 
 func unmarshalYAML(text []byte, into any) error { return yaml.Unmarshal(text, into) }
 

@@ -26,6 +26,10 @@ func Install(c *helm.Chart, valuesFile []byte) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
+	if _, err := semver.NewConstraint(cmp.Or(c.Metadata.KubeVersion, "*")); err != nil {
+		const unfit = `Chart.yaml: kubeVersion is a constraint such as ">=1.30.0-0", not %.80q`
+		return Result{}, fmt.Errorf(unfit, c.Metadata.KubeVersion)
+	}
 	top, err := instanceOf(c, c.Name(), "")
 	if err != nil {
 		return Result{}, err
@@ -36,7 +40,15 @@ func Install(c *helm.Chart, valuesFile []byte) (Result, error) {
 	if err := top.validate(all); err != nil {
 		return Result{}, err
 	}
-	return render(top, all)
+	// Whether a null deletes its key depends on the version of Helm, and on where the null is.
+	result, err := render(top, withoutNulls(all))
+	if err == nil {
+		return result, nil
+	}
+	if result, err := render(top, top.coalesce(given)); err == nil && result.Demand == nil {
+		return result, nil
+	}
+	return Result{}, err
 }
 
 // Satisfies reports whether Helm takes a version for a dependency's constraint.

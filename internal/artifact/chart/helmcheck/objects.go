@@ -38,6 +38,16 @@ func (t table) Table(name string) (table, error) {
 	return nil, fmt.Errorf("%q is not a table", name)
 }
 
+func (t table) PathValue(name string) (any, error) {
+	keys := strings.Split(name, ".")
+	last := len(keys) - 1
+	value, has := tableIn(t, keys[:last]...)[keys[last]]
+	if _, isMap := value.(values); isMap || !has {
+		return nil, fmt.Errorf("%q is not a value", name)
+	}
+	return value, nil
+}
+
 type capabilities struct {
 	KubeVersion kubeVersion
 	APIVersions apiVersions
@@ -47,7 +57,7 @@ type capabilities struct {
 // capabilitiesFor returns those of a recent cluster, or of the newest one that a chart's kubeVersion allows.
 func capabilitiesFor(constraint string) *capabilities {
 	const recent = 36
-	c := &capabilities{KubeVersion: kubernetes(recent)}
+	c := &capabilities{KubeVersion: kubernetes(recent), APIVersions: strings.Fields(commonAPIs)}
 	for minor := recent; minor > 0 && constraint != ""; minor-- {
 		if Satisfies(kubernetes(minor).Version, constraint) {
 			c.KubeVersion = kubernetes(minor)
@@ -68,6 +78,11 @@ func (v kubeVersion) GitVersion() string { return v.Version }
 func (v kubeVersion) String() string     { return v.Version }
 
 type apiVersions []string
+
+// commonAPIs is for a chart that searches the list itself, in place of calling Has.
+const commonAPIs = `v1 admissionregistration.k8s.io/v1 apiextensions.k8s.io/v1 apps/v1 autoscaling/v1 autoscaling/v2
+	batch/v1 certificates.k8s.io/v1 coordination.k8s.io/v1 discovery.k8s.io/v1 networking.k8s.io/v1 node.k8s.io/v1
+	policy/v1 rbac.authorization.k8s.io/v1 scheduling.k8s.io/v1 storage.k8s.io/v1`
 
 var builtInAPI = regexp.MustCompile(`^(([a-z]+|[a-z.]+\.k8s\.io)/)?v\d(/[A-Z]\w*)?$`)
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"regexp"
 	"strings"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
@@ -19,7 +20,9 @@ func (in *instance) validate(all values) error {
 	}
 	for _, child := range in.children {
 		own := tableIn(all, child.name)
-		if own == nil {
+		written, isWritten := in.defaults[child.name]
+		isNull := isWritten && written == nil // as when all its keys are commented out
+		if own == nil || isNull && child.dependency != nil {
 			const noMap = "%s: %s must be a map, since it holds the values of that subchart"
 			return fmt.Errorf(noMap, path.Join(in.dir, "values.yaml"), child.name)
 		}
@@ -35,7 +38,7 @@ func (in *instance) validateOwn(own values) error {
 		return nil
 	}
 	file := path.Join(in.dir, "values.schema.json")
-	schema, err := compile(in.Schema)
+	schema, err := compileLocal(in.Schema)
 	if errors.Is(err, errRemote) {
 		return nil
 	}
@@ -52,8 +55,23 @@ func (in *instance) validateOwn(own values) error {
 	return fmt.Errorf("the values break %s:\n  %s", file, causes)
 }
 
-// errRemote is for a schema that refers to a URL. A check must not depend on the network, so it leaves that schema out.
+// errRemote is for a schema that refers to a URL. A check must not depend on the network.
 var errRemote = errors.New("it refers to another schema")
+
+var (
+	remoteRef = regexp.MustCompile(`"\$ref"(\s*:\s*"(?:https?|urn):)`)
+	// With these keywords, a part that accepts more values can make the whole schema accept fewer.
+	negation = regexp.MustCompile(`"(not|oneOf|if|maxContains|unevaluated\w+)"\s*:`)
+)
+
+// compileLocal leaves out the parts of a schema that lie at a URL, unless the rest might then refuse good values.
+func compileLocal(text []byte) (*jsonschema.Schema, error) {
+	schema, err := compile(text)
+	if errors.Is(err, errRemote) && !negation.Match(text) {
+		return compile(remoteRef.ReplaceAll(text, []byte(`"$$comment"$1`)))
+	}
+	return schema, err
+}
 
 func compile(text []byte) (*jsonschema.Schema, error) {
 	document, err := jsonschema.UnmarshalJSON(bytes.NewReader(text))

@@ -1,0 +1,17 @@
+package chart
+
+import (
+	"fmt"
+	"testing"
+
+	. "github.com/viaduct-build/viaduct/internal/test/testenv"
+)
+
+func TestASubchartMayHaveAnyAPIVersion(t *testing.T) {
+	Must(read(Files{chartFile: minimal, "charts/db/Chart.yaml": "{apiVersion: v1beta1, name: db, version: 1.0.0}"}))
+}
+
+func TestAnAliasNeedsAVersion(t *testing.T) {
+	_, err := read(Files{chartFile: minimal + "dependencies: [{name: db, alias: a}]", "charts/db.tgz": db("1.0.0")})
+	Contains(t, fmt.Sprint(err), `Helm ignores the alias a, since db has no "version"`)
+}
