@@ -131,3 +131,36 @@ func TestArtifactsHaveTheReleasesTags(t *testing.T) {
 	Equal(t, "a promoted artifact names its registry", isMadeAnew, true)
 	Equal(t, "a copied one", r.registry.Digest("prod/rules:latest"), r.registry.Digest("rules:latest"))
 }
+
+func TestAReleaseIsNotWholeWithoutItsChartsTag(t *testing.T) {
+	t.Parallel()
+	r := newReleaseRig(t, `charts: [{dir: chart, version: "{{.Chart.Version}}"}]`)
+	r.write(chartFile("9.59.0", "first"))
+	r.commit("v1.0.0")
+	r.push()
+	r.write(chartFile("9.59.0", "second"))
+	r.commit("v1.1.0")
+	r.run("build", "--push", "--force")
+	Contains(t, r.findings(3, "v1.0.0"), "charts/demo:9.59.0 is gone, or names another")
+	Contains(t, r.exits(3, "marker", "set", "green.txt", "v1.0.0").stderr, "charts/demo:9.59.0 is gone")
+}
+
+func TestAnIndexServesASharedChartFromAReleaseThatStands(t *testing.T) {
+	t.Parallel()
+	r := newTapRig(t)
+	config, _, _ := strings.Cut(r.read("build.yaml"), "components:")
+	r.write(Files{"build.yaml": config + `charts: [{dir: chart, version: "{{.Chart.Version}}"}]
+gitRepos: [{url: ` + r.tap + `, files: [{path: index.yaml, template: helm-index}]}]`})
+	r.write(chartFile("9.59.0", "text"))
+	for _, v := range []string{"v1.0.0", "v1.1.0", "v1.2.0"} {
+		r.commit(v)
+		r.push()
+	}
+	r.run("yank", "v1.1.0", "--reason=bad")
+	Equal(t, "commits while the entry is another release's", r.commits(), 1)
+	r.run("yank", "v1.0.0", "--reason=bad", "--delete")
+	Contains(t, r.committed("index.yaml"), "/v1.2.0/demo-9.59.0.tgz")
+	r.checkWhole("v1.2.0")
+	r.run("yank", "v1.2.0", "--reason=bad")
+	Lacks(t, r.committed("index.yaml"), "9.59.0")
+}

@@ -91,14 +91,37 @@ func isVersion(version string) func(*yaml.Node) bool {
 	}
 }
 
-// Digest returns the hash that the index gives for one version of a chart.
-func (x Index) Digest(name, version string) (sha256 string, found bool) {
+// entry returns nil if the index lacks that version of the chart.
+func (x Index) entry(name, version string) *yaml.Node {
 	versions := yamlfile.Items(x.entries, name)
 	i := slices.IndexFunc(versions, isVersion(version))
 	if i < 0 {
+		return nil
+	}
+	return versions[i]
+}
+
+// Digest returns the hash that the index gives for one version of a chart.
+func (x Index) Digest(name, version string) (sha256 string, found bool) {
+	entry := x.entry(name, version)
+	if entry == nil {
 		return "", false
 	}
-	return strings.TrimPrefix(yamlfile.Text(versions[i], "digest"), "sha256:"), true
+	return strings.TrimPrefix(yamlfile.Text(entry, "digest"), "sha256:"), true
+}
+
+// IsServedFrom reports whether the index gives one version of a chart an address below a folder's.
+func (x Index) IsServedFrom(name, version, folderURL string) bool {
+	entry := x.entry(name, version)
+	isBelow := func(url *yaml.Node) bool { return strings.HasPrefix(url.Value, folderURL+"/") }
+	return entry != nil && slices.ContainsFunc(yamlfile.Items(entry, "urls"), isBelow)
+}
+
+// Take enters one version of a chart as another index has it, if that has it.
+func (x Index) Take(other Index, name, version string) {
+	if entry := other.entry(name, version); entry != nil {
+		x.put(entry)
+	}
 }
 
 // Add enters a chart.

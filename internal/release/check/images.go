@@ -140,12 +140,12 @@ func (in *Images) image(ctx context.Context, repo registry.Repository, img place
 	return nil
 }
 
-// VersionTags checks each tag that holds the version. Any other tag may have moved on to a newer release.
+// VersionTags checks each chart's tag, and each that holds the version. Any other may have moved on to a newer release.
 func (in *Images) VersionTags() (checks []Check) {
 	v := in.release.Version
 	isTagged := map[record.Subject]bool{}
 	for _, t := range in.release.Tags() {
-		if !version.HeldBy(t.Tag, v) {
+		if !t.IsChart() && !version.HeldBy(t.Tag, v) {
 			continue
 		}
 		isTagged[record.Subject{Repository: t.Repository, Digest: t.Digest}] = true

@@ -20,7 +20,8 @@ func CheckVersionTags(ctx context.Context, at staging.Site, release *record.Rele
 	if !at.Pushed || version.Mutable(release.Version) {
 		return nil
 	}
-	tags := slices.DeleteFunc(release.Tags(), func(t record.Tag) bool { return !version.InTag(t.Tag, release.Version) })
+	mayMove := func(t record.Tag) bool { return !t.IsChart() && !version.InTag(t.Tag, release.Version) }
+	tags := slices.DeleteFunc(release.Tags(), mayMove)
 	return parallel.Each(ctx, tags, func(ctx context.Context, t record.Tag) error {
 		repo, err := at.Images(t.Repository)
 		if err != nil {

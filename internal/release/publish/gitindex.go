@@ -86,31 +86,55 @@ func mergedIndex(ctx context.Context, clone *gitrepo.Clone, f record.GitFile, ou
 }
 
 // indexWithout returns the repository's index less a yanked release's entries, or nil if it has none of them.
-// A chart with a version of its own stays while another release holds it.
-func indexWithout(
+// A chart with a version of its own stays while another release holds it, and is then served from that release.
+func (d *gitRepo) indexWithout(
 	ctx context.Context, clone *gitrepo.Clone, f record.GitFile, w *withdrawal,
 ) ([]byte, error) {
 	index, err := readIndex(ctx, clone, f)
 	if err != nil {
 		return nil, err
 	}
-	ours := slices.DeleteFunc(listingOf(index, w.release.Release).ours, w.isChartOfAnother)
-	if len(ours) == 0 {
-		return nil, nil
-	}
-	for _, c := range ours {
+	isChanged := false
+	for _, c := range listingOf(index, w.release.Release).ours {
+		ours, _ := w.release.File(c.File().Name)
+		listsIt := func(s history.Stored) bool {
+			if s.Release == nil || s.Version == w.release.Version || s.Yank != nil {
+				return false
+			}
+			theirs, _ := s.File(ours.Name)
+			_, hasIndex := s.GitFileAt(d.wanted.Address(), f.Path)
+			return hasIndex && theirs.SHA256 == ours.SHA256
+		}
+		isOurEntry := index.IsServedFrom(c.Name, c.Version, w.release.Downloads.URL)
+		if !isOurEntry && slices.ContainsFunc(w.inventory.Releases, listsIt) {
+			continue
+		}
+		theirs, err := d.indexOfHeir(ctx, w, f, listsIt)
+		if err != nil {
+			return nil, err
+		}
 		index.Remove(c.Name, c.Version)
+		index.Take(theirs, c.Name, c.Version)
+		isChanged = true
+	}
+	if !isChanged {
+		return nil, nil
 	}
 	return index.Bytes()
 }
 
-func (w *withdrawal) isChartOfAnother(c record.ChartSpec) bool {
-	ours, _ := w.release.File(c.File().Name)
-	return slices.ContainsFunc(w.inventory.Releases, func(s history.Stored) bool {
-		if s.Release == nil || s.Version == w.release.Version || s.Yank != nil || !s.Complete {
-			return false
-		}
-		theirs, has := s.File(ours.Name)
-		return has && theirs.SHA256 == ours.SHA256
-	})
+// indexOfHeir returns the entries of the newest whole release that lists a chart. They may be none.
+func (d *gitRepo) indexOfHeir(
+	ctx context.Context, w *withdrawal, f record.GitFile, listsIt func(history.Stored) bool,
+) (helmindex.Index, error) {
+	next, err := w.findHeir(ctx, wanted{had: listsIt})
+	var text []byte
+	if next != nil {
+		theirs, _ := next.GitFileAt(d.wanted.Address(), f.Path)
+		text, err = textOf(ctx, next.passed, theirs)
+	}
+	if err != nil {
+		return helmindex.Index{}, err
+	}
+	return helmindex.Parse(text)
 }

@@ -54,7 +54,7 @@ func (d *gitRepo) withdrawFile(
 	m = Move{Kind: "gitFile", Name: d.wanted.Show(f), Now: w.release.Version}
 	change.Path = f.Path
 	if f.IsIndex {
-		change.Content, err = indexWithout(ctx, clone, f, w)
+		change.Content, err = d.indexWithout(ctx, clone, f, w)
 		if change.Content != nil {
 			m.Outcome = Remove
 			m.Reason = "the index no longer lists its charts"
