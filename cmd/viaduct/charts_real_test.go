@@ -97,3 +97,14 @@ dependencies: [{name: db, version: 1.x, repository: "file://../db"}]
 	maps.DeleteFunc(theirs.Annotations, isDate)
 	Equal(t, "annotations", asJSON(ours.Annotations), asJSON(theirs.Annotations))
 }
+
+func TestAPromotedArtifactIsSignedAgain(t *testing.T) {
+	t.Parallel()
+	r := newManifestsRig(t, manifestsAlone+"attest: {"+offlineSigning()+"}")
+	r.project = r.with("COSIGN_PASSWORD=")
+	r.output("cosign", "generate-key-pair")
+	r.commit("v1.0.0")
+	r.push()
+	r.run("promote", "v1.0.0", "--to", r.registry.Host+"/prod")
+	r.cosignAccepts("verify", r.registry.Host+"/prod/manifests:v1.0.0")
+}

@@ -27,6 +27,9 @@ func (a Artifact) IsChart() bool { return a.Kind == string(KindChart) }
 // Reference returns repo:tag@digest, with the first tag if there is one.
 func (a Artifact) Reference() string { return a.asIndex().Reference() }
 
+// VersionTag returns the first of its tags that holds the version v, or "".
+func (a Artifact) VersionTag(v string) string { return a.asIndex().VersionTag(v) }
+
 func (a Artifact) asIndex() Component {
 	return Component{Name: a.Name + "." + a.Kind, Repository: a.Repository, Digest: a.Digest, Tags: a.Tags}
 }
@@ -67,7 +70,9 @@ func (r *Release) Chart(c ChartSpec, digest v1.Hash) Artifact {
 	repository := path.Join(r.Registry, c.Repository)
 	if c.Repository == path.Join(ChartsDir, c.Name) && isTooDeepForDockerHub(repository) {
 		repository = path.Join(r.Registry, c.Name)
-		if slices.ContainsFunc(r.Indexes(), func(index Component) bool { return index.Repository == repository }) {
+		hasImage := func(index Component) bool { return index.Repository == repository }
+		hasArtifact := func(a ArtifactSpec) bool { return a.Repository == c.Name }
+		if slices.ContainsFunc(r.Indexes(), hasImage) || slices.ContainsFunc(r.Templates.Artifacts, hasArtifact) {
 			repository += "-chart"
 		}
 	}

@@ -26,3 +26,10 @@ func TestAChartsPlaceOnDockerHub(t *testing.T) {
 	Equal(t, "on Docker Hub", places(spec.Sketch()), onHub)
 	Equal(t, "in a copy of that", places(spec.Sketch().At("ghcr.io/acme")), usual)
 }
+
+func TestAChartOnDockerHubAvoidsAnArtifactsRepository(t *testing.T) {
+	spec := record.Spec{Registry: "docker.io/acme"}
+	spec.Templates.Charts = []record.ChartSpec{{Name: "app", Repository: "charts/app"}}
+	spec.Templates.Artifacts = []record.ArtifactSpec{{Name: "app", Repository: "app"}}
+	Equal(t, "the chart's", spec.Sketch().Artifacts[0].Repository, "docker.io/acme/app-chart")
+}

@@ -86,6 +86,17 @@ func (r *Release) Signed() []Component {
 	return all
 }
 
+// Movable returns those of Signed that can have a moving tag, which is all but the charts.
+func (r *Release) Movable() []Component {
+	all := slices.Clone(r.Indexes())
+	for _, a := range r.Artifacts {
+		if !a.IsChart() {
+			all = append(all, a.asIndex())
+		}
+	}
+	return all
+}
+
 // Indexes returns the components, and then any payload.
 func (r *Release) Indexes() []Component {
 	if r.Payload == nil {

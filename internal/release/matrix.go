@@ -19,10 +19,17 @@ func Matrix(plan *config.Plan) string {
 		Go       string             `json:"go"`
 	}
 	goVersion := setupVersion(plan.Go.Version)
-	var jobs []job
+	var all []platforms.Platform
 	for _, t := range plan.Targets {
-		j := job{Platform: t.Platform, Slug: t.Platform.Slug(), Runner: "ubuntu-24.04", Go: goVersion}
-		if t.Platform.OS == "linux" && t.Platform.Arch == "arm64" {
+		all = append(all, t.Platform)
+	}
+	if len(all) == 0 { // charts and artifacts need a shard too, and GitHub refuses an empty matrix
+		all = append(all, platforms.Platform{OS: "linux", Arch: "amd64"})
+	}
+	var jobs []job
+	for _, p := range all {
+		j := job{Platform: p, Slug: p.Slug(), Runner: "ubuntu-24.04", Go: goVersion}
+		if p.OS == "linux" && p.Arch == "arm64" {
 			j.Runner += "-arm"
 		}
 		if !slices.Contains(jobs, j) {

@@ -10,6 +10,8 @@ import (
 	"github.com/viaduct-build/viaduct/internal/oci/registry"
 	"github.com/viaduct-build/viaduct/internal/oci/verify"
 
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+
 	"github.com/viaduct-build/viaduct/internal/config"
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/release/assemble"
@@ -94,17 +96,25 @@ func Promote(ctx context.Context, s Services, from history.Releases, p Promotion
 	return Result{Result: outcome}, err
 }
 
-// tagSharedImages gives each index of a copy a tag of its own if the copy and the original have the same images, in one
+// tagSharedImages gives each index and artifact of a copy a tag of its own if the copy and the original share a
 // registry. Neither store knows of the other, but prune keeps a release that has such a tag, in both of them.
 func tagSharedImages(moved *record.Release, areShared bool) {
 	const digits = 12
-	for i, c := range moved.Components {
-		tag := "promoted-" + c.Digest.Hex[:digits]
-		tags := slices.DeleteFunc(c.Tags, func(t string) bool { return t == tag }) // the original may be a copy too
+	retagged := func(tags []string, digest v1.Hash) []string {
+		tag := "promoted-" + digest.Hex[:digits]
+		tags = slices.DeleteFunc(slices.Clone(tags), func(t string) bool { return t == tag }) // in a copy of a copy
 		if areShared {
 			tags = append(tags, tag)
 		}
-		moved.Components[i].Tags = tags
+		return tags
+	}
+	for i, c := range moved.Components {
+		moved.Components[i].Tags = retagged(c.Tags, c.Digest)
+	}
+	for i, a := range moved.Artifacts {
+		if !a.IsChart() {
+			moved.Artifacts[i].Tags = retagged(a.Tags, a.Digest)
+		}
 	}
 }
 

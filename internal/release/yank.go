@@ -104,12 +104,20 @@ func Yank(ctx context.Context, s Services, from history.Releases, o YankOptions)
 	return done, err
 }
 
-// checkCopy fails for a registry that has none of a release's indexes. That registry is likely misspelt, and then the
+// checkCopy fails for a registry that has no copy of a release. That registry is likely misspelt, and then the
 // real copy still has its moving tags.
 func checkCopy(ctx context.Context, images staging.Images, release *record.Release, prefix string) error {
-	components := release.At(prefix).Components
-	if len(components) == 0 || release.In(prefix) != nil {
+	const cure = `give --also what "promote --to" was given`
+	if release.In(prefix) != nil {
 		return nil
+	}
+	components := release.At(prefix).Components
+	if len(components) == 0 {
+		_, err := gate.Promoted(ctx, staging.Site{Images: images, Pushed: true}, release, prefix)
+		if verify.IsMismatch(err) {
+			return fmt.Errorf("it has no copy of %s: %v; %s", release.Version, err, cure)
+		}
+		return err
 	}
 	for _, c := range components {
 		repo, err := images(c.Repository)
@@ -121,7 +129,6 @@ func checkCopy(ctx context.Context, images staging.Images, release *record.Relea
 			return err
 		}
 	}
-	const cure = `give --also what "promote --to" was given`
 	return fmt.Errorf("it has no copy of %s in %s; %s", release.Version, components[0].Repository, cure)
 }
 

@@ -1,8 +1,12 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"slices"
+
+	v1 "github.com/google/go-containerregistry/pkg/v1"
 
 	"github.com/viaduct-build/viaduct/internal/oci/registry"
 	"github.com/viaduct-build/viaduct/internal/oci/verify"
@@ -39,18 +43,44 @@ func Again(ctx context.Context, at staging.Site, release *record.Release) (Passe
 	return p, nil
 }
 
-// Promoted reads back the images of a release in a registry that "promote" has copied it to without a store.
-// No record lists that copy's payload, so its version tag says which it is.
+// Promoted reads back the images and artifacts of a release in a registry that "promote" has copied it to without a
+// store. No record lists what was made anew for that copy, so version tags say which it is.
 func Promoted(ctx context.Context, at staging.Site, release *record.Release, prefix string) (Passed, error) {
 	there := release.At(prefix)
 	there.Files = nil
-	there.Artifacts = nil
+	if err := findArtifacts(ctx, at, there); err != nil {
+		return Passed{}, err
+	}
 	if there.Payload != nil {
 		if err := findPayload(ctx, at, there); err != nil {
 			return Passed{}, err
 		}
 	}
 	return Part(ctx, at, there)
+}
+
+// findArtifacts leaves out the charts, whose tags never move. It also leaves out an artifact that has no version tag
+// and was rendered to other content.
+func findArtifacts(ctx context.Context, at staging.Site, release *record.Release) error {
+	listed := slices.DeleteFunc(release.Artifacts, record.Artifact.IsChart)
+	release.Artifacts = nil
+	for _, a := range listed {
+		repo, err := at.Images(a.Repository)
+		if err != nil {
+			return err
+		}
+		tag := a.VersionTag(release.Version)
+		a.Digest, err = registry.DigestOrZero(ctx, repo, cmp.Or(tag, a.Digest.String()))
+		switch {
+		case err != nil:
+			return err
+		case a.Digest != v1.Hash{}:
+			release.Artifacts = append(release.Artifacts, a)
+		case tag != "":
+			return verify.Mismatchf("its artifact is missing from %s", repo)
+		}
+	}
+	return nil
 }
 
 func findPayload(ctx context.Context, at staging.Site, release *record.Release) error {

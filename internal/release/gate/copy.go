@@ -87,11 +87,15 @@ func (p *Passed) warnOfAnotherKey(ctx context.Context, s *signing, remade []reco
 }
 
 // Attested reports whether a release has Viaduct's provenance, and signatures. It asks a component and not the payload,
-// which an earlier promotion may have left without them.
+// which an earlier promotion may have left without them. For a release without images, the record tells too.
 func Attested(ctx context.Context, release *record.Release, host Host) (provenance, signed bool, err error) {
 	if len(release.Components) == 0 {
 		_, provenance = release.File(record.ProvenanceName)
-		return provenance, release.Signer != "", nil
+		provenance = provenance || release.Attached.Provenance
+		signed = release.Signer != "" || release.Attached.Signatures
+	}
+	if len(release.Signed()) == 0 {
+		return provenance, signed, nil
 	}
 	first := firstIndex(release)
 	repo, err := host.Registry.Repository(first.Repository)
@@ -102,8 +106,8 @@ func Attested(ctx context.Context, release *record.Release, host Host) (provenan
 	if err != nil {
 		return false, false, err
 	}
-	signed, err = host.cosign().IsSigned(ctx, first)
-	return statement != nil, signed, err
+	isSigned, err := host.cosign().IsSigned(ctx, first)
+	return provenance || statement != nil, signed || isSigned, err
 }
 
-func firstIndex(release *record.Release) record.Subject { return release.Components[0].Subjects()[0] }
+func firstIndex(release *record.Release) record.Subject { return release.Signed()[0].Subjects()[0] }

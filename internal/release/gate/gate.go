@@ -86,10 +86,11 @@ func Pass(ctx context.Context, at staging.Site, c Candidate, host Host, out *sto
 			return Passed{}, err
 		}
 	}
-	if at.Pushed && len(p.release.Components) > 0 { // a layout takes no attachments
+	if at.Pushed && len(p.release.Signed()) > 0 { // a layout takes no attachments
+		hasImages := len(p.release.Components) > 0
 		p.release.Attached = record.Attached{
-			SBOMs:      c.Spec.Attest.SBOM,
-			SPDX:       c.Spec.Attest.SPDX,
+			SBOMs:      c.Spec.Attest.SBOM && hasImages,
+			SPDX:       c.Spec.Attest.SPDX && hasImages,
 			Provenance: c.Spec.Attest.Provenance,
 			Signatures: c.Spec.Attest.Sign != nil && host.cosign().SignsInPlace(),
 		}

@@ -8,6 +8,7 @@ import (
 	specs "github.com/opencontainers/image-spec/specs-go/v1"
 
 	"github.com/viaduct-build/viaduct/internal/artifact/attest"
+	"github.com/viaduct-build/viaduct/internal/artifact/chart"
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/sys/parallel"
 )
@@ -50,7 +51,10 @@ func (p *Passed) indexProvenance(c record.Component, host Host) (attest.Statemen
 	if err != nil {
 		return attest.Statement{}, err
 	}
-	run := attest.Run{SourceURL: index.Annotations[specs.AnnotationSource], CI: host.CIRun}
+	run := attest.Run{CI: host.CIRun}
+	if index.Config.MediaType != chart.ConfigType { // a chart's sources may name another project
+		run.SourceURL = index.Annotations[specs.AnnotationSource]
+	}
 	return attest.Provenance(p.release, c, run), nil
 }
 

@@ -46,16 +46,16 @@ type Uses struct {
 func (inv *Inventory) Uses(survey Survey) *Uses {
 	u := &Uses{counts: map[string]int{}, counted: map[string]bool{}}
 	for _, release := range inv.Releases {
-		if release.Yank == nil || !release.Yank.Deleted || survey.holdsAnIndexOf(release) {
+		if release.Yank == nil || !release.Yank.Deleted || survey.holdsPartOf(release) {
 			u.Add(release)
 		}
 	}
 	return u
 }
 
-func (s Survey) holdsAnIndexOf(release Stored) bool {
+func (s Survey) holdsPartOf(release Stored) bool {
 	isHeld := func(c record.Component) bool { return len(s.Holding(c.Subjects()[0], release.IsOwnTag)) > 0 }
-	hasOne := func(there *record.Release) bool { return slices.ContainsFunc(there.Indexes(), isHeld) }
+	hasOne := func(there *record.Release) bool { return slices.ContainsFunc(there.Movable(), isHeld) }
 	return slices.ContainsFunc(release.inRegistries(), hasOne)
 }
 

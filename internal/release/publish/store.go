@@ -183,12 +183,15 @@ func (e *releasedElsewhere) Error() string {
 
 // elsewhere returns the registry or repository in a version's record, if our release would push it somewhere else.
 func elsewhere(existing, release *record.Release) string {
-	for _, c := range existing.Components {
+	for _, c := range existing.Signed() {
+		if existing.Payload != nil && c.Name == existing.Payload.Name { // it is no part of the content
+			continue
+		}
 		if existing.Registry != release.Registry {
 			return existing.Registry
 		}
 		samePlace := func(ours record.Component) bool { return ours.Name == c.Name && ours.Repository == c.Repository }
-		if !slices.ContainsFunc(release.Components, samePlace) {
+		if !slices.ContainsFunc(release.Signed(), samePlace) {
 			return c.Repository
 		}
 	}

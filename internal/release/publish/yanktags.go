@@ -127,21 +127,34 @@ func (d *tags) inherit(ctx context.Context, w *withdrawal, t record.Tag) (*inher
 	if err != nil {
 		return nil, err
 	}
-	in := &inheritance{heir: next, mustMove: mustMove}
-	if next == nil {
+	var theirs record.Tag
+	if next != nil {
+		theirs = tagNamed(next.passed.Release(), t.Name)
+	}
+	in := &inheritance{mustMove: mustMove}
+	if theirs.Tag == "" { // also if the heir's artifact cannot be found in a promoted copy
 		in.decidedTag = decidedTag{Tag: t, held: held.Digest, ours: tagBid(w.release.Release, t.Tag)}
 		in.ours.Yanked = true
 		return in, nil
 	}
-	theirs := next.passed.Release()
-	i := slices.IndexFunc(theirs.Tags(), func(other record.Tag) bool { return other.Name == t.Name })
-	in.decidedTag = newDecidedTag(built(theirs), theirs.Tags()[i])
+	in.heir = next
+	in.decidedTag = newDecidedTag(built(next.passed.Release()), theirs)
 	in.held = held.Digest
 	in.decidedTag, err = d.judge(ctx, repo, in.decidedTag)
 	if in.conflict != nil && !mustMove {
 		return nil, err
 	}
 	return in, cmp.Or(err, in.conflict)
+}
+
+// tagNamed returns the zero Tag if the release has none of that name.
+func tagNamed(release *record.Release, name record.Name) record.Tag {
+	for _, t := range release.Tags() {
+		if t.Name == name {
+			return t
+		}
+	}
+	return record.Tag{}
 }
 
 // holds returns what a tag names now, and whether the tag must move.
@@ -171,7 +184,7 @@ func (d *tags) wantedFor(w *withdrawal, name record.Name) wanted {
 	want := wanted{onBranch: w.release.TagBranches[name.Tag] != "", registry: d.extra}
 	want.had = func(s history.Stored) bool {
 		here := d.namesHere(s.Release)
-		return here != nil && slices.ContainsFunc(here.Tags(), func(t record.Tag) bool { return t.Name == name })
+		return here != nil && tagNamed(here, name).Tag != ""
 	}
 	at := staging.Site{Images: d.images, Pushed: true}
 	switch {

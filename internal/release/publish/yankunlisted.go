@@ -21,7 +21,7 @@ func (d *tags) findUnlisted(
 ) (moving []record.Tag, stuck []Move, err error) {
 	isMoving, isAccountedFor := d.knownTags(w, here)
 	subjects := map[record.Subject]bool{}
-	for _, c := range here.Indexes() {
+	for _, c := range here.Movable() {
 		for _, subject := range c.Subjects() {
 			subjects[subject] = true
 		}
