@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"runtime"
 	"slices"
+	"strings"
 
 	"go.yaml.in/yaml/v4"
 
@@ -88,6 +89,9 @@ func (r *reader) document(name string, doc *yaml.Node, named bool) {
 	case yamlfile.IsTemplate(doc), yamlfile.Get(doc, "kind") != nil && yamlfile.IsTemplate(yamlfile.Get(doc, "kind")):
 		r.Fail(name, doc.Line, kubernetes.Unrendered)
 	case doc.Kind == yaml.MappingNode:
+		if strings.TrimSuffix(filepath.Base(name), filepath.Ext(name)) == "fleet" {
+			r.takeFleet(name, doc)
+		}
 		r.otherDocument(name, doc)
 	default:
 		for _, item := range yamlfile.Items(doc) {

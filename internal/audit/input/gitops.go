@@ -46,7 +46,7 @@ func (r *reader) takeGitOps(file string, obj *yaml.Node, kind string) bool {
 		group == "argoproj.io" && (kind == "Application" || kind == "ApplicationSet"):
 		r.gitops = append(r.gitops, o)
 	default:
-		for _, found := range installationsIn(obj) {
+		for _, found := range installationsIn(obj, strings.Contains(kind, "Helm")) {
 			o.install = &found
 			o.at.Line = found.line
 			r.gitops = append(r.gitops, o)

@@ -22,7 +22,7 @@ import (
 // installation is a chart or an operator that a custom resource installs.
 type installation struct {
 	line                      int
-	operator                  string // or else it is a chart
+	unknown                   string // what it installs, unless that is a chart
 	name, repository, version string
 	settings                  *yaml.Node // the map that holds its values and the like
 	values                    *yaml.Node
@@ -32,7 +32,7 @@ func (in *installation) String() string {
 	if in == nil {
 		return ""
 	}
-	return fmt.Sprint(" ", in.operator, in.repository, in.name, in.version, in.settings.Column)
+	return fmt.Sprint(" ", in.unknown, in.repository, in.name, in.version, in.settings.Column)
 }
 
 var (
@@ -46,15 +46,15 @@ var (
 )
 
 // installationsIn returns what a custom resource installs. It takes their values out of the resource, since only the
-// chart tells which of the images in them are used, and where.
-func installationsIn(obj *yaml.Node) (found []installation) {
+// chart tells which of the images in them are used, and where. With isOfHelm, a bare "chart" key is enough.
+func installationsIn(obj *yaml.Node, isOfHelm bool) (found []installation) {
 	group, _, hasGroup := strings.Cut(yamlfile.Text(obj, "apiVersion"), "/")
 	if hasGroup && !strings.Contains(group, ".") || group == "v1" || group == "apiextensions.k8s.io" {
 		return nil
 	}
 	var visit func(key string, n *yaml.Node)
 	visit = func(key string, n *yaml.Node) {
-		if in, ok := installationAt(key, n); ok {
+		if in, ok := installationAt(key, n, isOfHelm); ok {
 			found = append(found, in)
 		}
 		for _, item := range yamlfile.Items(n) {
@@ -72,16 +72,19 @@ func installationsIn(obj *yaml.Node) (found []installation) {
 			visit(key.Value, value)
 		}
 	}
+	if len(found) == 0 && installerKind.MatchString(group+"/"+yamlfile.Text(obj, "kind")) {
+		return []installation{{line: obj.Line, settings: obj, unknown: "an operator or an add-on"}}
+	}
 	return found
 }
 
 // installationAt looks at one map, which is the value of key, or an item of that.
-func installationAt(key string, n *yaml.Node) (in installation, ok bool) {
+func installationAt(key string, n *yaml.Node, isOfHelm bool) (in installation, ok bool) {
 	if n.Kind != yaml.MappingNode {
 		return in, false
 	}
-	in = installation{line: n.Line, settings: n, operator: operatorAt(n)}
-	if in.operator != "" {
+	in = installation{line: n.Line, settings: n, unknown: unknownAt(n)}
+	if in.unknown != "" {
 		return in, true
 	}
 	about := n // the map that says where the chart is
@@ -103,7 +106,7 @@ func installationAt(key string, n *yaml.Node) (in installation, ok bool) {
 	valuesName, values := entryLike(n, valuesKey)
 
 	// A dashboard has charts too.
-	isPlainWord := chart == nil || chartName == "chart"
+	isPlainWord := chart == nil || chartName == "chart" && !isOfHelm
 	hasPlace := repository != nil || in.version != "" || strings.ContainsRune(in.name, '/') || isChartSource(about)
 	if in.name+in.repository == "" && !isChartSource(about) || isPlainWord && !hasPlace && values == nil {
 		return in, false
@@ -118,28 +121,6 @@ func installationAt(key string, n *yaml.Node) (in installation, ok bool) {
 // isChartSource reports whether a map refers to a chart's source, in place of naming its URL.
 func isChartSource(n *yaml.Node) bool {
 	return cmp.Or(yamlfile.Get(n, "sourceRef"), yamlfile.Get(n, "git"), yamlfile.Get(n, "releaseName")) != nil
-}
-
-// operatorAt returns the name of the operator or the package that a map asks a catalog or a registry for, or "".
-func operatorAt(n *yaml.Node) string {
-	hasCatalog := cmp.Or(yamlfile.Text(n, "source"), yamlfile.Text(n, "catalogSource")) != ""
-	hasChannel := cmp.Or(yamlfile.Text(n, "channel"), yamlfile.Text(n, "sourceNamespace")) != ""
-	if name := yamlfile.Text(n, "name"); name != "" && hasCatalog && hasChannel {
-		return name
-	}
-	if names := yamlfile.Items(n, "clusterServiceVersionNames"); len(names) > 0 {
-		return names[0].Value
-	}
-	if name := yamlfile.Text(n, "package"); strings.ContainsRune(name, '/') && strings.ContainsAny(name, ":@") {
-		return name
-	}
-	return cmp.Or(
-		yamlfile.Text(n, "catalog", "packageName"),
-		yamlfile.Text(n, "packageRef", "refName"),
-		yamlfile.Text(n, "imgpkgBundle", "image"),
-		yamlfile.Text(n, "subscription", "name"),
-		yamlfile.Text(n, "startingCSV"),
-	)
 }
 
 // entryLike returns the first entry that has a value, and whose key matches.
@@ -171,9 +152,8 @@ func withoutKey(content []*yaml.Node, key string) (kept []*yaml.Node) {
 // install audits what an installation's chart deploys, or says why that cannot be done.
 func (r *reader) install(ctx context.Context, o gitopsObject) error {
 	in := o.install
-	if in.operator != "" {
-		const unknown = "it installs the operator or package %.100s, whose images only the cluster knows"
-		return fmt.Errorf(unknown, in.operator)
+	if in.unknown != "" {
+		return fmt.Errorf("it installs %.150s, whose images only the cluster knows", in.unknown)
 	}
 	c, err := in.chart()
 	if err != nil {
