@@ -1,7 +1,9 @@
 package config
 
 import (
+	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -112,6 +114,10 @@ func (p *Project) tryArtifact(
 		if err != nil {
 			return err
 		}
+	}
+	hasContent := func(content []byte) bool { return len(bytes.TrimSpace(content)) > 0 }
+	if !slices.ContainsFunc(slices.Collect(maps.Values(files)), hasContent) {
+		return errors.New("its files are all empty; check the command that writes them")
 	}
 	var manifests [][]byte
 	for _, name := range slices.Sorted(maps.Keys(files)) {

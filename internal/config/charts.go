@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/viaduct-build/viaduct/internal/artifact/chart"
+	"github.com/viaduct-build/viaduct/internal/artifact/chart/helmcheck"
 	"github.com/viaduct-build/viaduct/internal/artifact/render"
 	"github.com/viaduct-build/viaduct/internal/oci/registry"
 	"github.com/viaduct-build/viaduct/internal/record"
@@ -39,6 +40,10 @@ func (p *Project) addCharts(plan *Plan, taken names) (trials []trial) {
 		var given []byte
 		if name := p.top().text(keys.CheckWith); name != "" {
 			given, _ = p.textFile(name, keys.CheckWith.At)
+			if err := helmcheck.CheckValues(given); err != nil {
+				p.fileProblem(keys.CheckWith.At, "%s: %v", name, err)
+				continue
+			}
 		}
 		trials = append(trials, func(sketch *record.Release) {
 			if err := p.tryChart(keys, source.Files, c, given, sketch); err != nil {

@@ -14,6 +14,12 @@ type values = map[string]any
 
 var separator = regexp.MustCompile(`(?m)^---(?:[ \t\r]+|$)`)
 
+// CheckValues fails for a text that Helm does not take as a values file.
+func CheckValues(text []byte) error {
+	_, err := readValues(text)
+	return err
+}
+
 // readValues merges all the documents of a values file.
 func readValues(text []byte) (values, error) {
 	all := values{}
