@@ -1,6 +1,7 @@
 package inputs
 
 import (
+	"bytes"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -12,14 +13,22 @@ import (
 )
 
 // The Go assembler expands no macro in the name of an included file, so a regular expression finds every name.
-var includeLine = regexp.MustCompile(`(?m)^(?:.*\*/)?\s*#\s*include\b[^"\n]*("[^"\n]*")`)
+var includeLine = regexp.MustCompile(`^(?:.*\*/)?\s*#\s*include\b[^"\n]*("[^"\n]*")`)
 
 // The compiler writes this header for each package.
 const generatedHeader = "go_asm.h"
 
 // IncludedNames returns the names in the #include lines of an assembly file, regardless of #ifdef.
 func IncludedNames(source []byte) (names []string) {
-	for _, match := range includeLine.FindAllSubmatch(source, -1) {
+	for line := range bytes.Lines(source) {
+		// The expression is slow, and Go's own assembly is megabytes long.
+		if !bytes.Contains(line, []byte("include")) {
+			continue
+		}
+		match := includeLine.FindSubmatch(line)
+		if match == nil {
+			continue
+		}
 		if name, err := strconv.Unquote(string(match[1])); err == nil {
 			names = append(names, name)
 		}
