@@ -6,6 +6,10 @@ import (
 	"strings"
 	"testing"
 
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/empty"
+	"github.com/google/go-containerregistry/pkg/v1/mutate"
+
 	"github.com/viaduct-build/viaduct/internal/release/check"
 	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
@@ -62,7 +66,7 @@ func TestAYankListsAPersonsTagOnAnArtifact(t *testing.T) {
 		r.commit(v)
 		r.push()
 	}
-	Contains(t, r.listed(), "latest")
+	Equal(t, "the list", r.listed(), "v1.1.0 complete [latest-ci.txt] [latest]\nv1.0.0 complete [] []\n")
 	r.registry.Push("manifests:stable", r.registry.Get("manifests:v1.1.0"))
 	out := r.exits(3, "yank", "v1.1.0", "--reason=bad", "--delete")
 	Contains(t, out.stderr, "manifests:stable: no release lists this tag")
@@ -133,4 +137,44 @@ func TestTwoStoresThatShareAnArtifact(t *testing.T) {
 	r.run("promote", builds[0], "--to", r.registry.Host, "--to-store", stable)
 	r.run("prune", "--keep-last=1", "--yes")
 	r.run("verify", "--release", builds[0], "--store", stable, "--retry-for=0")
+}
+
+func (r releaseRig) manifest(name string) (m v1.Manifest) {
+	Check(r.t, json.Unmarshal(r.registry.Get(name).Manifest, &m))
+	return m
+}
+
+func TestWhatAnArtifactHolds(t *testing.T) {
+	t.Parallel()
+	r := newReleaseRig(t, `
+tags: [latest, "{{.Version}}"]
+components: [{name: app, image: {base: scratch}}]
+charts: chart
+artifacts:
+  - {repository: copied, type: text/plain, src: a.tmpl}
+  - {repository: rendered, type: text/plain, render: a.tmpl}
+`)
+	const template = `{{.Tag}} {{(file "demo-1.0.0.tgz").SHA256}}`
+	r.write(Files{"a.tmpl": template})
+	r.write(chartFile("0.0.0", "text"))
+	r.commit("v1.0.0")
+	job := t.TempDir()
+	r.with("GITHUB_OUTPUT="+job+"/output").run("build", "--push", "--github")
+	Contains(t, marker(job, "output"), "\n"+`{"copied":"`, "\n"+`{"demo":"`)
+
+	rendered := r.manifest("rendered:v1.0.0")
+	Equal(t, "its type", rendered.ArtifactType, "text/plain")
+	Equal(t, "its file's name", rendered.Layers[0].Annotations["org.opencontainers.image.title"], "a")
+	want := "v1.0.0 " + Sum(marker(r.store, "v1.0.0/demo-1.0.0.tgz"))
+	Equal(t, "the rendered file", rendered.Layers[0].Digest.Hex, Sum(want))
+	Equal(t, "the copied file", r.manifest("copied:v1.0.0").Layers[0].Digest.Hex, Sum(template))
+
+	r.write(Files{"dist-pod.yaml": "{kind: Pod, image: 'controller:latest'}"})
+	Contains(t, r.run("render", "dist-pod.yaml").stderr, "none of these images is the release's: controller:latest")
+}
+
+func TestVerifyTakesNoOtherManifestForAnArtifact(t *testing.T) {
+	t.Parallel()
+	r := newReleaseRig(t, "")
+	r.exits(3, "verify", r.registry.Push("other:1", mutate.ConfigMediaType(empty.Image, "application/json")))
 }

@@ -3,7 +3,6 @@
 package main
 
 import (
-	"encoding/json"
 	"maps"
 	"os"
 	"strings"
@@ -32,11 +31,6 @@ func TestFluxPullsAnArtifact(t *testing.T) {
 	r.output("flux", "push", "artifact", theirs, "--path=deploy", "--source=a", "--revision=b", "--insecure-registry")
 	types := func(m v1.Manifest) string { return string(m.MediaType + m.Config.MediaType + m.Layers[0].MediaType) }
 	Equal(t, "media types", types(r.manifest("manifests:latest")), types(r.manifest("theirs:1")))
-}
-
-func (r releaseRig) manifest(name string) (m v1.Manifest) {
-	Check(r.t, json.Unmarshal(r.registry.Get(name).Manifest, &m))
-	return m
 }
 
 func TestAKubebuilderScaffoldNeedsNoEdit(t *testing.T) {

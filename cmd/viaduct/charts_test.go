@@ -13,10 +13,15 @@ func chartFile(version, description string) Files {
 	return Files{"chart/Chart.yaml": fmt.Sprintf(form, version, description)}
 }
 
-func TestAChartAloneWithAVersionOfItsOwn(t *testing.T) {
-	t.Parallel()
+func newChartAloneRig(t *testing.T) releaseRig {
 	r := newReleaseRig(t, `charts: [{dir: chart, version: "{{.Chart.Version}}"}]`)
 	r.write(chartFile("9.59.0", "first"))
+	return r
+}
+
+func TestAChartAloneWithAVersionOfItsOwn(t *testing.T) {
+	t.Parallel()
+	r := newChartAloneRig(t)
 	r.commit("v1.0.0")
 	r.push()
 	first := r.registry.Digest("charts/demo:9.59.0")
@@ -134,8 +139,7 @@ func TestArtifactsHaveTheReleasesTags(t *testing.T) {
 
 func TestAReleaseIsNotWholeWithoutItsChartsTag(t *testing.T) {
 	t.Parallel()
-	r := newReleaseRig(t, `charts: [{dir: chart, version: "{{.Chart.Version}}"}]`)
-	r.write(chartFile("9.59.0", "first"))
+	r := newChartAloneRig(t)
 	r.commit("v1.0.0")
 	r.push()
 	r.write(chartFile("9.59.0", "second"))
@@ -163,4 +167,25 @@ gitRepos: [{url: ` + r.tap + `, files: [{path: index.yaml, template: helm-index}
 	r.checkWhole("v1.2.0")
 	r.run("yank", "v1.2.0", "--reason=bad")
 	Lacks(t, r.committed("index.yaml"), "9.59.0")
+}
+
+func TestAPrereleaseOfAChartIsNotLeftWithOtherContent(t *testing.T) {
+	t.Parallel()
+	r := newChartAloneRig(t)
+	r.commit("v1.0.0-rc.1")
+	r.push()
+	r.write(chartFile("9.59.0", "second"))
+	r.commit()
+	out := r.exits(1, "build", "--push", "--version=v1.0.0-rc.1", "--store", t.TempDir())
+	Contains(t, out.stderr, "charts/demo:9.59.0-1.0.0-rc.1 names v1.0.0-rc.1")
+}
+
+func TestAChartThatNeedsItsUsersValuesCanBePromoted(t *testing.T) {
+	t.Parallel()
+	r := newReleaseRig(t, "charts: [{dir: chart, checkWith: example.yaml}]")
+	r.write(chartFile("1.0.0", "text"))
+	r.write(Files{"example.yaml": "host: a", "chart/values.schema.json": `{"required": ["host"]}`})
+	r.commit("v1.0.0")
+	r.push()
+	r.run("promote", "v1.0.0", "--to", r.registry.Host+"/prod")
 }

@@ -1,6 +1,7 @@
 package record_test
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/viaduct-build/viaduct/internal/record"
@@ -32,4 +33,19 @@ func TestAChartOnDockerHubAvoidsAnArtifactsRepository(t *testing.T) {
 	spec.Templates.Charts = []record.ChartSpec{{Name: "app", Repository: "charts/app"}}
 	spec.Templates.Artifacts = []record.ArtifactSpec{{Name: "app", Repository: "app"}}
 	Equal(t, "the chart's", spec.Sketch().Artifacts[0].Repository, "docker.io/acme/app-chart")
+}
+
+func TestAChartsChosenRepositoryStaysOnDockerHub(t *testing.T) {
+	spec := record.Spec{Registry: "docker.io/acme"}
+	spec.Templates.Charts = []record.ChartSpec{{Name: "app", Repository: "helm/app"}}
+	Equal(t, "the chart's", spec.Sketch().Artifacts[0].Repository, "docker.io/acme/helm/app")
+}
+
+func TestAPreviewLeavesAnArtifactsMovingTags(t *testing.T) {
+	spec := record.Spec{Source: record.Source{Version: "v1-dirty"}}
+	spec.Templates.Artifacts = []record.ArtifactSpec{{Name: "manifests", Tags: []string{"v1-dirty", "latest"}}}
+	Equal(t, "it needs a registry", spec.HasImages(), true)
+	spec.Templates.Charts = []record.ChartSpec{{Name: "app", Tags: []string{"1.0.0"}}}
+	pushed, _, _ := spec.Pushed()
+	Equal(t, "its tags", fmt.Sprint(pushed.Templates.Artifacts[0].Tags), "[v1-dirty]")
 }

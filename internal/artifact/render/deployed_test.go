@@ -29,6 +29,7 @@ func TestTextThatDeploysOnlyOtherImages(t *testing.T) {
 		others: "[controller:latest proxy]",
 		others + "{kind: Pod, image: 'example.test/api:v0'}":          "[controller:latest example.test/api:v0 proxy]",
 		`{"services": {"web": {"image": "web:1"}}}`:                   "[web:1]",
+		"{kind: Pod, image: 'other.test/api:latest'}":                 "[other.test/api:latest]",
 		others + "agent: " + api:                                      "[]",
 		others + "{kind: Pod, image: 'example.test/api:latest'}":      "[]",
 		others + "{kind: Pod, image: 'ghcr.io/acme/api:v1'}":          "[]",
@@ -65,4 +66,16 @@ func TestEachRendersFileByFile(t *testing.T) {
 	files["a.yaml"] = nil
 	_, err := values("api").Each(files)
 	Contains(t, fmt.Sprint(err), "a.yaml.tmpl would replace a.yaml")
+}
+
+func TestEachRendersALoneFileOfAnyName(t *testing.T) {
+	rendered := Must(values("api").Each(record.Tree{"a.txt": []byte("{{.Tag}}")}))
+	Equal(t, "its text", string(rendered["a.txt"]), "v1")
+}
+
+func TestAFolderWithAKustomizationInAnyCase(t *testing.T) {
+	dir := t.TempDir()
+	Write(t, dir, Files{"Kustomization.yaml": ""})
+	_, err := render.Read(dir, ".")
+	Contains(t, fmt.Sprint(err), "cannot just be joined")
 }

@@ -49,3 +49,10 @@ func TestAReleaseWhoseRecordWasReplacedGetsNoFurtherNames(t *testing.T) {
 	_, err := gate.Released(t.Context(), r.at, release)
 	Contains(t, fmt.Sprint(err), "its record is not the one in")
 }
+
+func TestAReleaseThatLacksAnArtifactDoesNotPass(t *testing.T) {
+	c := gate.Candidate{Release: &record.Release{}}
+	c.Spec.Templates.Artifacts = []record.ArtifactSpec{{Name: "manifests"}}
+	_, err := gate.Pass(t.Context(), staging.Site{}, c, gate.Host{}, nil)
+	Contains(t, fmt.Sprint(err), "it is not whole")
+}

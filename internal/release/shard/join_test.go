@@ -59,3 +59,22 @@ func TestAReleaseNeedsTheVariablesOfEveryKey(t *testing.T) {
 	Check(t, specFor(shard.Wanted{PullRequest: true}))
 	Check(t, specFor(shard.Wanted{ExtraRegistries: []string{"other.test/ci"}}))
 }
+
+func TestShardsMustHaveTheSameArtifacts(t *testing.T) {
+	with := func(arch, source string) *record.Shard {
+		artifacts := []record.ArtifactSpec{{Name: "manifests", Source: source}}
+		return of(arch, func(s *record.Shard) { s.Spec.Templates.Artifacts = artifacts })
+	}
+	first := with("amd64", "1")
+	_, err := shard.Join(first.Spec, []*record.Shard{first, with("arm64", "2")})
+	Contains(t, fmt.Sprint(err), "the artifact manifests")
+}
+
+func TestAShardsChartNeedsAVersion(t *testing.T) {
+	local := of("amd64", func(s *record.Shard) {
+		s.Spec.Version = "dev"
+		s.Spec.Templates.Charts = []record.ChartSpec{{Name: "demo", Version: "0.0.0-dev"}}
+	})
+	_, err := shard.Set{Shards: []*record.Shard{local}}.SpecFor(shard.Wanted{})
+	Contains(t, fmt.Sprint(err), "a chart needs a version")
+}
