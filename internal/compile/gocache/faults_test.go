@@ -128,7 +128,7 @@ func TestAStoreThatStopsAtAnyRequest(t *testing.T) {
 			dir := filled(t)
 			var requests atomic.Int64
 			m := newMachine(t, dir)
-			m.options.Patience = 300 * time.Millisecond
+			m.options.Patience = 50 * time.Millisecond
 			m.wrap = func(s store.Store) store.Store {
 				return faulty{Store: s, fault: func(ctx context.Context) error {
 					if requests.Add(1) > sound {

@@ -49,6 +49,7 @@ func (c *Cache) expect(b builder.GoBuild) *build {
 func (c *Cache) indexOf(s *source, b builder.GoBuild) *index {
 	x, _ := s.indexes.Get(indexKey(b), func() (*index, error) {
 		x, err := readIndex(c.ctx, s.store, indexKey(b))
+		c.got.Add(minProgress)
 		if x == nil {
 			s.down.Store(true)
 		}
@@ -127,8 +128,10 @@ func (c *Cache) download(s *source, p pack) {
 		return
 	}
 	_, err := s.store.Read(c.ctx, p.key(), func(r io.Reader) error {
-		return c.folder.unpack(p, counted{ReadCloser: io.NopCloser(r), sum: &c.fetched})
+		fetched := counted{ReadCloser: io.NopCloser(r), sum: &c.fetched}
+		return c.folder.unpack(p, counted{ReadCloser: fetched, sum: &c.got})
 	})
+	c.got.Add(minProgress)
 	if err == nil || c.ctx.Err() != nil {
 		return
 	}

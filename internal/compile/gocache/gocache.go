@@ -27,7 +27,7 @@ type Options struct {
 	To   string   // the location of the store to write after a successful run, or ""
 	// Open opens a store, and need not contact it. The store should retry only briefly, and without logging.
 	Open func(ctx context.Context, location string, use store.Use) (store.Store, error)
-	// A transfer is abandoned if it moves fewer than minProgress bytes within Patience. Zero means no limit.
+	// Patience is the period in which transfers must move minProgress bytes. Zero means no limit.
 	Patience time.Duration
 	Local    *cache.Cache
 	Log      *progress.Log
@@ -49,7 +49,7 @@ type Cache struct {
 	warning       sync.Once
 	closing       sync.Once
 	fetched, sent atomic.Int64
-	offered       atomic.Int64 // bytes sent or being sent, to measure the progress of uploads
+	offered, got  atomic.Int64 // the progress of uploads and of downloads: bytes, and a sum for each answer
 
 	mu       sync.Mutex
 	builds   []*build
@@ -85,7 +85,7 @@ func New(ctx context.Context, o Options) (*Cache, error) {
 	}
 	c := &Cache{options: o, folder: folder(dir), claimed: map[hash]*download{}, compiled: map[string]bool{}}
 	c.ctx, c.stop = context.WithCancel(ctx)
-	c.impatient = sync.OnceValue(func() <-chan struct{} { return c.whileMoving(c.ctx, &c.fetched).Done() })
+	c.impatient = sync.OnceValue(func() <-chan struct{} { return c.whileMoving(c.ctx, &c.got).Done() })
 	if o.To != "" {
 		c.to = c.open(ctx, o.To, store.Writing)
 	}

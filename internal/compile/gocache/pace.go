@@ -18,6 +18,12 @@ const (
 
 var errSlow = errors.New("it is too slow; --stall-timeout gives it more time")
 
+// An answer from a store counts as minProgress, since a small transfer is limited by latency and not by the link.
+const (
+	slowPeriods   = 2  // in which bytes move, but too few: the link is slow
+	silentPeriods = 10 // in which none move: the store does not answer
+)
+
 // whileMoving returns a context that is cancelled when the byte count in moved grows too slowly.
 func (c *Cache) whileMoving(ctx context.Context, moved *atomic.Int64) context.Context {
 	if c.options.Patience == 0 {
@@ -25,12 +31,21 @@ func (c *Cache) whileMoving(ctx context.Context, moved *atomic.Int64) context.Co
 	}
 	ctx, giveUp := context.WithCancelCause(ctx)
 	go func() {
-		for before := moved.Load(); network.Sleep(ctx, c.options.Patience) == nil; before = moved.Load() {
-			if moved.Load()-before < minProgress {
-				break
+		defer giveUp(errSlow)
+		for slow, silent := 0, 0; slow < slowPeriods && silent < silentPeriods; {
+			before := moved.Load()
+			if network.Sleep(ctx, c.options.Patience) != nil {
+				return
+			}
+			switch gained := moved.Load() - before; {
+			case gained >= minProgress:
+				slow, silent = 0, 0
+			case gained > 0:
+				slow++
+			default:
+				silent++
 			}
 		}
-		giveUp(errSlow)
 	}()
 	return ctx
 }

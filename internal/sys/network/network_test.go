@@ -55,7 +55,7 @@ func TestRetryAfter(t *testing.T) {
 			var attempts []time.Time
 			err := Policy{RetryFor: time.Minute}.Do(t.Context(), "", func() error {
 				attempts = append(attempts, time.Now())
-				return &TransientError{Err: errDown, After: retryAfter(http.Header{"Retry-After": {value()}})}
+				return &TransientError{Err: errDown, After: AskedWait(http.Header{"Retry-After": {value()}})}
 			})
 			Equal(t, "it waited", attempts[1].Sub(attempts[0]) >= 40*time.Second, true)
 			Equal(t, "attempts", len(attempts), 2)

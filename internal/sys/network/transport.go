@@ -91,7 +91,7 @@ func transientAnswer(host string, resp *http.Response) error {
 	detail := strings.Join(strings.Fields(string(start)), " ")
 	text := fmt.Sprintf("%s answered %s %s", host, resp.Status, detail)
 	err := errors.New(strings.TrimSpace(text))
-	return &TransientError{Err: err, Status: resp.StatusCode, After: retryAfter(resp.Header)}
+	return &TransientError{Err: err, Status: resp.StatusCode, After: AskedWait(resp.Header)}
 }
 
 func (t transport) classify(req *http.Request, err error) error {
@@ -129,13 +129,18 @@ func (b body) Read(p []byte) (int, error) {
 	return n, err
 }
 
-func retryAfter(h http.Header) time.Duration {
+// AskedWait returns how long an answer's header says to wait, or zero if it does not say.
+func AskedWait(h http.Header) time.Duration {
 	value := h.Get("Retry-After")
 	if seconds, err := strconv.ParseInt(value, 10, 32); err == nil {
 		return time.Duration(seconds) * time.Second
 	}
 	if when, err := http.ParseTime(value); err == nil {
 		return time.Until(when)
+	}
+	reset, err := strconv.ParseInt(h.Get("X-Ratelimit-Reset"), 10, 64) // GitHub's
+	if err == nil && h.Get("X-Ratelimit-Remaining") == "0" {
+		return time.Until(time.Unix(reset, 0))
 	}
 	return 0
 }
