@@ -73,7 +73,7 @@ fi
 
 cd "$GITHUB_ACTION_PATH"
 source=$(
-	find . -type f \( -name '*.go' -o -name 'go.*' -o -name '*.zip' -o -name '*.html' \) -print0 |
+	find . -type f \( -name '*.go' -o -name 'go.*' -o -name '*.zip' -o -name '*.html' -o -name '*.tmpl' \) -print0 |
 		LC_ALL=C sort -z | xargs -0 git hash-object -- | git hash-object --stdin
 )
 echo "source=$source" >>"$GITHUB_OUTPUT"

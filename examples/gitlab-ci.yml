@@ -1,8 +1,10 @@
 # A .gitlab-ci.yml that releases the default branch and each tag to the project's own registry.
+# For a release page, put this into build.yaml: forge: {url: "{{.Env.CI_PROJECT_URL}}", kind: gitlab}
 release:
   image: golang:1.26
   rules:
     - if: $CI_COMMIT_TAG || $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
+  resource_group: viaduct-$CI_COMMIT_SHA # a commit and its tag start a pipeline each
   variables:
     GIT_DEPTH: "0" # the version comes from git's tags
   before_script:

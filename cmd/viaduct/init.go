@@ -33,20 +33,24 @@ tool's file. It lists what it could not carry over, and never overwrites a file.
 	}
 	cmd.Flags().BoolVar(&f.fromKo, "from-ko", false, "convert .ko.yaml, and keep /ko-app and kodata")
 	cmd.Flags().BoolVar(&f.fromGoReleaser, "from-goreleaser", false, "convert .goreleaser.yaml")
-	cmd.Flags().StringVar(&f.workflow, "workflow", "", "also write a workflow for this `CI`: github")
+	cmd.Flags().StringVar(&f.workflow, "workflow", "", "also write a workflow for this `CI`: github or gitlab")
 	return cmd
 }
 
 func (a *app) initProject(ctx context.Context, f initFlags, ownVersion string) error {
-	if f.workflow != "" && f.workflow != "github" {
-		return usage("--workflow takes github")
+	addWorkflow := map[string]func(*draft.Draft, string) error{
+		"github": scaffold.AddGitHubWorkflow,
+		"gitlab": scaffold.AddGitLabPipeline,
+	}[f.workflow]
+	if f.workflow != "" && addWorkflow == nil {
+		return usage("--workflow takes github or gitlab")
 	}
 	d, err := a.draft(ctx, f)
 	if err != nil {
 		return usageError{err}
 	}
 	if f.workflow != "" {
-		if err := scaffold.AddGitHubWorkflow(d, ownVersion); err != nil {
+		if err := addWorkflow(d, ownVersion); err != nil {
 			return err
 		}
 	}

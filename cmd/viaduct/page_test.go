@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	. "github.com/viaduct-build/viaduct/internal/test/testenv"
 )
@@ -62,7 +63,10 @@ func TestARerunFinishesTheSameDraft(t *testing.T) {
 	first := r.page("v1.0.0")
 	Equal(t, "it is a draft", first.Draft, true)
 	r.github.Add(GitHubRelease{Tag: "v1.0.0", Body: first.Body, Draft: true}) // as a racing run's
-	r.github.With(func(s *GitHubState) { s.Releases[0].Assets[0].State = "starter" })
+	r.github.With(func(s *GitHubState) {                                      // as an upload that failed an hour ago
+		s.Releases[0].Assets[0].State = "starter"
+		s.Releases[0].Assets[0].Created = time.Now().Add(-time.Hour)
+	})
 
 	var limited atomic.Bool
 	r.github.Proxy.Set(On("^POST /api/uploads", func(w http.ResponseWriter, req *http.Request, next http.Handler) {

@@ -73,7 +73,7 @@ func (a *app) withServices(ctx context.Context, f networkFlags, work func(releas
 		return err
 	}
 	bestEffort := options
-	bestEffort.Policy = network.Policy{RetryFor: min(f.retryFor, time.Second), Stall: f.stall / 6}
+	bestEffort.Policy = network.Policy{RetryFor: min(f.retryFor, time.Second), Stall: f.stall / 3}
 	bestEffortClient, err := registry.New(bestEffort)
 	if err != nil {
 		return err

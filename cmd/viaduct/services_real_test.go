@@ -123,6 +123,24 @@ func TestLifeCycleOnHostedRegistries(t *testing.T) {
 	}
 }
 
+// cosign 3 signs with a media type that these lists lack, unless it is told to use its older form.
+func TestLifeCycleOnRegistriesWithAListOfTypes(t *testing.T) {
+	t.Parallel()
+	for _, service := range []Service{GitLabRegistry, OldQuay} {
+		t.Run(service.Name, func(t *testing.T) {
+			t.Parallel()
+			l := newLifeCycle(t, service.Start(t, NewRegistry(t)))
+			config := strings.Replace(l.read("build.yaml"), "args: [", "args: [--new-bundle-format=false, ", 1)
+			l.write(Files{"build.yaml": strings.Replace(config, "sbom: true", "sbom: [cyclonedx, spdx]", 1)})
+			l.live()
+			Contains(t, l.run("verify", l.registry.Host+"/prod/app:v1.1.0").stdout, "cyclonedx+json", "spdx+json")
+			if service.Name == GitLabRegistry.Name {
+				l.retire()
+			}
+		})
+	}
+}
+
 func TestLifeCycleOnGitea(t *testing.T) {
 	t.Parallel()
 	l := newLifeCycle(t, NewProxy(t, Gitea(t)))
@@ -133,7 +151,8 @@ func TestLifeCycleOnGitea(t *testing.T) {
 
 func TestLifeCycleOnS3LookAlikes(t *testing.T) {
 	t.Parallel()
-	for name, quirk := range map[string]Hook{"S3": FailingCopies(), "Ceph": Ceph, "no conditions": IgnoringConditions} {
+	amazon := Chain(ObjectLock, FailingCopies())
+	for name, quirk := range map[string]Hook{"S3": amazon, "Ceph": Ceph, "no conditions": IgnoringConditions} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			s3 := S3(t)

@@ -6,6 +6,7 @@ on:
     tags: ["v*"]
 
 permissions: {contents: read}
+concurrency: viaduct-${{ github.sha }} # a commit and its tag start a run each
 
 jobs:
   plan:

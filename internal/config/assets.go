@@ -128,6 +128,11 @@ func (p *Project) addRendered(plan *Plan, keys asset, name string, taken names) 
 			p.warn(keys.At, "in the asset %s, %s is left as it is", name, left)
 		}
 		p.checkDeploys(sketch, out, keys.At, "the asset "+name, copiesAsItIs)
+		if err == nil && len(out) == 0 {
+			empty := record.NamedFile(name, record.KindRendered)
+			empty.SHA256 = fmt.Sprintf("%x", sha256.Sum256(out))
+			p.checkPageTakes(plan.Release.Page, empty, keys.At)
+		}
 		if to := sketch.Downloads; to.Page && p.settings.Forge.Draft.On && bytes.Contains(out, []byte(to.URL)) {
 			p.warn(keys.At, "the URLs in the asset %s work only once a person has published the draft", name)
 		}

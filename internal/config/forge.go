@@ -72,6 +72,9 @@ func (p *Project) addPage(ctx context.Context, plan *Plan) (trials []trial) {
 	if err != nil {
 		p.problems.Add(keys.At, "%v", err)
 	}
+	if page.Draft && page.Kind == forge.KindGitLab {
+		p.problems.Add(keys.At, `GitLab has no drafts; remove "draft", or make the job that releases a manual one`)
+	}
 	if p.options.Profile != "" && strings.EqualFold(p.fullRelease().forgeAddress(p.plain.Forge), page.Repository) {
 		p.problems.Add(keys.At, "profile %s cannot use the full release's page", p.options.Profile)
 	}
@@ -103,10 +106,21 @@ func (p *Project) checkPageNames(spec record.Spec, at Position) {
 	for _, f := range files {
 		if !plainFileName.MatchString(f.PageName) {
 			p.problems.Add(at, "%q cannot name a file on a release page: %s", f.PageName, fileNameRule)
+		} else {
+			p.checkPageTakes(spec.Page, f, at)
 		}
 	}
 	if len(files) > forge.MostFiles {
 		p.problems.Add(at, "a release page takes at most %d files, not %d", forge.MostFiles, len(files))
+	}
+}
+
+func (p *Project) checkPageTakes(page *record.Page, f record.File, at Position) {
+	if page == nil || page.Tag == "" || page.DownloadsURL == "" { // there is no page, or its address was refused
+		return
+	}
+	if err := forge.CheckFile(*page, f); err != nil {
+		p.fileProblem(at, "%v", err)
 	}
 }
 

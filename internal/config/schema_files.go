@@ -57,10 +57,10 @@ type gitFile struct {
 type forgeSettings struct {
 	At    Position
 	URL   text          `key:"url" short:"true" doc:"The repository, such as https://github.com/acme/server. Empty: no page."`
-	Kind  text          `key:"kind" doc:"github or gitea, which is also for Forgejo. Needed unless the host is github.com."`
+	Kind  text          `key:"kind" doc:"github, gitlab or gitea, which is also for Forgejo. Needed unless the host is github.com, gitlab.com or below ghe.com."`
 	Title text          `key:"title" doc:"The page's title. Default: the git tag."`
 	Notes notesSettings `key:"notes" doc:"Default: the commits since the previous release, and the images."`
-	Draft flag          `key:"draft" doc:"Leave the page as a draft, for a person to publish."`
+	Draft flag          `key:"draft" doc:"Leave the page as a draft, for a person to publish. GitLab has no drafts."`
 }
 
 type notesSettings struct {

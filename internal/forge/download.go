@@ -12,7 +12,7 @@ import (
 
 // Download streams a file from the page's public address to read, which starts over after a passing fault.
 // It fails with fs.ErrNotExist if the forge has no such file. listed is what the page holds.
-func (c *Client) Download(ctx context.Context, listed Assets, f record.File, read func(io.Reader) error) error {
+func (c *drafting) Download(ctx context.Context, listed Assets, f record.File, read func(io.Reader) error) error {
 	return c.retry(ctx, func() error {
 		err := c.stream(ctx, record.Downloads{URL: c.page.DownloadsURL, Page: true}.Of(f), read)
 		if !hasStatus(err, http.StatusNotFound) {
@@ -24,7 +24,7 @@ func (c *Client) Download(ctx context.Context, listed Assets, f record.File, rea
 			return missing
 		}
 		// GitHub serves a private repository's files only through its API.
-		repository, err := get[struct{ Private bool }](ctx, c, "")
+		repository, err := get[struct{ Private bool }](ctx, c.connection, "")
 		if err != nil {
 			return err
 		}
@@ -35,7 +35,7 @@ func (c *Client) Download(ctx context.Context, listed Assets, f record.File, rea
 	})
 }
 
-func (c *Client) stream(ctx context.Context, address string, read func(io.Reader) error) error {
+func (c *connection) stream(ctx context.Context, address string, read func(io.Reader) error) error {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil {
 		return err

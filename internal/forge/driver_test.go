@@ -16,7 +16,8 @@ func TestEachKindTakesOnlyItsOwnToken(t *testing.T) {
 	Equal(t, "Gitea's", TokenFor(KindGitea, environ), "gitea")
 	Equal(t, "Gitea's, beside GitHub's", TokenFor(KindGitea, environ[:1]), "")
 	Equal(t, "an unknown kind's", TokenFor("other", environ), "")
-	Equal(t, "all", fmt.Sprint(slices.Sorted(slices.Values(TokenVariables()))), "[GH_TOKEN GITEA_TOKEN GITHUB_TOKEN]")
+	all := slices.Sorted(slices.Values(TokenVariables()))
+	Equal(t, "all", fmt.Sprint(all), "[GH_TOKEN GITEA_TOKEN GITHUB_TOKEN GITLAB_TOKEN]")
 }
 
 func TestKindOf(t *testing.T) {
@@ -31,7 +32,7 @@ func TestDownloadsURL(t *testing.T) {
 		{Kind: KindGitea, Repository: "https://x.test/a/b"}:    "https://x.test/a/b/releases/download/x%2Fv1%2B2",
 		{Kind: KindGitHub, Repository: "https://x.test/a/b/c"}: "is no repository",
 		{Kind: KindGitea, Repository: "https://x.test/a"}:      "is no repository",
-		{Repository: "https://x.test/a/b"}:                     "must be github or gitea",
+		{Repository: "https://x.test/a/b"}:                     "must be github, gitlab or gitea",
 	} {
 		page.Tag = "x/v1+2"
 		Contains(t, fmt.Sprint(DownloadsURL(page)), want)

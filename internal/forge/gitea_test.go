@@ -55,7 +55,7 @@ func TestAWithdrawnPageOnGitea(t *testing.T) {
 		put(t, c, page, "tool", "content")
 		Must(c.Publish(t.Context(), page))
 	}
-	latest := func() string { return Must(get[Release](t.Context(), c, "/releases/latest")).Tag }
+	latest := func() string { return Must(get[Release](t.Context(), c.connection, "/releases/latest")).Tag }
 	page := func() *Release { return Must(c.Find(t.Context())) }
 	notes := page().Body
 

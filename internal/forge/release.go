@@ -42,7 +42,7 @@ type changes struct {
 const pagesToSearch = 3
 
 // Find returns the page, public or not, or nil.
-func (c *Client) Find(ctx context.Context) (found *Release, err error) {
+func (c *drafting) Find(ctx context.Context) (found *Release, err error) {
 	err = c.retry(ctx, func() (err error) {
 		found, _, err = c.find(ctx)
 		return err
@@ -51,14 +51,14 @@ func (c *Client) Find(ctx context.Context) (found *Release, err error) {
 }
 
 // find prefers a public page, and then the oldest draft, so that racing runs agree. spare are our other drafts.
-func (c *Client) find(ctx context.Context) (found *Release, spare []Release, err error) {
-	all, err := list[Release](ctx, c, "/releases", pagesToSearch)
+func (c *drafting) find(ctx context.Context) (found *Release, spare []Release, err error) {
+	all, err := list[Release](ctx, c.connection, "/releases", pagesToSearch)
 	if err != nil {
 		return nil, nil, err
 	}
 	all = slices.DeleteFunc(all, func(r Release) bool { return r.Tag != c.page.Tag })
 	slices.SortFunc(all, func(a, b Release) int { return cmp.Compare(a.ID, b.ID) })
-	switch byTag, err := get[Release](ctx, c, "/releases/tags/"+url.PathEscape(c.page.Tag)); {
+	switch byTag, err := get[Release](ctx, c.connection, "/releases/tags/"+url.PathEscape(c.page.Tag)); {
 	case err == nil:
 		found = &byTag
 	case !hasStatus(err, http.StatusNotFound):
@@ -77,7 +77,7 @@ func (c *Client) find(ctx context.Context) (found *Release, spare []Release, err
 }
 
 // Open returns the page, which it makes as a draft if there is none. Notes that a person has written stay.
-func (c *Client) Open(ctx context.Context, notes string) (page *Release, err error) {
+func (c *drafting) Open(ctx context.Context, notes string) (page *Release, err error) {
 	notes = signed(notes)
 	err = c.retry(ctx, func() (err error) {
 		page, err = c.findOrCreate(ctx, notes)
@@ -89,11 +89,11 @@ func (c *Client) Open(ctx context.Context, notes string) (page *Release, err err
 		}
 		return nil
 	})
-	return page, err
+	return page, c.explainDenial(err)
 }
 
 // ReplaceNotes gives a public page new notes, unless a person has edited the old ones.
-func (c *Client) ReplaceNotes(ctx context.Context, page *Release, notes string) error {
+func (c *drafting) ReplaceNotes(ctx context.Context, page *Release, notes string) error {
 	notes = signed(notes)
 	if page.Body == notes || !isUnedited(page.Body) {
 		return nil
@@ -101,7 +101,7 @@ func (c *Client) ReplaceNotes(ctx context.Context, page *Release, notes string) 
 	return c.retry(ctx, func() error { return c.change(ctx, page, changes{Body: notes}) })
 }
 
-func (c *Client) findOrCreate(ctx context.Context, notes string) (*Release, error) {
+func (c *drafting) findOrCreate(ctx context.Context, notes string) (*Release, error) {
 	page, spare, err := c.find(ctx)
 	if err == nil && page == nil {
 		page, spare, err = c.create(ctx, notes)
@@ -117,11 +117,11 @@ func (c *Client) findOrCreate(ctx context.Context, notes string) (*Release, erro
 	return page, nil
 }
 
-func (c *Client) create(ctx context.Context, notes string) (page *Release, spare []Release, err error) {
+func (c *drafting) create(ctx context.Context, notes string) (page *Release, spare []Release, err error) {
 	tag := c.page.Tag
 	title := cmp.Or(c.page.Title, tag)
 	draft := changes{Tag: tag, Name: title, Body: notes, Draft: new(true), Prerelease: new(isPrerelease(tag))}
-	made, _, err := call[Release](ctx, c, http.MethodPost, "/releases", &draft)
+	made, _, err := call[Release](ctx, c.connection, http.MethodPost, "/releases", &draft)
 	if hasStatus(err, http.StatusConflict) { // Gitea's answer to the second of two runs
 		return nil, nil, &network.TransientError{Err: errors.New(err.Error())}
 	}
@@ -132,9 +132,9 @@ func (c *Client) create(ctx context.Context, notes string) (page *Release, spare
 	return cmp.Or(page, &made), spare, err // a listing may lag
 }
 
-func (c *Client) change(ctx context.Context, page *Release, to changes) error {
+func (c *drafting) change(ctx context.Context, page *Release, to changes) error {
 	to.Tag = page.Tag // without it, GitHub takes a draft's tag away
-	changed, _, err := call[Release](ctx, c, http.MethodPatch, page.path(), &to)
+	changed, _, err := call[Release](ctx, c.connection, http.MethodPatch, page.path(), &to)
 	if err == nil {
 		*page = changed
 	}
@@ -142,7 +142,7 @@ func (c *Client) change(ctx context.Context, page *Release, to changes) error {
 }
 
 // MarkPrerelease marks the page as a prerelease if its version is one. A page that a person made may lack the mark.
-func (c *Client) MarkPrerelease(ctx context.Context, page *Release) error {
+func (c *drafting) MarkPrerelease(ctx context.Context, page *Release) error {
 	if page.Prerelease || !isPrerelease(c.page.Tag) {
 		return nil
 	}
@@ -150,7 +150,7 @@ func (c *Client) MarkPrerelease(ctx context.Context, page *Release) error {
 }
 
 // Publish makes a draft public. displaced is a higher version that the forge no longer calls its latest.
-func (c *Client) Publish(ctx context.Context, page *Release) (displaced string, err error) {
+func (c *drafting) Publish(ctx context.Context, page *Release) (displaced string, err error) {
 	var higher string
 	err = c.retry(ctx, func() (err error) {
 		higher, err = c.higherRelease(ctx)
@@ -166,19 +166,19 @@ func (c *Client) Publish(ctx context.Context, page *Release) (displaced string, 
 	if err != nil || higher == "" || !c.driver.PicksLatestByDate() {
 		return "", err
 	}
-	if latest, _ := get[Release](ctx, c, "/releases/latest"); latest.ID == page.ID { // only a warning hangs on it
+	if latest, _ := get[Release](ctx, c.connection, "/releases/latest"); latest.ID == page.ID { // only a warning hangs on it
 		return higher, nil
 	}
 	return "", nil
 }
 
 // higherRelease returns the tag of a final, public release that outranks ours, or "".
-func (c *Client) higherRelease(ctx context.Context) (string, error) {
-	others, err := list[Release](ctx, c, "/releases", pagesToSearch)
+func (c *drafting) higherRelease(ctx context.Context) (string, error) {
+	others, err := list[Release](ctx, c.connection, "/releases", pagesToSearch)
 	if err != nil {
 		return "", err
 	}
-	latest, err := get[Release](ctx, c, "/releases/latest")
+	latest, err := get[Release](ctx, c.connection, "/releases/latest")
 	if err != nil && !hasStatus(err, http.StatusNotFound) {
 		return "", err
 	}

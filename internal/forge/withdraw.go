@@ -39,7 +39,7 @@ func (r *Release) IsWithdrawn() bool { return withoutNotice(r.Body) != r.Body }
 
 // Withdraw puts a notice above the page's notes. It also marks the page as a prerelease, which no forge calls its
 // latest.
-func (c *Client) Withdraw(ctx context.Context, page *Release, reason string) error {
+func (c *drafting) Withdraw(ctx context.Context, page *Release, reason string) error {
 	body := withNotice(page.Body, reason)
 	if page.Prerelease && page.Body == body {
 		return nil
@@ -54,15 +54,15 @@ func (c *Client) Withdraw(ctx context.Context, page *Release, reason string) err
 }
 
 // passLatestOn makes the highest other final release the latest, if the page is that now.
-func (c *Client) passLatestOn(ctx context.Context, page *Release) error {
-	latest, err := get[Release](ctx, c, "/releases/latest")
+func (c *drafting) passLatestOn(ctx context.Context, page *Release) error {
+	latest, err := get[Release](ctx, c.connection, "/releases/latest")
 	if hasStatus(err, http.StatusNotFound) || err == nil && latest.ID != page.ID || c.driver.PicksLatestByDate() {
 		return nil
 	}
 	if err != nil {
 		return err
 	}
-	others, err := list[Release](ctx, c, "/releases", pagesToSearch)
+	others, err := list[Release](ctx, c.connection, "/releases", pagesToSearch)
 	if err != nil {
 		return err
 	}
@@ -83,7 +83,7 @@ func (c *Client) passLatestOn(ctx context.Context, page *Release) error {
 }
 
 // Restore undoes Withdraw, if the page is withdrawn. The page becomes the latest again unless a higher one is public.
-func (c *Client) Restore(ctx context.Context, page *Release) error {
+func (c *drafting) Restore(ctx context.Context, page *Release) error {
 	if !page.IsWithdrawn() {
 		return nil
 	}
@@ -100,8 +100,11 @@ func (c *Client) Restore(ctx context.Context, page *Release) error {
 	})
 }
 
-// DeleteFiles deletes a release's files from its page. Any other file there stays.
-func (c *Client) DeleteFiles(ctx context.Context, page *Release, files []record.File) error {
+// DeleteFiles deletes a release's files from its page, which may be nil. Any other file there stays.
+func (c *drafting) DeleteFiles(ctx context.Context, page *Release, files []record.File) error {
+	if page == nil {
+		return nil
+	}
 	return c.retry(ctx, func() error {
 		assets, err := c.assets(ctx, page)
 		if err != nil {

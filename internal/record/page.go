@@ -28,7 +28,18 @@ const (
 )
 
 // Address returns where people find the page.
-func (p Page) Address() string { return p.Repository + "/releases/tag/" + EscapePath(p.Tag) }
+func (p Page) Address() string {
+	if p.Kind == GitLab {
+		return p.Repository + "/-/releases/" + EscapeSegment(p.Tag)
+	}
+	return p.Repository + "/releases/tag/" + EscapePath(p.Tag)
+}
+
+// GitLab is the kind of a page on GitLab.
+const GitLab = "gitlab"
+
+// EscapeSegment escapes a name that must stay one part of a URL's path.
+func EscapeSegment(name string) string { return strings.ReplaceAll(EscapePath(name), "/", "%2F") }
 
 // Of returns the address of a file.
 func (d Downloads) Of(f File) string {

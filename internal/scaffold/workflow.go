@@ -18,6 +18,7 @@ type workflow struct {
 	Name        string            `yaml:"name"`
 	On          triggers          `yaml:"on"`
 	Permissions map[string]string `yaml:"permissions,flow"`
+	Concurrency string            `yaml:"concurrency"`
 	Jobs        map[string]job    `yaml:"jobs"`
 }
 
@@ -48,12 +49,11 @@ const (
 // since a runner's disk does not last. It uses the action of the given Viaduct version, or of "main" if the version is
 // not a release.
 func AddGitHubWorkflow(d *draft.Draft, version string) error {
-	if !semver.IsValid(version) || semver.Prerelease(version) != "" || semver.Build(version) != "" {
-		version = "main"
-	}
 	w := workflow{Name: "Viaduct", Permissions: map[string]string{"contents": "read", "packages": "write"}}
+	w.Concurrency = "viaduct-${{ github.sha }}" // a commit and its tag start a run each
 	w.On.Push = map[string][]string{"branches": {cmp.Or(d.Checkout.Branch, "main")}, "tags": {"v*", "[0-9]*"}}
-	build := step{Uses: "viaduct-build/viaduct@" + version, Env: workflowEnv(d), With: map[string]string{
+	action := "viaduct-build/viaduct@" + refOf(version)
+	build := step{Uses: action, Env: workflowEnv(d), With: map[string]string{
 		"push":  "${{ " + isPush + " }}",
 		"login": "true",
 		"store": "oci://ghcr.io/${{ github.repository_owner }}/${{ github.event.repository.name }}-releases",
@@ -66,6 +66,9 @@ func AddGitHubWorkflow(d *draft.Draft, version string) error {
 	if d.Forge.Kind == "gitea" {
 		build.With["forge-token"] = "${{ secrets.GITEA_TOKEN }}"
 		d.DropIn(workflowFile, 0, "the token for the release page; set the secret GITEA_TOKEN")
+	} else if d.Forge.Kind == "gitlab" {
+		build.Env["GITLAB_TOKEN"] = "${{ secrets.GITLAB_TOKEN }}"
+		d.DropIn(workflowFile, 0, "the token for the release page; set the secret GITLAB_TOKEN")
 	} else if d.Forge.URL != "" {
 		w.Permissions["contents"] = "write"
 		build.With["forge-token"] = "${{ github.token }}"
@@ -87,6 +90,14 @@ func AddGitHubWorkflow(d *draft.Draft, version string) error {
 	text, err := yaml.Dump(w, draft.YAMLStyle()...)
 	d.Companions[name] = string(text)
 	return err
+}
+
+// refOf returns the git ref from which a workflow takes Viaduct.
+func refOf(version string) string {
+	if !semver.IsValid(version) || semver.Prerelease(version) != "" || semver.Build(version) != "" {
+		return "main"
+	}
+	return version
 }
 
 func setUpGo(d *draft.Draft) step {
@@ -138,17 +149,27 @@ var (
 // workflowEnv returns the workflow's "env": the variables that the templates in build.yaml read.
 func workflowEnv(d *draft.Draft) map[string]string {
 	env := map[string]string{}
-	text, _ := d.Marshal() // Write reports that
-	for _, m := range neededVariable.FindAllStringSubmatch(text, -1) {
-		switch name := m[1]; {
-		case strings.HasPrefix(name, "GITHUB_"), strings.HasPrefix(name, "RUNNER_"), name == "HOME":
-		case ofTheRelease.MatchString(name): // a variable of the repository would be the same for every release
-			const cure = "in build.yaml, write {{.Version}}, {{.Git.Commit}} or {{.Date}} in its place"
-			d.DropIn(workflowFile, 0, "the value of %s; %s", name, cure)
-		default:
-			env[name] = "${{ vars." + name + " }}"
-			d.DropIn(workflowFile, 0, "the value of %s; set it as a variable of the repository", name)
-		}
+	for _, name := range neededVariables(d, workflowFile, "GITHUB_", "RUNNER_") {
+		env[name] = "${{ vars." + name + " }}"
 	}
 	return env
+}
+
+// neededVariables returns those that build.yaml reads and the CI does not set, and asks the user for their values.
+func neededVariables(d *draft.Draft, file string, setByCI ...string) (names []string) {
+	text, _ := d.Marshal() // Write reports that
+	for _, m := range neededVariable.FindAllStringSubmatch(text, -1) {
+		name := m[1]
+		isSetByCI := func(prefix string) bool { return strings.HasPrefix(name, prefix) }
+		switch {
+		case slices.ContainsFunc(setByCI, isSetByCI), name == "HOME":
+		case ofTheRelease.MatchString(name): // a variable of the repository would be the same for every release
+			const cure = "in build.yaml, write {{.Version}}, {{.Git.Commit}} or {{.Date}} in its place"
+			d.DropIn(file, 0, "the value of %s; %s", name, cure)
+		default:
+			names = append(names, name)
+			d.DropIn(file, 0, "the value of %s; set it as a variable of the repository", name)
+		}
+	}
+	return names
 }

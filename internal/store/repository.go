@@ -24,10 +24,17 @@ type repository struct {
 }
 
 const (
+	// Some registries refuse any media type of ours, so an annotation marks an object. Its value is its format.
+	annotationObject = "build.viaduct.object"
+	// Objects of format 1 have this type instead.
 	artifactType = "application/vnd.viaduct.object.v1"
 	// Few registries delete tags, so a deleted object is an artifact that says so.
 	annotationDeleted = "build.viaduct.deleted"
 )
+
+func isObject(m registry.Manifest) bool {
+	return m.Annotations[annotationObject] != "" || m.ArtifactType == artifactType
+}
 
 func openRepository(name string, o Options) (Store, error) {
 	open := o.Registry.Destination
@@ -67,7 +74,7 @@ func (r repository) find(ctx context.Context, key string) (registry.Manifest, er
 	if err != nil || m.Annotations[annotationDeleted] != "" {
 		return registry.Manifest{}, fmt.Errorf("%s/%s: %w", r, key, ErrNotFound)
 	}
-	if m.ArtifactType != artifactType || len(m.Layers) != 1 {
+	if !isObject(m) || len(m.Layers) != 1 {
 		const cure = "give the store a repository of its own"
 		return m, fmt.Errorf("%s:%s is an image, and not Viaduct's; %s", r.remote, tag, cure)
 	}
@@ -131,7 +138,7 @@ func (r repository) Delete(ctx context.Context, key string) error {
 	if err != nil {
 		return err
 	}
-	return r.tag(ctx, key, registry.EmptyJSON, map[string]string{annotationDeleted: "true"})
+	return r.tag(ctx, key, registry.PlainConfig(), map[string]string{annotationDeleted: "true"})
 }
 
 func (r repository) Drop(ctx context.Context, key string) error {
@@ -144,9 +151,10 @@ func (r repository) Drop(ctx context.Context, key string) error {
 func (r repository) tag(ctx context.Context, key string, blob v1.Descriptor, annotations map[string]string) error {
 	annotations[specs.AnnotationCreated] = time.Now().UTC().Format(time.RFC3339Nano) // so that no two writes are alike
 	annotations[specs.AnnotationTitle] = key
+	annotations[annotationObject] = "2"
 	// The name that "oras pull" saves it under.
 	blob.Annotations = map[string]string{specs.AnnotationTitle: path.Base(key)}
-	m, err := registry.Artifact(artifactType, blob, nil, annotations)
+	m, err := registry.PlainArtifact(blob, nil, annotations)
 	if err != nil {
 		return err
 	}

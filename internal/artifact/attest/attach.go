@@ -25,7 +25,7 @@ const (
 	KindPreviewProvenance Kind = "preview-provenance"
 )
 
-const annotationKind = "build.viaduct.attestation"
+const annotationKind = registry.AnnotationAttestation
 
 // Document is something to attach to a manifest.
 type Document struct {

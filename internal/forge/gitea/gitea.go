@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"path"
 	"strings"
+	"time"
 
 	"github.com/viaduct-build/viaduct/internal/record"
 )
@@ -41,7 +42,7 @@ func (r Repository) Origins() []string { return []string{r.origin} }
 // DownloadsPath returns the path, below the repository's address, from which a page's files are served.
 // Gitea takes only one part of the path for the tag, so a tag's slashes are escaped.
 func (Repository) DownloadsPath(tag string) string {
-	return "/releases/download/" + strings.ReplaceAll(record.EscapePath(tag), "/", "%2F")
+	return "/releases/download/" + record.EscapeSegment(tag)
 }
 
 // TaggedCommit returns the commit that a tag is on. get reads a path below the API.
@@ -79,3 +80,14 @@ func (Repository) PicksLatestByDate() bool { return true }
 func (Repository) HowToAllowWrites() string {
 	return `use a token with the scope "write:repository", of a user who may write to the repository`
 }
+
+// TokenHeader returns the header that carries a token.
+func (Repository) TokenHeader(token string) (name, value string) {
+	return "Authorization", "Bearer " + token
+}
+
+// RateLimitWait is zero: Gitea has no rate limit of its own, so the usual retries apply to that of a proxy.
+func (Repository) RateLimitWait() time.Duration { return 0 }
+
+// CheckFile takes any file.
+func (Repository) CheckFile(record.File) error { return nil }

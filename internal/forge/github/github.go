@@ -2,10 +2,12 @@
 package github
 
 import (
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"net/url"
 	"strings"
+	"time"
 
 	"github.com/viaduct-build/viaduct/internal/record"
 )
@@ -84,4 +86,20 @@ func (Repository) PicksLatestByDate() bool { return false }
 // HowToAllowWrites tells a user whose token is refused what to change.
 func (Repository) HowToAllowWrites() string {
 	return `on GitHub Actions, give the job "permissions: {contents: write}"`
+}
+
+// TokenHeader returns the header that carries a token.
+func (Repository) TokenHeader(token string) (name, value string) {
+	return "Authorization", "Bearer " + token
+}
+
+// RateLimitWait is how long GitHub's manual says to wait after a rate limit whose answer gives no time.
+func (Repository) RateLimitWait() time.Duration { return time.Minute }
+
+// CheckFile refuses a file that is known to be empty.
+func (Repository) CheckFile(f record.File) error {
+	if f.SHA256 == fmt.Sprintf("%x", sha256.Sum256(nil)) {
+		return fmt.Errorf("%s is empty, and GitHub takes no empty file; give it content, or leave it out", f.PageName)
+	}
+	return nil
 }

@@ -3,6 +3,8 @@ package registry
 import (
 	"context"
 	"encoding/json"
+	"errors"
+	"strings"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/static"
@@ -30,9 +32,42 @@ func Artifact(
 	return ParseManifest(raw)
 }
 
-// PutArtifact writes an Artifact whose blob is in repo.
+// plainConfig is that of an image for no platform. Quay parses it, and wants a history entry for each layer.
+const plainConfig = `{"architecture":"unknown","os":"unknown","rootfs":{"type":"layers","diff_ids":[]},"history":[{}]}`
+
+// PlainConfig describes the config of a PlainArtifact. One that needs no content has this as its layer too.
+func PlainConfig() v1.Descriptor {
+	digest, size, _ := v1.SHA256(strings.NewReader(plainConfig)) // reading a string cannot fail
+	return v1.Descriptor{MediaType: types.OCIConfigJSON, Digest: digest, Size: size}
+}
+
+// PlainArtifact is like Artifact, with only the media types that GitLab and Quay up to 3.10 have on their lists.
+// Its annotations must say what it is.
+func PlainArtifact(blob v1.Descriptor, subject *v1.Descriptor, annotations map[string]string) (Manifest, error) {
+	switch blob.MediaType {
+	case "application/vnd.cyclonedx+json", "application/vnd.in-toto+json":
+	case "application/spdx+json":
+		blob.MediaType = "text/spdx+json"
+	default:
+		blob.MediaType = types.OCIUncompressedLayer
+	}
+	raw, err := json.Marshal(v1.Manifest{
+		SchemaVersion: 2, MediaType: types.OCIManifestSchema1,
+		Config: PlainConfig(), Layers: []v1.Descriptor{blob}, Subject: subject, Annotations: annotations,
+	})
+	if err != nil {
+		return Manifest{}, err
+	}
+	return ParseManifest(raw)
+}
+
+// PutArtifact writes an Artifact or a PlainArtifact whose blob is in repo.
 func PutArtifact(ctx context.Context, repo Repository, ref string, m Manifest) error {
-	if err := repo.PutBlob(ctx, static.NewLayer([]byte("{}"), specs.MediaTypeEmptyJSON)); err != nil {
+	config := "{}"
+	if m.Config.MediaType != EmptyJSON.MediaType {
+		config = plainConfig
+	}
+	if err := repo.PutBlob(ctx, static.NewLayer([]byte(config), m.Config.MediaType)); err != nil {
 		return err
 	}
 	return repo.PutManifest(ctx, ref, m)
@@ -65,7 +100,11 @@ func copyAttachment(ctx context.Context, from, to Repository, subject, artifact 
 	if m.Subject == nil || m.Subject.Digest != subject { // a wrong list could lead in circles
 		return nil
 	}
-	if _, err := Push(ctx, to, Image(ctx, from, m)); err != nil {
+	_, err = Push(ctx, to, Image(ctx, from, m))
+	if errors.Is(err, ErrMediaType) && m.Annotations[AnnotationAttestation] != "" && len(m.Layers) == 1 {
+		return attachPlain(ctx, to, m) // its blob has arrived
+	}
+	if err != nil {
 		return err
 	}
 	if err := ensureListed(ctx, to, m); err != nil {

@@ -9,7 +9,6 @@ import (
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
-	specs "github.com/opencontainers/image-spec/specs-go/v1"
 )
 
 // AnnotationPlaceholder marks the manifest that a tag names for a moment while RemoveTag removes it.
@@ -19,7 +18,7 @@ const AnnotationPlaceholder = "build.viaduct.placeholder"
 // when asked for one tag. So the tag is first pointed at a placeholder that nothing else names, and that is deleted.
 func (r *Remote) RemoveTag(ctx context.Context, tag string) error {
 	unique := map[string]string{AnnotationPlaceholder: rand.Text()}
-	placeholder, err := Artifact(specs.MediaTypeEmptyJSON, EmptyJSON, nil, unique)
+	placeholder, err := PlainArtifact(PlainConfig(), nil, unique)
 	if err != nil {
 		return err
 	}

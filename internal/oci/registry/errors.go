@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"path"
+	"regexp"
 	"strings"
 
 	"github.com/google/go-containerregistry/pkg/name"
@@ -23,6 +24,12 @@ var ErrHidden = fmt.Errorf("%w, or the repository does not exist", ErrDenied)
 
 // ErrImmutable means that the registry lets a tag be written only once.
 var ErrImmutable = errors.New("the tag is immutable")
+
+// ErrMediaType means that the registry takes only the media types on a list of its own.
+var ErrMediaType = errors.New("the registry does not take this media type")
+
+// How GitLab and Quay say so.
+var aboutMediaType = regexp.MustCompile(`(?i)unknown media type|is not one of|Failed validating '(enum|oneOf|anyOf)'`)
 
 // PolicyError is a manifest that the registry has, and that a rule of its own keeps from readers.
 type PolicyError struct {
@@ -99,6 +106,8 @@ func explainRefusal(e *transport.Error, kind access, host string) error {
 	case has[transport.DigestInvalidErrorCode] && has[transport.ManifestBlobUnknownErrorCode]:
 		// What distribution answers when it reads a child's link while another request rewrites it.
 		return &network.TransientError{Err: fmt.Errorf("%s could not read a part that it holds (%s)", host, answer)}
+	case has[transport.ManifestInvalidErrorCode] && aboutMediaType.MatchString(e.Error()):
+		return fmt.Errorf("%w (%.300s)", ErrMediaType, e.Error())
 	case kind == writing && (immutable || e.StatusCode == http.StatusPreconditionFailed):
 		const cure = `release a new version, or take moving tags such as "latest" out of the registry's rule`
 		return fmt.Errorf("%w (%s)\n  %s", ErrImmutable, answer, cure)

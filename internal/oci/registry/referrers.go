@@ -12,8 +12,27 @@ import (
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 )
 
-// Attach writes an Artifact that has a subject, by its digest, and reads back that it is listed.
+// AnnotationAttestation says which of our own attachments a manifest is.
+const AnnotationAttestation = "build.viaduct.attestation"
+
+// Attach writes an Artifact that has a subject, by its digest, and reads back that it is listed. Other tools find an
+// attachment by its type, so it loses that only in a registry that refuses the type.
 func Attach(ctx context.Context, repo Repository, m Manifest) error {
+	err := PutArtifact(ctx, repo, m.Digest.String(), m)
+	if errors.Is(err, ErrMediaType) {
+		return attachPlain(ctx, repo, m)
+	}
+	if err != nil {
+		return err
+	}
+	return ensureListed(ctx, repo, m)
+}
+
+func attachPlain(ctx context.Context, repo Repository, typed Manifest) error {
+	m, err := PlainArtifact(typed.Layers[0], typed.Subject, typed.Annotations)
+	if err != nil {
+		return err
+	}
 	if err := PutArtifact(ctx, repo, m.Digest.String(), m); err != nil {
 		return err
 	}

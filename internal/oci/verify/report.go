@@ -137,11 +137,15 @@ func attachments(ctx context.Context, repo registry.Repository, subject v1.Hash)
 	}
 	for _, r := range referrers {
 		kind := r.ArtifactType
-		// cosign leaves the type out of the fallback tag.
-		if kind == "" || kind == string(registry.EmptyJSON.MediaType) {
+		// cosign leaves the type out of the fallback tag, and a plain artifact has it only on its layer.
+		isPlain := kind == string(registry.PlainConfig().MediaType)
+		if kind == "" || kind == string(registry.EmptyJSON.MediaType) || isPlain {
 			m, err := repo.Manifest(ctx, r.Digest.String())
 			if err != nil && !errors.Is(err, registry.ErrNotFound) {
 				return nil, err
+			}
+			if isPlain && len(m.Layers) > 0 {
+				kind = string(m.Layers[0].MediaType)
 			}
 			kind = cmp.Or(m.ArtifactType, kind)
 		}

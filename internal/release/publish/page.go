@@ -5,19 +5,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"net/url"
 	"slices"
 	"strings"
 
-	"github.com/viaduct-build/viaduct/internal/artifact/render"
 	"github.com/viaduct-build/viaduct/internal/forge"
 	"github.com/viaduct-build/viaduct/internal/oci/verify"
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/release/diff"
 	"github.com/viaduct-build/viaduct/internal/release/gate"
 	"github.com/viaduct-build/viaduct/internal/sys/cache"
-	"github.com/viaduct-build/viaduct/internal/sys/process"
 )
 
 // openPage returns a release's page on a forge, which gets the files by way of the cache.
@@ -25,26 +21,17 @@ func openPage(d record.Destination, a Access) (Destination, error) {
 	if d.Page == nil {
 		return nil, errors.New("the record does not describe the page")
 	}
-	options := forge.Options{Policy: a.Policy, Insecure: a.Insecure}
+	options := forge.Options{Policy: a.Policy, Insecure: a.Insecure, Environ: a.Environ}
 	noToken := forge.ErrNoToken
-	if !a.FromRecord || strings.EqualFold(a.Own.Forge, d.Page.Repository) || isOwnForge(*d.Page, a.Environ) {
+	isOwn, variable := forge.IsOwn(*d.Page, a.Environ) // whoever wrote the record chose the host
+	if !a.FromRecord || strings.EqualFold(a.Own.Forge, d.Page.Repository) || isOwn {
 		options.Token = forge.TokenFor(d.Page.Kind, a.Environ)
 	} else {
-		const cure = "run this beside a build.yaml that names that forge, or set GITHUB_SERVER_URL to its host"
+		cure := "run this beside a build.yaml that names that forge, or set " + variable + " to its host"
 		noToken = fmt.Errorf("only the record names %s, so it gets no token; %s", d.Page.Repository, cure)
 	}
 	client, err := forge.New(*d.Page, options)
 	return &page{client: client, noToken: noToken, wanted: *d.Page, via: a.Cache, options: a.Options}, err
-}
-
-// isOwnForge reports whether a reader's token is meant for a page's host. Whoever wrote the record chose that host.
-func isOwnForge(page record.Page, environ []string) bool {
-	u, err := url.Parse(page.Repository)
-	own := process.Getenv(environ, "GITHUB_SERVER_URL")
-	if own == "" && page.Kind == forge.KindGitHub {
-		own = "https://github.com"
-	}
-	return err == nil && strings.TrimRight(own, "/") == u.Scheme+"://"+u.Host
 }
 
 type page struct {
@@ -84,7 +71,10 @@ func (d *page) probe(ctx context.Context, p Probe) error {
 	if p.Refused != nil || p.OnlyLogins { // a dry run goes on to print its decisions
 		return nil
 	}
-	return firstConflict(d.decide(ctx, sketched(p.Spec)))
+	if err := firstConflict(d.decide(ctx, sketched(p.Spec))); err != nil || !p.Writes {
+		return err
+	}
+	return d.client.NoteLeftovers(ctx)
 }
 
 func (d *page) decide(ctx context.Context, p proposal) ([]Move, error) {
@@ -94,7 +84,7 @@ func (d *page) decide(ctx context.Context, p proposal) ([]Move, error) {
 		return []Move{m}, nil
 	}
 	files := p.PageFiles()
-	if err := cmp.Or(checkFit(files), d.client.CheckTag(ctx, p.Commit)); err != nil {
+	if err := cmp.Or(d.checkFit(files), d.client.CheckTag(ctx, p.Commit)); err != nil {
 		return []Move{m.refused(err)}, ctx.Err()
 	}
 	found, assets, err := d.public(ctx)
@@ -123,12 +113,17 @@ func (d *page) decide(ctx context.Context, p proposal) ([]Move, error) {
 	return []Move{m}, nil
 }
 
-func checkFit(files []record.File) error {
+func (d *page) checkFit(files []record.File) error {
 	if len(files) > forge.MostFiles {
 		return fmt.Errorf("a release page takes at most %d files, and this release has %d", forge.MostFiles, len(files))
 	}
 	if i := slices.IndexFunc(files, func(f record.File) bool { return f.Size > forge.LargestFile }); i >= 0 {
 		return fmt.Errorf("%s is too large for a release page, which takes files under 2 GiB", files[i].Name)
+	}
+	for _, f := range files {
+		if err := forge.CheckFile(d.wanted, f); err != nil {
+			return err
+		}
 	}
 	return nil
 }
@@ -177,134 +172,6 @@ func (d *page) differing(
 		}
 	}
 	return differing, nil
-}
-
-// stage fills a draft. On a page that is public already, a file would be seen at once, so that waits for its phase.
-func (d *page) stage(ctx context.Context, passed gate.Passed) error {
-	notes, err := passed.Site().Files(passed.Source()).Tree(ctx, d.wanted.Notes)
-	if err != nil {
-		return err
-	}
-	d.notes, err = render.Notes(notes, passed.Release(), d.wanted)
-	if err != nil {
-		return fmt.Errorf("the notes: %w", err)
-	}
-	d.opened, err = d.client.Open(ctx, d.notes)
-	if err != nil {
-		return fmt.Errorf("opening %s: %w", d.wanted.Address(), err)
-	}
-	if !d.opened.Draft {
-		return nil
-	}
-	if _, err := d.fill(ctx, passed); err != nil {
-		return err
-	}
-	return d.client.MarkPrerelease(ctx, d.opened)
-}
-
-// fill uploads one file after another, as GitHub asks, and a thing before whatever names it.
-func (d *page) fill(ctx context.Context, passed gate.Passed) (changed bool, err error) {
-	assets, err := d.client.Assets(ctx, d.opened)
-	if err != nil {
-		return false, err
-	}
-	files := slices.DeleteFunc(passed.Release().PageFiles(), func(f record.File) bool { return d.theirs[f.Name] })
-	slices.SortStableFunc(files, func(a, b record.File) int { return uploadRank(a) - uploadRank(b) })
-	from := passed.Site().Files(passed.Source())
-	for _, f := range files {
-		open := func() (io.ReadCloser, error) {
-			open, err := from.Open(ctx, f, d.via)
-			if err != nil {
-				return nil, err
-			}
-			return open()
-		}
-		uploaded, err := d.client.Put(ctx, d.opened, assets, f, open)
-		if err != nil {
-			return false, err
-		}
-		if uploaded {
-			changed = true
-			d.options.Log.Info("uploaded %s", f.PageName)
-		}
-	}
-	if changed {
-		d.warnOfStrays(assets, passed.Release())
-	}
-	return changed, nil
-}
-
-// warnOfStrays warns of files on the page that the release lacks. It deletes none, since a person may have put them
-// there.
-func (d *page) warnOfStrays(assets forge.Assets, release *record.Release) {
-	ours := map[string]bool{}
-	for _, f := range release.PageFiles() {
-		ours[f.PageName] = true
-	}
-	for _, a := range assets {
-		if !ours[a.Name] {
-			d.options.Log.Warn("%s has the file %q, which is no part of this release", d.wanted.Address(), a.Name)
-		}
-	}
-}
-
-func uploadRank(f record.File) int {
-	if f.CoversAll() {
-		return int(committed)
-	}
-	return int(phaseOf(f))
-}
-
-func (d *page) name(ctx context.Context, passed gate.Passed, now phase) error {
-	log, address := d.options.Log, d.wanted.Address()
-	switch {
-	case now != thePage:
-		return nil
-	case !d.opened.Draft:
-		return d.updatePublic(ctx, passed)
-	case d.wanted.Draft:
-		log.Warn("left %s as a draft, so no moving tag or marker has moved\n"+
-			`  publish the page, and then run this command again, or "viaduct publish --version %s"`,
-			address, passed.Source().Version)
-		return d.client.Restore(ctx, d.opened)
-	}
-	// What a person or a twin run has done to the draft since would be there for good.
-	if _, err := d.fill(ctx, passed); err != nil {
-		return err
-	}
-	if err := d.client.Restore(ctx, d.opened); err != nil {
-		return err
-	}
-	displaced, err := d.client.Publish(ctx, d.opened)
-	if err != nil {
-		return fmt.Errorf("publishing %s: %w", address, err)
-	}
-	log.Info("published %s", address)
-	if displaced != "" {
-		log.Warn("the forge now calls %s its latest, though %s is higher: it goes by date", d.wanted.Tag, displaced)
-	}
-	return nil
-}
-
-// updatePublic brings a page that is public already up to date.
-func (d *page) updatePublic(ctx context.Context, passed gate.Passed) error {
-	changed, err := d.fill(ctx, passed)
-	if err != nil {
-		return err
-	}
-	if err := d.client.Restore(ctx, d.opened); err != nil {
-		return err
-	}
-	// An ordinary rerun keeps the notes, since it may see less of git's history than the first run did.
-	if d.options.Force || d.wanted.ListImages && forge.ListsOtherImages(d.opened.Body, d.notes) {
-		if err := d.client.ReplaceNotes(ctx, d.opened, d.notes); err != nil {
-			return err
-		}
-	}
-	if !changed {
-		return nil
-	}
-	return d.client.MarkPrerelease(ctx, d.opened)
 }
 
 // verify goes by names, sizes and the hashes that the forge tells, and downloads nothing.

@@ -17,11 +17,13 @@ func (d *page) withdraw(ctx context.Context, w *withdrawal) ([]Move, error) {
 		return []Move{m.stuck(d.noToken)}, nil
 	}
 	found, err := d.client.Find(ctx)
-	if err != nil || found == nil {
+	if err != nil {
 		return nil, err
 	}
-	err = d.client.Withdraw(ctx, found, w.note.Reason)
-	if err == nil && w.note.Deleted {
+	if found != nil {
+		err = d.client.Withdraw(ctx, found, w.note.Reason)
+	}
+	if err == nil && w.note.Deleted { // GitLab has files even without a page
 		err = d.client.DeleteFiles(ctx, found, w.release.PageFiles())
 	}
 	if forge.IsRefusal(err) {
@@ -29,6 +31,9 @@ func (d *page) withdraw(ctx context.Context, w *withdrawal) ([]Move, error) {
 	}
 	if err != nil {
 		return nil, fmt.Errorf("withdrawing %s: %w", m.Name, err)
+	}
+	if found == nil {
+		return nil, nil
 	}
 	m.Outcome = Keep
 	m.Reason = "it says that the release is withdrawn"

@@ -52,3 +52,13 @@ func SplitRepository(address string) (host, owner, name string) {
 	}
 	return "", "", ""
 }
+
+var nested = regexp.MustCompile(`^(?:\w+://)?(?:[^@/]+@)?([\w.-]+\.\w+)(?::\d+)?[:/]([\w./-]+?)(?:\.git|/v\d+)?/?$`)
+
+// SplitProject is like SplitRepository, for a forge whose groups nest. project has all of them.
+func SplitProject(address string) (host, project string) {
+	if m := nested.FindStringSubmatch(address); m != nil {
+		return m[1], m[2]
+	}
+	return "", ""
+}

@@ -2,6 +2,7 @@ package goreleaser
 
 import (
 	"cmp"
+	"path"
 	"slices"
 	"strings"
 
@@ -94,6 +95,8 @@ func (g migration) forge(n *yaml.Node, modulePath string) draft.Forge {
 	f := draft.Forge{Draft: conf.Text(n, "draft") == "true"}
 	named := cmp.Or(conf.Get(n, "github"), conf.Get(n, "gitea"))
 	switch {
+	case conf.Get(n, "gitlab") != nil && host != "" && host != "github.com", host == "gitlab.com" && named == nil:
+		return g.onGitLab(n, modulePath)
 	case conf.Get(n, "gitlab") != nil:
 		return draft.Forge{}
 	case conf.Get(n, "gitea") != nil && host != "" && host != "github.com", host == "codeberg.org":
@@ -110,6 +113,19 @@ func (g migration) forge(n *yaml.Node, modulePath string) draft.Forge {
 	}
 	f.URL = "https://" + host + "/" + owner + "/" + name
 	return f
+}
+
+// onGitLab takes the project from the remote, since the config may name it by its number. GitLab has no drafts.
+func (g migration) onGitLab(n *yaml.Node, modulePath string) draft.Forge {
+	host, project := draft.SplitProject(cmp.Or(g.Checkout.Remote, modulePath))
+	named := conf.Get(n, "gitlab")
+	if owner := g.translateKey(g.words, named, "owner"); owner != "" {
+		project = owner + "/" + cmp.Or(g.translateKey(g.words, named, "name"), path.Base(project))
+	}
+	if host == "" {
+		return draft.Forge{}
+	}
+	return draft.Forge{URL: "https://" + host + "/" + project, Kind: "gitlab"}
 }
 
 const checksums = "checksums.txt.tmpl"

@@ -65,8 +65,11 @@ func (r Refusal) Passing() bool {
 	switch r.Code {
 	case "InternalError", "SlowDown", "ServiceUnavailable", "RequestTimeout":
 		return true
+	case "InvalidBlockList", "PendingCopyOperation": // Azure, when another run writes the same blob
+		return true
 	}
-	return r.Status == http.StatusOK || r.Status == http.StatusInternalServerError
+	const uploadIsGone = http.StatusGone // GCS asks for it to start over
+	return r.Status == http.StatusOK || r.Status == http.StatusInternalServerError || r.Status == uploadIsGone
 }
 
 // query asks for one page of a listing.

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/md5"
+	"encoding/base64"
 	"errors"
 	"io"
 	"net/http"
@@ -28,7 +30,7 @@ const (
 type amazon struct {
 	client   *s3.Client
 	bucket   *string
-	checksum types.ChecksumAlgorithm // for uploads; empty for none
+	checksum types.ChecksumAlgorithm // for uploads; empty for Content-MD5
 }
 
 func openS3(ctx context.Context, u *url.URL, client *http.Client) (cloud, error) {
@@ -55,10 +57,34 @@ func openS3(ctx context.Context, u *url.URL, client *http.Client) (cloud, error)
 		}
 		o.RequestChecksumCalculation = aws.RequestChecksumCalculationWhenRequired
 	})
-	if strings.HasSuffix(u.Host, "--x-s3") { // a directory bucket, which is Amazon's own
+	isDirectoryBucket := strings.HasSuffix(u.Host, "--x-s3") // which is Amazon's own, and takes no MD5
+	if isDirectoryBucket || askedChecksums(cfg) == aws.RequestChecksumCalculationWhenSupported {
 		a.checksum = types.ChecksumAlgorithmCrc32
 	}
 	return a, nil
+}
+
+// askedChecksums returns the user's own setting. The loaded config has the SDK's default in place of none.
+func askedChecksums(cfg aws.Config) (asked aws.RequestChecksumCalculation) {
+	for _, source := range cfg.ConfigSources {
+		switch source := source.(type) {
+		case config.EnvConfig:
+			asked = cmp.Or(asked, source.RequestChecksumCalculation)
+		case config.SharedConfig:
+			asked = cmp.Or(asked, source.RequestChecksumCalculation)
+		}
+	}
+	return asked
+}
+
+// contentMD5 is the checksum that every look-alike knows. A bucket with Object Lock refuses a write that has none, and
+// R2 one that has two.
+func (a amazon) contentMD5(content []byte) *string {
+	if a.checksum != "" {
+		return nil
+	}
+	sum := md5.Sum(content)
+	return new(base64.StdEncoding.EncodeToString(sum[:]))
 }
 
 func withScheme(scheme, address string) string {
@@ -96,6 +122,7 @@ func (a amazon) put(ctx context.Context, key string, u Upload) error {
 		Bucket:            a.bucket,
 		Key:               &key,
 		Body:              bytes.NewReader(start),
+		ContentMD5:        a.contentMD5(start),
 		ContentType:       optional(u.ContentType),
 		CacheControl:      optional(u.CacheControl),
 		ChecksumAlgorithm: a.checksum,
@@ -139,6 +166,7 @@ func (a amazon) complete(ctx context.Context, key string, id *string, u Upload) 
 			UploadId:          id,
 			PartNumber:        &number,
 			Body:              bytes.NewReader(part),
+			ContentMD5:        a.contentMD5(part),
 			ChecksumAlgorithm: a.checksum,
 		})
 		if err != nil {

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 )
 
 // The tokens of a GitHub stand-in.
@@ -34,13 +35,14 @@ type GitHub struct {
 
 // GitHubState is all that the stand-in holds.
 type GitHubState struct {
-	Tags      map[string]string // the commit of each; all are annotated
-	Releases  []*GitHubRelease  // oldest first
-	Latest    string
-	Immutable bool // a release becomes so when it is published
-	Archived  bool
-	NoDigests bool
-	Leaked    bool // the token has reached the storage host
+	Tags       map[string]string // the commit of each; all are annotated
+	Releases   []*GitHubRelease  // oldest first
+	Latest     string
+	Immutable  bool // a release becomes so when it is published
+	Archived   bool
+	NoDigests  bool
+	UploadTime time.Duration // for which a file is in the state "starter"
+	Leaked     bool          // the token has reached the storage host
 }
 
 // GitHubRelease is one of its pages.
@@ -58,12 +60,13 @@ type GitHubRelease struct {
 
 // GitHubAsset is a file on a page.
 type GitHubAsset struct {
-	ID      int64  `json:"id"`
-	Name    string `json:"name"`
-	Size    int    `json:"size"`
-	State   string `json:"state"`
-	Digest  string `json:"digest,omitempty"`
-	Content string `json:"-"`
+	ID      int64     `json:"id"`
+	Name    string    `json:"name"`
+	Size    int       `json:"size"`
+	State   string    `json:"state"`
+	Digest  string    `json:"digest,omitempty"`
+	Created time.Time `json:"created_at"`
+	Content string    `json:"-"`
 }
 
 // NewGitHub starts one for acme/demo.
@@ -310,6 +313,7 @@ func (g *GitHub) deleteAsset(e exchange) {
 
 var unsafeInAsset = regexp.MustCompile(`[^A-Za-z0-9._+-]+`)
 
+// upload lists a file while it arrives, and refuses an empty one, as GitHub's users report.
 func (g *GitHub) upload(e exchange) {
 	name := unsafeInAsset.ReplaceAllString(e.URL.Query().Get("name"), ".")
 	content, err := io.ReadAll(e.Body)
@@ -317,18 +321,31 @@ func (g *GitHub) upload(e exchange) {
 	switch {
 	case err != nil || e.release.Immutable:
 		e.fail(http.StatusUnprocessableEntity, "immutable")
+		return
 	case taken:
 		e.fail(http.StatusUnprocessableEntity, "already_exists")
-	default:
-		g.lastID++
-		a := &GitHubAsset{ID: g.lastID, Name: name, Size: len(content), State: "uploaded", Content: string(content)}
-		if !g.state.NoDigests {
-			a.Digest = "sha256:" + Sum(a.Content)
-		}
-		g.contents[fmt.Sprint("/", a.ID)] = a.Content
-		e.release.Assets = append(e.release.Assets, a)
-		answer(e, a)
+		return
+	case len(content) == 0:
+		e.fail(http.StatusUnprocessableEntity, "size must be greater than or equal to 1")
+		return
 	}
+	g.lastID++
+	a := &GitHubAsset{ID: g.lastID, Name: name, Size: len(content), State: "starter", Created: time.Now()}
+	e.release.Assets = append(e.release.Assets, a)
+	takes := g.state.UploadTime
+	g.mu.Unlock()
+	time.Sleep(takes)
+	g.mu.Lock()
+	if !slices.Contains(e.release.Assets, a) {
+		e.fail(http.StatusNotFound, "missing")
+		return
+	}
+	a.State, a.Content = "uploaded", string(content)
+	if !g.state.NoDigests {
+		a.Digest = "sha256:" + Sum(a.Content)
+	}
+	g.contents[fmt.Sprint("/", a.ID)] = a.Content
+	answer(e, a)
 }
 
 func (g *GitHub) describe(e exchange) { answer(e, map[string]bool{"archived": g.state.Archived}) }

@@ -56,3 +56,14 @@ func RefuseInS3(w http.ResponseWriter, status int, code string) {
 	w.WriteHeader(status)
 	fmt.Fprintf(w, "<Error><Code>%s</Code><Message>refused</Message></Error>", code)
 }
+
+// ObjectLock is a bucket with that feature: by the manual of PutObject and UploadPart, a write needs a checksum.
+// Like R2, it refuses two.
+func ObjectLock(_ int, w http.ResponseWriter, r *http.Request, next http.Handler) {
+	hasMD5, hasOther := r.Header.Get("Content-Md5") != "", r.Header.Get("X-Amz-Checksum-Crc32") != ""
+	if r.Method == http.MethodPut && r.Header.Get("X-Amz-Copy-Source") == "" && hasMD5 == hasOther {
+		RefuseInS3(w, http.StatusBadRequest, "InvalidRequest")
+	} else {
+		next.ServeHTTP(w, r)
+	}
+}

@@ -60,6 +60,11 @@ var (
 			Immutable(releaseTag, http.StatusBadRequest, "TAG_INVALID"),
 		}
 	}}
+	// GitLabRegistry and OldQuay take only the media types on a list.
+	GitLabRegistry = Service{Name: "GitLab", Quirks: func() []Hook { return []Hook{Tokens(HideNothing), GitLabTypes()} }}
+	OldQuay        = Service{Name: "Quay 3.10", Quirks: func() []Hook {
+		return []Hook{Tokens(HideUntilPushScope), OldQuayTypes()}
+	}}
 	// ArtifactRegistry, as its users report it: images can only go below a repository that has been created.
 	ArtifactRegistry = Service{Name: "Artifact Registry", Quirks: func() []Hook {
 		return []Hook{Tokens(HideNothing), onlyCreated(`^/v2/(ci|prod)/`), ReferrersAPI()}

@@ -1,0 +1,229 @@
+package forge
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/viaduct-build/viaduct/internal/forge/gitlab"
+	"github.com/viaduct-build/viaduct/internal/record"
+	"github.com/viaduct-build/viaduct/internal/sys/parallel"
+)
+
+// linking serves a page on GitLab, which has no drafts. Each file is a hidden package, and a page only links to those.
+// So a draft exists only in this run, and one request makes the page with all its links.
+type linking struct {
+	*connection
+	project gitlab.Project
+	staged  []link                      // the links of the draft
+	found   parallel.Memo[string, bool] // the addresses that have been read back, each with its hash
+}
+
+func onGitLab(repository *url.URL, page record.Page, o Options) (*Client, bool) {
+	project, isProject := gitlab.Locate(repository, o.Environ)
+	if !project.Takes(o.Token) {
+		o.Token = ""
+	}
+	c := connect(page, o, project)
+	return &Client{connection: c, pages: &linking{connection: c, project: project}}, isProject
+}
+
+// gitLabRelease is a page in requests and in answers.
+type gitLabRelease struct {
+	Tag         string    `json:"tag_name,omitempty"`
+	Name        string    `json:"name,omitempty"`
+	Description string    `json:"description,omitempty"`
+	ReleasedAt  time.Time `json:"released_at,omitzero"` // the page with the last one is the latest
+	CreatedAt   time.Time `json:"created_at,omitzero"`
+	Assets      struct {
+		Links []link `json:"links"`
+	} `json:"assets,omitzero"`
+}
+
+func (r gitLabRelease) public() *Release { return &Release{Tag: r.Tag, Body: r.Description} }
+
+func (c *linking) path() string { return "/releases/" + record.EscapeSegment(c.page.Tag) }
+
+// CheckWrite asks for a page of a tag that does not exist. GitLab checks the token's rights before it finds that out.
+func (c *linking) CheckWrite(ctx context.Context) error {
+	if !c.HasToken() {
+		return ErrNoToken
+	}
+	probe := &gitLabRelease{Tag: "viaduct-probe-" + rand.Text()}
+	err := c.retry(ctx, func() error {
+		_, _, err := call[gitLabRelease](ctx, c.connection, http.MethodPost, "/releases", probe)
+		return err
+	})
+	if hasStatus(err, http.StatusUnprocessableEntity, http.StatusBadRequest) {
+		return nil
+	}
+	return c.explainDenial(err)
+}
+
+func (c *linking) CheckTag(ctx context.Context, commit string) error {
+	theirs := c.project.JobsCommit(c.page.Tag)
+	if theirs != "" {
+		return c.compareTag(theirs, commit, nil)
+	}
+	type tag struct {
+		Name   string
+		Commit struct{ ID string }
+	}
+	err := c.retry(ctx, func() error {
+		found, err := get[tag](ctx, c.connection, "/repository/tags/"+record.EscapeSegment(c.page.Tag))
+		theirs = found.Commit.ID
+		if !hasStatus(err, http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound) {
+			return err
+		}
+		// An older GitLab lets a job's token only list them.
+		listed, _ := get[[]tag](ctx, c.connection, "/repository/tags?search="+url.QueryEscape("^"+c.page.Tag+"$"))
+		for _, t := range listed {
+			if t.Name == c.page.Tag {
+				theirs, err = t.Commit.ID, nil
+			}
+		}
+		return err
+	})
+	return c.compareTag(theirs, commit, err)
+}
+
+func (c *linking) CheckChange(ctx context.Context, page *Release) error {
+	return c.explainDenial(c.change(ctx, page, gitLabRelease{Description: cmp.Or(page.Body, " ")}))
+}
+
+// NoteLeftovers has nothing to note: no run sees another's draft.
+func (*linking) NoteLeftovers(context.Context) error { return nil }
+
+// read returns nil if there is no page.
+func (c *linking) read(ctx context.Context) (*gitLabRelease, error) {
+	found, err := get[gitLabRelease](ctx, c.connection, c.path())
+	if hasStatus(err, http.StatusNotFound) {
+		return nil, nil
+	}
+	if hasStatus(err, http.StatusForbidden) { // how some versions say that the tag has no page
+		if _, cannotList := get[[]gitLabRelease](ctx, c.connection, "/releases?per_page=1"); cannotList == nil {
+			return nil, nil
+		}
+	}
+	return &found, err
+}
+
+func (c *linking) Find(ctx context.Context) (page *Release, err error) {
+	err = c.retry(ctx, func() error {
+		found, err := c.read(ctx)
+		if err == nil && found != nil {
+			page = found.public()
+		}
+		return err
+	})
+	return page, err
+}
+
+func (c *linking) Open(ctx context.Context, notes string) (*Release, error) {
+	page, err := c.Find(ctx)
+	return cmp.Or(page, &Release{Tag: c.page.Tag, Body: signed(notes), Draft: true}), err
+}
+
+func (c *linking) change(ctx context.Context, page *Release, to gitLabRelease) error {
+	return c.retry(ctx, func() error {
+		changed, _, err := call[gitLabRelease](ctx, c.connection, http.MethodPut, c.path(), &to)
+		if err == nil {
+			*page = *changed.public()
+		}
+		return err
+	})
+}
+
+func (c *linking) ReplaceNotes(ctx context.Context, page *Release, notes string) error {
+	notes = signed(notes)
+	if page.Body == notes || !isUnedited(page.Body) {
+		return nil
+	}
+	return c.change(ctx, page, gitLabRelease{Description: notes})
+}
+
+// MarkPrerelease has nothing to do: GitLab has no such mark.
+func (*linking) MarkPrerelease(context.Context, *Release) error { return nil }
+
+// Publish names no commit, so GitLab can never make the tag. It refuses if another run has made the page meanwhile.
+func (c *linking) Publish(ctx context.Context, page *Release) (displaced string, err error) {
+	whole := gitLabRelease{Tag: c.page.Tag, Name: cmp.Or(c.page.Title, c.page.Tag), Description: page.Body}
+	whole.Assets.Links = c.staged
+	err = c.retry(ctx, func() error {
+		made, _, err := call[gitLabRelease](ctx, c.connection, http.MethodPost, "/releases", &whole)
+		if err == nil {
+			*page = *made.public()
+		}
+		return err
+	})
+	if err != nil {
+		return "", c.explainDenial(err)
+	}
+	_, ours, isProper := split(c.page.Tag)
+	others, _ := c.others(ctx) // only a warning hangs on it
+	for _, r := range others {
+		if _, theirs, _ := split(r.Tag); isProper && theirs.Compare(ours) > 0 {
+			return r.Tag, nil
+		}
+	}
+	return "", nil
+}
+
+// others returns the pages of the other final releases of our module that stand, the latest first.
+func (c *linking) others(ctx context.Context) (others []gitLabRelease, err error) {
+	all, err := list[gitLabRelease](ctx, c.connection, "/releases", pagesToSearch)
+	prefix, _, _ := split(c.page.Tag)
+	for _, r := range all {
+		theirPrefix, v, isProper := split(r.Tag)
+		isFinal := isProper && theirPrefix == prefix && v.Prerelease == ""
+		if isFinal && r.Tag != c.page.Tag && !r.public().IsWithdrawn() {
+			others = append(others, r)
+		}
+	}
+	return others, err
+}
+
+// Withdraw also dates the page back to just before the last release that stands, since GitLab's latest goes by date.
+func (c *linking) Withdraw(ctx context.Context, page *Release, reason string) error {
+	var ours *gitLabRelease
+	var others []gitLabRelease
+	err := c.retry(ctx, func() (err error) {
+		ours, err = c.read(ctx)
+		if err == nil {
+			others, err = c.others(ctx)
+		}
+		return err
+	})
+	if err != nil || ours == nil {
+		return err
+	}
+	to := gitLabRelease{Description: withNotice(ours.Description, reason)}
+	if len(others) > 0 && !ours.ReleasedAt.Before(others[0].ReleasedAt) {
+		to.ReleasedAt = others[0].ReleasedAt.Add(-time.Second)
+	}
+	if to.Description == ours.Description && to.ReleasedAt.IsZero() {
+		return nil
+	}
+	return c.change(ctx, page, to)
+}
+
+func (c *linking) Restore(ctx context.Context, page *Release) error {
+	if !page.IsWithdrawn() {
+		return nil
+	}
+	var ours gitLabRelease
+	err := c.retry(ctx, func() (err error) {
+		ours, err = get[gitLabRelease](ctx, c.connection, c.path())
+		return err
+	})
+	if err != nil {
+		return fmt.Errorf("reading %s: %w", c.page.Address(), err)
+	}
+	body := cmp.Or(strings.TrimSpace(withoutNotice(ours.Description)), " ") // an empty one would mean "no change"
+	return c.change(ctx, page, gitLabRelease{Description: body, ReleasedAt: ours.CreatedAt})
+}

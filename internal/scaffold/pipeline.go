@@ -1,0 +1,82 @@
+package scaffold
+
+import (
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
+
+	"github.com/viaduct-build/viaduct/internal/scaffold/draft"
+)
+
+type pipelineJob struct {
+	Image         string              `yaml:"image"`
+	Rules         []map[string]string `yaml:"rules"`
+	ResourceGroup string              `yaml:"resource_group"`
+	Variables     map[string]string   `yaml:"variables"`
+	Services      []pipelineService   `yaml:"services,omitempty"`
+	BeforeScript  []string            `yaml:"before_script"`
+	Script        []string            `yaml:"script"`
+}
+
+type pipelineService struct {
+	Name    string   `yaml:"name"`
+	Alias   string   `yaml:"alias"`
+	Command []string `yaml:"command,flow"`
+}
+
+const (
+	pipelineFile = ".gitlab-ci.yml"
+	includedFile = ".gitlab/viaduct.yml" // for a project that has a pipeline
+)
+
+// The job's own login goes into Docker's config, so that a DOCKER_AUTH_CONFIG for other registries still counts.
+const logIn = `auth=$(printf '%s:%s' "$CI_REGISTRY_USER" "$CI_REGISTRY_PASSWORD" | base64 | tr -d '\n')
+export DOCKER_CONFIG="$(mktemp -d)"
+printf '{"auths": {"%s": {"auth": "%s"}}}' "$CI_REGISTRY" "$auth" > "$DOCKER_CONFIG/config.json"
+`
+
+// AddGitLabPipeline adds a job to the draft that releases the default branch and each tag. The job keeps records and
+// markers in the project's registry, since a runner's disk does not last.
+func AddGitLabPipeline(d *draft.Draft, version string) error {
+	up := strings.Repeat("../", strings.Count(d.Checkout.Prefix, "/")) // GitLab reads only the top of the checkout
+	file := pipelineFile
+	if _, err := os.Stat(filepath.Join(d.Root, up, file)); err == nil {
+		file = includedFile
+		d.DropIn(pipelineFile, 0, `the new job; add "include: %s"`, file)
+	}
+	release := `viaduct build --push --store "oci://$CI_REGISTRY_IMAGE/releases"`
+	if d.Registry == "" {
+		release += ` --registry "$CI_REGISTRY_IMAGE"`
+	} else {
+		d.DropIn(file, 0, "publishing only on tags; change the rule, or each commit of the default branch is pushed")
+		d.DropIn(file, 0, "the login for any registry but the project's; set the variable DOCKER_AUTH_CONFIG")
+	}
+	j := pipelineJob{
+		Image:         "golang:1",
+		Rules:         []map[string]string{{"if": "$CI_COMMIT_TAG || $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH"}},
+		ResourceGroup: "viaduct-$CI_COMMIT_SHA", // a commit and its tag start a pipeline each
+		Variables:     map[string]string{"GIT_DEPTH": "0"},
+		BeforeScript:  []string{"go install github.com/viaduct-build/viaduct/cmd/viaduct@" + refOf(version)},
+		Script:        []string{logIn, release},
+	}
+	if prefix := d.Checkout.Prefix; prefix != "" {
+		j.Variables["VIADUCT_FOLDER"] = path.Clean(prefix)
+		j.Script = []string{logIn, `cd "./$VIADUCT_FOLDER"`, release}
+	}
+	if d.Forge.URL != "" && d.Forge.Kind != "gitlab" {
+		d.DropIn(file, 0, "the token for the release page; set the variable GITHUB_TOKEN, or for Gitea GITEA_TOKEN")
+	}
+	if needsDaemon(d) {
+		listen := []string{"--addr", "tcp://0.0.0.0:1234"}
+		j.Services = []pipelineService{{Name: "moby/buildkit", Alias: "buildkitd", Command: listen}}
+		j.Variables["BUILDKIT_HOST"] = "tcp://buildkitd:1234"
+		d.DropIn(file, 0, "a runner that allows privileged services, which BuildKit needs")
+	}
+	neededVariables(d, file, "CI_", "GITLAB_")
+	text, err := yaml.Dump(map[string]pipelineJob{"viaduct": j}, draft.YAMLStyle()...)
+	d.Companions[up+file] = string(text)
+	return err
+}
