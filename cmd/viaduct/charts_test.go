@@ -189,3 +189,24 @@ func TestAChartThatNeedsItsUsersValuesCanBePromoted(t *testing.T) {
 	r.push()
 	r.run("promote", "v1.0.0", "--to", r.registry.Host+"/prod")
 }
+
+func TestPruneKeepsAChartThatAPromotedCopyShares(t *testing.T) {
+	t.Parallel()
+	r := newChartAloneRig(t)
+	r.commit("v1.0.0")
+	var builds []string
+	for range 3 {
+		r.commit()
+		r.push()
+		builds = append(builds, r.marked())
+	}
+	stable := t.TempDir()
+	for range 2 {
+		r.run("promote", builds[0], "--to", r.registry.Host, "--to-store", stable)
+	}
+	Contains(t, r.run("prune", "--keep-last=1", "--yes").stdout, "deleted 1 of 3", ":promoted-")
+	r.run("verify", "--release", builds[0], "--store", stable)
+
+	r.run("yank", builds[0], "--reason=bad", "--store", stable)
+	Contains(t, r.run("prune", "--keep-last=1", "--yes").stdout, "deleted 1 of 2")
+}

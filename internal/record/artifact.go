@@ -53,8 +53,9 @@ func (c ChartSpec) File() File { return NamedFile(c.Name+"-"+c.Version+".tgz", K
 
 // ChartSpec returns what one of the release's charts is made from.
 func (r *Release) ChartSpec(chart Artifact) (ChartSpec, bool) {
+	versions := slices.DeleteFunc(slices.Clone(chart.Tags), isPromotedTag)
 	for _, c := range r.Templates.Charts {
-		if chart.IsChart() && c.Name == chart.Name && slices.Equal(c.Tags, chart.Tags) {
+		if chart.IsChart() && c.Name == chart.Name && slices.Equal(c.Tags, versions) {
 			return c, true
 		}
 	}

@@ -115,7 +115,12 @@ type Tag struct {
 }
 
 // IsChart reports whether the tag is a chart's version. Such a tag never moves, whatever it holds.
-func (t Tag) IsChart() bool { return t.Of != nil && t.Of.IsChart() }
+func (t Tag) IsChart() bool { return t.Of != nil && t.Of.IsChart() && !isPromotedTag(t.Tag) }
+
+// PromotedPrefix starts the tag by which a promoted copy keeps what it shares with its original.
+const PromotedPrefix = "promoted-"
+
+func isPromotedTag(tag string) bool { return strings.HasPrefix(tag, PromotedPrefix) }
 
 // Tags returns those of every index, image and artifact.
 func (r *Release) Tags() (tags []Tag) {

@@ -98,10 +98,11 @@ func Promote(ctx context.Context, s Services, from history.Releases, p Promotion
 
 // tagSharedImages gives each index and artifact of a copy a tag of its own if the copy and the original share a
 // registry. Neither store knows of the other, but prune keeps a release that has such a tag, in both of them.
+// Charts get one only if the release has nothing else, since people read a chart's tags as its versions.
 func tagSharedImages(moved *record.Release, areShared bool) {
 	const digits = 12
 	retagged := func(tags []string, digest v1.Hash) []string {
-		tag := "promoted-" + digest.Hex[:digits]
+		tag := record.PromotedPrefix + digest.Hex[:digits]
 		tags = slices.DeleteFunc(slices.Clone(tags), func(t string) bool { return t == tag }) // in a copy of a copy
 		if areShared {
 			tags = append(tags, tag)
@@ -111,8 +112,9 @@ func tagSharedImages(moved *record.Release, areShared bool) {
 	for i, c := range moved.Components {
 		moved.Components[i].Tags = retagged(c.Tags, c.Digest)
 	}
+	hasOnlyCharts := len(moved.Movable()) == 0
 	for i, a := range moved.Artifacts {
-		if !a.IsChart() {
+		if !a.IsChart() || hasOnlyCharts {
 			moved.Artifacts[i].Tags = retagged(a.Tags, a.Digest)
 		}
 	}
