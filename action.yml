@@ -29,7 +29,7 @@ inputs:
   labels:
     description: Labels for every image, one NAME=value a line, as docker/metadata-action gives them.
   login:
-    description: Whether to log in to ghcr.io with the token.
+    description: Whether to log in to ghcr.io, or an enterprise's own registry, with the token.
     default: "false"
   token:
     description: The token for that. Viaduct sends it to ghcr.io alone, and writes it to no file. cosign and your gates inherit the login.
