@@ -53,12 +53,26 @@ func SplitRepository(address string) (host, owner, name string) {
 	return "", "", ""
 }
 
-var nested = regexp.MustCompile(`^(?:\w+://)?(?:[^@/]+@)?([\w.-]+\.\w+)(?::\d+)?[:/]([\w./-]+?)(?:\.git|/v\d+)?/?$`)
+var (
+	scpLike      = regexp.MustCompile(`^((?:[^@/]+@)?[\w.-]{2,}):/?([^/].*)$`) // git@host:path
+	majorVersion = regexp.MustCompile(`/v\d+$`)
+)
 
-// SplitProject is like SplitRepository, for a forge whose groups nest. project has all of them.
-func SplitProject(address string) (host, project string) {
-	if m := nested.FindStringSubmatch(address); m != nil {
-		return m[1], m[2]
+// SplitProject splits a remote's URL, or a module path, into the forge's address on the web and the project's path with
+// all its groups. Only a remote over HTTP tells the scheme and the port.
+func SplitProject(address string) (site, project string) {
+	if m := scpLike.FindStringSubmatch(address); m != nil {
+		address = "ssh://" + m[1] + "/" + m[2]
+	} else if host, _, _ := strings.Cut(address, "/"); strings.Contains(strings.Trim(host, "."), ".") {
+		address = "https://" + majorVersion.ReplaceAllString(address, "")
 	}
-	return "", ""
+	u, err := url.Parse(address)
+	if err != nil || u.Host == "" {
+		return "", ""
+	}
+	site = u.Scheme + "://" + u.Host
+	if u.Scheme != "http" && u.Scheme != "https" {
+		site = "https://" + strings.TrimPrefix(u.Hostname(), "altssh.") // GitLab.com's SSH on port 443
+	}
+	return strings.ToLower(site), strings.TrimSuffix(strings.Trim(u.Path, "/"), ".git")
 }

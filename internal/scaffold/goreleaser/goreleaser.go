@@ -87,7 +87,7 @@ func Convert(ctx context.Context, root string) (*draft.Draft, error) {
 	}
 	g.DropOthers("", config,
 		"version", "project_name", "env", "before", "builds", "archives", "checksum", "release",
-		"kos", "dockers", "docker_manifests", "dockers_v2")
+		"kos", "dockers", "docker_manifests", "dockers_v2", gitLabURLs)
 	g.DropStamps()
 	g.before(conf.Get(config, "before"))
 
@@ -105,7 +105,7 @@ func Convert(ctx context.Context, root string) (*draft.Draft, error) {
 	}
 	g.addImages(images)
 	g.archives(conf.Get(config, "archives"), binaries)
-	g.release(conf.Get(config, "release"), top.ImportPath)
+	g.release(config, top.ImportPath)
 	g.checksum(conf.Get(config, "checksum"))
 	return g.Finish()
 }
@@ -119,11 +119,16 @@ func (g migration) translateKey(words dialect.Vocabulary, n *yaml.Node, key stri
 func (g migration) projectName(config *yaml.Node, top draft.Program) string {
 	name := conf.Text(config, "project_name")
 	for _, host := range []string{"github", "gitlab", "gitea"} {
-		name = cmp.Or(name, yamlfile.Text(config, "release", host, "name"))
+		if named := yamlfile.Text(config, "release", host, "name"); !strings.Contains(named, "{{") {
+			name = cmp.Or(name, lastPart(named))
+		}
 	}
-	_, _, ofRemote := draft.SplitRepository(g.Checkout.Remote)
+	_, project := draft.SplitProject(g.Checkout.Remote)
+	ofRemote := lastPart(project)
 	if top.ImportPath == "" {
 		return cmp.Or(name, ofRemote, filepath.Base(g.Root))
 	}
 	return cmp.Or(name, ofRemote, top.Name())
 }
+
+func lastPart(project string) string { return project[strings.LastIndexByte(project, '/')+1:] }

@@ -2,7 +2,6 @@ package goreleaser
 
 import (
 	"cmp"
-	"path"
 	"slices"
 	"strings"
 
@@ -58,8 +57,9 @@ func commandWords(line string) []string {
 	return words
 }
 
-func (g migration) release(n *yaml.Node, modulePath string) {
-	g.DropOthers("release.", n, "github", "gitea", "draft", "disable", "extra_files", "prerelease")
+func (g migration) release(config *yaml.Node, modulePath string) {
+	n := conf.Get(config, "release")
+	g.DropOthers("release.", n, "github", "gitlab", "gitea", "draft", "disable", "extra_files", "prerelease")
 	if prerelease := conf.Text(n, "prerelease"); prerelease == "true" || prerelease == "false" {
 		g.Drop(conf.LineOf(n, "prerelease"), "release.prerelease; the version decides, as with auto")
 	}
@@ -80,9 +80,16 @@ func (g migration) release(n *yaml.Node, modulePath string) {
 	if strings.Contains(disable, "{{") {
 		g.Drop(conf.LineOf(n, "disable"), "release.disable; each version tag gets a page")
 	}
-	g.Forge = g.forge(n, modulePath)
+	if g.isOnGitLab(config, modulePath) {
+		g.Forge = g.onGitLab(config, modulePath)
+	} else {
+		g.Forge = g.forge(n, modulePath)
+		if urls := conf.Get(config, gitLabURLs); urls != nil {
+			g.Drop(urls.Line, "%s", gitLabURLs)
+		}
+	}
 	if g.Forge.URL == "" {
-		g.Drop(conf.LineOf(n, ""), `the release page; on GitHub, Gitea or Forgejo, set "forge.url" and "forge.kind"`)
+		g.Drop(conf.LineOf(n, ""), `the release page; set "forge.url" and "forge.kind"`)
 	}
 }
 
@@ -95,10 +102,6 @@ func (g migration) forge(n *yaml.Node, modulePath string) draft.Forge {
 	f := draft.Forge{Draft: conf.Text(n, "draft") == "true"}
 	named := cmp.Or(conf.Get(n, "github"), conf.Get(n, "gitea"))
 	switch {
-	case conf.Get(n, "gitlab") != nil && host != "" && host != "github.com", host == "gitlab.com" && named == nil:
-		return g.onGitLab(n, modulePath)
-	case conf.Get(n, "gitlab") != nil:
-		return draft.Forge{}
 	case conf.Get(n, "gitea") != nil && host != "" && host != "github.com", host == "codeberg.org":
 		f.Kind = "gitea"
 	case conf.Get(n, "github") != nil && (host == "" || host == "github.com" || g.Checkout.Remote == ""):
@@ -113,19 +116,6 @@ func (g migration) forge(n *yaml.Node, modulePath string) draft.Forge {
 	}
 	f.URL = "https://" + host + "/" + owner + "/" + name
 	return f
-}
-
-// onGitLab takes the project from the remote, since the config may name it by its number. GitLab has no drafts.
-func (g migration) onGitLab(n *yaml.Node, modulePath string) draft.Forge {
-	host, project := draft.SplitProject(cmp.Or(g.Checkout.Remote, modulePath))
-	named := conf.Get(n, "gitlab")
-	if owner := g.translateKey(g.words, named, "owner"); owner != "" {
-		project = owner + "/" + cmp.Or(g.translateKey(g.words, named, "name"), path.Base(project))
-	}
-	if host == "" {
-		return draft.Forge{}
-	}
-	return draft.Forge{URL: "https://" + host + "/" + project, Kind: "gitlab"}
 }
 
 const checksums = "checksums.txt.tmpl"
