@@ -51,7 +51,7 @@ func (a *app) initProject(ctx context.Context, f initFlags, ownVersion string) e
 	}
 	if f.workflow != "" {
 		if err := addWorkflow(d, ownVersion); err != nil {
-			return err
+			return usageError{err}
 		}
 	}
 	written, err := d.Write(ctx)

@@ -1,17 +1,23 @@
 package scaffold
 
 import (
+	"bytes"
+	"fmt"
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
 
 	"github.com/viaduct-build/viaduct/internal/scaffold/draft"
+	"github.com/viaduct-build/viaduct/internal/sys/yamlfile"
 )
 
 type pipelineJob struct {
+	Stage         string              `yaml:"stage,omitempty"`
+	Dependencies  *[]string           `yaml:"dependencies,omitempty"`
 	Image         string              `yaml:"image"`
 	Rules         []map[string]string `yaml:"rules"`
 	ResourceGroup string              `yaml:"resource_group"`
@@ -30,10 +36,12 @@ type pipelineService struct {
 const (
 	pipelineFile = ".gitlab-ci.yml"
 	includedFile = ".gitlab/viaduct.yml" // for a project that has a pipeline
+	jobName      = "viaduct"
 )
 
 // The job's own login goes into Docker's config, so that a DOCKER_AUTH_CONFIG for other registries still counts.
-const logIn = `auth=$(printf '%s:%s' "$CI_REGISTRY_USER" "$CI_REGISTRY_PASSWORD" | base64 | tr -d '\n')
+const logIn = `test -n "${CI_REGISTRY_IMAGE:?turn on the container registry of this project}"
+auth=$(printf '%s:%s' "$CI_REGISTRY_USER" "$CI_REGISTRY_PASSWORD" | base64 | tr -d '\n')
 export DOCKER_CONFIG="$(mktemp -d)"
 printf '{"auths": {"%s": {"auth": "%s"}}}' "$CI_REGISTRY" "$auth" > "$DOCKER_CONFIG/config.json"
 `
@@ -43,7 +51,8 @@ printf '{"auths": {"%s": {"auth": "%s"}}}' "$CI_REGISTRY" "$auth" > "$DOCKER_CON
 func AddGitLabPipeline(d *draft.Draft, version string) error {
 	up := strings.Repeat("../", strings.Count(d.Checkout.Prefix, "/")) // GitLab reads only the top of the checkout
 	file := pipelineFile
-	if _, err := os.Stat(filepath.Join(d.Root, up, file)); err == nil {
+	own, err := os.ReadFile(filepath.Join(d.Root, up, file))
+	if err == nil {
 		file = includedFile
 		d.DropIn(pipelineFile, 0, `the new job; add "include: %s"`, file)
 	}
@@ -62,6 +71,11 @@ func AddGitLabPipeline(d *draft.Draft, version string) error {
 		BeforeScript:  []string{"go install github.com/viaduct-build/viaduct/cmd/viaduct@" + refOf(version)},
 		Script:        []string{logIn, release},
 	}
+	if file == includedFile {
+		if err := j.join(d, own); err != nil {
+			return err
+		}
+	}
 	if prefix := d.Checkout.Prefix; prefix != "" {
 		j.Variables["VIADUCT_FOLDER"] = path.Clean(prefix)
 		j.Script = []string{logIn, `cd "./$VIADUCT_FOLDER"`, release}
@@ -76,7 +90,46 @@ func AddGitLabPipeline(d *draft.Draft, version string) error {
 		d.DropIn(file, 0, "a runner that allows privileged services, which BuildKit needs")
 	}
 	neededVariables(d, file, "CI_", "GITLAB_")
-	text, err := yaml.Dump(map[string]pipelineJob{"viaduct": j}, draft.YAMLStyle()...)
+	text, err := yaml.Dump(map[string]pipelineJob{jobName: j}, draft.YAMLStyle()...)
 	d.Companions[up+file] = string(text)
 	return err
+}
+
+// join fits the job into a project's own pipeline, whose text is given.
+func (j *pipelineJob) join(d *draft.Draft, pipeline []byte) error {
+	var top *yaml.Node
+	for doc, problem := range yamlfile.Documents(bytes.NewReader(pipeline)) {
+		if problem != nil { // GitLab reports that
+			break
+		}
+		if root := yamlfile.Resolve(doc); !yamlfile.IsNull(root) {
+			top = root // a header with "spec" may come first
+		}
+	}
+	if yamlfile.Get(top, jobName) != nil {
+		return fmt.Errorf("%s has a job %q already, and init never overwrites one", pipelineFile, jobName)
+	}
+	j.Stage = stageIn(d, top)
+	j.Dependencies = &[]string{} // the artifacts of earlier jobs would be edits to the checkout
+	// Many pipelines move GOPATH into the checkout, and "go install" would then write outside the image's PATH.
+	j.Variables["GOPATH"] = "/go"
+	return nil
+}
+
+// stageIn returns a stage that follows a pipeline's tests. A job without a stage would run beside the tests.
+func stageIn(d *draft.Draft, pipeline *yaml.Node) string {
+	stages := yamlfile.Items(pipeline, "stages")
+	if len(stages) == 0 {
+		if yamlfile.Get(pipeline, "include") != nil {
+			d.DropIn(includedFile, 0, `the job's stage; if an included file has "stages", name one of those`)
+		}
+		return "deploy" // the last of GitLab's default stages
+	}
+	for _, stage := range stages {
+		if name := yamlfile.Text(stage); slices.Contains([]string{"release", "publish", "deploy"}, name) {
+			return name
+		}
+	}
+	d.DropIn(includedFile, 0, `a stage for the job; add one, since ".post" runs only if another job runs too`)
+	return ".post"
 }

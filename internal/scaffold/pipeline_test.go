@@ -1,9 +1,11 @@
 package scaffold
 
 import (
+	"fmt"
 	"path/filepath"
 	"testing"
 
+	"github.com/viaduct-build/viaduct/internal/scaffold/draft"
 	"github.com/viaduct-build/viaduct/internal/scaffold/drafttest"
 	"github.com/viaduct-build/viaduct/internal/scaffold/goreleaser"
 	. "github.com/viaduct-build/viaduct/internal/test/testenv"
@@ -16,6 +18,38 @@ func TestAProjectsOwnPipelineStays(t *testing.T) {
 	Check(t, AddGitLabPipeline(d, "v1.2.3"))
 	Contains(t, d.Companions["../"+includedFile], "viaduct@v1.2.3", "VIADUCT_FOLDER: services", "resource_group:")
 	Contains(t, drafttest.Notes(d), "include: .gitlab/viaduct.yml")
+}
+
+func pipelineFor(t *testing.T, own string) (*draft.Draft, error) {
+	root := drafttest.Project(t, Files{"main.go": drafttest.MainFile, pipelineFile: own})
+	d := Must(FromSource(t.Context(), root))
+	return d, AddGitLabPipeline(d, "")
+}
+
+func TestTheJobRunsAfterTheProjectsTests(t *testing.T) {
+	for _, test := range []struct{ own, stage, note string }{
+		{"test: {script: [!reference [.go, script]]}", "deploy", ""},
+		{"stages: [check, release, deploy]", "release", ""},
+		{"spec: {inputs: {go: {}}}\n---\nstages: [check, publish]", "publish", ""},
+		{"stages: [build, test]", ".post", "only if another job runs"},
+		{"include: ci/all.yml", "deploy", `if an included file has "stages"`},
+	} {
+		d, err := pipelineFor(t, test.own)
+		Check(t, err)
+		Contains(t, d.Companions[includedFile], "stage: "+test.stage+"\n", "dependencies: []", "GOPATH: /go")
+		Contains(t, drafttest.Notes(d), test.note)
+	}
+}
+
+// GitLab would merge the two jobs, and only one of the projects would be released.
+func TestASecondJobOfOneNameIsRefused(t *testing.T) {
+	_, err := pipelineFor(t, "viaduct: {script: [viaduct build]}")
+	Contains(t, fmt.Sprint(err), `.gitlab-ci.yml has a job "viaduct" already`)
+}
+
+func TestTheJobSaysThatTheRegistryIsOff(t *testing.T) {
+	out, err := Command(t, "sh", "-ec", logIn).CombinedOutput()
+	Contains(t, fmt.Sprint(err, string(out)), "exit status", "turn on the container registry")
 }
 
 func TestAPageInANestedGroup(t *testing.T) {
