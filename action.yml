@@ -32,10 +32,14 @@ inputs:
     description: Whether to log in to ghcr.io, or an enterprise's own registry, with the token.
     default: "false"
   token:
-    description: The token for that. Viaduct sends it to ghcr.io alone, and writes it to no file. cosign and your gates inherit the login.
+    description: >-
+      The token for that. Viaduct sends it to that registry alone, and writes it to no file. cosign and your gates
+      inherit the login.
     default: ${{ github.token }}
   forge-token:
-    description: The token for the release page, such as the job's own with contents set to write. The default is the step's GITHUB_TOKEN or GITEA_TOKEN.
+    description: >-
+      The token for the release page, such as the job's own with contents set to write. The default is the step's
+      GITHUB_TOKEN, GITLAB_TOKEN or GITEA_TOKEN.
   go-cache-from:
     description: Stores to take compiled Go packages from, one a line. Whoever can write them chooses your code.
   go-cache-to:

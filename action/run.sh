@@ -54,6 +54,7 @@ if [[ $INPUT_LOGIN == true ]]; then
 fi
 if [[ -n $INPUT_FORGE_TOKEN ]]; then
 	export GITHUB_TOKEN=$INPUT_FORGE_TOKEN GITEA_TOKEN=$INPUT_FORGE_TOKEN # Viaduct takes the one for its forge
+	export GITLAB_TOKEN=${GITLAB_TOKEN:-$INPUT_FORGE_TOKEN}
 fi
 unset INPUT_TOKEN INPUT_FORGE_TOKEN
 

@@ -227,3 +227,15 @@ func TestActionCannotFetchTags(t *testing.T) {
 	j = runAction(p, map[string]string{"version": "v1.0.1"}).succeeded(t)
 	Contains(t, j.log, "::warning::git's tags could not be fetched")
 }
+
+func TestTheActionsForgeTokenServesGitLab(t *testing.T) {
+	t.Parallel()
+	gitlab := NewGitLab(t)
+	p := newProject(t, "forge: {kind: gitlab, url: '"+gitlab.URL+`'}
+components: [{name: app, platforms: linux/amd64, outputs: binary}]`)
+	p.commit("v1.0.0")
+	commit := p.head()
+	gitlab.With(func(s *GitLabState) { s.Tags["v1.0.0"] = commit })
+	j := runAction(p, map[string]string{"push": "true", "store": t.TempDir(), "forge-token": WriteToken}).succeeded(t)
+	Equal(t, "the page", j.outputs["page-url"], gitlab.URL+"/-/releases/v1.0.0")
+}
