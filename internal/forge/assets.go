@@ -30,10 +30,16 @@ type Asset struct {
 	Created time.Time `json:"created_at"`
 }
 
-const unknownSize = -1
+const (
+	unknownSize    = -1
+	withoutAddress = "without its address" // a State
+)
 
 // IsBroken reports whether it cannot be downloaded. On GitHub, its upload has failed or is still going.
 func (a Asset) IsBroken() bool { return a.State != "" && a.State != "uploaded" }
+
+// LacksOnlyAddress reports whether it is a link on GitLab that people can follow, but that has no lasting address.
+func (a Asset) LacksOnlyAddress() bool { return a.State == withoutAddress }
 
 // Assets is the files on a page. On Gitea several may have one name.
 type Assets []Asset

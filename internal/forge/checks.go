@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+
+	"github.com/viaduct-build/viaduct/internal/record"
 )
 
 // ErrNoToken means that a run must write a page, and has no token.
@@ -36,8 +38,8 @@ func (c *drafting) CheckWrite(ctx context.Context) error {
 	return c.explainDenial(err)
 }
 
-// CheckChange proves that the token may write to a public page, by a change that changes nothing.
-func (c *drafting) CheckChange(ctx context.Context, page *Release) error {
+// CheckChange proves that the token may add a file to a public page, by a change that changes nothing.
+func (c *drafting) CheckChange(ctx context.Context, page *Release, _ record.File, _ Opener) error {
 	return c.explainDenial(c.retry(ctx, func() error { return c.change(ctx, page, changes{}) }))
 }
 

@@ -39,7 +39,7 @@ type Client struct {
 type pages interface {
 	CheckWrite(ctx context.Context) error
 	CheckTag(ctx context.Context, commit string) error
-	CheckChange(ctx context.Context, page *Release) error
+	CheckChange(ctx context.Context, page *Release, lacked record.File, open Opener) error
 	NoteLeftovers(ctx context.Context) error
 
 	Find(ctx context.Context) (*Release, error)

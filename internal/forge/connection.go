@@ -124,7 +124,7 @@ func (c *connection) send(request *http.Request) (*http.Response, error) {
 
 // pause holds back every request until a rate limit has ended.
 func (c *connection) pause(limit *network.TransientError) {
-	limit.After = cmp.Or(limit.After, c.site.RateLimitWait())
+	limit.After = cmp.Or(max(limit.After, 0), c.site.RateLimitWait()) // our clock may be ahead of the forge's
 	c.resumeAt.Store(time.Now().Add(limit.After).UnixNano())
 }
 

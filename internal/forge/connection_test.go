@@ -37,6 +37,19 @@ func TestARateLimitHoldsBackEveryRequest(t *testing.T) {
 	}
 }
 
+// A runner's clock may be ahead of GitHub's.
+func TestARateLimitThatSeemsOverIsStillWaitedFor(t *testing.T) {
+	g := NewGitHub(t)
+	g.Proxy.Set(On("", func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
+		w.Header().Set("X-Ratelimit-Remaining", "0")
+		w.Header().Set("X-Ratelimit-Reset", strconv.FormatInt(time.Now().Add(-time.Minute).Unix(), 10))
+		w.WriteHeader(http.StatusTooManyRequests)
+	}))
+	page := record.Page{Repository: g.URL, Kind: KindGitHub, Tag: "v1"}
+	c := Must(New(page, Options{Token: WriteToken, Policy: network.Policy{RetryFor: time.Second}}))
+	Contains(t, fmt.Sprint(c.CheckWrite(t.Context())), "wait of 1m0s")
+}
+
 func TestWritesFollowARenamedRepository(t *testing.T) {
 	g, elsewhere := NewGitHub(t), NewGitHub(t)
 	movedTo := func(host string) *Client {

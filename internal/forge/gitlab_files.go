@@ -39,7 +39,7 @@ func (l link) asset() Asset {
 		a.Digest = "sha256:" + parts[len(parts)-2]
 	}
 	if l.DirectURL != "" && !strings.HasSuffix(l.DirectURL, "/downloads/"+l.Name) {
-		a.State = "without its address"
+		a.State = withoutAddress
 	}
 	return a
 }

@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"fmt"
 	"net/http"
 	"net/url"
-	"strings"
 	"time"
 
 	"github.com/viaduct-build/viaduct/internal/forge/gitlab"
@@ -47,14 +45,17 @@ type gitLabRelease struct {
 
 func (r gitLabRelease) public() *Release { return &Release{Tag: r.Tag, Body: r.Description} }
 
-func (c *linking) path() string { return "/releases/" + record.EscapeSegment(c.page.Tag) }
+func pathOf(tag string) string { return "/releases/" + record.EscapeSegment(tag) }
+
+func (c *linking) path() string { return pathOf(c.page.Tag) }
 
 // CheckWrite asks for a page of a tag that does not exist. GitLab checks the token's rights before it finds that out.
+// The name starts with the real tag, so that a rule for protected tags such as "v*" treats both alike.
 func (c *linking) CheckWrite(ctx context.Context) error {
 	if !c.HasToken() {
 		return ErrNoToken
 	}
-	probe := &gitLabRelease{Tag: "viaduct-probe-" + rand.Text()}
+	probe := &gitLabRelease{Tag: c.page.Tag + "-viaduct-probe-" + rand.Text()}
 	err := c.retry(ctx, func() error {
 		_, _, err := call[gitLabRelease](ctx, c.connection, http.MethodPost, "/releases", probe)
 		return err
@@ -92,8 +93,10 @@ func (c *linking) CheckTag(ctx context.Context, commit string) error {
 	return c.compareTag(theirs, commit, err)
 }
 
-func (c *linking) CheckChange(ctx context.Context, page *Release) error {
-	return c.explainDenial(c.change(ctx, page, gitLabRelease{Description: cmp.Or(page.Body, " ")}))
+// CheckChange stages the file, since CheckWrite tells nothing about the package registry.
+func (c *linking) CheckChange(ctx context.Context, _ *Release, lacked record.File, open Opener) error {
+	_, err := c.Put(ctx, &Release{Draft: true}, nil, lacked, open)
+	return err
 }
 
 // NoteLeftovers has nothing to note: no run sees another's draft.
@@ -102,13 +105,10 @@ func (*linking) NoteLeftovers(context.Context) error { return nil }
 // read returns nil if there is no page.
 func (c *linking) read(ctx context.Context) (*gitLabRelease, error) {
 	found, err := get[gitLabRelease](ctx, c.connection, c.path())
-	if hasStatus(err, http.StatusNotFound) {
-		return nil, nil
-	}
-	if hasStatus(err, http.StatusForbidden) { // how some versions say that the tag has no page
-		if _, cannotList := get[[]gitLabRelease](ctx, c.connection, "/releases?per_page=1"); cannotList == nil {
-			return nil, nil
-		}
+	// Either status can mean that the tag has no page, or that the token cannot see the project.
+	if hasStatus(err, http.StatusNotFound, http.StatusForbidden) {
+		_, err = get[[]gitLabRelease](ctx, c.connection, "/releases?per_page=1")
+		return nil, err
 	}
 	return &found, err
 }
@@ -165,65 +165,11 @@ func (c *linking) Publish(ctx context.Context, page *Release) (displaced string,
 		return "", c.explainDenial(err)
 	}
 	_, ours, isProper := split(c.page.Tag)
-	others, _ := c.others(ctx) // only a warning hangs on it
-	for _, r := range others {
-		if _, theirs, _ := split(r.Tag); isProper && theirs.Compare(ours) > 0 {
+	all, _ := list[gitLabRelease](ctx, c.connection, "/releases", pagesToSearch) // only a warning hangs on it
+	for _, r := range all {
+		if _, theirs, _ := split(r.Tag); isProper && c.mayBeLatest(r) && theirs.Compare(ours) > 0 {
 			return r.Tag, nil
 		}
 	}
 	return "", nil
-}
-
-// others returns the pages of the other final releases of our module that stand, the latest first.
-func (c *linking) others(ctx context.Context) (others []gitLabRelease, err error) {
-	all, err := list[gitLabRelease](ctx, c.connection, "/releases", pagesToSearch)
-	prefix, _, _ := split(c.page.Tag)
-	for _, r := range all {
-		theirPrefix, v, isProper := split(r.Tag)
-		isFinal := isProper && theirPrefix == prefix && v.Prerelease == ""
-		if isFinal && r.Tag != c.page.Tag && !r.public().IsWithdrawn() {
-			others = append(others, r)
-		}
-	}
-	return others, err
-}
-
-// Withdraw also dates the page back to just before the last release that stands, since GitLab's latest goes by date.
-func (c *linking) Withdraw(ctx context.Context, page *Release, reason string) error {
-	var ours *gitLabRelease
-	var others []gitLabRelease
-	err := c.retry(ctx, func() (err error) {
-		ours, err = c.read(ctx)
-		if err == nil {
-			others, err = c.others(ctx)
-		}
-		return err
-	})
-	if err != nil || ours == nil {
-		return err
-	}
-	to := gitLabRelease{Description: withNotice(ours.Description, reason)}
-	if len(others) > 0 && !ours.ReleasedAt.Before(others[0].ReleasedAt) {
-		to.ReleasedAt = others[0].ReleasedAt.Add(-time.Second)
-	}
-	if to.Description == ours.Description && to.ReleasedAt.IsZero() {
-		return nil
-	}
-	return c.change(ctx, page, to)
-}
-
-func (c *linking) Restore(ctx context.Context, page *Release) error {
-	if !page.IsWithdrawn() {
-		return nil
-	}
-	var ours gitLabRelease
-	err := c.retry(ctx, func() (err error) {
-		ours, err = get[gitLabRelease](ctx, c.connection, c.path())
-		return err
-	})
-	if err != nil {
-		return fmt.Errorf("reading %s: %w", c.page.Address(), err)
-	}
-	body := cmp.Or(strings.TrimSpace(withoutNotice(ours.Description)), " ") // an empty one would mean "no change"
-	return c.change(ctx, page, gitLabRelease{Description: body, ReleasedAt: ours.CreatedAt})
 }

@@ -2,6 +2,7 @@
 package gitlab
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"net/url"
 	"path"
@@ -88,12 +89,13 @@ func (Project) DownloadsPath(tag string) string {
 	return "/-/releases/" + record.EscapeSegment(tag) + "/downloads"
 }
 
-var directPath = regexp.MustCompile(`^[\w.-]{0,126}[A-Za-z0-9]$`)
+var directPath = regexp.MustCompile(`^[\w.-]{2,126}[A-Za-z0-9]$`)
 
 // CheckFile refuses a name that GitLab cannot give a lasting address.
 func (Project) CheckFile(f record.File) error {
 	if !directPath.MatchString(f.PageName) {
-		const rule = `GitLab takes no "+" in a name, and at most 127 characters; give the file another "name"`
+		const rule = `GitLab takes no "+" in a name, and wants 3 to 127 characters that end in a letter or a digit; ` +
+			`give the file another "name"`
 		return fmt.Errorf("%s cannot go on the page: %s", f.PageName, rule)
 	}
 	return nil
@@ -107,8 +109,16 @@ func (Project) HowToAllowWrites() string {
 
 var notInPackageName = regexp.MustCompile(`[^\w.+-]+`)
 
-// Package returns the name of the packages that hold a tag's files.
-func Package(tag string) string { return "release-" + notInPackageName.ReplaceAllString(tag, "_") }
+// Package returns the name of the packages that hold a tag's files. A tag that is no valid name also gets its hash, so
+// that a/b/v1 and a_b/v1 share no package.
+func Package(tag string) string {
+	name := notInPackageName.ReplaceAllString(tag, "_")
+	if name == tag {
+		return "release-" + name
+	}
+	sum := sha256.Sum256([]byte(tag))
+	return fmt.Sprintf("release-%s-%x", name, sum[:6])
+}
 
 // FileURL returns where a file is kept. Its hash is its package's version, so no upload can change what a page serves.
 func (p Project) FileURL(tag string, f record.File) string {

@@ -33,7 +33,11 @@ func attachPlain(ctx context.Context, repo Repository, typed Manifest) error {
 	if err != nil {
 		return err
 	}
-	if err := PutArtifact(ctx, repo, m.Digest.String(), m); err != nil {
+	held, err := DigestOrZero(ctx, repo, m.Digest.String())
+	if err == nil && held != m.Digest {
+		err = PutArtifact(ctx, repo, m.Digest.String(), m)
+	}
+	if err != nil {
 		return err
 	}
 	return ensureListed(ctx, repo, m)

@@ -161,7 +161,11 @@ func (d *page) differing(
 	ctx context.Context, assets forge.Assets, files []record.File,
 ) (differing []record.File, err error) {
 	for _, f := range files {
-		for _, a := range soundCopies(assets, f) {
+		for _, a := range assets.For(f) {
+			isContent := a.LacksOnlyAddress() && !f.Attestation
+			if a.IsBroken() && !isContent {
+				continue
+			}
 			same, err := d.client.Holds(ctx, a, f)
 			if err != nil {
 				return nil, err

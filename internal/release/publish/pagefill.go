@@ -24,7 +24,7 @@ func (d *page) stage(ctx context.Context, passed gate.Passed) error {
 	}
 	return d.besideTwins(ctx, passed, func() error {
 		if !d.opened.Draft {
-			return d.checkChange(ctx, passed.Release())
+			return d.checkChange(ctx, passed)
 		}
 		if _, err := d.fill(ctx, passed); err != nil {
 			return err
@@ -56,17 +56,29 @@ func (d *page) besideTwins(ctx context.Context, passed gate.Passed, step func() 
 }
 
 // checkChange fails before any tag moves, if a public page needs a file and the token cannot write.
-func (d *page) checkChange(ctx context.Context, release *record.Release) error {
-	if lacks, err := d.lacksAny(ctx, release); err != nil || !lacks {
+func (d *page) checkChange(ctx context.Context, passed gate.Passed) error {
+	lacked, err := d.lacked(ctx, passed.Release())
+	if err != nil || len(lacked) == 0 {
 		return err
 	}
-	return d.client.CheckChange(ctx, d.opened)
+	return d.client.CheckChange(ctx, d.opened, lacked[0], d.opener(ctx, passed, lacked[0]))
 }
 
-func (d *page) lacksAny(ctx context.Context, release *record.Release) (bool, error) {
+// lacked returns the files that the page does not seem to hold.
+func (d *page) lacked(ctx context.Context, release *record.Release) ([]record.File, error) {
 	assets, err := d.client.Assets(ctx, d.opened)
-	isMissing := func(f record.File) bool { return !assets.SeemToHold(f) }
-	return slices.ContainsFunc(release.PageFiles(), isMissing), err
+	return slices.DeleteFunc(release.PageFiles(), assets.SeemToHold), err
+}
+
+// opener fetches a file only when it is opened.
+func (d *page) opener(ctx context.Context, passed gate.Passed, f record.File) forge.Opener {
+	return func() (io.ReadCloser, error) {
+		open, err := passed.Site().Files(passed.Source()).Open(ctx, f, d.via)
+		if err != nil {
+			return nil, err
+		}
+		return open()
+	}
 }
 
 // fill uploads one file after another, as GitHub asks, and a thing before whatever names it.
@@ -77,16 +89,8 @@ func (d *page) fill(ctx context.Context, passed gate.Passed) (changed bool, err 
 	}
 	files := slices.DeleteFunc(passed.Release().PageFiles(), func(f record.File) bool { return d.theirs[f.Name] })
 	slices.SortStableFunc(files, func(a, b record.File) int { return uploadRank(a) - uploadRank(b) })
-	from := passed.Site().Files(passed.Source())
 	for _, f := range files {
-		open := func() (io.ReadCloser, error) {
-			open, err := from.Open(ctx, f, d.via)
-			if err != nil {
-				return nil, err
-			}
-			return open()
-		}
-		uploaded, err := d.client.Put(ctx, d.opened, assets, f, open)
+		uploaded, err := d.client.Put(ctx, d.opened, assets, f, d.opener(ctx, passed, f))
 		if err != nil {
 			return false, err
 		}
@@ -160,7 +164,7 @@ func (d *page) finish(ctx context.Context, passed gate.Passed) error {
 
 // checkPublished finds a file that a twin was replacing while we published the page, and uploads it again.
 func (d *page) checkPublished(ctx context.Context, passed gate.Passed) error {
-	if lacks, err := d.lacksAny(ctx, passed.Release()); err != nil || !lacks {
+	if lacked, err := d.lacked(ctx, passed.Release()); err != nil || len(lacked) == 0 {
 		return err
 	}
 	return d.besideTwins(ctx, passed, func() error { return d.updatePublic(ctx, passed) })

@@ -35,7 +35,8 @@ type GitLabState struct {
 	Tags         map[string]string // the commit of each
 	Releases     []*GitLabRelease
 	Packages     []*GitLabPackage
-	NoDuplicates bool // the group refuses a second file of one name
+	NoDuplicates bool   // the group refuses a second file of one name
+	Protected    string // the start of the tags that no token may create, as with the rule "v*"
 }
 
 // GitLabRelease is one of its pages.
@@ -176,6 +177,8 @@ func (g *GitLab) createRelease(e exchange) {
 	var r GitLabRelease
 	err := json.NewDecoder(e.Body).Decode(&r)
 	switch {
+	case g.state.Protected != "" && strings.HasPrefix(r.Tag, g.state.Protected):
+		e.fail(http.StatusForbidden, "You are not allowed to create this tag as it is protected.")
 	case g.state.Page(r.Tag) != nil:
 		e.fail(http.StatusConflict, "Release already exists")
 	case err != nil || g.state.Tags[r.Tag] == "":
@@ -198,7 +201,8 @@ func (g *GitLab) changeRelease(e exchange) {
 	answer(e, g.page(e))
 }
 
-var linkPath = regexp.MustCompile(`^/[\w.-]{0,126}[A-Za-z0-9]$`)
+// linkPath follows app/models/releases/link.rb.
+var linkPath = regexp.MustCompile(`^/[\w.-]{2,126}[A-Za-z0-9]$`)
 
 // completeLink reports whether a link is valid on a page.
 func (g *GitLab) completeLink(r *GitLabRelease, l *GitLabLink) bool {
