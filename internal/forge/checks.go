@@ -48,7 +48,8 @@ func (c *connection) explainDenial(err error) error {
 	if !hasStatus(err, http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound) {
 		return err
 	}
-	return fmt.Errorf("the token cannot write releases of %s: %w\n  %s", c.page.Repository, err, c.site.HowToAllowWrites())
+	cure := c.site.HowToAllowWrites()
+	return fmt.Errorf("the token cannot write releases of %s: %w\n  %s", c.page.Repository, err, cure)
 }
 
 // CheckTag fails unless the forge has the page's tag on a commit. It would make a missing one, on its default branch.

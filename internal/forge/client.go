@@ -66,7 +66,8 @@ func New(page record.Page, o Options) (*Client, error) {
 	}
 	k, isKnown := kinds()[page.Kind]
 	if !isKnown {
-		return nil, errors.New(`"forge.kind" must be github, gitlab or gitea, unless the host is github.com or gitlab.com`)
+		const rule = `"forge.kind" must be github, gitlab or gitea, unless the host is github.com or gitlab.com`
+		return nil, errors.New(rule)
 	}
 	c, isRepository := k.open(u, page, o)
 	if !isRepository {

@@ -118,7 +118,8 @@ func KindOf(written, repository string) string {
 func IsOwn(page record.Page, environ []string) (_ bool, variable string) {
 	k := kinds()[page.Kind]
 	own, err := url.Parse(cmp.Or(process.Getenv(environ, k.serverVariable), k.publicServer))
-	return err == nil && own.Host != "" && strings.HasPrefix(page.Repository, own.Scheme+"://"+own.Host+"/"), k.serverVariable
+	isKnown := err == nil && own.Host != ""
+	return isKnown && strings.HasPrefix(page.Repository, own.Scheme+"://"+own.Host+"/"), k.serverVariable
 }
 
 // CheckFile fails for a file that a page cannot have.
@@ -130,8 +131,8 @@ func CheckFile(page record.Page, f record.File) error {
 	return c.site.CheckFile(f)
 }
 
-// TokenVariables lists the environment variables that hold a token of any kind of forge. A GitLab job's own token is not
-// among them, since builds need that one to fetch private modules.
+// TokenVariables lists the environment variables that hold a token of any kind of forge. A GitLab job's own token is
+// not among them, since builds need that one to fetch private modules.
 func TokenVariables() (names []string) {
 	for _, k := range kinds() {
 		names = append(names, k.tokenVariables...)

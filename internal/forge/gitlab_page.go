@@ -154,7 +154,11 @@ func (*linking) MarkPrerelease(context.Context, *Release) error { return nil }
 func (c *linking) Publish(ctx context.Context, page *Release) (displaced string, err error) {
 	whole := gitLabRelease{Tag: c.page.Tag, Name: cmp.Or(c.page.Title, c.page.Tag), Description: page.Body}
 	whole.Assets.Links = c.staged
-	err = c.retry(ctx, func() error {
+	err = c.retry(ctx, func() (err error) {
+		whole.ReleasedAt, err = c.dateOfNewPage(ctx)
+		if err != nil {
+			return err
+		}
 		made, _, err := call[gitLabRelease](ctx, c.connection, http.MethodPost, "/releases", &whole)
 		if err == nil {
 			*page = *made.public()
@@ -165,6 +169,9 @@ func (c *linking) Publish(ctx context.Context, page *Release) (displaced string,
 		return "", c.explainDenial(err)
 	}
 	_, ours, isProper := split(c.page.Tag)
+	if isPrerelease(c.page.Tag) {
+		return "", nil
+	}
 	all, _ := list[gitLabRelease](ctx, c.connection, "/releases", pagesToSearch) // only a warning hangs on it
 	for _, r := range all {
 		if _, theirs, _ := split(r.Tag); isProper && c.mayBeLatest(r) && theirs.Compare(ours) > 0 {

@@ -139,16 +139,18 @@ func TestAProjectOutOfSightIsNoMissingPage(t *testing.T) {
 	Contains(t, fmt.Sprint(err), "403")
 }
 
-func TestNoWithdrawnPageIsGitLabsLatest(t *testing.T) {
+func TestNoWithdrawnPageOrPrereleaseIsGitLabsLatest(t *testing.T) {
 	for script, want := range map[string]string{
 		"-v3.0.0 -v2.0.0":                 "v1.0.0",
 		"-v2.0.0 -v3.0.0":                 "v1.0.0",
 		"-v3.0.0 -v2.0.0 +v2.0.0":         "v2.0.0",
 		"-v1.0.0 -v2.0.0 -v3.0.0 +v1.0.0": "v1.0.0",
 		"-v3.0.0 -v3.0.0":                 "v2.0.0",
+		"":                                "v3.0.0",
+		"-v4.0.0-rc.1 +v4.0.0-rc.1":       "v3.0.0",
 	} {
 		g := NewGitLab(t)
-		for _, tag := range []string{"v1.0.0", "v2.0.0", "v3.0.0"} {
+		for _, tag := range []string{"v1.0.0", "v2.0.0", "v3.0.0", "v4.0.0-rc.1"} {
 			publishedOn(t, g, tag)
 		}
 		for step := range strings.FieldsSeq(script) {

@@ -10,8 +10,31 @@ import (
 	"time"
 )
 
-// GitLab's latest page is the one with the last date. So a withdrawn page is dated back, to just before the last final
-// release that stands.
+// GitLab's latest page is the one with the last date. So a withdrawn page and a prerelease are dated back, to just
+// before the last final release that stands.
+
+// dateOfNewPage returns the zero time for a page that may have today's date.
+func (c *linking) dateOfNewPage(ctx context.Context) (time.Time, error) {
+	if !isPrerelease(c.page.Tag) {
+		return time.Time{}, nil
+	}
+	all, err := list[gitLabRelease](ctx, c.connection, "/releases", pagesToSearch)
+	latest := c.lastFinal(all)
+	if err != nil || latest.IsZero() {
+		return time.Time{}, err
+	}
+	return latest.Add(-time.Second), nil
+}
+
+// lastFinal returns the date of the last final release of our module that stands.
+func (c *linking) lastFinal(all []gitLabRelease) (latest time.Time) {
+	for _, r := range all {
+		if c.mayBeLatest(r) && r.ReleasedAt.After(latest) {
+			latest = r.ReleasedAt
+		}
+	}
+	return latest
+}
 
 func (c *linking) Withdraw(ctx context.Context, page *Release, reason string) error {
 	if body := withNotice(page.Body, reason); body != page.Body {
@@ -45,6 +68,9 @@ func (c *linking) Restore(ctx context.Context, page *Release) error {
 		}
 		body := cmp.Or(strings.TrimSpace(withoutNotice(ours.Description)), " ") // an empty one would mean "no change"
 		restored = gitLabRelease{Tag: c.page.Tag, Description: body, ReleasedAt: ours.CreatedAt}
+		if isPrerelease(c.page.Tag) {
+			restored.ReleasedAt = ours.ReleasedAt
+		}
 		others := slices.DeleteFunc(all, func(r gitLabRelease) bool { return r.Tag == c.page.Tag })
 		return c.dateBack(ctx, append(others, restored))
 	})
@@ -54,21 +80,17 @@ func (c *linking) Restore(ctx context.Context, page *Release) error {
 	return c.change(ctx, page, gitLabRelease{Description: restored.Description, ReleasedAt: restored.ReleasedAt})
 }
 
-// dateBack moves every withdrawn page of our module that is in the way. An earlier yank may have put its page just
-// before the page that is withdrawn now.
+// dateBack moves every such page of our module that is in the way. It may have been put just before the page that is
+// withdrawn now. A prerelease that has the date of its making is someone else's, and keeps that.
 func (c *linking) dateBack(ctx context.Context, all []gitLabRelease) error {
-	var latest time.Time
-	for _, r := range all {
-		if c.mayBeLatest(r) && r.ReleasedAt.After(latest) {
-			latest = r.ReleasedAt
-		}
-	}
+	latest := c.lastFinal(all)
 	if latest.IsZero() {
 		return nil
 	}
 	earlier := gitLabRelease{ReleasedAt: latest.Add(-time.Second)}
 	for _, r := range all {
-		if !c.isOfOurModule(r) || !r.public().IsWithdrawn() || r.ReleasedAt.Before(latest) {
+		isDatedBack := r.public().IsWithdrawn() || isPrerelease(r.Tag) && r.ReleasedAt.Before(r.CreatedAt)
+		if !c.isOfOurModule(r) || !isDatedBack || r.ReleasedAt.Before(latest) {
 			continue
 		}
 		if _, _, err := call[gitLabRelease](ctx, c.connection, http.MethodPut, pathOf(r.Tag), &earlier); err != nil {

@@ -166,7 +166,8 @@ func (c *drafting) Publish(ctx context.Context, page *Release) (displaced string
 	if err != nil || higher == "" || !c.driver.PicksLatestByDate() {
 		return "", err
 	}
-	if latest, _ := get[Release](ctx, c.connection, "/releases/latest"); latest.ID == page.ID { // only a warning hangs on it
+	latest, _ := get[Release](ctx, c.connection, "/releases/latest") // only a warning hangs on it
+	if latest.ID == page.ID {
 		return higher, nil
 	}
 	return "", nil

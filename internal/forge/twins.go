@@ -17,7 +17,8 @@ var errTwinUploads = errors.New("another run is uploading it too")
 
 // MayBeTwin reports whether another run can have caused an error, by deleting something or by publishing the page.
 func MayBeTwin(err error) bool {
-	return hasStatus(err, http.StatusBadRequest, http.StatusNotFound, http.StatusConflict, http.StatusUnprocessableEntity)
+	return hasStatus(err,
+		http.StatusBadRequest, http.StatusNotFound, http.StatusConflict, http.StatusUnprocessableEntity)
 }
 
 // NoteLeftovers notes the files that the draft has before this run builds. Any that appears later is a twin's.
@@ -54,13 +55,13 @@ func (c *drafting) servesAs(ctx context.Context, page *Release, a Asset, f recor
 // awaitUpload waits while another run may be uploading a file, and returns the page's files then. GitHub shows an
 // upload in progress as it shows one that has failed, so only its age tells them apart.
 func (c *drafting) awaitUpload(ctx context.Context, page *Release, listed Assets, f record.File) (_ Assets, err error) {
-	const slowestRate = 256 << 10 // bytes a second
-	patience := c.options.Policy.Stall/3 + time.Duration(f.Size/slowestRate)*time.Second
+	patience := uploadPatience(f.Size, c.options.Policy.Stall)
 	seen := time.Now()
 	isGoing := func(a Asset) bool {
 		return a.IsBroken() && time.Since(seen) < patience && (a.Created.IsZero() || time.Since(a.Created) < patience)
 	}
-	for pause := 200 * time.Millisecond; slices.ContainsFunc(listed.For(f), isGoing); pause = min(2*pause, 5*time.Second) {
+	const shortest, longest = 200 * time.Millisecond, 5 * time.Second
+	for pause := shortest; slices.ContainsFunc(listed.For(f), isGoing); pause = min(2*pause, longest) {
 		c.options.Policy.Log.Once("waiting for another run's upload of %s", f.PageName)
 		if err := network.Sleep(ctx, pause); err != nil {
 			return nil, err
@@ -71,4 +72,10 @@ func (c *drafting) awaitUpload(ctx context.Context, page *Release, listed Assets
 		}
 	}
 	return listed, nil
+}
+
+// uploadPatience has a limit, since the rerun of a killed run waits too. A twin whose upload is deleted sends it again.
+func uploadPatience(size int64, stall time.Duration) time.Duration {
+	const slowestRate = 256 << 10 // bytes a second
+	return min(stall/3+time.Duration(size/slowestRate)*time.Second, 10*stall)
 }

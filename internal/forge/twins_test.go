@@ -69,3 +69,8 @@ func TestOnlyATwinsSignatureStays(t *testing.T) {
 	Must(first.Publish(t.Context(), page))
 	Equal(t, "on a public page, where the caller decides", sign(late, "two", "late"), "late")
 }
+
+func TestTheWaitForAnUploadGrowsWithItsSizeUpToALimit(t *testing.T) {
+	Equal(t, "for 1 MiB", uploadPatience(1<<20, 30*time.Second), 14*time.Second)
+	Equal(t, "for 1 GiB", uploadPatience(1<<30, 30*time.Second), 5*time.Minute)
+}

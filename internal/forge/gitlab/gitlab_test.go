@@ -32,7 +32,8 @@ func TestAJobsTokenStaysWithItsGitLab(t *testing.T) {
 	job := []string{"CI_SERVER_URL=https://a.test", "CI_JOB_TOKEN=job"}
 	own, _ := gitlab.Locate(Must(url.Parse("https://a.test/g/p")), job)
 	other, _ := gitlab.Locate(Must(url.Parse("https://a.test.b.test/g/p")), job)
-	Equal(t, "who takes it", fmt.Sprint(own.Takes("job"), other.Takes("job"), other.Takes("personal")), "true false true")
+	takes := fmt.Sprint(own.Takes("job"), other.Takes("job"), other.Takes("personal"))
+	Equal(t, "who takes it", takes, "true false true")
 }
 
 func TestOnlyThisProjectsJobKnowsATagsCommit(t *testing.T) {

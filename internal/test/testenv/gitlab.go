@@ -187,7 +187,7 @@ func (g *GitLab) createRelease(e exchange) {
 		e.fail(http.StatusBadRequest, "Validation failed")
 	default:
 		r.CreatedAt = time.Date(2026, 1, 1, len(g.state.Releases), 0, 0, 0, time.UTC)
-		r.ReleasedAt = r.CreatedAt
+		r.ReleasedAt = cmp.Or(r.ReleasedAt, r.CreatedAt)
 		g.state.Releases = append(g.state.Releases, &r)
 		answer(e, r)
 	}
@@ -289,7 +289,8 @@ func (g *GitLab) upload(e exchange) {
 func (g *GitLab) listPackages(e exchange) {
 	query := e.URL.Query()
 	answer(e, slices.DeleteFunc(slices.Clone(g.state.Packages), func(p *GitLabPackage) bool {
-		return !strings.Contains(p.Name, query.Get("package_name")) || p.Status != cmp.Or(query.Get("status"), "default")
+		status := cmp.Or(query.Get("status"), "default")
+		return !strings.Contains(p.Name, query.Get("package_name")) || p.Status != status
 	}))
 }
 

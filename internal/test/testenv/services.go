@@ -61,8 +61,10 @@ var (
 		}
 	}}
 	// GitLabRegistry and OldQuay take only the media types on a list.
-	GitLabRegistry = Service{Name: "GitLab", Quirks: func() []Hook { return []Hook{Tokens(HideNothing), GitLabTypes()} }}
-	OldQuay        = Service{Name: "Quay 3.10", Quirks: func() []Hook {
+	GitLabRegistry = Service{Name: "GitLab", Quirks: func() []Hook {
+		return []Hook{Tokens(HideNothing), GitLabTypes()}
+	}}
+	OldQuay = Service{Name: "Quay 3.10", Quirks: func() []Hook {
 		return []Hook{Tokens(HideUntilPushScope), OldQuayTypes()}
 	}}
 	// ArtifactRegistry, as its users report it: images can only go below a repository that has been created.
