@@ -1,6 +1,7 @@
 package store_test
 
 import (
+	"fmt"
 	"os"
 	"testing"
 
@@ -27,6 +28,15 @@ func TestEachFormatOfAnObjectInARegistryOpens(t *testing.T) {
 		Check(t, s.Copy(t.Context(), "latest-ci.txt", "copy.txt"))
 		Check(t, s.Swap(t.Context(), "latest-ci.txt", info.Revision, store.Document(store.Text, []byte("v2"))))
 	}
+}
+
+func TestAnObjectOfALaterFormatIsRefused(t *testing.T) {
+	client, name := fixture.Client(t), NewRegistry(t).Host+"/store"
+	later := Must(registry.PlainArtifact(registry.PlainConfig(), nil, map[string]string{"build.viaduct.object": "3"}))
+	Check(t, registry.PutArtifact(t.Context(), Must(client.Destination(name)), "a", later))
+	s := Must(store.Open(t.Context(), "oci://"+name, store.Options{Registry: client}))
+	_, _, err := store.ReadAll(t.Context(), s, "a")
+	Contains(t, fmt.Sprint(err), `has format "3"; upgrade Viaduct`)
 }
 
 func TestObjectsFitRegistriesWithAListOfTypes(t *testing.T) {

@@ -26,6 +26,7 @@ type repository struct {
 const (
 	// Some registries refuse any media type of ours, so an annotation marks an object. Its value is its format.
 	annotationObject = "build.viaduct.object"
+	objectFormat     = "2"
 	// Objects of format 1 have this type instead.
 	artifactType = "application/vnd.viaduct.object.v1"
 	// Few registries delete tags, so a deleted object is an artifact that says so.
@@ -33,7 +34,7 @@ const (
 )
 
 func isObject(m registry.Manifest) bool {
-	return m.Annotations[annotationObject] != "" || m.ArtifactType == artifactType
+	return m.Annotations[annotationObject] == objectFormat || m.ArtifactType == artifactType
 }
 
 func openRepository(name string, o Options) (Store, error) {
@@ -73,6 +74,9 @@ func (r repository) find(ctx context.Context, key string) (registry.Manifest, er
 	}
 	if err != nil || m.Annotations[annotationDeleted] != "" {
 		return registry.Manifest{}, fmt.Errorf("%s/%s: %w", r, key, ErrNotFound)
+	}
+	if format := m.Annotations[annotationObject]; format != "" && format != objectFormat {
+		return m, fmt.Errorf("%s:%s has format %.20q; upgrade Viaduct to read it", r.remote, tag, format)
 	}
 	if !isObject(m) || len(m.Layers) != 1 {
 		const cure = "give the store a repository of its own"
@@ -151,7 +155,7 @@ func (r repository) Drop(ctx context.Context, key string) error {
 func (r repository) tag(ctx context.Context, key string, blob v1.Descriptor, annotations map[string]string) error {
 	annotations[specs.AnnotationCreated] = time.Now().UTC().Format(time.RFC3339Nano) // so that no two writes are alike
 	annotations[specs.AnnotationTitle] = key
-	annotations[annotationObject] = "2"
+	annotations[annotationObject] = objectFormat
 	// The name that "oras pull" saves it under.
 	blob.Annotations = map[string]string{specs.AnnotationTitle: path.Base(key)}
 	m, err := registry.PlainArtifact(blob, nil, annotations)

@@ -123,7 +123,7 @@ func azureConditions(u Upload) *blob.AccessConditions {
 	return &blob.AccessConditions{ModifiedAccessConditions: &conditions}
 }
 
-// stageBlocks returns the blocks' IDs. Azure drops them if they are never committed, or if another writer commits first.
+// stageBlocks returns the blocks' IDs. Azure drops them if they are never committed, or if another run commits first.
 func stageBlocks(ctx context.Context, target *blockblob.Client, r io.Reader) ([]string, error) {
 	upload := rand.Text() // keeps two writers' blocks apart
 	return sendParts(ctx, r, func(ctx context.Context, number int32, part []byte) (string, error) {
