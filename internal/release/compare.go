@@ -51,7 +51,7 @@ func Marked(ctx context.Context, from history.Releases, name string) (*record.Re
 		return nil, nil
 	}
 	m, err := from.Marker(ctx, name)
-	if err != nil || !m.Exists {
+	if err != nil || m.Content == "" { // some buckets serve a version's folder as an empty object
 		return nil, err
 	}
 	text, err := disk.ReadText(strings.NewReader(m.Content), record.MaxSize) // a person may have saved it
