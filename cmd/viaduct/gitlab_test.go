@@ -55,7 +55,7 @@ func (r gitLabRig) release(tag string) {
 func (r gitLabRig) fetch(address string) string {
 	request := Must(http.NewRequestWithContext(r.t.Context(), http.MethodGet, address, nil))
 	request.Header.Set("Private-Token", ReadToken)
-	response := Must(http.DefaultClient.Do(request))
+	response := Must(http.DefaultClient.Do(request)) //nolint:bodyclose // it is closed below
 	defer response.Body.Close()
 	return string(Must(io.ReadAll(response.Body)))
 }

@@ -129,9 +129,9 @@ func (f *Forecast) addExtras(plan *config.Plan, r route) {
 	}
 	for _, t := range r.spec.Sketch().Tags() {
 		if t.IsChart() {
-			f.Charts = append(f.Charts, t.Name.String())
+			f.Charts = append(f.Charts, t.String())
 		} else if t.Of != nil {
-			f.Artifacts = append(f.Artifacts, t.Name.String())
+			f.Artifacts = append(f.Artifacts, t.String())
 		}
 	}
 	f.Files = record.Names(r.spec.SharedFiles())

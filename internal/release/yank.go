@@ -115,7 +115,7 @@ func checkCopy(ctx context.Context, images staging.Images, release *record.Relea
 	if len(components) == 0 {
 		_, err := gate.Promoted(ctx, staging.Site{Images: images, Pushed: true}, release, prefix)
 		if verify.IsMismatch(err) {
-			return fmt.Errorf("it has no copy of %s: %v; %s", release.Version, err, cure)
+			return fmt.Errorf("it has no copy of %s: %s; %s", release.Version, err.Error(), cure)
 		}
 		return err
 	}

@@ -63,13 +63,14 @@ func AddGitHubWorkflow(d *draft.Draft, version string) error {
 	} else {
 		d.DropIn(workflowFile, 0, `publishing only on tags; remove "branches", or each commit there is pushed`)
 	}
-	if d.Forge.Kind == "gitea" {
+	switch {
+	case d.Forge.Kind == "gitea":
 		build.With["forge-token"] = "${{ secrets.GITEA_TOKEN }}"
 		d.DropIn(workflowFile, 0, "the token for the release page; set the secret GITEA_TOKEN")
-	} else if d.Forge.Kind == "gitlab" {
+	case d.Forge.Kind == "gitlab":
 		build.Env["GITLAB_TOKEN"] = "${{ secrets.GITLAB_TOKEN }}"
 		d.DropIn(workflowFile, 0, "the token for the release page; set the secret GITLAB_TOKEN")
-	} else if d.Forge.URL != "" {
+	case d.Forge.URL != "":
 		w.Permissions["contents"] = "write"
 		build.With["forge-token"] = "${{ github.token }}"
 	}

@@ -8,7 +8,9 @@ import (
 )
 
 func TestASubchartMayHaveAnyAPIVersion(t *testing.T) {
-	Must(read(Files{chartFile: minimal, "charts/db/Chart.yaml": "{apiVersion: v1beta1, name: db, version: 1.0.0}"}))
+	const subchart = "{apiVersion: v1beta1, name: db, version: 1.0.0}"
+	_, err := read(Files{chartFile: minimal, "charts/db/Chart.yaml": subchart})
+	Check(t, err)
 }
 
 func TestAnAliasNeedsAVersion(t *testing.T) {

@@ -132,7 +132,7 @@ func (p *tap) before(wanted string, meanwhile func()) {
 // verified returns what "verify --release" finds of a release's files in the repository.
 func (p *tap) verified(version string) (findings string) {
 	for _, c := range publish.Checks(p.record(version), p.site(), p.access(), check.Consumer{}) {
-		if c.Item.Kind == "gitFile" {
+		if c.Kind == "gitFile" {
 			findings += fmt.Sprint(c.Run(p.t.Context()))
 		}
 	}

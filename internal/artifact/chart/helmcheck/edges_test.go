@@ -29,7 +29,7 @@ func TestTheValuesOfADependencyCannotBeNull(t *testing.T) {
 }
 
 func TestAKubeVersionMustBeAConstraint(t *testing.T) {
-	Contains(t, install(Files{"Chart.yaml": top + "kubeVersion: 1.25 or later"}, ""), "Chart.yaml: kubeVersion")
+	Contains(t, install(Files{"Chart.yaml": top + "kubeVersion: 1.25 or later"}, ""), "kubeVersion in Chart.yaml")
 }
 
 func TestRareFieldsAndFunctions(t *testing.T) {

@@ -27,7 +27,7 @@ func Install(c *helm.Chart, valuesFile []byte) (Result, error) {
 		return Result{}, err
 	}
 	if _, err := semver.NewConstraint(cmp.Or(c.Metadata.KubeVersion, "*")); err != nil {
-		const unfit = `Chart.yaml: kubeVersion is a constraint such as ">=1.30.0-0", not %.80q`
+		const unfit = `kubeVersion in Chart.yaml is a constraint such as ">=1.30.0-0", not %.80q`
 		return Result{}, fmt.Errorf(unfit, c.Metadata.KubeVersion)
 	}
 	top, err := instanceOf(c, c.Name(), "")

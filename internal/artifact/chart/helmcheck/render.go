@@ -60,7 +60,7 @@ func render(top *instance, all values) (Result, error) {
 		}
 	}
 	if result.Demand != nil { // any other failure may be for lack of the same value
-		return result, nil
+		failure = nil
 	}
 	return result, failure
 }
