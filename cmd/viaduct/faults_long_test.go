@@ -3,6 +3,7 @@
 package main
 
 import (
+	"flag"
 	"math/rand/v2"
 	"net/http"
 	"testing"
@@ -19,6 +20,8 @@ var faults = map[string]fault{
 	"reset":      func(w http.ResponseWriter, _ *http.Request, _ http.Handler) { Reset(w) },
 	"lost reply": LoseReply,
 }
+
+var everyFault = flag.Bool("every-fault", false, "fail each request in turn, and not a seeded few")
 
 func shuffled(n int, seed uint64) []int { return rand.New(rand.NewPCG(seed, 1)).Perm(n) }
 
@@ -61,7 +64,7 @@ func TestFaultAtRequest(t *testing.T) {
 	withEachFault(t, func(t *testing.T, r *faultRig, fault fault, seed uint64) {
 		want, requests := r.clean()
 		failed := 0
-		for _, point := range points(requests, seed, Integration) {
+		for _, point := range points(requests, seed, *everyFault) {
 			r.next()
 			r.proxy.Set(downFrom(point, fault))
 			if r.try(r.push("v2.0.0", "--retry-for=0")...).code != 0 {

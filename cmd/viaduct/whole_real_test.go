@@ -4,7 +4,6 @@ package main
 
 import (
 	"encoding/json"
-	"flag"
 	"fmt"
 	"io"
 	"maps"
@@ -266,5 +265,3 @@ func TestFaultInAWholeRelease(t *testing.T) {
 	}
 	t.Logf("%d of %d requests", len(points), total)
 }
-
-var everyFault = flag.Bool("every-fault", false, "fail each request of a whole release in turn, and not a seeded few")

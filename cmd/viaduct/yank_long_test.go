@@ -45,7 +45,7 @@ func TestAYankThatIsCutOffIsFinishedByTheSameCommand(t *testing.T) {
 		p.run(args...)
 		checkHolder(holder)
 	}
-	for i, point := range points(requests, 1, Integration) {
+	for i, point := range points(requests, 1, *everyFault) {
 		proxy.Set(downFrom(point, faults[kinds[i%len(kinds)]]))
 		p.try(yank...)
 		finish(yank, "v1.0.0")
