@@ -1,6 +1,7 @@
 package attest
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"maps"
@@ -128,6 +129,28 @@ func FilesProvenance(release *record.Release, run Run) Statement {
 			in.ReusedFiles = append(in.ReusedFiles, f.Name)
 		}
 	}
+	return s
+}
+
+// IsFilesProvenance reports whether some run of this release can have written a statement: it names the same files,
+// made with the same parameters from the same commit. What tells one run from another is not compared.
+func IsFilesProvenance(content []byte, release *record.Release) bool {
+	var theirs Statement
+	err := json.Unmarshal(content, &theirs)
+	return err == nil && bytes.Equal(theirs.withoutRun().JSON(), FilesProvenance(release, Run{}).withoutRun().JSON())
+}
+
+func (s Statement) withoutRun() Statement {
+	s.Predicate.RunDetails.Metadata.InvocationID = ""
+	d := &s.Predicate.BuildDefinition
+	d.InternalParameters = internals{}
+	var commits []resource
+	for _, dependency := range d.ResolvedDependencies {
+		if dependency.Name == "source" {
+			commits = append(commits, resource{Digest: dependency.Digest})
+		}
+	}
+	d.ResolvedDependencies = commits
 	return s
 }
 

@@ -11,6 +11,7 @@ import (
 	"io/fs"
 	"slices"
 
+	"github.com/viaduct-build/viaduct/internal/artifact/attest"
 	"github.com/viaduct-build/viaduct/internal/oci/verify"
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/store"
@@ -83,6 +84,10 @@ func (in *files) file(ctx context.Context, f record.File) error {
 		return verify.Mismatchf("%s", differs)
 	case in.consumer.Verifier != nil && isBundle(f):
 		return Note(differs + "; a page keeps an earlier run's bundle, and cosign judges this one")
+	case isBundle(f):
+		return verify.Mismatchf("%s; it may be another run's, which --key or --certificate-identity can tell", differs)
+	case f.Kind == record.KindProvenance && attest.IsFilesProvenance(got.content, in.release):
+		return Note(differs + "; it is another run's, for the same files and commit")
 	}
 	return verify.Mismatchf("%s; it may be an earlier run's, which a public page keeps", differs)
 }

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/viaduct-build/viaduct/internal/artifact/attest"
 	"github.com/viaduct-build/viaduct/internal/artifact/cosign"
 	"github.com/viaduct-build/viaduct/internal/record"
 	"github.com/viaduct-build/viaduct/internal/release/check"
@@ -132,6 +133,26 @@ func TestAnEarlierBundleOnAPagePassesOnlyIfCosignJudgesIt(t *testing.T) {
 	withKey := check.Consumer{Verifier: verifier(t)}
 	Equal(t, "with a key", remarks(t, withKey.Files(s.release, page)), "note: file "+bundle)
 	Equal(t, "without", remarks(t, check.Consumer{}.Files(s.release, page)), "mismatch: file "+bundle)
+}
+
+func TestATwinsProvenanceOnAPagePassesOnlyForTheSameFilesAndCommit(t *testing.T) {
+	const name = "provenance.intoto.json"
+	s := newShelf()
+	s.release.Commit = "c0ffee"
+	ours := record.File{Name: name, PageName: name, Kind: record.KindProvenance, Attestation: true, SHA256: Sum("ours")}
+	s.release.Files = append(s.release.Files, ours)
+	twins := string(attest.FilesProvenance(s.release, attest.Run{CI: "https://ci.test/2"}).JSON())
+	for served, want := range map[string]string{
+		twins: "note",
+		strings.Replace(twins, "c0ffee", "decade", 1):                      "mismatch",
+		strings.Replace(twins, s.release.Files[0].SHA256, Sum("other"), 1): "mismatch",
+		"{}": "mismatch",
+	} {
+		s.served[name] = served
+		page := s.server()
+		page.IsPage = true
+		Equal(t, "the remarks", remarks(t, check.Consumer{}.Files(s.release, page)), want+": file "+name)
+	}
 }
 
 func TestDownloadURL(t *testing.T) {
