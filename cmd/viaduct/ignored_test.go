@@ -111,16 +111,18 @@ charts: chart`)
 		"chart/.helmignore":    ".env\n",
 	})
 	r.commit("v1.0.0")
+	subchart := Layer(Entry{Name: "sub/Chart.yaml", Content: "{apiVersion: v2, name: sub, version: 1.0.0}"})
+	packed := string(Must(io.ReadAll(Must(subchart.Compressed()))))
 	r.write(Files{
 		"cmd/app/web/index.html":     "made",
 		"chart/.env":                 "Helm leaves this out",
 		"chart/Chart.lock":           "dependencies: [{name: sub, version: 1.0.0}]",
-		"chart/charts/sub-1.0.0.tgz": "made",
+		"chart/charts/sub-1.0.0.tgz": packed,
 	})
 	r.push()
 	Equal(t, "the file", Contents(t, r.registry.Image("app:v1.0.0", "linux/amd64"))["w/index.html"].Content, "made")
-	r.write(Files{"chart/charts/other-1.0.0.tgz": "not declared"})
-	Contains(t, r.exits(3, "plan", "--push").stderr, "chart/charts/other-1.0.0.tgz: not committed")
+	r.write(Files{"chart/charts/other/Chart.yaml": "{apiVersion: v2, name: other, version: 1.0.0}"})
+	Contains(t, r.exits(3, "plan", "--push").stderr, "chart/charts/other/Chart.yaml: not committed")
 }
 
 func TestADockerfileMustNotCopyGit(t *testing.T) {

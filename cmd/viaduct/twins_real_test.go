@@ -85,7 +85,7 @@ func TestTwinsOnEveryForge(t *testing.T) {
 		commit := p.head()
 		g.With(func(s *GitLabState) { s.Tags["v1.0.0"], s.NoDuplicates = commit, true })
 		g.Proxy.Set(together("^PUT .*/large"))
-		p.raceTwins(t.TempDir(), "GITLAB_TOKEN="+WriteToken, "CI_SERVER_URL=http://"+g.Proxy.Host)
+		p.raceTwins(t.TempDir(), "GITLAB_TOKEN="+WriteToken)
 	})
 	t.Run("Gitea", func(t *testing.T) {
 		r := newGiteaRig(t, "")
@@ -96,6 +96,6 @@ func TestTwinsOnEveryForge(t *testing.T) {
 			twins.Go(func() { twin.try("build", "--push", "--dist", t.TempDir()).check(t) })
 		}
 		twins.Wait()
-		r.with("GITHUB_SERVER_URL=http://"+r.proxies[3].Host).run("verify", "--release", "v1.0.0")
+		r.run("verify", "--release", "v1.0.0")
 	})
 }

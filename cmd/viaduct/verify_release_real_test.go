@@ -33,8 +33,8 @@ func TestVerifyReleaseWithItsPage(t *testing.T) {
 	// The record chose the forge, so a reader's token stays away, and the private page cannot be read.
 	reader := emptyProject(t).with(token)
 	Contains(t, reader.findings(1, "v1.0.0", "--store", store), "unreadable page v1.0.0")
+	reader.with("GITHUB_SERVER_URL=http://"+proxy.Host).run("verify", "--release", "v1.0.0", "--store", store)
 
-	p = p.with("GITHUB_SERVER_URL=http://" + proxy.Host)
 	p.write(Files{"deploy/a.yaml": "edited since"})
 	proxy.Set(nil)
 	out := p.run("verify", "--release", "v1.0.0", "--rebuild").stdout

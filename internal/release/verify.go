@@ -47,7 +47,7 @@ func Verify(ctx context.Context, s Services, from history.Releases, o VerifyOpti
 		Policy:   s.Policy,
 		Environ:  s.Environ,
 		Insecure: s.Insecure,
-		Own:      record.Logins{TokenEnvs: o.Own.TokenEnvs}, // a page is read as its consumers read it
+		Own:      o.Own,
 	}
 	site := from.Site(release, s.Registry)
 	checks := []check.Check{stateCheck(from, release)}
