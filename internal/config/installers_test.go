@@ -24,9 +24,7 @@ assets: [{%s}]`
 		"cmd/app/main.go": "package main\n",
 		"docs/LICENSE":    "text",
 	})
-	if err := os.Symlink("LICENSE", filepath.Join(dir, "docs", "COPYING")); err != nil {
-		t.Skip(err)
-	}
+	Check(t, os.Symlink("LICENSE", filepath.Join(dir, "docs", "COPYING")))
 	_, err := Must(config.Open(t.Context(), config.Options{File: dir, Environ: Environ(t)})).Plan(t.Context())
 	return fmt.Sprint(err)
 }
